@@ -1,0 +1,16 @@
+//! Limits of size, each well above real use. `docs/files.md` lists them.
+
+/// One row of a layer, encoded. Larger clouds and meshes are split over several rows.
+pub const ROW_BYTES: usize = 1 << 30;
+/// Points in one row of an imported cloud.
+pub const POINTS_PER_ROW: usize = 1 << 20;
+/// Either side of an image, a depth frame or a map.
+pub const IMAGE_SIDE: u32 = 16_384;
+pub const PATH_BYTES: usize = 512;
+pub const COMPONENTS_PER_BOARD: usize = 500;
+pub const BOARD_COLUMNS: u32 = 48;
+pub const CARD_ROWS: u32 = 48;
+/// How far from its origin anything may lie, in metres.
+pub const DISTANCE: f64 = 1e12;
+/// The latest time on a world's clock, in nanoseconds: the year 2262, counted from 1970.
+pub const NANOS: u64 = i64::MAX as u64;

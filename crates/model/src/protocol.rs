@@ -1,0 +1,174 @@
+//! What goes into the engine, and what comes out.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Board, Entry, LayerKey, Level, PlacedBoard, Placement, Row, View, World, WorldId, WorldInfo, WorldLook};
+
+/// Raised with any change to the types in this file, or to those they hold.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// Something that stands on the canvas.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Item {
+    World(WorldId),
+    Board(String),
+}
+
+/// Habitat's discrete actions, in its order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    Stop,
+    MoveForward,
+    TurnLeft,
+    TurnRight,
+    LookUp,
+    LookDown,
+}
+
+impl Action {
+    pub const ALL: [Self; 6] =
+        [Self::Stop, Self::MoveForward, Self::TurnLeft, Self::TurnRight, Self::LookUp, Self::LookDown];
+
+    pub fn name(self) -> &'static str {
+        ["stop", "move_forward", "turn_left", "turn_right", "look_up", "look_down"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Control {
+    TakeOver,
+    Act(Action),
+    HandBack,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DemoOptions {
+    pub seed: u64,
+    /// A GLB or a scene description, in place of the built-in apartment.
+    pub scene: Option<PathBuf>,
+    pub record_to: Option<PathBuf>,
+    /// Run as fast as possible, not at walking pace.
+    pub unpaced: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Command {
+    /// Starts a world and its recording.
+    OpenWorld {
+        info: WorldInfo,
+        record_to: Option<PathBuf>,
+    },
+    /// Answered once the entries would survive the engine being killed.
+    Log {
+        world: WorldId,
+        entries: Vec<Entry>,
+    },
+    FinishWorld(WorldId),
+    /// Answered once the file stands on the canvas.
+    OpenFile(PathBuf),
+    /// Answered once the episode has a world.
+    StartDemo(DemoOptions),
+    Drive {
+        world: WorldId,
+        control: Control,
+    },
+    /// Adds or replaces a board. One that follows a live world also goes into its recording.
+    PutBoard {
+        board: Board,
+        world: Option<WorldId>,
+    },
+    Place {
+        item: Item,
+        placement: Placement,
+    },
+    SetLook {
+        world: WorldId,
+        look: WorldLook,
+    },
+    /// Takes an item off the canvas. A world's recording stays on disk.
+    Close(Item),
+    SaveView(View),
+    /// Asks for a layer's rows from `from` to `to` nanoseconds, both included.
+    Query {
+        world: WorldId,
+        layer: LayerKey,
+        from: u64,
+        to: u64,
+    },
+    Stop,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    World(WorldId),
+    Rows(Vec<Row>),
+}
+
+/// A command's result. The error is a sentence for a person.
+pub type Outcome = Result<Reply, String>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub level: Level,
+    pub text: String,
+}
+
+/// Work that the engine does in the background.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: u32,
+    pub label: String,
+    /// From 0 to 1.
+    pub progress: f32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub worlds: Vec<World>,
+    pub boards: Vec<PlacedBoard>,
+    /// Absent until a window has been open in this home.
+    pub view: Option<View>,
+    pub tasks: Vec<Task>,
+    /// The home's latest recordings, newest first.
+    pub recordings: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    /// Replaces all that came before. It is the first event that a viewer gets.
+    Snapshot(Box<Snapshot>),
+    World(Box<World>),
+    Recorded {
+        world: WorldId,
+        bytes: u64,
+    },
+    Board(Box<PlacedBoard>),
+    Closed(Item),
+    Tasks(Vec<Task>),
+    Recordings(Vec<PathBuf>),
+    Notice(Notice),
+}
+
+/// A command, with a number of the client's choice that comes back with its outcome.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub id: u64,
+    pub command: Command,
+}
+
+/// What the engine sends to a client.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Message {
+    /// Each event after a snapshot is numbered one higher than the last.
+    Event {
+        number: u64,
+        event: Event,
+    },
+    Outcome {
+        id: u64,
+        outcome: Outcome,
+    },
+}

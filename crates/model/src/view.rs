@@ -1,0 +1,40 @@
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::WorldId;
+
+/// A camera that looks at `focus` from `radius` metres away.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Orbit {
+    pub focus: DVec3,
+    /// Radians about +Y; at zero the camera looks along −Z.
+    pub yaw: f64,
+    /// Radians above the horizon.
+    pub pitch: f64,
+    pub radius: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Theme {
+    #[default]
+    Dark,
+    Light,
+}
+
+/// How the window was left.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct View {
+    pub camera: Option<Orbit>,
+    pub theme: Theme,
+    /// In logical pixels.
+    pub window_size: Option<[u32; 2]>,
+    pub outline_hidden: bool,
+    pub inspector_hidden: bool,
+    /// The world on the timeline.
+    pub active_world: Option<WorldId>,
+    /// In nanoseconds. A world that is not listed shows its end.
+    pub playheads: BTreeMap<u32, u64>,
+}

@@ -1,0 +1,121 @@
+use std::{collections::BTreeMap, path::PathBuf};
+
+use glam::{DAffine3, DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+use crate::{Bounds, LayerSpec, Style, UpAxis};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct WorldId(pub u32);
+
+/// Where a board or a world stands on the canvas.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    pub position: DVec3,
+    pub rotation: DQuat,
+    pub scale: f64,
+}
+
+impl Default for Placement {
+    fn default() -> Self {
+        Self { position: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: 1.0 }
+    }
+}
+
+impl Placement {
+    pub fn affine(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(DVec3::splat(self.scale), self.rotation.normalize(), self.position)
+    }
+}
+
+/// What a source says of its world before the first row. It heads the recording.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorldInfo {
+    pub name: String,
+    pub up: UpAxis,
+    /// The extent in the world's own frame, when it is known ahead.
+    pub bounds: Option<Bounds>,
+    /// The path of the pose that the camera and the ceiling cut follow.
+    pub agent: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum WorldStatus {
+    Live,
+    Finished,
+    /// Recording ended early, for this reason.
+    Stopped(String),
+}
+
+/// Who chooses the actions of a live episode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Driver {
+    Agent,
+    Person,
+}
+
+/// Where a world is cut open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Cut {
+    /// Below the ceiling of the agent's storey or, with no agent, of a building's top one.
+    #[default]
+    Auto,
+    Off,
+    /// At this height above the world's base, in metres.
+    At(f64),
+}
+
+/// What a person chose for a world.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorldLook {
+    pub up: Option<UpAxis>,
+    pub cut: Cut,
+    /// By the text of each layer's key.
+    pub styles: BTreeMap<String, Style>,
+}
+
+/// A world as it stands on the canvas. Its rows are in its recording.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct World {
+    pub id: WorldId,
+    pub info: WorldInfo,
+    pub placement: Placement,
+    pub look: WorldLook,
+    pub recording: PathBuf,
+    /// The recording is whole up to this length.
+    pub recorded_bytes: u64,
+    pub status: WorldStatus,
+    /// The file that the recording was converted from, if it was.
+    pub imported_from: Option<PathBuf>,
+    pub driver: Option<Driver>,
+}
+
+impl World {
+    pub fn up(&self) -> UpAxis {
+        self.look.up.unwrap_or(self.info.up)
+    }
+
+    /// From the world's own frame to one that is Y-up, with its origin under the middle of the world.
+    pub fn upright(&self) -> DAffine3 {
+        let turn = DAffine3::from_quat(self.up().to_y_up());
+        let base = self.info.bounds.map_or(DVec3::ZERO, |bounds| {
+            let turned = bounds.transformed(&turn);
+            turned.center().with_y(turned.min.y)
+        });
+        DAffine3::from_translation(-base) * turn
+    }
+
+    pub fn to_canvas(&self) -> DAffine3 {
+        self.placement.affine() * self.upright()
+    }
+
+    pub fn canvas_bounds(&self) -> Option<Bounds> {
+        self.info.bounds.map(|bounds| bounds.transformed(&self.to_canvas()))
+    }
+
+    pub fn style<'a>(&'a self, layer: &'a LayerSpec) -> &'a Style {
+        self.look.styles.get(&layer.key.to_string()).unwrap_or(&layer.style)
+    }
+}
