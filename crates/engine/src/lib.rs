@@ -1,1 +1,21 @@
+//! The engine: it applies commands, persists what they change, and publishes events.
+//!
+//! One thread owns the state. Whatever can take long (compressing, parsing, simulating) runs on other
+//! threads and reports back. Sockets are the gateway's job.
 
+mod arrange;
+mod canvas;
+mod commands;
+mod demo;
+mod episode_log;
+mod handle;
+mod home;
+mod import;
+mod recorder;
+mod run;
+mod subscribers;
+
+pub use handle::{Connection, Engine, Handle, Options};
+pub use home::Home;
+pub use run::write_rollout;
+pub use subscribers::Delivery;

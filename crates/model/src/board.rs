@@ -55,7 +55,7 @@ pub struct BoardLayout {
 }
 
 pub const METRES_PER_POINT: f64 = 0.004;
-const CELL: Vec2 = Vec2::new(152.0, 88.0);
+const CELL: Vec2 = Vec2::new(72.0, 28.0);
 const GAP: f32 = 8.0;
 const MARGIN: f32 = 16.0;
 const HEADER: f32 = 56.0;
@@ -114,7 +114,7 @@ mod tests {
         let components = [[2, 2], [1, 1], [1, 1], [9, 1]].map(card).into();
         let layout = Board { id: "b".into(), title: String::new(), columns: 3, components }.layout();
         let corners: Vec<_> = layout.cards.iter().map(|slot| slot.min.to_array()).collect();
-        assert_eq!(corners, [[16.0, 56.0], [336.0, 56.0], [336.0, 152.0], [16.0, 248.0]]);
+        assert_eq!(corners, [[16.0, 56.0], [176.0, 56.0], [176.0, 92.0], [16.0, 128.0]]);
         assert_eq!(layout.cards[3].size.x, layout.size.x - 32.0, "a card wider than the board is narrowed");
     }
 }

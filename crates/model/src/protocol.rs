@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Board, Entry, LayerKey, Level, PlacedBoard, Placement, Row, View, World, WorldId, WorldInfo, WorldLook};
+use crate::{UpAxis, Board, Entry, LayerKey, Level, PlacedBoard, Placement, Row, View, World, WorldId, WorldInfo, WorldLook};
 
 /// Raised with any change to the types in this file, or to those they hold.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -47,7 +47,7 @@ pub enum Control {
 pub struct DemoOptions {
     pub seed: u64,
     /// A GLB or a scene description, in place of the built-in apartment.
-    pub scene: Option<PathBuf>,
+    pub scene: Option<(PathBuf, UpAxis)>,
     pub record_to: Option<PathBuf>,
     /// Run as fast as possible, not at walking pace.
     pub unpaced: bool,
@@ -150,6 +150,8 @@ pub enum Event {
     Tasks(Vec<Task>),
     Recordings(Vec<PathBuf>),
     Notice(Notice),
+    /// The engine was asked to stop, and this is its last event.
+    Stopping,
 }
 
 /// A command, with a number of the client's choice that comes back with its outcome.

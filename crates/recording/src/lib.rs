@@ -1,1 +1,23 @@
+//! Recordings: MCAP files that hold one world's layers. `docs/recordings.md` describes the format.
+//!
+//! A live file, a finished one and one cut short by a crash are all read the same way, front to back,
+//! stepping over bulky rows. Other programs' MCAP files are out of scope.
 
+mod cache;
+mod error;
+mod scanner;
+mod source;
+mod track;
+mod writer;
+
+pub use cache::{Cache, Fetch, Weigh};
+pub use error::{RecordingError, Result};
+pub use scanner::{Growth, Recording, Scanner};
+pub use source::Address;
+pub use track::{Content, Sample, Track};
+pub use writer::{DEFAULT_DISK_RESERVE, Writer, WriterOptions};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The MCAP profile, and the name of the metadata record that describes the world.
+const PROFILE: &str = "agent_canvas";

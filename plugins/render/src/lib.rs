@@ -1,1 +1,29 @@
+//! Draws a [`Scene`]: meshes, points, lines and quads that share one depth buffer.
+//!
+//! It knows nothing of worlds, boards or time. Other plugins describe each frame in f64 canvas
+//! coordinates, and only camera-relative numbers reach the GPU.
 
+mod assets;
+mod gpu;
+mod ground;
+mod lens;
+mod lines;
+mod meshes;
+mod pick;
+mod plugin;
+mod points;
+mod quads;
+mod renderer;
+mod scene;
+pub mod shaders;
+mod sheets;
+mod textures;
+
+pub use assets::{Lines, Model, Picture, Segment};
+pub use gpu::{Gpu, NO_ADAPTER, PointPath};
+pub use lens::{Lens, Projection};
+pub use pick::Hit;
+pub use plugin::{Capture, RenderPlugin, SceneSystems, canvas_camera};
+pub use renderer::Renderer;
+pub use scene::*;
+pub use sheets::{Sheet, SheetPaint};

@@ -1,0 +1,57 @@
+struct Mesh {
+    clip_from_local: mat4x4f,
+    planes: array<vec4f, 2>,
+    // In the mesh's own frame.
+    up: vec4f,
+    light: vec4f,
+    // Alpha is how much of the colour it replaces.
+    solid: vec4f,
+    veil: vec4f,
+    hide_backs: u32,
+}
+
+@group(0) @binding(0) var<uniform> mesh: Mesh;
+@group(1) @binding(0) var picture: texture_2d<f32>;
+@group(1) @binding(1) var trilinear: sampler;
+
+struct Corner {
+    @builtin(position) position: vec4f,
+    @location(0) local: vec3f,
+    @location(1) @interpolate(perspective, centroid) color: vec4f,
+    @location(2) inside: vec2f,
+    @location(3) uv: vec2f,
+}
+
+fn lighting(normal: vec3f) -> f32 {
+    return 0.62 + 0.14 * dot(normal, mesh.up.xyz) + 0.3 * max(dot(normal, mesh.light.xyz), 0.0);
+}
+
+// The normal's w is 1 where there is one. The colour's alpha is 1 where each face needs lighting of its own.
+@vertex
+fn vertex(@location(0) local: vec3f, @location(1) normal: vec4f, @location(2) color: vec4f, @location(3) uv: vec2f) -> Corner {
+    let place = vec4f(local, 1.0);
+    let light = mix(1.0, lighting(normal.xyz), normal.w);
+    let inside = vec2f(dot(mesh.planes[0], place), dot(mesh.planes[1], place));
+    let own = mix(color.rgb, mesh.solid.rgb, mesh.solid.a);
+    return Corner(mesh.clip_from_local * place, local, vec4f(own * light, color.a), inside, uv);
+}
+
+fn shade(corner: Corner, front: bool, texel: vec3f) -> vec4f {
+    let across = cross(dpdy(corner.local), dpdx(corner.local));
+    if min(corner.inside.x, corner.inside.y) < 0.0 || (!front && mesh.hide_backs != 0u) {
+        discard;
+    }
+    let facet = lighting(across * inverseSqrt(max(dot(across, across), 1e-36)));
+    let color = corner.color.rgb * texel * mix(1.0, facet, corner.color.a);
+    return vec4f(mix(color, mesh.veil.rgb, mesh.veil.a), 1.0);
+}
+
+@fragment
+fn plain(corner: Corner, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return shade(corner, front, vec3f(1.0));
+}
+
+@fragment
+fn textured(corner: Corner, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    return shade(corner, front, mix(textureSample(picture, trilinear, corner.uv).rgb, vec3f(1.0), mesh.solid.a));
+}

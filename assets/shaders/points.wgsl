@@ -1,0 +1,71 @@
+// Projects points, a workgroup to a batch. The file that follows this one supplies `keep_nearest`.
+
+struct Batch {
+    // Gives pixels in x and y, and reversed depth in z, each times w.
+    pixel_from_local: mat4x4f,
+    planes: array<vec4f, 2>,
+    // Gives the place on the colour map, from the position or from the intensity in x.
+    ramp: vec4f,
+    first: u32,
+    // The count in 16 bits, then the least and the greatest size in pixels.
+    count_and_sizes: u32,
+    // The size in pixels, times w, at which neighbours touch.
+    spread: f32,
+    // A colour in 24 bits, then the mode.
+    paint: u32,
+}
+
+const OWN_COLOR = 0u;
+const SOLID = 1u;
+const BY_INTENSITY = 3u;
+// Marks a pixel that holds a place on the colour map.
+const RAMP = 0x1000000u;
+const THREADS = 64u;
+
+// The corner and the size of the strip that is being drawn.
+@group(0) @binding(0) var<uniform> band: vec4i;
+@group(0) @binding(2) var<storage, read> batches: array<Batch>;
+@group(0) @binding(3) var<storage, read> points: array<vec4u>;
+
+fn rasterise(group: u32, thread: u32, keeps_color: bool) {
+    let batch = batches[group];
+    let size = band.zw;
+    let origin = vec2f(band.xy);
+    let limits = vec2f(size) + 32.0;
+    let count = batch.count_and_sizes & 0xffffu;
+    let least = f32((batch.count_and_sizes >> 16u) & 0xffu);
+    let most = f32(batch.count_and_sizes >> 24u);
+    let mode = batch.paint >> 24u;
+    for (var index = thread; index < count; index += THREADS) {
+        let point = points[batch.first + index];
+        let local = vec4f(bitcast<vec3f>(point.xyz), 1.0);
+        let clip = batch.pixel_from_local * local;
+        let nearness = 1.0 / clip.w;
+        let pixel = clip.xy * nearness - origin;
+        let inside = min(dot(batch.planes[0], local), dot(batch.planes[1], local)) >= 0.0;
+        if inside & (clip.z > 0.0) & (clip.z < clip.w) & all(pixel > vec2f(-32.0)) & all(pixel < limits) {
+            let measured = select(local, vec4f(f32(point.w >> 24u), 0.0, 0.0, 1.0), mode == BY_INTENSITY);
+            let on_ramp = RAMP | u32(saturate(dot(batch.ramp, measured)) * 255.0);
+            let color = select(batch.paint, point.w, mode == OWN_COLOR) & 0xffffffu;
+            let payload = select(on_ramp, color, mode <= SOLID);
+            let depth = bitcast<u32>(clip.z * nearness);
+
+            let side = floor(clamp(batch.spread * nearness + 0.5, least, most));
+            let corner = vec2i(floor(pixel - side * 0.5 + 0.5));
+            let low = max(corner, vec2i());
+            let high = min(corner + i32(side), size);
+            var at = low;
+            var more = all(low < high);
+            while more {
+                keep_nearest(u32(at.y * size.x + at.x), depth, payload, keeps_color);
+                at = select(vec2i(at.x + 1, at.y), vec2i(low.x, at.y + 1), at.x + 1 == high.x);
+                more = at.y < high.y;
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn colors(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+    rasterise(group.x, thread, true);
+}

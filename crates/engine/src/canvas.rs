@@ -1,0 +1,185 @@
+//! The engine's state. Each change goes to the store first, then to memory, then to subscribers.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result};
+use canvas_model::*;
+use canvas_store::Store;
+use crossbeam_channel::Sender;
+
+use crate::{Handle, Home, Options, recorder::Recorder, subscribers::Subscribers};
+
+pub(crate) struct Canvas {
+    pub home: Home,
+    pub options: Options,
+    pub handle: Handle,
+    pub store: Store,
+    pub worlds: BTreeMap<WorldId, World>,
+    pub boards: BTreeMap<String, PlacedBoard>,
+    pub view: Option<View>,
+    pub tasks: BTreeMap<u32, Task>,
+    pub recorders: HashMap<WorldId, Recorder>,
+    pub episodes: HashMap<WorldId, Sender<Control>>,
+    pub subscribers: Subscribers,
+    pub stopping: bool,
+}
+
+impl Canvas {
+    pub fn load(home: Home, options: Options, handle: Handle) -> Result<Self> {
+        let store = Store::open(&home.store())?;
+        let mut worlds = store.worlds()?;
+        for world in &mut worlds {
+            world.recorded_bytes = std::fs::metadata(&world.recording).map_or(0, |file| file.len());
+            world.driver = None;
+            if world.status == WorldStatus::Live {
+                world.status = WorldStatus::Stopped("the engine ended while it was recording".into());
+            }
+        }
+        for entry in std::fs::read_dir(home.imports()).into_iter().flatten().flatten() {
+            // An import that was interrupted belongs to no world.
+            if !worlds.iter().any(|world| world.recording.file_name() == Some(&entry.file_name())) {
+                std::fs::remove_file(entry.path()).ok();
+            }
+        }
+        Ok(Self {
+            worlds: worlds.into_iter().map(|world| (world.id, world)).collect(),
+            boards: store.boards()?.into_iter().map(|board| (board.board.id.clone(), board)).collect(),
+            view: store.view()?,
+            home,
+            options,
+            handle,
+            store,
+            tasks: BTreeMap::new(),
+            recorders: HashMap::new(),
+            episodes: HashMap::new(),
+            subscribers: Subscribers::default(),
+            stopping: false,
+        })
+    }
+
+    pub fn world(&self, id: WorldId) -> Result<&World> {
+        self.worlds.get(&id).with_context(|| format!("there is no world {}", id.0))
+    }
+
+    pub fn board(&self, id: &str) -> Result<&PlacedBoard> {
+        self.boards.get(id).with_context(|| format!("there is no board {id:?}"))
+    }
+
+    pub fn put_world(&mut self, world: World) -> Result<()> {
+        self.store.put_world(&world)?;
+        self.show_world(world);
+        Ok(())
+    }
+
+    fn show_world(&mut self, world: World) {
+        self.subscribers.publish(Event::World(Box::new(world.clone())));
+        self.worlds.insert(world.id, world);
+    }
+
+    pub fn put_board(&mut self, board: PlacedBoard) -> Result<()> {
+        self.store.put_board(&board)?;
+        self.subscribers.publish(Event::Board(Box::new(board.clone())));
+        self.boards.insert(board.board.id.clone(), board);
+        Ok(())
+    }
+
+    /// Closing a world also ends its recording and closes its boards.
+    pub fn close(&mut self, item: Item) -> Result<()> {
+        let mut items = Vec::new();
+        match &item {
+            Item::Board(id) => drop(self.board(id)?),
+            Item::World(id) => {
+                self.world(*id)?;
+                let boards = self.boards.values().filter(|board| board.world == Some(*id));
+                items.extend(boards.map(|board| Item::Board(board.board.id.clone())));
+            }
+        }
+        items.push(item);
+        self.store.remove(&items)?;
+        for item in items {
+            match &item {
+                Item::Board(id) => drop(self.boards.remove(id)),
+                Item::World(id) => {
+                    self.episodes.remove(id);
+                    self.recorders.remove(id).into_iter().for_each(Recorder::finish);
+                    if let Some(world) = self.worlds.remove(id).filter(|world| world.imported_from.is_some()) {
+                        std::fs::remove_file(world.recording).ok();
+                    }
+                }
+            }
+            self.subscribers.publish(Event::Closed(item));
+        }
+        Ok(())
+    }
+
+    pub fn recording_grew(&mut self, id: WorldId, bytes: u64) {
+        if let Some(world) = self.worlds.get_mut(&id) {
+            world.recorded_bytes = bytes;
+            self.subscribers.publish(Event::Recorded { world: id, bytes });
+        }
+    }
+
+    pub fn recording_ended(&mut self, id: WorldId, status: WorldStatus) {
+        self.recorders.remove(&id);
+        self.episodes.remove(&id);
+        let Some(world) = self.worlds.get(&id) else { return };
+        let world = World { status, driver: None, ..world.clone() };
+        if let WorldStatus::Stopped(cause) = &world.status {
+            self.notify(Level::Error, format!("Recording of {} stopped: {cause}", world.info.name));
+        }
+        // Viewers must hear of the end even when a full disk keeps it out of the store.
+        self.store.put_world(&world).unwrap_or_else(|error| tracing::error!("{error}"));
+        self.show_world(world);
+    }
+
+    pub fn finish_recordings(&mut self) {
+        self.episodes.clear();
+        self.recorders.drain().for_each(|(_, recorder)| recorder.finish());
+    }
+
+    pub fn notify(&mut self, level: Level, text: String) {
+        tracing::warn!("{text}");
+        self.subscribers.publish(Event::Notice(Notice { level, text }));
+    }
+
+    pub fn begin_task(&mut self, label: String) -> u32 {
+        let id = self.tasks.last_key_value().map_or(0, |(id, _)| id + 1);
+        self.edit_tasks(|tasks| drop(tasks.insert(id, Task { id, label, progress: 0.0 })));
+        id
+    }
+
+    pub fn end_task(&mut self, id: u32) {
+        self.edit_tasks(|tasks| drop(tasks.remove(&id)));
+    }
+
+    pub fn edit_tasks(&mut self, edit: impl FnOnce(&mut BTreeMap<u32, Task>)) {
+        edit(&mut self.tasks);
+        self.subscribers.publish(Event::Tasks(self.tasks.values().cloned().collect()));
+    }
+
+    pub fn unsubscribe(&mut self, id: u64) {
+        self.subscribers.remove(id);
+        if self.subscribers.is_empty() {
+            // Nobody is left to drive, and an episode that waits would keep the engine for ever.
+            for world in self.episodes.keys().copied().collect::<Vec<_>>() {
+                self.drive(world, Control::HandBack).ok();
+            }
+        }
+    }
+
+    pub fn catch_up_subscribers(&mut self) {
+        if self.subscribers.any_behind() {
+            self.subscribers.catch_up(Snapshot {
+                worlds: self.worlds.values().cloned().collect(),
+                boards: self.boards.values().cloned().collect(),
+                view: self.view.clone(),
+                tasks: self.tasks.values().cloned().collect(),
+                recordings: self.home.latest_recordings(),
+            });
+        }
+    }
+
+    pub fn is_needed(&self) -> bool {
+        !(self.subscribers.is_empty() && self.recorders.is_empty() && self.tasks.is_empty())
+    }
+}

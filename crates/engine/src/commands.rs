@@ -1,0 +1,150 @@
+//! What each command does. Commands arrive here already checked.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use canvas_model::*;
+use canvas_recording::{Recording, Writer, WriterOptions};
+
+use crate::{arrange, canvas::Canvas, demo, handle::Respond, import, recorder::Recorder};
+
+/// The most that one query returns.
+const QUERY_ROWS: usize = 1_000_000;
+const QUERY_BULKY_ROWS: usize = 64;
+
+pub(crate) fn outcome(result: Result<Reply>) -> Outcome {
+    result.map_err(|error| format!("{error:#}"))
+}
+
+impl Canvas {
+    pub fn apply(&mut self, command: Command, respond: Respond) {
+        let done = |result: Result<()>| result.map(|()| Reply::Done);
+        let result = match command {
+            Command::Log { world, entries } => match self.recorder(world) {
+                Ok(recorder) => return recorder.log(entries, respond),
+                Err(error) => Err(error),
+            },
+            Command::FinishWorld(world) => match self.recorder(world) {
+                Ok(recorder) => return recorder.finish_then(respond),
+                Err(error) => Err(error),
+            },
+            Command::Query { world, layer, from, to } => match self.world(world) {
+                Ok(world) => return query(world.recording.clone(), layer, from, to, respond),
+                Err(error) => Err(error),
+            },
+            Command::OpenFile(path) => return import::start(self, path, respond),
+            Command::StartDemo(options) => return demo::start(self, options, respond),
+            Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
+            Command::Drive { world, control } => done(self.drive(world, control)),
+            Command::PutBoard { board, world } => done(self.show_board(board, world)),
+            Command::Place { item: Item::World(id), placement } => done(self.edit_world(id, |w| w.placement = placement)),
+            Command::Place { item: Item::Board(id), placement } => {
+                done(self.board(&id).cloned().and_then(|board| self.put_board(PlacedBoard { placement, ..board })))
+            }
+            Command::SetLook { world, look } => done(self.edit_world(world, |world| world.look = look)),
+            Command::Close(item) => done(self.close(item)),
+            Command::SaveView(view) => done(self.save_view(view)),
+            Command::Stop => {
+                self.stopping = true;
+                Ok(Reply::Done)
+            }
+        };
+        respond(outcome(result));
+    }
+
+    pub fn edit_world(&mut self, id: WorldId, edit: impl FnOnce(&mut World)) -> Result<()> {
+        let mut world = self.world(id)?.clone();
+        edit(&mut world);
+        self.put_world(world)
+    }
+
+    /// A finished world in a free place, which is not yet on the canvas.
+    pub fn draft_world(&self, id: WorldId, info: WorldInfo, recording: PathBuf) -> World {
+        let mut world = World {
+            id,
+            info,
+            placement: Placement::default(),
+            look: WorldLook::default(),
+            recording,
+            recorded_bytes: 0,
+            status: WorldStatus::Finished,
+            imported_from: None,
+            driver: None,
+        };
+        world.placement = arrange::after(self.occupied(), world.canvas_bounds());
+        world
+    }
+
+    pub fn open_world(&mut self, info: WorldInfo, record_to: Option<PathBuf>) -> Result<WorldId> {
+        let id = self.store.next_world_id()?;
+        let path = record_to.unwrap_or_else(|| self.home.new_recording(&info.name));
+        let writer = Writer::create(&path, &info, &self.writer_options())?;
+        let recorded_bytes = std::fs::metadata(&path)?.len();
+        let path = path.canonicalize()?;
+        self.put_world(World { status: WorldStatus::Live, recorded_bytes, ..self.draft_world(id, info, path) })?;
+        self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
+        self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));
+        Ok(id)
+    }
+
+    pub fn writer_options(&self) -> WriterOptions {
+        WriterOptions { disk_reserve: self.options.disk_reserve, shared: None }
+    }
+
+    pub fn show_board(&mut self, board: Board, world: Option<WorldId>) -> Result<()> {
+        let beside = world.map(|id| self.world(id)).transpose()?.and_then(World::canvas_bounds);
+        let placement = match self.boards.get(&board.id) {
+            Some(known) => known.placement,
+            None => arrange::board(self.occupied(), beside, &board),
+        };
+        self.put_board(PlacedBoard { board: board.clone(), placement, world })?;
+        if let Some(recorder) = world.and_then(|id| self.recorders.get(&id)) {
+            let path = format!("boards/{}", crate::home::file_stem(&board.id));
+            recorder.log(Entry::fixed(&path, LayerData::Board(board.into()), Style::default()).into(), Box::new(drop));
+        }
+        Ok(())
+    }
+
+    pub fn drive(&mut self, id: WorldId, control: Control) -> Result<()> {
+        let name = &self.world(id)?.info.name;
+        let episode = self.episodes.get(&id).with_context(|| format!("{name} has no running episode to drive"))?;
+        match control {
+            // Keys that come faster than steps are dropped, so the agent stops when the person does.
+            Control::Act(action) if action != Action::Stop && !episode.is_empty() => {}
+            _ => episode.try_send(control).map_err(|_| anyhow!("{name} is not taking actions"))?,
+        }
+        let driver = Some(if control == Control::HandBack { Driver::Agent } else { Driver::Person });
+        if self.world(id)?.driver == driver { Ok(()) } else { self.edit_world(id, |world| world.driver = driver) }
+    }
+
+    fn save_view(&mut self, view: View) -> Result<()> {
+        self.store.put_view(&view)?;
+        self.view = Some(view);
+        Ok(())
+    }
+
+    fn recorder(&self, id: WorldId) -> Result<&Recorder> {
+        let world = self.world(id)?;
+        self.recorders.get(&id).with_context(|| match &world.status {
+            WorldStatus::Stopped(cause) => format!("recording of {} stopped: {cause}", world.info.name),
+            _ => format!("{} is no longer being recorded", world.info.name),
+        })
+    }
+
+    fn occupied(&self) -> Option<Bounds> {
+        let worlds = self.worlds.values().map(|world| world.canvas_bounds().unwrap_or(arrange::room_at(world.placement)));
+        worlds.chain(self.boards.values().map(PlacedBoard::canvas_bounds)).reduce(Bounds::union)
+    }
+}
+
+fn query(recording: PathBuf, layer: LayerKey, from: u64, to: u64, respond: Respond) {
+    let rows = move || {
+        let recording = Recording::open(&recording)?;
+        let track = recording.tracks.get(&layer).with_context(|| format!("there is no layer {layer}"))?;
+        let most = if layer.kind.is_bulky() { QUERY_BULKY_ROWS } else { QUERY_ROWS };
+        let rows = track.rows(from, to).take(most + 1).collect::<Result<Vec<_>, _>>()?;
+        ensure!(rows.len() <= most, "layer {layer} has more than {most} rows in that range; ask for a shorter one");
+        Ok(Reply::Rows(rows))
+    };
+    std::thread::spawn(move || respond(outcome(rows())));
+}

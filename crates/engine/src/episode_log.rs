@@ -1,0 +1,129 @@
+//! The layers and the board of a simulated episode.
+
+use canvas_model::*;
+use canvas_sim::{Navigator, Observation, Scene, Simulator};
+use serde_json::json;
+
+/// An episode's clock counts steps, so one seed always gives the same recording.
+pub(crate) const STEP_NANOS: u64 = 125_000_000;
+
+const GREEN: [u8; 3] = [61, 214, 140];
+
+pub(crate) fn info(simulator: &Simulator, name: String) -> WorldInfo {
+    WorldInfo { name, up: UpAxis::Y, bounds: simulator.scene().mesh().bounds(), agent: Some("agent".into()) }
+}
+
+pub(crate) fn scene(scene: &Scene) -> Vec<Entry> {
+    // The true scene is dimmed, so that what the agent has seen of it stands out.
+    let dimmed = Style { opacity: Some(0.4), ..Default::default() };
+    let mut entries = Vec::from(Entry::fixed("scene", LayerData::Mesh(scene.mesh().clone()), dimmed));
+    if !scene.objects().is_empty() {
+        let hidden = Style { hidden: true, ..Default::default() };
+        entries.extend(Entry::fixed("scene/furniture", LayerData::Boxes(scene.objects().into()), hidden));
+    }
+    entries
+}
+
+pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
+    let solid = |color, size| Style { color_by: ColorBy::Solid, color: Some(color), size: Some(size), ..Style::default() };
+    let metres = || Style { unit: Some("m".into()), ..Default::default() };
+    let goal = Text { text: "Goal".into(), level: Level::Success, position: Some(simulator.episode().goal) };
+    let shortest = Trajectory { positions: simulator.shortest_path().into(), ..Default::default() };
+    let mut entries = vec![
+        Entry::declare("agent/camera/depth", LayerKind::Depth, Mode::Accumulate, Style::default()),
+        Entry::declare("trail", LayerKind::Trajectory, Mode::Accumulate, Style { size: Some(4.0), ..Style::default() }),
+        Entry::declare("plan", LayerKind::Trajectory, Mode::Latest, solid([125, 176, 255], 2.0)),
+        Entry::declare("log", LayerKind::Text, Mode::Accumulate, Style::default()),
+        Entry::declare("collisions", LayerKind::Text, Mode::Accumulate, Style { marks: true, ..Style::default() }),
+        Entry::declare("metrics/distance_to_goal", LayerKind::Scalar, Mode::Latest, metres()),
+        Entry::declare("metrics/path_length", LayerKind::Scalar, Mode::Latest, metres()),
+    ];
+    entries.extend(Entry::fixed("agent/camera", LayerData::Camera(simulator.pinhole()), Style::default()));
+    entries.extend(Entry::fixed("goal", LayerData::Text(goal), Style::default()));
+    let unobtrusive = Style { hidden: true, ..solid(GREEN, 2.0) };
+    entries.extend(Entry::fixed("shortest_path", LayerData::Trajectory(shortest), unobtrusive));
+    entries
+}
+
+fn row(simulator: &Simulator, path: &str, data: LayerData) -> Entry {
+    let step = simulator.metrics().steps;
+    Entry::row(path, Time { step, nanos: u64::from(step) * STEP_NANOS }, data)
+}
+
+pub(crate) fn remark(simulator: &Simulator, level: Level, text: String) -> Entry {
+    row(simulator, "log", LayerData::Text(Text { text, level, position: None }))
+}
+
+/// What is true after `action`, or at the start.
+pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Option<Action>) -> Vec<Entry> {
+    let (pose, metrics) = (simulator.pose(), simulator.metrics());
+    let text = |text: String, level, position| LayerData::Text(Text { text, level, position });
+    let trail = Trajectory { positions: vec![pose.position].into(), ..Default::default() };
+    let mut rows = vec![
+        ("agent", LayerData::Pose(pose)),
+        ("agent/camera", LayerData::Pose(simulator.camera_mount())),
+        ("agent/camera/rgb", LayerData::Image(observation.rgb)),
+        ("agent/camera/depth", LayerData::Depth(observation.depth)),
+        ("trail", LayerData::Trajectory(trail)),
+        ("metrics/distance_to_goal", LayerData::Scalar(metrics.distance_to_goal)),
+        ("metrics/path_length", LayerData::Scalar(metrics.path_length)),
+        ("metrics/success", LayerData::Scalar(metrics.success)),
+        ("metrics/spl", LayerData::Scalar(metrics.spl)),
+        ("metrics/soft_spl", LayerData::Scalar(metrics.soft_spl)),
+        ("metrics/collisions", LayerData::Scalar(metrics.collisions.into())),
+    ];
+    rows.extend(action.map(|action| ("action", text(action.name().into(), Level::Info, None))));
+    let distance = metrics.distance_to_goal;
+    if action.is_none() {
+        rows.push(("log", text(format!("Started {distance:.1} m from the goal"), Level::Info, None)));
+        rows.push(("summary", text("**On its way** to the goal.".into(), Level::Info, None)));
+    } else if simulator.collided() {
+        rows.push(("collisions", text("Collision".into(), Level::Warning, Some(pose.position))));
+    }
+    if simulator.is_over() {
+        let (level, verdict, detail) = match (metrics.success > 0.0, action) {
+            (true, _) => (Level::Success, "Reached the goal", format!("in {} steps, SPL {:.2}", metrics.steps, metrics.spl)),
+            (false, Some(Action::Stop)) => (Level::Error, "Stopped too early", format!("{distance:.2} m from the goal")),
+            (false, _) => (Level::Error, "Ran out of steps", format!("{distance:.2} m from the goal")),
+        };
+        rows.push(("log", text(verdict.into(), level, None)));
+        rows.push(("summary", text(format!("**{verdict}** {detail}."), level, None)));
+    }
+    rows.into_iter().map(|(path, data)| row(simulator, path, data)).collect()
+}
+
+/// What the navigator holds to be so.
+pub(crate) fn beliefs(simulator: &Simulator, navigator: &Navigator) -> Vec<Entry> {
+    let start = &simulator.episode().start;
+    let positions = if simulator.is_over() { Vec::new() } else { navigator.plan(start) };
+    let plan = Trajectory { positions: positions.into(), ..Default::default() };
+    let mut entries = vec![
+        row(simulator, "map", LayerData::Occupancy(navigator.map(start))),
+        row(simulator, "plan", LayerData::Trajectory(plan)),
+    ];
+    let said = navigator.remark().filter(|_| !simulator.is_over());
+    entries.extend(said.map(|text| remark(simulator, Level::Info, text.into())));
+    entries
+}
+
+pub(crate) fn board(id: String, title: String) -> Board {
+    let card = |id: &str, kind: &str, title: &str, layers: &[&str], span, data| Component {
+        id: id.into(),
+        kind: kind.into(),
+        title: title.into(),
+        data,
+        layers: layers.iter().map(|path| path.to_string()).collect(),
+        span,
+    };
+    let components = vec![
+        card("rgb", "image", "RGB", &["agent/camera/rgb"], [3, 6], json!({})),
+        card("depth", "image", "Depth", &["agent/camera/depth"], [3, 6], json!({})),
+        card("distance", "metric", "To goal", &["metrics/distance_to_goal"], [2, 2], json!({"decimals": 1})),
+        card("soft_spl", "metric", "Soft SPL", &["metrics/soft_spl"], [2, 2], json!({"decimals": 2})),
+        card("collisions", "metric", "Collisions", &["metrics/collisions"], [2, 2], json!({})),
+        card("progress", "chart", "Progress", &["metrics/distance_to_goal", "metrics/path_length"], [6, 4], json!({})),
+        card("log", "log", "Log", &["log", "collisions"], [4, 3], json!({})),
+        card("summary", "markdown", "Episode", &["summary"], [2, 3], json!({})),
+    ];
+    Board { id, title, columns: 6, components }
+}

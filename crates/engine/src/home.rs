@@ -1,0 +1,98 @@
+use std::{
+    fs::{DirBuilder, File, TryLockError},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+
+const LISTED_RECORDINGS: usize = 20;
+
+/// The folder that one engine serves.
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `AGENT_CANVAS_HOME`, or the platform's data folder.
+    pub fn locate() -> Result<Self> {
+        match std::env::var_os("AGENT_CANVAS_HOME").filter(|path| !path.is_empty()) {
+            Some(path) => Ok(Self(std::path::absolute(path)?)),
+            None => {
+                let platform = etcetera::base_strategy::choose_native_strategy()
+                    .context("there is no home folder; set AGENT_CANVAS_HOME")?;
+                Ok(Self(platform.data_dir().join("agent-canvas")))
+            }
+        }
+    }
+
+    pub fn at(path: &Path) -> Self {
+        Self(path.into())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn create(&self) -> Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0).with_context(|| self.0.display().to_string())
+    }
+
+    /// The lock that makes an engine this home's only one, unless another holds it.
+    pub fn try_lock(&self) -> Result<Option<File>> {
+        self.create()?;
+        let path = self.0.join("engine.lock");
+        let file = File::create(&path).with_context(|| path.display().to_string())?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(|| path.display().to_string()),
+        }
+    }
+
+    pub fn store(&self) -> PathBuf {
+        self.0.join("store.sqlite")
+    }
+
+    /// Holds the path of the engine's socket, which cannot lie here: a socket's path is limited to 104 bytes.
+    pub fn address_file(&self) -> PathBuf {
+        self.0.join("engine.address")
+    }
+
+    pub fn log_file(&self) -> PathBuf {
+        self.0.join("engine.log")
+    }
+
+    /// Converted copies of the files that stand on the canvas.
+    pub(crate) fn imports(&self) -> PathBuf {
+        self.0.join("imports")
+    }
+
+    pub(crate) fn new_recording(&self, name: &str) -> PathBuf {
+        let stem = format!("{}-{}", jiff::Zoned::now().strftime("%Y-%m-%d-%H%M%S"), file_stem(name));
+        let folder = self.0.join("recordings");
+        let mut path = folder.join(format!("{stem}.mcap"));
+        for number in 2.. {
+            if !path.exists() {
+                break;
+            }
+            path = folder.join(format!("{stem}-{number}.mcap"));
+        }
+        path
+    }
+
+    pub(crate) fn latest_recordings(&self) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(self.0.join("recordings")).into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "mcap") && path.to_str().is_some());
+        paths.sort_by(|a, b| b.cmp(a));
+        paths.truncate(LISTED_RECORDINGS);
+        paths
+    }
+}
+
+/// A name as part of a file name.
+pub(crate) fn file_stem(name: &str) -> String {
+    let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").to_lowercase().chars().take(48).collect()
+}

@@ -1,0 +1,122 @@
+//! Opening a file. Other programs' files become recordings in the home, so a viewer reads one format.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use canvas_model::*;
+use canvas_recording::{Recording, Writer, WriterOptions};
+
+use crate::{canvas::Canvas, commands::outcome, handle::Respond};
+
+/// The share of the progress bar that parsing takes; writing takes the rest.
+const PARSING: f32 = 0.7;
+
+struct Opened {
+    info: WorldInfo,
+    recording: PathBuf,
+    imported_from: Option<PathBuf>,
+    bytes: u64,
+    boards: Vec<Board>,
+    warnings: Vec<String>,
+}
+
+pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, respond: Respond) {
+    let id = match canvas.store.next_world_id() {
+        Ok(id) => id,
+        Err(error) => return respond(Err(error.to_string())),
+    };
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+    let task = canvas.begin_task(format!("Opening {name}"));
+    let copy = canvas.home.imports().join(format!("{}.mcap", id.0));
+    let (engine, options) = (canvas.handle.clone(), canvas.writer_options());
+    std::thread::spawn(move || {
+        let mut told = 0.0;
+        let mut progress = |share: f32| {
+            if share >= told + 0.02 {
+                told = share;
+                let update = move |task: &mut Task| task.progress = share;
+                engine.report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
+            }
+        };
+        let read = std::panic::AssertUnwindSafe(|| match canvas_formats::is_recording(&path) {
+            true => inspect(&path),
+            false => convert(&path, &copy, &options, &mut progress),
+        });
+        let failed = |_| Err(anyhow::anyhow!("{}: the reader failed on this file", path.display()));
+        let opened = std::panic::catch_unwind(read).unwrap_or_else(failed);
+        engine.report(move |canvas| {
+            let result = opened.and_then(|opened| show(canvas, id, &name, opened));
+            if result.is_err() {
+                std::fs::remove_file(copy).ok();
+            }
+            canvas.end_task(task);
+            respond(outcome(result.map(Reply::World)));
+        });
+    });
+}
+
+fn inspect(path: &Path) -> Result<Opened> {
+    let Recording { info, tracks, bytes, finished, mut warnings } = Recording::open(path)?;
+    if !finished {
+        warnings.push("the recording is unfinished; it opens as far as it goes".into());
+    }
+    let boards = tracks.values().filter_map(|track| match track.samples().last()?.loaded()? {
+        LayerData::Board(board) => Some(Board::clone(board)),
+        _ => None,
+    });
+    Ok(Opened { info, recording: path.canonicalize()?, imported_from: None, bytes, boards: boards.collect(), warnings })
+}
+
+fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn FnMut(f32)) -> Result<Opened> {
+    let contents = canvas_formats::read(path, &mut |share| progress(share * PARSING))?;
+    let named = || path.display().to_string();
+    contents.info.check().with_context(named)?;
+    let mut writer = Writer::create(copy, &contents.info, options).with_context(named)?;
+    let count = contents.entries.len() as f32;
+    for (index, entry) in contents.entries.into_iter().enumerate() {
+        entry.check().with_context(named)?;
+        writer.append(&[entry]).with_context(named)?;
+        progress(PARSING + (1.0 - PARSING) * index as f32 / count);
+    }
+    Ok(Opened {
+        bytes: writer.finish().with_context(named)?,
+        info: contents.info,
+        recording: copy.into(),
+        imported_from: Some(path.canonicalize().with_context(named)?),
+        boards: Vec::new(),
+        warnings: contents.warnings,
+    })
+}
+
+/// A file that already stands on the canvas is refreshed where it is.
+fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened) -> Result<WorldId> {
+    let origin = opened.imported_from.as_ref().unwrap_or(&opened.recording);
+    let known = canvas.worlds.values().find(|world| world.imported_from.as_ref().unwrap_or(&world.recording) == origin);
+    let known = known.cloned();
+    let mut world = World {
+        imported_from: opened.imported_from,
+        recorded_bytes: opened.bytes,
+        ..canvas.draft_world(id, opened.info, opened.recording)
+    };
+    let mut placed_boards = Vec::new();
+    if let Some(known) = known {
+        if known.status == WorldStatus::Live {
+            return Ok(known.id);
+        }
+        placed_boards.extend(canvas.boards.values().filter(|board| board.world == Some(known.id)).cloned());
+        canvas.close(Item::World(known.id))?;
+        (world.placement, world.look) = (known.placement, known.look);
+    }
+    canvas.put_world(world)?;
+    for (index, board) in opened.boards.into_iter().enumerate() {
+        let board = Board { id: format!("world-{}-board-{index}", id.0), ..board };
+        match placed_boards.iter().find(|placed| placed.board.title == board.title) {
+            Some(placed) => canvas.put_board(PlacedBoard { board, placement: placed.placement, world: Some(id) })?,
+            None => canvas.show_board(board, Some(id))?,
+        }
+    }
+    for warning in opened.warnings {
+        canvas.notify(Level::Warning, format!("{name}: {warning}"));
+    }
+    Ok(id)
+}

@@ -1,0 +1,85 @@
+use canvas_model::{Event, Message, Snapshot};
+
+/// What became of a message that was offered to a subscriber.
+pub enum Delivery {
+    Sent,
+    Full,
+    Gone,
+}
+
+pub(crate) type Sink = Box<dyn FnMut(Message) -> Delivery + Send>;
+
+struct Subscriber {
+    sink: Sink,
+    /// It is new or missed an event, so it gets a snapshot next. The engine never waits for a viewer.
+    behind: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Subscribers {
+    all: Vec<(u64, Subscriber)>,
+    number: u64,
+}
+
+impl Subscribers {
+    pub fn add(&mut self, id: u64, sink: Sink) {
+        self.all.push((id, Subscriber { sink, behind: true }));
+    }
+
+    pub fn remove(&mut self, id: u64) {
+        self.all.retain(|(other, _)| *other != id);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    pub fn any_behind(&self) -> bool {
+        self.all.iter().any(|(_, subscriber)| subscriber.behind)
+    }
+
+    pub fn publish(&mut self, event: Event) {
+        self.number += 1;
+        self.offer(false, event);
+    }
+
+    pub fn catch_up(&mut self, snapshot: Snapshot) {
+        self.offer(true, Event::Snapshot(Box::new(snapshot)));
+    }
+
+    fn offer(&mut self, to_those_behind: bool, event: Event) {
+        self.all.retain_mut(|(_, subscriber)| {
+            if subscriber.behind != to_those_behind {
+                return true;
+            }
+            let delivery = (subscriber.sink)(Message::Event { number: self.number, event: event.clone() });
+            subscriber.behind = matches!(delivery, Delivery::Full);
+            !matches!(delivery, Delivery::Gone)
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_subscriber_skips_to_a_snapshot() {
+        let (sender, messages) = crossbeam_channel::bounded(2);
+        let mut subscribers = Subscribers::default();
+        subscribers.add(0, Box::new(move |message| sender.try_send(message).map_or(Delivery::Full, |()| Delivery::Sent)));
+        let drain = || {
+            let kinds = messages.try_iter().map(|message| match message {
+                Message::Event { number, event } => (number, matches!(event, Event::Snapshot(_))),
+                Message::Outcome { .. } => unreachable!(),
+            });
+            kinds.collect::<Vec<_>>()
+        };
+        subscribers.catch_up(Snapshot::default());
+        (0..5).for_each(|_| subscribers.publish(Event::Tasks(vec![])));
+        assert_eq!(drain(), [(0, true), (1, false)]);
+        subscribers.catch_up(Snapshot::default());
+        subscribers.publish(Event::Tasks(vec![]));
+        assert_eq!(drain(), [(5, true), (6, false)]);
+    }
+}

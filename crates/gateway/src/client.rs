@@ -1,0 +1,216 @@
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    os::unix::{fs::MetadataExt, net::UnixStream, process::CommandExt},
+    path::{Path, PathBuf},
+    process::{Child, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Error, Result, bail, ensure};
+use canvas_engine::{Connection, Home};
+use canvas_model::{Command, Event, Level, Message, Notice, PROTOCOL_VERSION, Reply, Request};
+use crossbeam_channel::{Receiver, Sender, select};
+
+use crate::wire::{self, Purpose};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+const POLL: Duration = Duration::from_millis(15);
+const QUEUE: usize = 1024;
+const LARGEST_LOG: u64 = 4 << 20;
+
+/// A blocking connection to a home's engine.
+pub struct Client {
+    stream: BufReader<UnixStream>,
+    /// Events that arrived while [`Self::call`] waited.
+    events: std::collections::VecDeque<Event>,
+}
+
+impl Client {
+    /// Connects to the home's engine, starting `program serve` if there is none.
+    pub fn connect(home: &Home, program: &Path) -> Result<Self> {
+        let deadline = Instant::now() + PATIENCE;
+        let mut child: Option<Child> = None;
+        loop {
+            if let Some((stream, version)) = greet(home, Purpose::Talk) {
+                ensure!(
+                    version == PROTOCOL_VERSION,
+                    "the running engine speaks version {version} and this program {PROTOCOL_VERSION}; \
+                     run `agent-canvas stop`, then try again"
+                );
+                child.into_iter().for_each(|mut child| drop(std::thread::spawn(move || child.wait())));
+                return Ok(Self { stream, events: Default::default() });
+            }
+            ensure!(Instant::now() < deadline, "the engine does not answer; see {}", home.log_file().display());
+            match &mut child {
+                None if home.try_lock()?.is_some() => child = Some(spawn_engine(home, program)?),
+                None => {}
+                Some(started) => {
+                    if started.try_wait()?.is_some() {
+                        let log = std::fs::read_to_string(home.log_file()).unwrap_or_default();
+                        let last = log.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                        // Losing the race for the lock is no failure: the winner is about to answer.
+                        let raced = last.contains("already serves") || home.try_lock()?.is_none();
+                        ensure!(raced, "the engine did not start: {last}");
+                        child = None;
+                    }
+                }
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    /// Sends a command and waits for its outcome.
+    pub fn call(&mut self, command: Command) -> Result<Reply> {
+        self.send(&Request { id: 0, command })?;
+        loop {
+            match self.receive()? {
+                Message::Outcome { outcome, .. } => return outcome.map_err(Error::msg),
+                Message::Event { event, .. } => self.events.push_back(event),
+            }
+        }
+    }
+
+    /// Waits for the next event. The first is a snapshot.
+    pub fn event(&mut self) -> Result<Event> {
+        match self.events.pop_front() {
+            Some(event) => Ok(event),
+            None => match self.receive()? {
+                Message::Event { event, .. } => Ok(event),
+                Message::Outcome { .. } => bail!("the engine answered a command that was not sent"),
+            },
+        }
+    }
+
+    fn send(&mut self, request: &Request) -> Result<()> {
+        self.stream.get_mut().write_all(&wire::frame(request)?).context(GONE)
+    }
+
+    fn receive(&mut self) -> Result<Message> {
+        let (mut length, mut bytes) = ([0; 4], Vec::new());
+        self.stream.read_exact(&mut length).map_err(|_| Error::msg(GONE))?;
+        let length = wire::checked_length(u32::from_le_bytes(length) as usize)?;
+        (&mut self.stream).take(length).read_to_end(&mut bytes).context(GONE)?;
+        Ok(rmp_serde::from_slice(&bytes)?)
+    }
+}
+
+const GONE: &str = "the engine has gone";
+
+fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<UnixStream>, u32)> {
+    let socket = PathBuf::from(std::fs::read_to_string(home.address_file()).ok()?);
+    // After a crash, another user could make a socket of the same name in the shared temporary folder.
+    if socket.parent()?.symlink_metadata().ok()?.uid() != home.address_file().metadata().ok()?.uid() {
+        return None;
+    }
+    let mut stream = UnixStream::connect(socket).ok()?;
+    stream.set_read_timeout(Some(PATIENCE)).ok()?;
+    stream.write_all(wire::greeting(purpose).as_bytes()).ok()?;
+    let (mut stream, mut line) = (BufReader::new(stream), String::new());
+    (&mut stream).take(wire::LONGEST_GREETING).read_line(&mut line).ok()?;
+    // macOS refuses this on a socket that the engine has already closed.
+    stream.get_ref().set_read_timeout(None).ok();
+    Some((stream, wire::parse_greeting(&line)?.0))
+}
+
+fn spawn_engine(home: &Home, program: &Path) -> Result<Child> {
+    let path = home.log_file();
+    if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+        std::fs::rename(&path, path.with_extension("old.log")).ok();
+    }
+    let log = std::fs::File::options().create(true).append(true).open(&path);
+    std::process::Command::new(program)
+        .args(["serve", "--exit-when-idle"])
+        .env("AGENT_CANVAS_HOME", home.path())
+        .current_dir(home.path())
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(log.with_context(|| path.display().to_string())?)
+        // Ctrl+C in the terminal that opened a window must not end a recording.
+        .process_group(0)
+        .spawn()
+        .with_context(|| format!("could not start {}", program.display()))
+}
+
+pub fn is_running(home: &Home) -> bool {
+    greet(home, Purpose::Talk).is_some()
+}
+
+/// Stops the home's engine, of any version, and waits until it has gone. Returns whether there was one.
+pub fn stop(home: &Home) -> Result<bool> {
+    if greet(home, Purpose::Stop).is_none() {
+        return Ok(false);
+    }
+    let deadline = Instant::now() + PATIENCE;
+    while home.address_file().exists() || home.try_lock()?.is_none() && !is_running(home) {
+        ensure!(Instant::now() < deadline, "the engine is still running; see {}", home.log_file().display());
+        std::thread::sleep(POLL);
+    }
+    Ok(true)
+}
+
+/// A viewer's connection. It comes back at once after a crash, and at the next command after a stop.
+pub fn attach(home: &Home, program: &Path) -> Result<Connection> {
+    let mut client = Client::connect(home, program)?;
+    let (requests, request_queue) = crossbeam_channel::bounded(QUEUE);
+    let (inbox, messages) = crossbeam_channel::bounded(QUEUE);
+    let (home, program) = (home.clone(), program.to_owned());
+    std::thread::spawn(move || {
+        let tell = |level, text: String| {
+            inbox.send(Message::Event { number: 0, event: Event::Notice(Notice { level, text }) }).ok();
+        };
+        let mut held = None;
+        while let Some(stopped) = relay(client, held.take(), &request_queue, &inbox) {
+            if !stopped {
+                tell(Level::Warning, "The engine ended unexpectedly, and is starting again".into());
+                std::thread::sleep(Duration::from_millis(500));
+            }
+            let mut wait_for_command = stopped;
+            client = loop {
+                if wait_for_command {
+                    let Ok(request) = request_queue.recv() else { return };
+                    held = Some(request);
+                }
+                match Client::connect(&home, &program) {
+                    Ok(client) => break client,
+                    Err(error) => tell(Level::Error, format!("{error:#}")),
+                }
+                wait_for_command = true;
+            };
+        }
+    });
+    Ok(Connection { requests, messages })
+}
+
+/// Carries messages both ways until the engine goes, and returns whether it was stopped on purpose.
+/// Returns `None` when it is the viewer that went.
+fn relay(mut client: Client, held: Option<Request>, requests: &Receiver<Request>, inbox: &Sender<Message>) -> Option<bool> {
+    let mut stream = client.stream.get_ref().try_clone().ok()?;
+    let (end, ended) = crossbeam_channel::bounded(1);
+    let incoming = inbox.clone();
+    std::thread::spawn(move || {
+        let mut stopped = false;
+        while let Ok(message) = client.receive() {
+            stopped |= matches!(message, Message::Event { event: Event::Stopping, .. });
+            incoming.send(message).ok();
+        }
+        end.send(stopped).ok();
+    });
+    let mut send = |request: Request| {
+        let sent = wire::frame(&request).and_then(|bytes| stream.write_all(&bytes).context(GONE));
+        if let Err(error) = sent {
+            inbox.send(Message::Outcome { id: request.id, outcome: Err(error.to_string()) }).ok();
+        }
+    };
+    held.into_iter().for_each(&mut send);
+    loop {
+        select! {
+            recv(ended) -> stopped => return stopped.ok(),
+            recv(requests) -> request => match request {
+                Ok(request) => send(request),
+                Err(_) => break,
+            },
+        }
+    }
+    stream.shutdown(std::net::Shutdown::Write).ok();
+    None
+}

@@ -1,0 +1,123 @@
+use std::{
+    fs::Permissions,
+    os::unix::fs::{MetadataExt, PermissionsExt},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use canvas_engine::{Delivery, Engine, Handle, Home, Options};
+use canvas_model::{Command, Message, PROTOCOL_VERSION, Request};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::{UnixListener, UnixStream, unix::OwnedReadHalf},
+    signal::unix::{SignalKind, signal},
+    sync::mpsc,
+    task::{JoinSet, block_in_place},
+};
+
+use crate::wire::{self, Purpose};
+
+const SOCKET_NAME: &str = "engine.sock";
+const QUEUE: usize = 1024;
+/// How long a stopping engine lets its last messages drain.
+const FAREWELL: Duration = Duration::from_millis(500);
+
+/// Runs the home's engine until it is stopped, by a command, a signal or idleness.
+pub fn serve(home: &Home, options: Options) -> Result<()> {
+    let engine = Engine::start(home, options)?;
+    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(listen(home, engine))
+}
+
+async fn listen(home: &Home, engine: Engine) -> Result<()> {
+    remove_stale_socket(home);
+    let folder = private_folder().context("no folder for the engine's socket")?;
+    let socket = folder.path().join(SOCKET_NAME);
+    let listener = UnixListener::bind(&socket).with_context(|| socket.display().to_string())?;
+    std::fs::set_permissions(&socket, Permissions::from_mode(0o600))?;
+    let owner = std::fs::metadata(&socket)?.uid();
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let address = home.address_file();
+    std::fs::write(&address, socket.as_os_str().as_encoded_bytes()).with_context(|| address.display().to_string())?;
+    tracing::info!("serving {}", home.path().display());
+
+    let handle = engine.handle.clone();
+    let stop = || block_in_place(|| handle.submit(Command::Stop, drop));
+    let mut stopped = tokio::task::spawn_blocking(move || engine.wait());
+    let mut clients = JoinSet::new();
+    let _lock = loop {
+        tokio::select! {
+            lock = &mut stopped => break lock??,
+            _ = interrupt.recv() => stop(),
+            _ = terminate.recv() => stop(),
+            Ok((stream, _)) = listener.accept() => drop(clients.spawn(converse(stream, owner, handle.clone()))),
+            Some(Ok(Err(error))) = clients.join_next() => tracing::warn!("a client was dropped: {error:#}"),
+        }
+    };
+    std::fs::remove_file(address).ok();
+    drop((listener, folder));
+    tokio::time::timeout(FAREWELL, clients.join_all()).await.ok();
+    tracing::info!("stopped");
+    Ok(())
+}
+
+fn private_folder() -> std::io::Result<tempfile::TempDir> {
+    // A socket's whole path must fit 104 bytes. The session's runtime folder is not used: it goes at logout.
+    let parent = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64).unwrap_or("/tmp".into());
+    tempfile::Builder::new().prefix("agent-canvas-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+}
+
+/// Tidies up after an engine that was killed. A copied home names a socket that may still be in use.
+fn remove_stale_socket(home: &Home) {
+    let Ok(socket) = std::fs::read_to_string(home.address_file()).map(PathBuf::from) else { return };
+    if socket.ends_with(SOCKET_NAME) && std::os::unix::net::UnixStream::connect(&socket).is_err() {
+        std::fs::remove_file(&socket).and_then(|()| std::fs::remove_dir(socket.parent().unwrap_or(Path::new("")))).ok();
+    }
+}
+
+async fn converse(stream: UnixStream, owner: u32, engine: Handle) -> Result<()> {
+    ensure!(stream.peer_cred()?.uid() == owner, "it belongs to another user");
+    let (reader, mut writer) = stream.into_split();
+    let (mut reader, mut line) = (BufReader::new(reader), String::new());
+    if (&mut reader).take(wire::LONGEST_GREETING).read_line(&mut line).await? == 0 {
+        return Ok(());
+    }
+    let (version, purpose) = wire::parse_greeting(&line).context("it sent no greeting")?;
+    writer.write_all(wire::greeting(purpose).as_bytes()).await?;
+    if purpose == Purpose::Stop {
+        block_in_place(|| engine.submit(Command::Stop, drop));
+        return Ok(());
+    }
+    ensure!(version == PROTOCOL_VERSION, "it speaks version {version}, not {PROTOCOL_VERSION}");
+
+    let (outgoing, mut queue) = mpsc::channel(QUEUE);
+    let events = outgoing.clone();
+    let _subscription = engine.subscribe(move |message| match events.try_send(message) {
+        Ok(()) => Delivery::Sent,
+        Err(mpsc::error::TrySendError::Full(_)) => Delivery::Full,
+        Err(mpsc::error::TrySendError::Closed(_)) => Delivery::Gone,
+    });
+    let send = async {
+        while let Some(message) = queue.recv().await {
+            // A client may send its last commands and leave without waiting, so reading goes on.
+            writer.write_all(&wire::frame(&message)?).await.ok();
+        }
+        Ok(())
+    };
+    tokio::select! {
+        sent = send => sent,
+        received = receive(reader, &engine, outgoing) => received,
+    }
+}
+
+async fn receive(mut reader: BufReader<OwnedReadHalf>, engine: &Handle, outgoing: mpsc::Sender<Message>) -> Result<()> {
+    while let Ok(length) = reader.read_u32_le().await {
+        let mut bytes = Vec::new();
+        (&mut reader).take(wire::checked_length(length as usize)?).read_to_end(&mut bytes).await?;
+        let Request { id, command } = rmp_serde::from_slice(&bytes)?;
+        // Room for the outcome is taken first, so a client that does not read is slowed, and loses none.
+        let room = outgoing.clone().reserve_owned().await?;
+        block_in_place(|| engine.submit(command, move |outcome| drop(room.send(Message::Outcome { id, outcome }))));
+    }
+    Ok(())
+}

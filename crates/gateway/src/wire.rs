@@ -1,0 +1,38 @@
+//! Each side first sends one greeting line, which every version understands. Then come frames:
+//! a little-endian u32 length and that much MessagePack.
+
+use anyhow::{Result, ensure};
+use canvas_model::{PROTOCOL_VERSION, limits};
+
+pub(crate) const LONGEST_GREETING: u64 = 128;
+const LARGEST_FRAME: usize = limits::ROW_BYTES + (1 << 20);
+
+/// What a client came for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Talk,
+    /// Works across versions, so that a new program can end an old engine.
+    Stop,
+}
+
+pub(crate) fn greeting(purpose: Purpose) -> String {
+    format!("agent-canvas {PROTOCOL_VERSION} {}\n", if purpose == Purpose::Stop { "stop" } else { "talk" })
+}
+
+pub(crate) fn parse_greeting(line: &str) -> Option<(u32, Purpose)> {
+    let (version, purpose) = line.trim_end().strip_prefix("agent-canvas ")?.split_once(' ')?;
+    Some((version.parse().ok()?, if purpose == "stop" { Purpose::Stop } else { Purpose::Talk }))
+}
+
+pub(crate) fn frame(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; 4];
+    rmp_serde::encode::write_named(&mut bytes, value)?;
+    let length = checked_length(bytes.len() - 4)? as u32;
+    bytes[..4].copy_from_slice(&length.to_le_bytes());
+    Ok(bytes)
+}
+
+pub(crate) fn checked_length(length: usize) -> Result<u64> {
+    ensure!(length <= LARGEST_FRAME, "a message of {length} bytes is over the limit of {LARGEST_FRAME}");
+    Ok(length as u64)
+}

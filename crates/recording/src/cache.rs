@@ -1,0 +1,164 @@
+//! Things made from bulky rows, off the caller's thread and within a byte budget.
+
+use std::{
+    any::{Any, TypeId},
+    collections::{HashMap, HashSet},
+    hash::{BuildHasher, Hash, RandomState},
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use crossbeam_channel::{Receiver, Sender};
+
+pub trait Weigh {
+    fn bytes(&self) -> usize;
+}
+
+pub enum Fetch<T> {
+    Ready(Arc<T>),
+    /// Ask again after the next wake-up.
+    Pending,
+    /// [`Cache::collect`] has given the cause, once.
+    Failed,
+}
+
+impl<T> Fetch<T> {
+    pub fn ready(self) -> Option<Arc<T>> {
+        if let Self::Ready(value) = self { Some(value) } else { None }
+    }
+}
+
+type Value = Arc<dyn Any + Send + Sync>;
+type Made = Result<(Value, usize), String>;
+type Job = Box<dyn FnOnce() -> Made + Send>;
+
+struct Kept {
+    value: Option<Value>,
+    bytes: usize,
+    last_used: u64,
+}
+
+pub struct Cache {
+    budget: usize,
+    bytes: usize,
+    round: u64,
+    hasher: RandomState,
+    kept: HashMap<u64, Kept>,
+    in_flight: HashSet<u64>,
+    /// Requests beyond this are dropped, not queued, so scrubbing never builds a backlog.
+    most_in_flight: usize,
+    jobs: Sender<(u64, Job)>,
+    made: Receiver<(u64, Made)>,
+}
+
+impl Cache {
+    /// `wake` is called, on another thread, whenever there is something to collect.
+    pub fn new(budget: usize, wake: Arc<dyn Fn() + Send + Sync>) -> Self {
+        let threads = std::thread::available_parallelism().map_or(2, usize::from).min(8);
+        let (jobs, queue) = crossbeam_channel::unbounded::<(u64, Job)>();
+        let (done, made) = crossbeam_channel::unbounded();
+        for _ in 0..threads {
+            let (queue, done, wake) = (queue.clone(), done.clone(), wake.clone());
+            std::thread::spawn(move || {
+                for (key, job) in queue {
+                    let made = catch_unwind(AssertUnwindSafe(job)).unwrap_or(Err("a layer could not be drawn".into()));
+                    done.send((key, made)).ok();
+                    wake();
+                }
+            });
+        }
+        Self {
+            budget,
+            bytes: 0,
+            round: 0,
+            hasher: RandomState::new(),
+            kept: HashMap::new(),
+            in_flight: HashSet::new(),
+            most_in_flight: threads * 8,
+            jobs,
+            made,
+        }
+    }
+
+    /// Returns what `key` names, or starts the job that `plan` returns. It never waits.
+    pub fn fetch<T, J>(&mut self, key: impl Hash, plan: impl FnOnce() -> J) -> Fetch<T>
+    where
+        T: Weigh + Send + Sync + 'static,
+        J: FnOnce() -> Result<T, String> + Send + 'static,
+    {
+        let key = self.hasher.hash_one((key, TypeId::of::<T>()));
+        if let Some(kept) = self.kept.get_mut(&key) {
+            kept.last_used = self.round;
+            return kept.value.clone().and_then(|value| value.downcast().ok()).map_or(Fetch::Failed, Fetch::Ready);
+        }
+        if self.in_flight.len() < self.most_in_flight && self.in_flight.insert(key) {
+            let job = plan();
+            let weighed = move || job().map(|value| (value.bytes(), value)).map(|(n, v)| (Arc::new(v) as Value, n));
+            self.jobs.send((key, Box::new(weighed))).ok();
+        }
+        Fetch::Pending
+    }
+
+    /// Starts a round: takes in finished jobs, drops what the budget cannot hold, and returns the new failures.
+    /// Whatever the last round used stays, even over the budget.
+    pub fn collect(&mut self) -> Vec<String> {
+        let mut failures = Vec::new();
+        for (key, made) in self.made.try_iter() {
+            self.in_flight.remove(&key);
+            let (value, bytes) = made.map_err(|cause| failures.push(cause)).ok().unzip();
+            let bytes = bytes.unwrap_or(0);
+            self.bytes += bytes;
+            self.kept.insert(key, Kept { value, bytes, last_used: self.round });
+        }
+        if self.bytes > self.budget {
+            let idle = self.kept.iter().filter(|(_, kept)| kept.last_used < self.round && kept.value.is_some());
+            let mut idle: Vec<_> = idle.map(|(key, kept)| (kept.last_used, *key)).collect();
+            idle.sort_unstable_by(|a, b| b.cmp(a));
+            while self.bytes > self.budget
+                && let Some((_, key)) = idle.pop()
+            {
+                self.bytes -= self.kept.remove(&key).map_or(0, |kept| kept.bytes);
+            }
+        }
+        self.round += 1;
+        failures
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.in_flight.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Weigh for usize {
+        fn bytes(&self) -> usize {
+            *self
+        }
+    }
+
+    #[test]
+    fn the_least_recently_used_goes_first_and_a_failure_is_told_once() {
+        let (woken, wakes) = crossbeam_channel::unbounded();
+        let mut cache = Cache::new(250, Arc::new(move || woken.send(()).unwrap()));
+        let sized = |cache: &mut Cache, key: &str| cache.fetch(key, || || Ok(100_usize));
+        for key in ["a", "b", "c"] {
+            assert!(matches!(sized(&mut cache, key), Fetch::Pending));
+            wakes.recv().unwrap();
+            cache.collect();
+            assert!(sized(&mut cache, "a").ready().is_some());
+        }
+        assert!(sized(&mut cache, "c").ready().is_some());
+        assert!(matches!(sized(&mut cache, "b"), Fetch::Pending));
+        wakes.recv().unwrap();
+
+        let broken = |cache: &mut Cache| cache.fetch::<usize, _>("broken", || || Err("no".into()));
+        broken(&mut cache);
+        wakes.recv().unwrap();
+        assert_eq!(cache.collect(), ["no"]);
+        assert!(matches!(broken(&mut cache), Fetch::Failed));
+        assert!(cache.collect().is_empty());
+    }
+}

@@ -1,0 +1,101 @@
+use std::sync::Arc;
+
+use canvas_model::{LayerData, LayerSpec, Mode, Row, Time};
+
+use crate::{Address, Result};
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Loaded { step: u32, data: Arc<LayerData> },
+    OnDisk(Address),
+}
+
+/// One row of a layer: light ones in memory, bulky ones by address.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub nanos: u64,
+    pub content: Content,
+}
+
+impl Sample {
+    pub fn loaded(&self) -> Option<&LayerData> {
+        match &self.content {
+            Content::Loaded { data, .. } => Some(data),
+            Content::OnDisk(_) => None,
+        }
+    }
+
+    pub fn address(&self) -> Option<&Address> {
+        match &self.content {
+            Content::Loaded { .. } => None,
+            Content::OnDisk(address) => Some(address),
+        }
+    }
+
+    /// May wait for the disk.
+    pub fn read(&self) -> Result<(Time, LayerData)> {
+        let (step, data) = match &self.content {
+            Content::Loaded { step, data } => (*step, LayerData::clone(data)),
+            Content::OnDisk(address) => address.read().map(|(header, data)| (header.sequence, data))?,
+        };
+        Ok((Time { step, nanos: self.nanos }, data))
+    }
+}
+
+/// A layer's rows in time order. Rows of equal time keep the order in which they were written.
+#[derive(Clone, Debug)]
+pub struct Track {
+    pub spec: LayerSpec,
+    samples: Vec<Sample>,
+    reorderings: u32,
+}
+
+impl Track {
+    pub fn new(spec: LayerSpec) -> Self {
+        Self { spec, samples: Vec::new(), reorderings: 0 }
+    }
+
+    pub fn extend(&mut self, samples: Vec<Sample>) {
+        let joint = self.samples.len().saturating_sub(1);
+        self.samples.extend(samples);
+        if !self.samples[joint..].is_sorted_by_key(|sample| sample.nanos) {
+            self.samples.sort_by_key(|sample| sample.nanos);
+            self.reorderings += 1;
+        }
+    }
+
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
+    /// Rises when a late row lands before others, which outdates whatever was built from them in order.
+    pub fn reorderings(&self) -> u32 {
+        self.reorderings
+    }
+
+    /// The rows that have happened by `nanos`. A static layer's always have.
+    pub fn until(&self, nanos: u64) -> &[Sample] {
+        match self.spec.mode {
+            Mode::Static => &self.samples,
+            _ => &self.samples[..self.samples.partition_point(|sample| sample.nanos <= nanos)],
+        }
+    }
+
+    /// The rows that the layer's mode shows at `nanos`.
+    pub fn shown(&self, nanos: u64) -> &[Sample] {
+        let past = self.until(nanos);
+        if self.spec.mode == Mode::Latest { &past[past.len().saturating_sub(1)..] } else { past }
+    }
+
+    /// The first and last time, unless the layer is static or empty.
+    pub fn time_range(&self) -> Option<(u64, u64)> {
+        let range = (self.samples.first()?.nanos, self.samples.last()?.nanos);
+        (self.spec.mode != Mode::Static).then_some(range)
+    }
+
+    /// Reads the rows from `from` to `to`, both included.
+    pub fn rows(&self, from: u64, to: u64) -> impl Iterator<Item = Result<Row>> + '_ {
+        let wanted = self.until(to).iter().filter(move |one| one.nanos >= from || self.spec.mode == Mode::Static);
+        wanted.map(|sample| sample.read().map(|(time, data)| Row { path: self.spec.key.path.clone(), time, data }))
+    }
+}

@@ -1,0 +1,171 @@
+//! Points in small, compact batches, each with an f64 origin: the unit of culling, paging and picking.
+
+use bytemuck::{Pod, Zeroable};
+use canvas_model::{Bounds, Points};
+use glam::{DVec3, Vec3};
+
+use crate::ray::Ray;
+
+pub const POINTS_PER_BATCH: usize = 4096;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Point {
+    /// From the batch's origin.
+    pub offset: Vec3,
+    pub color: [u8; 3],
+    /// Across [`Cloud::intensity_range`].
+    pub intensity: u8,
+}
+
+#[derive(Debug)]
+pub struct Batch {
+    /// Its centre is the origin of the points.
+    pub bounds: Bounds,
+    /// The usual distance between neighbours, in metres.
+    pub spacing: f32,
+    pub points: Vec<Point>,
+}
+
+#[derive(Debug, Default)]
+pub struct Cloud {
+    pub batches: Vec<Batch>,
+    pub bounds: Option<Bounds>,
+    /// The bounds without the outermost hundredth on each side, for colour ranges.
+    pub core: Option<Bounds>,
+    pub has_colors: bool,
+    pub intensity_range: Option<(f32, f32)>,
+}
+
+/// A point's place on a space-filling curve, its row, and its index there.
+type Ordered = (u64, u32, u32);
+
+impl Cloud {
+    pub fn new(rows: &[Points]) -> Self {
+        let Some(bounds) = rows.iter().filter_map(Points::bounds).reduce(Bounds::union) else { return Self::default() };
+        let count: usize = rows.iter().map(|row| row.positions.len()).sum();
+        let cells = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-9);
+        let mut order: Vec<Ordered> = Vec::with_capacity(count);
+        for (row, points) in (0..).zip(rows) {
+            let key = |offset: &Vec3| morton((points.origin + offset.as_dvec3() - bounds.min) * cells);
+            order.extend(points.positions.iter().zip(0..).map(|(offset, index)| (key(offset), row, index)));
+        }
+        order.sort_unstable_by_key(|point| point.0);
+
+        let sample = || order.iter().step_by(count.div_ceil(4096));
+        let axes = [0, 1, 2].map(|axis| middle_range(sample().map(|point| position(rows, point)[axis])));
+        let intensities = sample().filter_map(|&(_, row, index)| rows[row as usize].intensities.get(index as usize));
+        let mut cloud = Self {
+            batches: Vec::new(),
+            bounds: Some(bounds),
+            core: Bounds::around([axes.map(|range| range.unwrap_or_default().0), axes.map(|range| range.unwrap_or_default().1)].map(DVec3::from)),
+            has_colors: rows.iter().any(|row| !row.colors.is_empty()),
+            intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
+        };
+        cloud.split(rows, &order);
+        cloud
+    }
+
+    pub fn len(&self) -> usize {
+        self.batches.iter().map(|batch| batch.points.len()).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.batches.is_empty()
+    }
+
+    /// The nearest point within the ray's width that `keep` accepts, and how far along the ray it lies.
+    pub fn pick(&self, ray: &Ray, keep: impl Fn(DVec3) -> bool) -> Option<(f64, DVec3)> {
+        let batches = self.batches.iter().filter(|batch| ray.may_hit(&batch.bounds));
+        let points = batches.flat_map(|batch| batch.points.iter().map(|p| batch.bounds.center() + p.offset.as_dvec3()));
+        let hits = points.filter_map(|point| Some((ray.hit_point(point)?, point)));
+        hits.filter(|(_, point)| keep(*point)).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// Cuts where the curve jumps, so that a batch's box stays tight.
+    fn split(&mut self, rows: &[Points], order: &[Ordered]) {
+        if order.len() <= POINTS_PER_BATCH {
+            return self.batches.extend(self.batch(rows, order));
+        }
+        let middle = match (order[0].0 ^ order[order.len() - 1].0).checked_ilog2() {
+            Some(bit) => order.partition_point(|point| point.0 >> bit & 1 == 0),
+            None => order.len() / 2,
+        };
+        self.split(rows, &order[..middle]);
+        self.split(rows, &order[middle..]);
+    }
+
+    fn batch(&self, rows: &[Points], order: &[Ordered]) -> Option<Batch> {
+        let bounds = Bounds::around(order.iter().map(|point| position(rows, point)))?;
+        let (low, high) = self.intensity_range.unwrap_or((0.0, 1.0));
+        let points = order.iter().map(|point @ &(_, row, index)| {
+            let (row, index) = (&rows[row as usize], index as usize);
+            Point {
+                offset: (position(rows, point) - bounds.center()).as_vec3(),
+                color: row.colors.get(index).copied().unwrap_or([200; 3]),
+                intensity: row.intensities.get(index).map_or(0, |value| ((value - low) / (high - low) * 255.0) as u8),
+            }
+        });
+        let points: Vec<_> = points.collect();
+        let pairs = points.windows(2).step_by(points.len().div_ceil(128));
+        let mut gaps: Vec<_> = pairs.map(|pair| pair[0].offset.distance(pair[1].offset)).collect();
+        gaps.sort_by(f32::total_cmp);
+        Some(Batch { bounds, spacing: gaps.get(gaps.len() / 2).copied().unwrap_or(0.0), points })
+    }
+}
+
+fn position(rows: &[Points], &(_, row, index): &Ordered) -> DVec3 {
+    let row = &rows[row as usize];
+    row.origin + row.positions[index as usize].as_dvec3()
+}
+
+/// From the first to the ninety-ninth percentile of the finite values.
+pub fn middle_range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
+    values.sort_by(f64::total_cmp);
+    let margin = values.len() / 100;
+    Some((*values.get(margin)?, values[values.len() - 1 - margin]))
+}
+
+/// Interleaves 21 bits of each coordinate.
+pub(crate) fn morton(cell: DVec3) -> u64 {
+    let spread = |value: f64| {
+        let steps = [
+            (32, 0x001f_0000_0000_ffff),
+            (16, 0x001f_0000_ff00_00ff),
+            (8, 0x100f_00f0_0f00_f00f),
+            (4, 0x10c3_0c30_c30c_30c3),
+            (2, 0x1249_2492_4924_9249),
+        ];
+        steps.iter().fold(value as u64, |bits, (shift, mask)| (bits | bits << shift) & mask)
+    };
+    spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn far_points_are_all_kept_in_tight_batches_and_can_be_picked() {
+        let origin = DVec3::new(512_345.678, 120.0, 4_876_543.21);
+        let grid = (0..40_000).map(|i| Vec3::new((i % 200) as f32, 0.0, (i / 200) as f32) * 0.05);
+        let cloud = Cloud::new(&[Points { origin, positions: grid.collect(), ..Default::default() }]);
+        assert_eq!(cloud.len(), 40_000);
+        let area: f64 = cloud.batches.iter().map(|batch| batch.bounds.size().x * batch.bounds.size().z).sum();
+        assert!(area < 100.0, "batches overlap: {area}");
+        assert!(cloud.batches.iter().all(|b| b.points.len() <= POINTS_PER_BATCH && (0.049..0.072).contains(&b.spacing)));
+
+        let wanted = origin + DVec3::new(1.0, 0.0, 2.05);
+        let ray = Ray { origin: wanted + DVec3::new(0.004, 3.0, 0.0), direction: DVec3::NEG_Y, width: (0.0, 0.003) };
+        let (distance, found) = cloud.pick(&ray, |_| true).unwrap();
+        assert!(found.distance(wanted) < 1e-5 && (distance - 3.0).abs() < 1e-5);
+        assert!(cloud.pick(&ray, |_| false).is_none());
+    }
+
+    #[test]
+    fn identical_points_are_split_too() {
+        let cloud = Cloud::new(&[Points { positions: vec![Vec3::ONE; 10_000].into(), ..Default::default() }]);
+        assert!(cloud.len() == 10_000 && cloud.batches.iter().all(|batch| batch.points.len() <= POINTS_PER_BATCH));
+    }
+}

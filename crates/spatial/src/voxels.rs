@@ -1,0 +1,78 @@
+//! Accumulation that keeps the first point seen in each voxel.
+//!
+//! Nothing that was kept ever changes, so the cloud at any moment is a prefix of the whole, and
+//! rewinding it needs no checkpoints.
+
+use canvas_model::Points;
+use glam::{DAffine3, DVec3, IVec3};
+use rustc_hash::FxHashSet;
+
+use crate::cloud::Cloud;
+
+/// Each time this many voxels are filled, later ones get twice as wide, so any run stays bounded.
+const VOXELS_PER_SIZE: usize = 4_000_000;
+
+pub struct Accumulator {
+    size: f64,
+    capacity: usize,
+    origin: Option<DVec3>,
+    filled: FxHashSet<IVec3>,
+}
+
+impl Accumulator {
+    pub fn new(size: f64) -> Self {
+        Self { size, capacity: VOXELS_PER_SIZE, origin: None, filled: FxHashSet::default() }
+    }
+
+    /// Moves `points` into the world by `pose`, and returns those that fall in empty voxels.
+    pub fn add(&mut self, points: &Points, pose: &DAffine3) -> Cloud {
+        if self.filled.len() > self.capacity {
+            self.size *= 2.0;
+            self.filled = self.filled.iter().map(|cell| *cell >> 1).collect();
+        }
+        let mut kept = Points { origin: pose.transform_point3(points.origin), ..Default::default() };
+        // An odd offset keeps level floors and square walls off the voxels' faces, where they would fill two layers.
+        let shift = kept.origin - *self.origin.get_or_insert(kept.origin.round() + 0.371 * self.size);
+        let (mut last, cells) = (None, self.size.recip());
+        for (index, offset) in points.positions.iter().enumerate() {
+            let offset = pose.transform_vector3(offset.as_dvec3());
+            let cell = ((offset + shift) * cells).floor().as_ivec3();
+            if last.replace(cell) != Some(cell) && self.filled.insert(cell) {
+                kept.positions.push(offset.as_vec3());
+                kept.colors.extend(points.colors.get(index));
+                kept.intensities.extend(points.intensities.get(index));
+            }
+        }
+        let mut cloud = Cloud::new(&[kept]);
+        // These points fill gaps between earlier ones, so their own spacing says nothing.
+        cloud.batches.iter_mut().for_each(|batch| batch.spacing = self.size as f32);
+        cloud
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use super::*;
+
+    fn floor() -> Points {
+        let grid = (0..10_000).map(|i| Vec3::new((i % 100) as f32, 0.0, (i / 100) as f32) * 0.01);
+        Points { positions: grid.collect(), ..Default::default() }
+    }
+
+    #[test]
+    fn only_unseen_voxels_add_points() {
+        let mut accumulator = Accumulator::new(0.1);
+        assert_eq!(accumulator.add(&floor(), &DAffine3::IDENTITY).len(), 11 * 11);
+        assert_eq!(accumulator.add(&floor(), &DAffine3::IDENTITY).len(), 0);
+        assert_eq!(accumulator.add(&floor(), &DAffine3::from_translation(DVec3::X * 0.5)).len(), 5 * 11);
+    }
+
+    #[test]
+    fn an_endless_walk_stays_bounded() {
+        let mut accumulator = Accumulator { capacity: 1000, ..Accumulator::new(0.1) };
+        let step = |metres| accumulator.add(&floor(), &DAffine3::from_translation(DVec3::X * f64::from(metres))).len();
+        assert!((0..200).map(step).sum::<usize>() < 4000);
+    }
+}

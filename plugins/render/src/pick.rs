@@ -1,0 +1,90 @@
+//! What lies under a pixel. Picking runs on the CPU, so it answers within the frame and in f64.
+
+use bevy::{
+    math::{DVec3, Vec2},
+    prelude::Entity,
+};
+use canvas_spatial::ray::Ray;
+
+use crate::{CloudDraw, Drawn, LinesDraw, MeshDraw, Quad, Scene};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub owner: Entity,
+    /// On the canvas.
+    pub point: DVec3,
+    pub distance: f64,
+    /// For lines: the segment's index, plus the share of the way along it.
+    pub along: Option<f64>,
+    /// It is on a solid quad.
+    pub on_quad: bool,
+}
+
+/// A hit in a thing's own frame.
+struct Touch {
+    distance: f64,
+    point: DVec3,
+    along: Option<f64>,
+}
+
+impl Touch {
+    fn at(ray: &Ray, distance: f64) -> Self {
+        Self { distance, point: ray.at(distance), along: None }
+    }
+}
+
+impl Scene {
+    pub fn pick(&self, pixel: Vec2) -> Option<Hit> {
+        let ray = self.lens.ray(pixel);
+        let surfaces = nearest(hits(&self.meshes, ray, mesh).chain(hits(&self.clouds, ray, cloud)));
+        // Of quads in one plane, the last drawn is on top.
+        let quads = hits(&self.quads, ray, quad).reduce(|a, b| if b.distance <= a.distance * (1.0 + 1e-9) { b } else { a });
+        let front = nearest(surfaces.into_iter().chain(quads.map(|hit| Hit { on_quad: true, ..hit })));
+        // Lines show through a world's surfaces, so there they are picked first.
+        let line = nearest(hits(&self.lines, ray, lines));
+        line.filter(|line| front.is_none_or(|front| !front.on_quad || line.distance < front.distance)).or(front)
+    }
+}
+
+fn nearest(hits: impl Iterator<Item = Hit>) -> Option<Hit> {
+    hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+}
+
+fn hits<T>(all: &[Drawn<T>], ray: Ray, test: fn(&Drawn<T>, &Ray) -> Option<Touch>) -> impl Iterator<Item = Hit> {
+    all.iter().filter_map(move |drawn| {
+        let owner = drawn.owner?;
+        let Touch { distance, point, along } = test(drawn, &ray.transformed(&drawn.to_canvas.inverse()))?;
+        Some(Hit { owner, point: drawn.to_canvas.transform_point3(point), distance, along, on_quad: false })
+    })
+}
+
+fn mesh(Drawn { draw, to_canvas, .. }: &Drawn<MeshDraw>, ray: &Ray) -> Option<Touch> {
+    let clip = draw.clip.in_frame(to_canvas);
+    let distance = draw.model.surface.pick(ray, |point, front| clip.keeps(point) && (front || !draw.hides_backs()))?;
+    Some(Touch::at(ray, distance))
+}
+
+fn cloud(Drawn { draw, to_canvas, .. }: &Drawn<CloudDraw>, ray: &Ray) -> Option<Touch> {
+    let clip = draw.clip.in_frame(to_canvas);
+    let (distance, point) = draw.cloud.pick(ray, |point| clip.keeps(point))?;
+    Some(Touch { distance, point, along: None })
+}
+
+fn quad(Drawn { draw, .. }: &Drawn<Quad>, ray: &Ray) -> Option<Touch> {
+    let touch = Touch::at(ray, ray.hit_plane(DVec3::ZERO, DVec3::Z)?);
+    draw.rect.contains(touch.point.truncate().as_vec2()).then_some(touch)
+}
+
+/// Of the segments under the pointer, the one closest to its middle.
+fn lines(Drawn { draw, .. }: &Drawn<LinesDraw>, ray: &Ray) -> Option<Touch> {
+    draw.lines.bounds.filter(|bounds| ray.may_hit(bounds))?;
+    let touches = draw.range.clone().filter_map(|index| {
+        let segment = &draw.lines.segments[index];
+        let [start, end] = [segment.start, segment.end].map(|offset| draw.lines.origin + offset.as_dvec3());
+        let share = ray.nearest_on_segment(start, end);
+        let point = start.lerp(end, share);
+        Some(Touch { distance: ray.hit_point(point)?, point, along: Some(index as f64 + share) })
+    });
+    let miss = |touch: &Touch| ray.at(touch.distance).distance(touch.point) / ray.radius(touch.distance);
+    touches.min_by(|a, b| miss(a).total_cmp(&miss(b)))
+}

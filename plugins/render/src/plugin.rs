@@ -1,0 +1,95 @@
+//! Carries the [`Scene`] to Bevy's render world, and its picture to the window or to a capture.
+
+use bevy::{
+    camera::{CameraMainTextureUsages, ClearColorConfig},
+    core_pipeline::{Core3d, Core3dSystems, tonemapping::{DebandDither, Tonemapping}},
+    prelude::*,
+    render::{
+        MainWorld, RenderApp,
+        camera::ExtractedCamera,
+        renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue, ViewQuery},
+        view::ViewTarget,
+    },
+};
+use crossbeam_channel::Sender;
+
+use crate::{Gpu, Renderer, Scene};
+
+/// The order in which a frame is described, in `PostUpdate`.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum SceneSystems {
+    /// Sets the lens. Until this set ends, the scene is still the one on screen, and can be picked.
+    Camera,
+    Worlds,
+    Boards,
+    Labels,
+    /// Every plugin has said whether it has more to do.
+    Done,
+}
+
+/// Insert this to get the next frame's picture.
+#[derive(Resource)]
+pub struct Capture(pub Sender<Result<image::RgbaImage, String>>);
+
+#[derive(Resource, Deref, DerefMut)]
+struct SharedRenderer(Renderer);
+
+pub struct RenderPlugin;
+
+impl Plugin for RenderPlugin {
+    fn build(&self, app: &mut App) {
+        use SceneSystems::*;
+        app.init_resource::<Scene>()
+            .configure_sets(PostUpdate, (Camera, Worlds, Boards, Labels, Done).chain())
+            .add_systems(PostUpdate, (|mut scene: ResMut<Scene>| scene.clear()).after(Camera).before(Worlds));
+        app.sub_app_mut(RenderApp)
+            .add_systems(ExtractSchedule, extract)
+            .add_systems(RenderGraph, draw.in_set(RenderGraphSystems::Begin))
+            .add_systems(Core3d, present.after(Core3dSystems::MainPass).before(Core3dSystems::EarlyPostProcess));
+    }
+
+    fn finish(&self, app: &mut App) {
+        let world = app.sub_app_mut(RenderApp).world_mut();
+        let device = world.resource::<RenderDevice>().wgpu_device().clone();
+        let queue = wgpu::Queue::clone(world.resource::<RenderQueue>());
+        world.insert_resource(SharedRenderer(Renderer::new(Gpu::new(device, queue))));
+    }
+}
+
+/// The camera that shows the scene in a window. Colours reach it unchanged.
+pub fn canvas_camera() -> impl Bundle {
+    (
+        Camera3d::default(),
+        Camera { clear_color: ClearColorConfig::None, ..default() },
+        CameraMainTextureUsages::default().with(wgpu::TextureUsages::COPY_DST),
+        Msaa::Off,
+        Tonemapping::None,
+        DebandDither::Disabled,
+    )
+}
+
+fn extract(mut main: ResMut<MainWorld>, mut commands: Commands) {
+    let mut scene = main.resource_mut::<Scene>();
+    let paints = std::mem::take(&mut scene.paints);
+    commands.insert_resource(Scene { paints, ..scene.clone() });
+    main.remove_resource::<Capture>().into_iter().for_each(|capture| commands.insert_resource(capture));
+}
+
+fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) {
+    let (Some(scene), capture) = (world.remove_resource::<Scene>(), world.remove_resource::<Capture>()) else { return };
+    let watched = cameras.iter(world).next().is_some();
+    let mut renderer = world.resource_mut::<SharedRenderer>();
+    renderer.paint_sheets(&scene);
+    if watched || capture.is_some() {
+        renderer.draw(&scene);
+    }
+    if let Some(Capture(sender)) = capture {
+        sender.send(renderer.read()).ok();
+    }
+}
+
+fn present(view: ViewQuery<&ViewTarget>, renderer: Res<SharedRenderer>, mut context: RenderContext) {
+    let (from, to) = (renderer.picture(), view.into_inner().main_texture());
+    let size = wgpu::Extent3d { width: from.width().min(to.width()), height: from.height().min(to.height()), depth_or_array_layers: 1 };
+    context.command_encoder().copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), size);
+}

@@ -1,0 +1,173 @@
+use std::{ops::Range, sync::Arc};
+
+use bevy::{
+    math::{DAffine3, DMat4, DVec3, DVec4, Rect, Vec2},
+    prelude::{Entity, Resource},
+};
+use canvas_model::Bounds;
+use canvas_spatial::cloud::Cloud;
+use egui::Color32;
+
+use crate::{Lens, Lines, Model, Picture, Sheet, SheetPaint};
+
+/// Everything in one frame.
+#[derive(Resource, Clone, Default)]
+pub struct Scene {
+    pub lens: Lens,
+    pub background: Color32,
+    pub grid: Option<Grid>,
+    /// Spend time on smooth edges.
+    pub refined: bool,
+    pub meshes: Vec<Drawn<MeshDraw>>,
+    pub clouds: Vec<Drawn<CloudDraw>>,
+    pub lines: Vec<Drawn<LinesDraw>>,
+    /// In drawing order.
+    pub quads: Vec<Drawn<Quad>>,
+    /// Over everything, placed in pixels.
+    pub overlays: Vec<Quad>,
+    /// Done, in order, before anything is drawn.
+    pub paints: Vec<SheetPaint>,
+}
+
+impl Scene {
+    pub fn clear(&mut self) {
+        self.meshes.clear();
+        self.clouds.clear();
+        self.lines.clear();
+        self.quads.clear();
+        self.overlays.clear();
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub color: Color32,
+    /// The grid takes its scale from the distance to this point, and fades out around it.
+    pub focus: DVec3,
+}
+
+#[derive(Clone)]
+pub struct Drawn<T> {
+    /// What a click on it selects. Without one it cannot be picked.
+    pub owner: Option<Entity>,
+    pub to_canvas: DAffine3,
+    pub draw: T,
+}
+
+/// Keeps what is on the positive side of both planes, which are in canvas coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Clip(pub [DVec4; 2]);
+
+impl Clip {
+    pub const NONE: Self = Self([DVec4::W; 2]);
+
+    /// Keeps what lies below `height` in the frame that `to_canvas` places.
+    pub fn below(height: f64, to_canvas: &DAffine3) -> Self {
+        Self([DVec4::new(0.0, -1.0, 0.0, height), DVec4::W]).in_frame(&to_canvas.inverse())
+    }
+
+    /// The same planes in the frame that `to_canvas` places.
+    pub fn in_frame(&self, to_canvas: &DAffine3) -> Self {
+        Self(self.0.map(|plane| DMat4::from(*to_canvas).transpose() * plane))
+    }
+
+    pub fn keeps(&self, point: DVec3) -> bool {
+        self.0.iter().all(|plane| plane.dot(point.extend(1.0)) >= 0.0)
+    }
+
+    pub(crate) fn removes(&self, bounds: &Bounds) -> bool {
+        let reach = |plane: &DVec4| plane.truncate().abs().dot(bounds.size() / 2.0);
+        self.0.iter().any(|plane| plane.dot(bounds.center().extend(1.0)) + reach(plane) < 0.0)
+    }
+}
+
+#[derive(Clone)]
+pub struct MeshDraw {
+    pub model: Arc<Model>,
+    pub clip: Clip,
+    pub solid: Option<[u8; 3]>,
+    /// Below 1 the mesh fades towards the background, and still hides what is behind it.
+    pub strength: f32,
+}
+
+impl MeshDraw {
+    /// A scanned room that is cut open also loses its near walls.
+    pub(crate) fn hides_backs(&self) -> bool {
+        self.clip != Clip::NONE && self.model.surface.faces_inwards
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum PointColor {
+    Own,
+    Solid([u8; 3]),
+    /// The colour map runs from 0 to 1 of this plane's value, in canvas coordinates.
+    Height(DVec4),
+    Intensity,
+}
+
+#[derive(Clone)]
+pub struct CloudDraw {
+    pub cloud: Arc<Cloud>,
+    pub clip: Clip,
+    pub color: PointColor,
+    /// In logical pixels. Without one, points grow until they touch.
+    pub size: Option<f32>,
+}
+
+#[derive(Clone)]
+pub struct LinesDraw {
+    pub lines: Arc<Lines>,
+    pub range: Range<usize>,
+    /// In logical pixels.
+    pub width: f32,
+    /// Below 1 the lines fade towards the background.
+    pub strength: f32,
+    /// Hidden parts show faintly.
+    pub shows_through: bool,
+}
+
+impl LinesDraw {
+    pub fn new(lines: Arc<Lines>, width: f32) -> Self {
+        Self { range: 0..lines.segments.len(), lines, width, strength: 1.0, shows_through: false }
+    }
+}
+
+#[derive(Clone, Default)]
+pub enum Face {
+    #[default]
+    Plain,
+    Picture(Arc<Picture>),
+    /// A sheet that covers this part of the quad, in the quad's units.
+    Sheet(Arc<Sheet>, Rect),
+}
+
+/// A rectangle in the XY plane of its frame, with Y running down its picture.
+#[derive(Clone)]
+pub struct Quad {
+    pub rect: Rect,
+    pub radius: f32,
+    pub fill: Color32,
+    pub border: Color32,
+    pub face: Face,
+    pub opacity: f32,
+    /// See [`Lens::lifted`].
+    pub lift: f32,
+    /// It hides the lines and quads that are drawn behind it later.
+    pub solid: bool,
+}
+
+impl Quad {
+    pub fn new(corner: Vec2, size: Vec2) -> Self {
+        Self {
+            rect: Rect::from_corners(corner, corner + size),
+            radius: 0.0,
+            fill: Color32::TRANSPARENT,
+            border: Color32::TRANSPARENT,
+            face: Face::Plain,
+            opacity: 1.0,
+            lift: 0.0,
+            solid: false,
+        }
+    }
+}
