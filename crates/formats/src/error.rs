@@ -1,0 +1,65 @@
+//! Why a file could not be read, said in one line.
+
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
+
+/// Displays as one line: the file, the place in it, and the cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", one_line(&format!("{}: {fault}", path.display())))]
+pub struct FormatError {
+    path: PathBuf,
+    fault: Fault,
+}
+
+/// What is wrong, headed by its place. Readers do not know the file's name.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Fault(pub String);
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+impl Fault {
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        Self(format!("{place}: {self}"))
+    }
+
+    pub fn in_file(self, path: &Path) -> FormatError {
+        FormatError { path: path.into(), fault: self }
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Self(if error.kind() == std::io::ErrorKind::NotFound { "no such file".into() } else { error.to_string() })
+    }
+}
+
+macro_rules! fault {
+    ($($cause:tt)+) => { $crate::error::Fault(format!($($cause)+)) };
+}
+
+macro_rules! ensure {
+    ($condition:expr, $($cause:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::fault!($($cause)+));
+        }
+    };
+}
+
+pub(crate) use {ensure, fault};
+
+/// A short quotation from a file, safe to print.
+pub(crate) fn quote(text: &str) -> String {
+    const MOST_CHARS: usize = 60;
+    match text.char_indices().nth(MOST_CHARS) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

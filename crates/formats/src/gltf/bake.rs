@@ -1,0 +1,276 @@
+//! Flattens a glTF scene into parts that stand in one frame.
+
+use std::collections::{BTreeSet, HashMap};
+
+use canvas_model::{Image, Mesh, MeshPart, limits};
+use glam::{DAffine2, DAffine3, DVec2, DVec3, Vec3};
+
+use super::{
+    container::Container,
+    schema::{Document, ExtensionNames, Primitive, TextureUse, item},
+};
+use crate::{
+    error::{Result, ensure, fault, quote},
+    origin::origin_near,
+    pixels::{encoded_image, srgb_byte},
+};
+
+const UNDERSTOOD_EXTENSIONS: &[&str] =
+    &["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness", "KHR_mesh_quantization", "KHR_texture_transform"];
+
+const POINTS: u32 = 0;
+const TRIANGLES: u32 = 4;
+const STRIP: u32 = 5;
+const FAN: u32 = 6;
+
+/// Instancing lets a small file describe a vast mesh, so the flattened size is bounded by the file's.
+const LEAST_BUDGET_BYTES: usize = 512 << 20;
+const BUDGET_PER_HELD_BYTE: usize = 64;
+const VERTEX_BYTES: usize = 36;
+
+#[derive(Default)]
+pub struct Baked {
+    pub mesh: Mesh,
+    /// Point primitives: parts without triangles, as offsets from the mesh's origin.
+    pub points: Vec<MeshPart>,
+    /// Extensions that would have changed what is shown.
+    pub undecoded: BTreeSet<String>,
+    pub warnings: BTreeSet<String>,
+}
+
+struct Baker<'a> {
+    container: &'a Container<'a>,
+    baked: Baked,
+    origin: Option<DVec3>,
+    /// By image; none for one that cannot be shown.
+    texture_ids: HashMap<usize, Option<u32>>,
+    budget_bytes: usize,
+}
+
+pub fn bake(container: &Container) -> Result<Baked> {
+    let document = &container.document;
+    let budget_bytes = container.held_bytes.saturating_mul(BUDGET_PER_HELD_BYTE).max(LEAST_BUDGET_BYTES);
+    let mut baker =
+        Baker { container, baked: Baked::default(), origin: None, texture_ids: HashMap::new(), budget_bytes };
+    baker.note_extensions(&document.extensions_required);
+    document.nodes.iter().for_each(|node| {
+        baker.note_extensions(node.extensions.keys().filter(|name| name.ends_with("_gpu_instancing")));
+    });
+
+    let instances = instances(document)?;
+    let mesh_bytes: Vec<usize> = (document.meshes.iter())
+        .map(|mesh| mesh.primitives.iter().map(|primitive| baker.baked_bytes(primitive)).fold(0, usize::saturating_add))
+        .collect();
+    for (mesh, _) in &instances {
+        baker.spend(*item(&mesh_bytes, "meshes", *mesh)?)?;
+    }
+    for (mesh, transform) in instances {
+        for (index, primitive) in document.meshes[mesh].primitives.iter().enumerate() {
+            let place = format_args!("meshes[{mesh}].primitives[{index}]");
+            baker.add(primitive, &transform).map_err(|fault| fault.at(place))?;
+        }
+    }
+    baker.baked.mesh.origin = baker.origin.unwrap_or_default();
+    Ok(baker.baked)
+}
+
+/// Each use of a mesh, with its transform. Walks without recursion, since a hierarchy may be very deep.
+fn instances(document: &Document) -> Result<Vec<(usize, DAffine3)>> {
+    if document.nodes.is_empty() {
+        return Ok((0..document.meshes.len()).map(|mesh| (mesh, DAffine3::IDENTITY)).collect());
+    }
+    let roots: Vec<usize> = if document.scenes.is_empty() {
+        let children: BTreeSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
+        (0..document.nodes.len()).filter(|node| !children.contains(node)).collect()
+    } else {
+        item(&document.scenes, "scenes", document.scene.unwrap_or(0))?.nodes.clone()
+    };
+    let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, DAffine3::IDENTITY)).collect();
+    let mut visited = vec![false; document.nodes.len()];
+    let mut instances = Vec::new();
+    while let Some((index, parent)) = pending.pop() {
+        let node = item(&document.nodes, "nodes", index)?;
+        ensure!(
+            !std::mem::replace(&mut visited[index], true),
+            "nodes[{index}] has two parents, or is its own ancestor"
+        );
+        let transform = parent * node.transform();
+        instances.extend(node.mesh.map(|mesh| (mesh, transform)));
+        pending.extend(node.children.iter().rev().map(|child| (*child, transform)));
+    }
+    Ok(instances)
+}
+
+impl Baker<'_> {
+    fn note_extensions<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
+        let unknown = names.into_iter().filter(|name| !UNDERSTOOD_EXTENSIONS.contains(&name.as_str()));
+        self.baked.undecoded.extend(unknown.cloned());
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        ensure!(bytes <= self.budget_bytes, "the scene claims far more data than the file holds");
+        self.budget_bytes -= bytes;
+        Ok(())
+    }
+
+    fn baked_bytes(&self, primitive: &Primitive) -> usize {
+        if self.compression(primitive).is_some() {
+            return size_of::<MeshPart>();
+        }
+        let count = |index: Option<&usize>| Some(self.container.document.accessors.get(*index?)?.count);
+        let vertices = count(primitive.attributes.get("POSITION")).unwrap_or(0);
+        let indices = count(primitive.indices.as_ref()).unwrap_or(vertices);
+        let index_bytes = if matches!(primitive.mode, Some(STRIP | FAN)) { 12 } else { 4 };
+        let lists = vertices.saturating_mul(VERTEX_BYTES).saturating_add(indices.saturating_mul(index_bytes));
+        lists.saturating_add(size_of::<MeshPart>())
+    }
+
+    /// The extensions that hold the primitive's positions, if the file has no plain copy of them.
+    fn compression<'p>(&'p self, primitive: &'p Primitive) -> Option<&'p ExtensionNames> {
+        let document = &self.container.document;
+        let names = match document.accessors.get(*primitive.attributes.get("POSITION")?)?.buffer_view {
+            None => &primitive.extensions,
+            Some(view) => {
+                &document.buffer_views.get(view).filter(|view| !self.container.has_buffer(view.buffer))?.extensions
+            }
+        };
+        names.keys().any(|name| name.ends_with("_compression")).then_some(names)
+    }
+
+    fn add(&mut self, primitive: &Primitive, transform: &DAffine3) -> Result<()> {
+        if let Some(names) = self.compression(primitive).cloned() {
+            self.note_extensions(names.keys());
+            return Ok(());
+        }
+        let mode = primitive.mode.unwrap_or(TRIANGLES);
+        if ![POINTS, TRIANGLES, STRIP, FAN].contains(&mode) {
+            self.baked.warnings.insert("line primitives are not shown".into());
+            return Ok(());
+        }
+        let Some(&accessor) = primitive.attributes.get("POSITION") else { return Ok(()) };
+        let positions = self.container.read_accessor(accessor, |xyz| transform.transform_point3(xyz.into()))?;
+        let near = |position: &DVec3| position.abs().cmplt(DVec3::splat(limits::DISTANCE)).all();
+        ensure!(positions.iter().all(near), "a position is not finite, or is beyond {:e} m", limits::DISTANCE);
+        let Some(&first) = positions.first() else { return Ok(()) };
+        let origin = *self.origin.get_or_insert(origin_near(first));
+
+        let count = positions.len();
+        let mut part = MeshPart {
+            positions: positions.into_iter().map(|position| (position - origin).as_vec3()).collect(),
+            colors: self.attribute(primitive, "COLOR_0", count, |rgb: [f64; 3]| rgb.map(srgb_byte))?.into(),
+            ..Default::default()
+        };
+        if mode == POINTS {
+            self.baked.points.push(part);
+            return Ok(());
+        }
+
+        let indices = match primitive.indices {
+            Some(accessor) => self.container.read_accessor(accessor, |[index]| index as u32)?,
+            None => (0..count as u32).collect(),
+        };
+        ensure!(indices.iter().all(|&index| (index as usize) < count), "an index names a vertex beyond the {count}");
+        part.triangles = triangles(mode, &indices).into();
+        if transform.matrix3.determinant() < 0.0 {
+            part.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+        let normal_matrix = transform.matrix3.inverse().transpose();
+        let turn = |normal: [f64; 3]| (normal_matrix * DVec3::from(normal)).normalize_or_zero().as_vec3();
+        part.normals = self.attribute(primitive, "NORMAL", count, turn)?.into();
+        if part.normals.iter().all(|normal| *normal == Vec3::ZERO) {
+            part.normals.clear();
+        }
+        self.apply_material(primitive, &mut part)?;
+        if !part.triangles.is_empty() {
+            self.baked.mesh.parts.push(part);
+        }
+        Ok(())
+    }
+
+    /// One value per vertex, or none if the primitive lacks the attribute.
+    fn attribute<const N: usize, T: Clone>(
+        &self,
+        primitive: &Primitive,
+        name: &str,
+        vertices: usize,
+        convert: impl Fn([f64; N]) -> T,
+    ) -> Result<Vec<T>> {
+        let Some(&accessor) = primitive.attributes.get(name) else { return Ok(Vec::new()) };
+        let count = item(&self.container.document.accessors, "accessors", accessor)?.count;
+        ensure!(count == vertices, "{name} has {count} values for {vertices} positions");
+        self.container.read_accessor(accessor, convert)
+    }
+
+    fn apply_material(&mut self, primitive: &Primitive, part: &mut MeshPart) -> Result<()> {
+        let Some(index) = primitive.material else { return Ok(()) };
+        let material = item(&self.container.document.materials, "materials", index)?;
+        let base = material.extensions.specular_glossiness.as_ref().unwrap_or(&material.pbr_metallic_roughness);
+        let [red, green, blue, _] = base.factor.unwrap_or([1.0; 4]);
+        part.tint = [red, green, blue].map(|channel| channel.clamp(0.0, 1.0));
+        part.unlit = material.extensions.unlit.is_some();
+
+        let Some(texture) = &base.texture else { return Ok(()) };
+        let Some(id) = self.texture_id(texture.index)? else { return Ok(()) };
+        let set = texture.extensions.transform.tex_coord.unwrap_or(texture.tex_coord);
+        let transform = uv_transform(texture);
+        let place = |uv: [f64; 2]| transform.transform_point2(uv.into()).as_vec2().to_array();
+        part.uvs = self.attribute(primitive, &format!("TEXCOORD_{set}"), part.positions.len(), place)?.into();
+        part.texture = (!part.uvs.is_empty()).then_some(id);
+        Ok(())
+    }
+
+    /// A texture that cannot be shown costs a warning, not the model.
+    fn texture_id(&mut self, index: usize) -> Result<Option<u32>> {
+        let texture = item(&self.container.document.textures, "textures", index)?;
+        let Some(source) = texture.source else {
+            self.note_extensions(texture.extensions.keys());
+            return Ok(None);
+        };
+        if let Some(id) = self.texture_ids.get(&source) {
+            return Ok(*id);
+        }
+        let id = match self.image(source) {
+            Ok(image) => {
+                self.spend(image.data.len())?;
+                self.baked.mesh.textures.push(image);
+                Some(self.baked.mesh.textures.len() as u32 - 1)
+            }
+            Err(fault) => {
+                self.note_extensions(texture.extensions.keys());
+                self.baked.warnings.insert(format!("images[{source}] is not shown: {fault}"));
+                None
+            }
+        };
+        self.texture_ids.insert(source, id);
+        Ok(id)
+    }
+
+    fn image(&self, index: usize) -> Result<Image> {
+        let image = item(&self.container.document.images, "images", index)?;
+        let decoded = match (image.buffer_view, &image.uri) {
+            (Some(view), _) => encoded_image(self.container.view(view)?),
+            (None, Some(uri)) => encoded_image(&self.container.read_uri(uri)?),
+            (None, None) => Err("it has no data".into()),
+        };
+        decoded.map_err(|cause| match &image.mime_type {
+            Some(mime_type) => fault!("{cause} (its type is {})", quote(mime_type)),
+            None => fault!("{cause}"),
+        })
+    }
+}
+
+fn triangles(mode: u32, indices: &[u32]) -> Vec<[u32; 3]> {
+    let threes = indices.windows(3);
+    match mode {
+        STRIP => threes.enumerate().map(|(n, ids)| [ids[0], ids[1 + n % 2], ids[2 - n % 2]]).collect(),
+        FAN => threes.map(|ids| [indices[0], ids[1], ids[2]]).collect(),
+        _ => indices.as_chunks().0.to_vec(),
+    }
+}
+
+fn uv_transform(texture: &TextureUse) -> DAffine2 {
+    let transform = &texture.extensions.transform;
+    // V points down, so glTF's anticlockwise angle is a negative one.
+    let scale = transform.scale.map_or(DVec2::ONE, DVec2::from);
+    DAffine2::from_scale_angle_translation(scale, -transform.rotation, transform.offset.into())
+}
