@@ -1,11 +1,19 @@
-//! Opening files.
+//! A file as a stream of lines and bytes, with its place and its progress.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{Read, Take},
+    path::Path,
+};
 
 use crate::error::{Result, ensure};
 
+const BLOCK_BYTES: usize = 1 << 18;
+const PROGRESS_STEP: f32 = 0.01;
+
 /// Refuses pipes and devices before opening them, since they may block or never end.
-fn open_regular(path: &Path) -> Result<(File, u64)> {
+pub(crate) fn open_regular(path: &Path) -> Result<(File, u64)> {
     let metadata = path.metadata()?;
     ensure!(!metadata.is_dir(), "this is a folder, not a file");
     ensure!(metadata.is_file(), "this is not a regular file");
@@ -18,4 +26,129 @@ pub(crate) fn read_whole(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// The byte that ends each line: LF, unless the first line ends with CR alone.
+pub(crate) fn line_ending(bytes: &[u8]) -> u8 {
+    let mut ending = bytes.iter().skip_while(|byte| !b"\r\n".contains(byte)).skip_while(|byte| **byte == b'\r');
+    if ending.next().is_some_and(|byte| *byte != b'\n') { b'\r' } else { b'\n' }
+}
+
+pub(crate) struct Line<'a> {
+    pub number: u64,
+    pub text: Cow<'a, str>,
+}
+
+impl Line<'_> {
+    pub fn parse<T>(&self, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        parse(&self.text).map_err(|fault| fault.at(format_args!("line {}", self.number)))
+    }
+}
+
+pub(crate) struct Input<'a> {
+    pub path: &'a Path,
+    file: Take<File>,
+    length: u64,
+    buffer: Vec<u8>,
+    /// The first byte of `buffer` that has not been handed out.
+    cursor: usize,
+    line_ending: u8,
+    lines_read: u64,
+    progress: &'a mut dyn FnMut(f32),
+    reported: f32,
+}
+
+impl<'a> Input<'a> {
+    pub fn open(path: &'a Path, progress: &'a mut dyn FnMut(f32)) -> Result<Self> {
+        let (file, length) = open_regular(path)?;
+        progress(0.0);
+        let mut file = file.take(length);
+        let mut buffer = Vec::new();
+        (&mut file).take(BLOCK_BYTES as u64).read_to_end(&mut buffer)?;
+        let line_ending = line_ending(&buffer);
+        Ok(Self { path, file, length, buffer, cursor: 0, line_ending, lines_read: 0, progress, reported: 0.0 })
+    }
+
+    /// The start of the file, while nothing has been read.
+    pub fn head(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    pub fn remaining(&self) -> u64 {
+        self.file.limit() + (self.buffer.len() - self.cursor) as u64
+    }
+
+    pub fn position(&self) -> u64 {
+        self.length - self.remaining()
+    }
+
+    pub fn lines_read(&self) -> u64 {
+        self.lines_read
+    }
+
+    /// Streaming reports by itself; this is for readers that work on bytes they have already taken.
+    pub fn report(&mut self, done: u64, total: u64) {
+        let share = done as f32 / total as f32;
+        if share >= self.reported + PROGRESS_STEP && share < 1.0 {
+            self.reported = share;
+            (self.progress)(share);
+        }
+    }
+
+    #[inline]
+    pub fn bytes(&mut self, count: usize) -> Result<&[u8]> {
+        if self.buffer.len() - self.cursor < count {
+            self.refill(count)?;
+        }
+        self.cursor += count;
+        Ok(&self.buffer[self.cursor - count..self.cursor])
+    }
+
+    pub fn rest(&mut self) -> Result<Vec<u8>> {
+        self.refill(self.remaining() as usize)?;
+        Ok(std::mem::take(&mut self.buffer))
+    }
+
+    /// The next line that is not blank. Takes exactly one line ending, since binary data may follow.
+    pub fn line(&mut self) -> Result<Option<Line<'_>>> {
+        while self.remaining() > 0 {
+            let unread = &self.buffer[self.cursor..];
+            let length = match unread.iter().position(|byte| *byte == self.line_ending) {
+                Some(end) => end + 1,
+                None if self.file.limit() == 0 => unread.len(),
+                None => {
+                    self.refill((2 * unread.len() + 1).min(self.remaining() as usize))?;
+                    continue;
+                }
+            };
+            let line = self.cursor..self.cursor + length;
+            self.cursor = line.end;
+            self.lines_read += 1;
+            if !self.buffer[line.clone()].trim_ascii().is_empty() {
+                return Ok(Some(Line { number: self.lines_read, text: text(self.buffer[line].trim_ascii()) }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Moves the unread bytes to the front of the buffer, and reads until there are at least `count`.
+    #[cold]
+    fn refill(&mut self, count: usize) -> Result<()> {
+        let (position, remaining) = (self.position(), self.remaining());
+        ensure!(
+            count as u64 <= remaining,
+            "byte {position}: the file is cut short: {remaining} of {count} bytes follow"
+        );
+        self.report(position, self.length);
+        self.buffer.drain(..std::mem::take(&mut self.cursor));
+        let wanted = (count.saturating_sub(self.buffer.len()).max(BLOCK_BYTES) as u64).min(self.file.limit());
+        self.buffer.reserve_exact(wanted as usize);
+        let read = (&mut self.file).take(wanted).read_to_end(&mut self.buffer)?;
+        ensure!(read as u64 == wanted, "the file shrank while it was being read");
+        Ok(())
+    }
 }

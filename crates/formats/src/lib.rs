@@ -1,12 +1,90 @@
-//! Other people's files to layers.
+//! Other people's files to layers. `docs/files.md` says what is read from each format.
 
+mod cloud;
+mod contents;
 mod error;
 mod gltf;
 mod input;
+mod mesh_rows;
 mod number;
 mod origin;
+mod pcd;
 mod pixels;
+mod ply;
+mod tum;
+mod vertex;
 
+use std::{io::Read, path::Path};
+
+pub use contents::Contents;
 pub use error::FormatError;
 pub use gltf::read_gltf;
 pub use pixels::decode_image;
+
+use crate::{
+    error::{Result, ensure, fault},
+    input::Input,
+};
+
+struct Format {
+    name: &'static str,
+    extensions: &'static [&'static str],
+    /// Given the start of a file.
+    recognises: fn(&[u8]) -> bool,
+    read: fn(&mut Input) -> Result<Contents>,
+}
+
+macro_rules! formats {
+    ($($module:ident $name:literal [$($extension:literal),+],)+) => {
+        const FORMATS: &[Format] = &[$(
+            Format { name: $name, extensions: &[$($extension),+], recognises: $module::recognises, read: $module::read },
+        )+];
+
+        /// What a file dialog should offer, recordings included.
+        pub const EXTENSIONS: &[&str] = &[$($($extension,)+)+ RECORDING_EXTENSION];
+    };
+}
+
+// Tried in this order, so formats with a signature come first.
+formats! {
+    ply "PLY" ["ply"],
+    gltf "glTF" ["glb", "gltf"],
+    pcd "PCD" ["pcd"],
+    tum "TUM trajectories" ["txt", "tum", "csv"],
+}
+
+const RECORDING_EXTENSION: &str = "mcap";
+const RECORDING_MAGIC: &[u8; 8] = b"\x89MCAP0\r\n";
+
+/// Reads any file but a recording. `progress` rises from 0 to 1.
+pub fn read(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents, FormatError> {
+    let mut contents = read_unnamed(path, progress).map_err(|fault| fault.in_file(path))?;
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    contents.info.name = name[..name.floor_char_boundary(canvas_model::limits::PATH_BYTES)].into();
+    progress(1.0);
+    Ok(contents)
+}
+
+/// Whether the file starts as an MCAP file does, or is named as one.
+pub fn is_recording(path: &Path) -> bool {
+    let mut magic = [0; RECORDING_MAGIC.len()];
+    let opened = input::open_regular(path).is_ok_and(|(mut file, _)| file.read_exact(&mut magic).is_ok());
+    (opened && magic == *RECORDING_MAGIC) || has_extension(path, &[RECORDING_EXTENSION])
+}
+
+fn read_unnamed(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents> {
+    let mut input = Input::open(path, progress)?;
+    ensure!(!input.head().starts_with(RECORDING_MAGIC), "this is a recording, which is replayed rather than imported");
+    let by_content = FORMATS.iter().find(|format| (format.recognises)(input.head()));
+    let format = by_content.or_else(|| FORMATS.iter().find(|format| has_extension(path, format.extensions)));
+    let format = format.ok_or_else(|| {
+        let known: Vec<_> =
+            FORMATS.iter().map(|format| format!("{} (.{})", format.name, format.extensions.join(", ."))).collect();
+        fault!("unknown format; Agent Canvas opens {} and recordings (.{RECORDING_EXTENSION})", known.join(", "))
+    })?;
+    (format.read)(&mut input)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}

@@ -1,4 +1,12 @@
-//! The binary number types that the formats share.
+//! Numbers, in binary and as text.
+
+use crate::error::{Result, fault, quote};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ByteOrder {
+    Little,
+    Big,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Number {
@@ -35,6 +43,20 @@ impl Number {
         }
     }
 
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    #[inline]
+    pub fn read(self, bytes: &[u8], order: ByteOrder) -> f64 {
+        if order == ByteOrder::Little {
+            return self.little_endian(bytes);
+        }
+        let mut reversed = [0; 8];
+        reversed.iter_mut().zip(bytes[..self.bytes()].iter().rev()).for_each(|(slot, byte)| *slot = *byte);
+        self.little_endian(&reversed)
+    }
+
     /// Reads the start of `bytes`, whose length the caller has checked.
     pub fn little_endian(self, bytes: &[u8]) -> f64 {
         fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
@@ -53,4 +75,20 @@ impl Number {
             Self::F64 => f64::from_le_bytes(first(bytes)),
         }
     }
+}
+
+pub(crate) fn parse_float(word: &str) -> Result<f64> {
+    word.parse().or_else(|_| {
+        // Microsoft's C library prints -nan(ind), 1.#QNAN and 1.#INF.
+        let unsigned = word.trim_start_matches(['-', '+']);
+        if unsigned.starts_with("nan(") || unsigned.starts_with("1.#") {
+            return Ok(f64::NAN);
+        }
+        let hint = if word.contains(',') { "; write it with a decimal point and no commas" } else { "" };
+        Err(fault!("{} is not a number{hint}", quote(word)))
+    })
+}
+
+pub(crate) fn parse_count(word: &str) -> Result<u64> {
+    word.parse().map_err(|_| fault!("{} is not a count", quote(word)))
 }

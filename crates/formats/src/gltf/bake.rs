@@ -1,22 +1,27 @@
 //! Flattens a glTF scene into parts that stand in one frame.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::PathBuf,
+};
 
 use canvas_model::{Image, Mesh, MeshPart, limits};
 use glam::{DAffine2, DAffine3, DVec2, DVec3, Vec3};
 
 use super::{
     container::Container,
-    schema::{Document, ExtensionNames, Primitive, TextureUse, item},
+    schema::{self, Document, Primitive, TextureUse, item},
 };
 use crate::{
-    error::{Result, ensure, fault, quote},
-    origin::origin_near,
+    error::{Result, ensure, fault, one_line, quote},
+    mesh_rows::VERTEX_BYTES,
+    origin::{is_placeable, origin_among},
     pixels::{encoded_image, srgb_byte},
 };
 
 const UNDERSTOOD_EXTENSIONS: &[&str] =
     &["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness", "KHR_mesh_quantization", "KHR_texture_transform"];
+const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
 
 const POINTS: u32 = 0;
 const TRIANGLES: u32 = 4;
@@ -26,7 +31,6 @@ const FAN: u32 = 6;
 /// Instancing lets a small file describe a vast mesh, so the flattened size is bounded by the file's.
 const LEAST_BUDGET_BYTES: usize = 512 << 20;
 const BUDGET_PER_HELD_BYTE: usize = 64;
-const VERTEX_BYTES: usize = 36;
 
 #[derive(Default)]
 pub struct Baked {
@@ -38,34 +42,48 @@ pub struct Baked {
     pub warnings: BTreeSet<String>,
 }
 
+/// Where an image's bytes are. Images that share a file load it once.
+#[derive(PartialEq, Eq, Hash)]
+enum Source {
+    Embedded(usize),
+    File(PathBuf),
+}
+
 struct Baker<'a> {
     container: &'a Container<'a>,
     baked: Baked,
     origin: Option<DVec3>,
-    /// By image; none for one that cannot be shown.
-    texture_ids: HashMap<usize, Option<u32>>,
+    /// None for one that cannot be shown.
+    ids_by_texture: HashMap<usize, Option<u32>>,
+    ids_by_source: HashMap<Source, Option<u32>>,
     budget_bytes: usize,
 }
 
 pub fn bake(container: &Container) -> Result<Baked> {
     let document = &container.document;
     let budget_bytes = container.held_bytes.saturating_mul(BUDGET_PER_HELD_BYTE).max(LEAST_BUDGET_BYTES);
-    let mut baker =
-        Baker { container, baked: Baked::default(), origin: None, texture_ids: HashMap::new(), budget_bytes };
+    let mut baker = Baker {
+        container,
+        baked: Baked::default(),
+        origin: None,
+        ids_by_texture: HashMap::new(),
+        ids_by_source: HashMap::new(),
+        budget_bytes,
+    };
     baker.note_extensions(&document.extensions_required);
     document.nodes.iter().for_each(|node| {
         baker.note_extensions(node.extensions.keys().filter(|name| name.ends_with("_gpu_instancing")));
     });
 
+    let shown: Vec<_> = document.meshes.iter().map(|mesh| baker.shown_primitives(&mesh.primitives)).collect();
     let instances = instances(document)?;
-    let mesh_bytes: Vec<usize> = (document.meshes.iter())
-        .map(|mesh| mesh.primitives.iter().map(|primitive| baker.baked_bytes(primitive)).fold(0, usize::saturating_add))
-        .collect();
     for (mesh, _) in &instances {
-        baker.spend(*item(&mesh_bytes, "meshes", *mesh)?)?;
+        for (_, primitive) in item(&shown, "meshes", *mesh)? {
+            baker.spend(baked_bytes(document, primitive))?;
+        }
     }
     for (mesh, transform) in instances {
-        for (index, primitive) in document.meshes[mesh].primitives.iter().enumerate() {
+        for (index, primitive) in &shown[mesh] {
             let place = format_args!("meshes[{mesh}].primitives[{index}]");
             baker.add(primitive, &transform).map_err(|fault| fault.at(place))?;
         }
@@ -113,46 +131,31 @@ impl Baker<'_> {
         Ok(())
     }
 
-    fn baked_bytes(&self, primitive: &Primitive) -> usize {
-        if self.compression(primitive).is_some() {
-            return size_of::<MeshPart>();
-        }
-        let count = |index: Option<&usize>| Some(self.container.document.accessors.get(*index?)?.count);
-        let vertices = count(primitive.attributes.get("POSITION")).unwrap_or(0);
-        let indices = count(primitive.indices.as_ref()).unwrap_or(vertices);
-        let index_bytes = if matches!(primitive.mode, Some(STRIP | FAN)) { 12 } else { 4 };
-        let lists = vertices.saturating_mul(VERTEX_BYTES).saturating_add(indices.saturating_mul(index_bytes));
-        lists.saturating_add(size_of::<MeshPart>())
-    }
-
-    /// The extensions that hold the primitive's positions, if the file has no plain copy of them.
-    fn compression<'p>(&'p self, primitive: &'p Primitive) -> Option<&'p ExtensionNames> {
-        let document = &self.container.document;
-        let names = match document.accessors.get(*primitive.attributes.get("POSITION")?)?.buffer_view {
-            None => &primitive.extensions,
-            Some(view) => {
-                &document.buffer_views.get(view).filter(|view| !self.container.has_buffer(view.buffer))?.extensions
+    /// With their indices. Notes why the others are left out.
+    fn shown_primitives<'p>(&mut self, primitives: &'p [Primitive]) -> Vec<(usize, &'p Primitive)> {
+        let mut shown = Vec::new();
+        for (index, primitive) in primitives.iter().enumerate() {
+            if let Some(extension) = compression(self.container, primitive) {
+                self.baked.undecoded.insert(extension.into());
+            } else if matches!(primitive.mode, None | Some(POINTS | TRIANGLES | STRIP | FAN)) {
+                shown.push((index, primitive));
+            } else {
+                self.baked.warnings.insert("line primitives are not shown".into());
             }
-        };
-        names.keys().any(|name| name.ends_with("_compression")).then_some(names)
+        }
+        shown
     }
 
     fn add(&mut self, primitive: &Primitive, transform: &DAffine3) -> Result<()> {
-        if let Some(names) = self.compression(primitive).cloned() {
-            self.note_extensions(names.keys());
-            return Ok(());
-        }
         let mode = primitive.mode.unwrap_or(TRIANGLES);
-        if ![POINTS, TRIANGLES, STRIP, FAN].contains(&mode) {
-            self.baked.warnings.insert("line primitives are not shown".into());
-            return Ok(());
-        }
         let Some(&accessor) = primitive.attributes.get("POSITION") else { return Ok(()) };
         let positions = self.container.read_accessor(accessor, |xyz| transform.transform_point3(xyz.into()))?;
-        let near = |position: &DVec3| position.abs().cmplt(DVec3::splat(limits::DISTANCE)).all();
-        ensure!(positions.iter().all(near), "a position is not finite, or is beyond {:e} m", limits::DISTANCE);
-        let Some(&first) = positions.first() else { return Ok(()) };
-        let origin = *self.origin.get_or_insert(origin_near(first));
+        let placeable = positions.iter().copied().all(is_placeable);
+        ensure!(placeable, "a position is not finite, or is beyond {:e} m", limits::DISTANCE);
+        if positions.is_empty() {
+            return Ok(());
+        }
+        let origin = *self.origin.get_or_insert_with(|| origin_among(&positions));
 
         let count = positions.len();
         let mut part = MeshPart {
@@ -219,34 +222,46 @@ impl Baker<'_> {
         Ok(())
     }
 
-    /// A texture that cannot be shown costs a warning, not the model.
     fn texture_id(&mut self, index: usize) -> Result<Option<u32>> {
-        let texture = item(&self.container.document.textures, "textures", index)?;
-        let Some(source) = texture.source else {
-            self.note_extensions(texture.extensions.keys());
-            return Ok(None);
-        };
-        if let Some(id) = self.texture_ids.get(&source) {
+        if let Some(id) = self.ids_by_texture.get(&index) {
             return Ok(*id);
         }
-        let id = match self.image(source) {
+        let texture = item(&self.container.document.textures, "textures", index)?;
+        let id = texture.source.map(|image| self.image_id(image)).transpose()?.flatten();
+        if id.is_none() {
+            self.note_extensions(texture.extensions.keys());
+        }
+        self.ids_by_texture.insert(index, id);
+        Ok(id)
+    }
+
+    /// An image that cannot be shown costs a warning, not the model.
+    fn image_id(&mut self, index: usize) -> Result<Option<u32>> {
+        let image = item(&self.container.document.images, "images", index)?;
+        let file =
+            image.uri.as_deref().filter(|_| image.buffer_view.is_none()).and_then(|uri| self.container.file(uri));
+        let source = file.map_or(Source::Embedded(index), Source::File);
+        if let Some(id) = self.ids_by_source.get(&source) {
+            return Ok(*id);
+        }
+        if let Some(view) = image.buffer_view {
+            self.spend(self.container.view(view).map_or(0, <[u8]>::len))?;
+        }
+        let id = match self.image(image) {
             Ok(image) => {
-                self.spend(image.data.len())?;
                 self.baked.mesh.textures.push(image);
                 Some(self.baked.mesh.textures.len() as u32 - 1)
             }
             Err(fault) => {
-                self.note_extensions(texture.extensions.keys());
-                self.baked.warnings.insert(format!("images[{source}] is not shown: {fault}"));
+                self.baked.warnings.insert(one_line(&format!("images[{index}] is not shown: {fault}")));
                 None
             }
         };
-        self.texture_ids.insert(source, id);
+        self.ids_by_source.insert(source, id);
         Ok(id)
     }
 
-    fn image(&self, index: usize) -> Result<Image> {
-        let image = item(&self.container.document.images, "images", index)?;
+    fn image(&self, image: &schema::Image) -> Result<Image> {
         let decoded = match (image.buffer_view, &image.uri) {
             (Some(view), _) => encoded_image(self.container.view(view)?),
             (None, Some(uri)) => encoded_image(&self.container.read_uri(uri)?),
@@ -257,6 +272,25 @@ impl Baker<'_> {
             None => fault!("{cause}"),
         })
     }
+}
+
+fn baked_bytes(document: &Document, primitive: &Primitive) -> usize {
+    let count = |index: Option<&usize>| Some(document.accessors.get(*index?)?.count);
+    let vertices = count(primitive.attributes.get("POSITION")).unwrap_or(0);
+    let indices = count(primitive.indices.as_ref()).unwrap_or(vertices);
+    let index_bytes = if matches!(primitive.mode, Some(STRIP | FAN)) { 12 } else { 4 };
+    let lists = vertices.saturating_mul(VERTEX_BYTES).saturating_add(indices.saturating_mul(index_bytes));
+    lists.saturating_add(size_of::<MeshPart>())
+}
+
+/// The extension that holds the primitive's positions, if the file has no plain copy of them.
+fn compression(container: &Container, primitive: &Primitive) -> Option<&'static str> {
+    let document = &container.document;
+    let names = match document.accessors.get(*primitive.attributes.get("POSITION")?)?.buffer_view {
+        None => &primitive.extensions,
+        Some(view) => &document.buffer_views.get(view).filter(|view| !container.has_buffer(view.buffer))?.extensions,
+    };
+    COMPRESSIONS.into_iter().find(|name| names.contains_key(*name))
 }
 
 fn triangles(mode: u32, indices: &[u32]) -> Vec<[u32; 3]> {

@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use super::schema::{Document, item};
 use crate::{
     error::{Result, ensure, fault, quote},
-    input::read_whole,
+    input::{read_whole, text},
 };
 
 pub const GLB_MAGIC: &[u8] = b"glTF";
@@ -33,8 +33,7 @@ pub struct Container<'a> {
 impl<'a> Container<'a> {
     pub fn open(bytes: &'a [u8], folder: &'a Path) -> Result<Self> {
         let (json, binary_chunk) = if bytes.starts_with(GLB_MAGIC) { split_glb(bytes)? } else { (bytes, None) };
-        let json = String::from_utf8_lossy(json);
-        let document: Document = serde_json::from_str(json.trim_start_matches('\u{feff}').trim_end_matches('\0'))
+        let document: Document = serde_json::from_str(text(json).trim_end_matches('\0'))
             .map_err(|error| fault!("the glTF JSON is damaged: {error}"))?;
         let version = &document.asset.version;
         ensure!(!version.is_empty(), "this JSON is not glTF: it has no asset.version");
@@ -68,6 +67,10 @@ impl<'a> Container<'a> {
         let buffer = buffer.map_err(|fault| fault.at(format_args!("buffers[{}]", view.buffer)))?;
         let bytes = buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
         bytes.ok_or_else(|| fault!("bufferViews[{index}] reaches past the {} bytes of its buffer", buffer.len()))
+    }
+
+    pub fn file(&self, uri: &str) -> Option<PathBuf> {
+        if uri.starts_with("data:") { None } else { resolve(self.folder, uri).ok() }
     }
 
     pub fn read_uri(&self, uri: &str) -> Result<Vec<u8>> {

@@ -187,3 +187,16 @@ pub struct Image {
     pub buffer_view: Option<usize>,
     pub mime_type: Option<String>,
 }
+
+impl Image {
+    /// As declared, or else as its data URI or its file's extension implies.
+    pub fn media_type(&self) -> String {
+        let uri = self.uri.as_deref().unwrap_or_default();
+        match (&self.mime_type, uri.strip_prefix("data:"), uri.rsplit_once('.')) {
+            (Some(declared), ..) => declared.clone(),
+            (_, Some(data), _) => data.chars().take_while(|letter| !";,".contains(*letter)).collect(),
+            (.., Some((_, extension))) => format!("image/{}", extension.to_lowercase().replace("jpg", "jpeg")),
+            _ => "unknown".into(),
+        }
+    }
+}

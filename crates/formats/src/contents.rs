@@ -1,0 +1,46 @@
+//! What a file turned out to hold.
+
+use canvas_model::{Bounds, Entry, UpAxis, WorldInfo};
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug)]
+pub struct Contents {
+    pub info: WorldInfo,
+    pub entries: Vec<Entry>,
+    /// What `info --json` prints, in the file's own frame and units.
+    pub summary: Map<String, Value>,
+    pub warnings: Vec<String>,
+}
+
+impl Contents {
+    pub(crate) fn new(kind: &str, up: UpAxis, bounds: Bounds) -> Self {
+        let info = WorldInfo { up, bounds: Some(bounds), ..Default::default() };
+        let summary = Map::from_iter([("kind".into(), kind.into())]);
+        Self { info, entries: Vec::new(), summary, warnings: Vec::new() }
+    }
+
+    pub(crate) fn state(&mut self, key: &str, value: impl Into<Value>) {
+        self.summary.insert(key.into(), value.into());
+    }
+
+    pub(crate) fn state_bounds(&mut self) {
+        if let Some(Bounds { min, max }) = self.info.bounds {
+            self.state("min", min.to_array());
+            self.state("max", max.to_array());
+        }
+    }
+
+    pub(crate) fn state_colors(&mut self, colors: &[[u8; 3]]) {
+        self.state("has_color", !colors.is_empty());
+        if !colors.is_empty() {
+            let sum = |channel: usize| colors.iter().map(|color| u64::from(color[channel])).sum::<u64>();
+            self.state("mean_rgb", [0, 1, 2].map(|channel| sum(channel) as f64 / colors.len() as f64));
+        }
+    }
+
+    pub(crate) fn state_skipped(&mut self, count: u64) {
+        if count > 0 {
+            self.state("skipped_points", count);
+        }
+    }
+}
