@@ -1,0 +1,109 @@
+use serde_json::json;
+
+use crate::{areas, assert_refused, clouds, mesh, positions, read};
+
+const XYZ: &str = "property float x\nproperty float y\nproperty float z\n";
+
+/// An L of area 3, listed from a corner that cannot see all of it.
+pub const ASCII_MESH: &str = "ply\nformat ascii 1.0\ncomment an L\nelement vertex 6\n\
+    property float x\nproperty float y\nproperty float z\nproperty float nx\nproperty float ny\nproperty float nz\n\
+    element face 1\nproperty list uchar int vertex_indices\nproperty list uchar float texcoord\nend_header\n\
+    2 1 0 0 0 2\n1 1 0 0 0 2\n1 2 0 0 0 2\n0 2 0 0 0 2\n0 0 0 0 0 2\n2 0 0 0 0 2\n6 0 1 2 3 4 5 2 0.5 0.5\n";
+
+/// Big-endian, with its faces first and an element that we do not show.
+pub fn binary_mesh() -> Vec<u8> {
+    let header = format!(
+        "ply\nformat binary_big_endian 1.0\nelement face 1\nproperty list ushort uint vertex_index\n\
+         element edge 1\nproperty short crease\nelement vertex 4\n{XYZ}end_header\n"
+    );
+    let corners = [0u32, 1, 2, 3].map(u32::to_be_bytes);
+    let vertices = [0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 2.0, 1.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_be_bytes);
+    [header.as_bytes(), &[0, 4], corners.as_flattened(), &[7, 7], vertices.as_flattened()].concat()
+}
+
+fn ascii_cloud(properties: &str, lines: &[&str]) -> String {
+    format!("ply\nformat ascii 1.0\nelement vertex {}\n{properties}end_header\n{}", lines.len(), lines.join("\n"))
+}
+
+#[test]
+fn a_concave_polygon_keeps_its_area_and_winding() {
+    let contents = read("a.ply", ASCII_MESH);
+    let expected = json!({"kind": "mesh", "vertices": 6, "faces": 1, "triangles": 4, "min": [0.0, 0.0, 0.0],
+        "max": [2.0, 2.0, 0.0], "has_color": false});
+    assert_eq!(json!(contents.summary), expected);
+    let areas = areas(mesh(&contents));
+    assert!(areas.iter().all(|area| area[2] >= 0.0), "{areas:?}");
+    assert_eq!(areas.iter().map(|area| area[2]).sum::<f32>(), 3.0);
+    assert_eq!(mesh(&contents).parts[0].normals[0], glam::Vec3::Z);
+}
+
+#[test]
+fn big_endian_elements_may_come_in_any_order() {
+    assert_eq!(areas(mesh(&read("a.ply", binary_mesh()))), [[0.0, 0.0, 1.0]; 2]);
+}
+
+#[test]
+fn exactly_one_line_ending_precedes_binary_data() {
+    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 1\n\
+        property uchar x\nproperty uchar y\nproperty uchar z\nend_header\n";
+    for ending in ["\n", "\r\n", "\r"] {
+        for payload in [*b"\n\r ", *b"\r\n\t"] {
+            let contents = read("a.ply", [header.replace('\n', ending).as_bytes(), &payload].concat());
+            assert_eq!(positions(&contents), [payload.map(f64::from)], "{ending:?}");
+        }
+    }
+}
+
+#[test]
+fn far_coordinates_keep_their_millimetres_even_after_a_stray_zero() {
+    let lines = ["0 0 0", "612345.678 5432109.876 12.345", "612845.679 5432609.877 12.346"];
+    for properties in [XYZ.into(), XYZ.replace("float", "double")] {
+        let found = positions(&read("a.ply", ascii_cloud(&properties, &lines)));
+        let expected = [612_345.678, 5_432_109.876, 12.345, 612_845.679, 5_432_609.877, 12.346];
+        assert!(found[1..].as_flattened().iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?}");
+    }
+}
+
+#[test]
+fn the_scale_of_colours_is_settled_for_the_whole_file() {
+    let cases = [
+        ("uchar", "1 0 0", "255 51 0"),
+        ("ushort", "257 0 0", "65535 13107 0"),
+        ("ushort", "1 0 0", "255 51 0"),
+        ("float", "0.004 0 0", "1 0.2 0"),
+        ("float", "1 0 0", "255 51 0"),
+    ];
+    for (kind, dark, bright) in cases {
+        let properties = format!("{XYZ}property {kind} red\nproperty {kind} green\nproperty {kind} blue\n");
+        let contents = read("a.ply", ascii_cloud(&properties, &[&format!("0 0 0 {dark}"), &format!("0 0 0 {bright}")]));
+        assert_eq!(*clouds(&contents)[0].colors, [[1, 0, 0], [255, 51, 0]], "{kind} {bright}");
+    }
+}
+
+#[test]
+fn a_nan_vertex_takes_only_its_own_triangles_with_it() {
+    let faces = "element face 2\nproperty list uchar int vertex_indices\n";
+    let file = ascii_cloud(&format!("{XYZ}{faces}"), &["nan 0 0", "0 0 0", "2 0 0", "0 1 0"]) + "\n3 0 1 2\n3 1 2 3";
+    let contents = read("a.ply", file);
+    assert_eq!(areas(mesh(&contents)), [[0.0, 0.0, 1.0]]);
+    assert_eq!(contents.summary["skipped_points"], 1);
+}
+
+#[test]
+fn a_header_that_claims_too_much_is_refused() {
+    let binary = format!("ply\nformat binary_little_endian 1.0\nelement vertex {}\n{XYZ}end_header\nabc", u64::MAX);
+    assert_refused("a.ply", binary, "holds at most 0");
+    assert_refused("a.ply", ASCII_MESH.replace("face 1", "face 9999999999"), "line 21: the file ends after 1 of");
+    let hollow = ASCII_MESH.replace("comment an L", &format!("element nothing {}", u64::MAX));
+    assert_eq!(read("a.ply", hollow).summary["vertices"], 6);
+}
+
+#[test]
+fn faults_name_their_place() {
+    assert_refused("a.ply", ASCII_MESH.replace("4 5 2", "4 6 2"), "line 21: a face names vertex 6, but there are 6");
+    assert_refused("a.ply", ASCII_MESH.replace("1 2 0 0 0 2", "1 2 0"), "line 17: 3 values are too few");
+    assert_refused("a.ply", ASCII_MESH.replace("vertex_indices", "corners"), "no list named vertex_indices");
+    let whole = binary_mesh();
+    let first_vertex = whole.len() - 4 * 12;
+    assert_refused("a.ply", &whole[..whole.len() - 1], &format!("byte {first_vertex}: the header declares 4"));
+}
