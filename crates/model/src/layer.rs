@@ -92,7 +92,7 @@ pub enum Mode {
     Accumulate,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ColorBy {
     /// The data's own colours if it has any, else whatever suits its kind.

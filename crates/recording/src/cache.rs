@@ -86,10 +86,9 @@ impl Cache {
         T: Weigh + Send + Sync + 'static,
         J: FnOnce() -> Result<T, String> + Send + 'static,
     {
-        let key = self.hasher.hash_one((key, TypeId::of::<T>()));
-        if let Some(kept) = self.kept.get_mut(&key) {
-            kept.last_used = self.round;
-            return kept.value.clone().and_then(|value| value.downcast().ok()).map_or(Fetch::Failed, Fetch::Ready);
+        let key = self.slot::<T>(key);
+        if let Some(known) = self.peek(key) {
+            return known;
         }
         if self.in_flight.len() < self.most_in_flight && self.in_flight.insert(key) {
             let job = plan();
@@ -97,6 +96,16 @@ impl Cache {
             self.jobs.send((key, Box::new(weighed))).ok();
         }
         Fetch::Pending
+    }
+
+    fn slot<T: 'static>(&self, key: impl Hash) -> u64 {
+        self.hasher.hash_one((key, TypeId::of::<T>()))
+    }
+
+    fn peek<T: Send + Sync + 'static>(&mut self, slot: u64) -> Option<Fetch<T>> {
+        let kept = self.kept.get_mut(&slot)?;
+        kept.last_used = self.round;
+        Some(kept.value.clone().and_then(|value| value.downcast().ok()).map_or(Fetch::Failed, Fetch::Ready))
     }
 
     /// Starts a round: takes in finished jobs, drops what the budget cannot hold, and returns the new failures.
@@ -126,6 +135,41 @@ impl Cache {
 
     pub fn is_busy(&self) -> bool {
         !self.in_flight.is_empty()
+    }
+}
+
+/// The newest thing that has been made of a changing source. It stays on show while the next is made.
+pub struct Newest<T> {
+    pub value: Option<Arc<T>>,
+    awaited: Option<u64>,
+}
+
+impl<T> Default for Newest<T> {
+    fn default() -> Self {
+        Self { value: None, awaited: None }
+    }
+}
+
+impl<T: Weigh + Send + Sync + 'static> Newest<T> {
+    /// Asks for one thing at a time, so a playhead that outruns the disk skips rows and still shows some.
+    pub fn follow<J>(&mut self, cache: &mut Cache, key: impl Hash, plan: impl FnOnce() -> J) -> Option<Arc<T>>
+    where
+        J: FnOnce() -> Result<T, String> + Send + 'static,
+    {
+        let wanted = cache.slot::<T>(&key);
+        if let Some(awaited) = self.awaited {
+            if cache.in_flight.contains(&awaited) && !cache.kept.contains_key(&wanted) {
+                return self.value.clone();
+            }
+            self.value = cache.peek(awaited).and_then(Fetch::ready).or(self.value.take());
+        }
+        self.awaited = None;
+        match cache.fetch(key, plan) {
+            Fetch::Ready(value) => self.value = Some(value),
+            Fetch::Pending => self.awaited = Some(wanted),
+            Fetch::Failed => self.value = None,
+        }
+        self.value.clone()
     }
 }
 

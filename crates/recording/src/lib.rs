@@ -10,7 +10,7 @@ mod source;
 mod track;
 mod writer;
 
-pub use cache::{Cache, Fetch, Weigh};
+pub use cache::{Cache, Fetch, Newest, Weigh};
 pub use error::{RecordingError, Result};
 pub use scanner::{Growth, Recording, Scanner};
 pub use source::Address;

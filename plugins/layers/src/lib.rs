@@ -1,1 +1,76 @@
+//! Turns each world's layers, at its playhead, into things to draw.
+//!
+//! Whatever is costly is made off the frame and kept, so a frame only lists what exists.
 
+mod clouds;
+mod fusion;
+mod marks;
+mod meshes;
+mod paths;
+pub mod pictures;
+mod poses;
+mod stage;
+
+use bevy::prelude::*;
+use canvas_link::Layer;
+use canvas_model::LayerKind;
+use canvas_render::SceneSystems;
+
+pub use clouds::CloudLayer;
+pub use meshes::MeshLayer;
+pub use paths::PathLayer;
+pub use stage::Stage;
+
+pub struct LayersPlugin;
+
+impl Plugin for LayersPlugin {
+    fn build(&self, app: &mut App) {
+        // In one order, so that the same data always gives the same scene.
+        let draw = (meshes::load, stage::set, meshes::draw, clouds::draw, pictures::draw, paths::draw, poses::draw, marks::draw);
+        app.add_observer(equip)
+            .add_systems(PostUpdate, draw.chain().in_set(SceneSystems::Worlds))
+            .add_systems(Update, paths::seek_to_click)
+            .register_required_components::<canvas_link::WorldState, Stage>();
+    }
+}
+
+/// Gives a new layer the component that draws its kind.
+fn equip(added: On<Add, Layer>, layers: Query<&Layer>, mut commands: Commands) {
+    let Ok(layer) = layers.get(added.entity) else { return };
+    let mut entity = commands.entity(added.entity);
+    match layer.track.spec.key.kind {
+        LayerKind::Mesh => entity.insert(MeshLayer::default()),
+        LayerKind::Points | LayerKind::Depth => entity.insert(CloudLayer::default()),
+        LayerKind::Trajectory => entity.insert(PathLayer::default()),
+        LayerKind::Image | LayerKind::Occupancy => entity.insert(pictures::PictureLayer::default()),
+        LayerKind::Pose | LayerKind::Camera => entity.insert(poses::PoseLayer::default()),
+        LayerKind::Boxes | LayerKind::Text => entity.insert(marks::MarkLayer::default()),
+        LayerKind::Scalar | LayerKind::Board => &mut entity,
+    };
+}
+
+/// Something built on the frame, and kept until what it was built from changes.
+struct Memo<Key, Value>(Option<(Key, std::sync::Arc<Value>)>);
+
+impl<Key, Value> Default for Memo<Key, Value> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<Key: PartialEq, Value> Memo<Key, Value> {
+    fn get(&mut self, key: Key, build: impl FnOnce() -> Value) -> std::sync::Arc<Value> {
+        self.0.take_if(|(known, _)| *known != key);
+        self.0.get_or_insert_with(|| (key, build().into())).1.clone()
+    }
+}
+
+/// Names a run of bulky rows in the cache.
+fn row_ids(samples: &[canvas_recording::Sample]) -> impl std::hash::Hash + use<> {
+    let id = |sample: Option<&canvas_recording::Sample>| sample.and_then(|one| one.address()).map(|address| address.id());
+    (id(samples.first()), id(samples.last()), samples.len())
+}
+
+fn read(sample: &canvas_recording::Sample) -> Result<canvas_model::LayerData, String> {
+    sample.read().map(|(_, data)| data).map_err(|error| error.to_string())
+}

@@ -1,1 +1,87 @@
+//! The viewer's side of the engine: events become entities, and commands go back.
+//!
+//! It also holds what is the viewer's own: playheads, the selection, and when to draw again.
 
+mod commands;
+mod follower;
+mod mirror;
+mod pace;
+mod playhead;
+mod worlds;
+
+use bevy::prelude::*;
+use canvas_model::{Level, Notice, Task, View};
+use canvas_recording::Cache;
+use canvas_widgets::theme::Palette;
+
+pub use commands::{Edit, Link};
+pub use mirror::{Arrived, BoardState, Directory, WorldState};
+pub use pace::{Pace, Waker};
+pub use playhead::{Motion, Playhead};
+pub use worlds::{Layer, Layers, WorldRef, Worlds};
+
+const CACHE_BYTES: usize = 512 << 20;
+const KEPT_NOTICES: usize = 50;
+
+/// Needs a [`Link`] and a [`Waker`]. When `PreUpdate` ends, the entities are as the engine last said.
+pub struct LinkPlugin;
+
+impl Plugin for LinkPlugin {
+    fn build(&self, app: &mut App) {
+        let waker = app.world().resource::<Waker>().clone();
+        app.insert_resource(RowCache(Cache::new(CACHE_BYTES, std::sync::Arc::new(move || waker.wake()))))
+            .init_resource::<Directory>()
+            .init_resource::<EngineState>()
+            .init_resource::<Notices>()
+            .init_resource::<Pace>()
+            .init_resource::<Preferences>()
+            .init_resource::<Selection>()
+            .add_message::<Arrived>()
+            .add_systems(First, pace::begin_frame)
+            .add_systems(PreUpdate, (mirror::receive, follower::follow, collect_rows, playhead::advance).chain())
+            .add_systems(Last, pace::end_frame);
+    }
+}
+
+#[derive(Resource, Deref, DerefMut)]
+pub struct RowCache(Cache);
+
+#[derive(Resource, Default)]
+pub struct EngineState {
+    /// The first snapshot has come.
+    pub known: bool,
+    pub stopped: bool,
+    pub tasks: Vec<Task>,
+    pub recordings: Vec<std::path::PathBuf>,
+}
+
+/// The view that will be stored.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub struct Preferences(pub View);
+
+impl Preferences {
+    pub fn palette(&self) -> &'static Palette {
+        Palette::of(self.theme)
+    }
+}
+
+/// A board, a card, a world or a layer.
+#[derive(Resource, Default)]
+pub struct Selection(pub Option<Entity>);
+
+/// What the person has yet to be told, oldest first.
+#[derive(Resource, Default)]
+pub struct Notices(pub Vec<Notice>);
+
+impl Notices {
+    pub fn tell(&mut self, level: Level, text: impl Into<String>) {
+        let notice = Notice { level, text: text.into() };
+        if !self.0.contains(&notice) && self.0.len() < KEPT_NOTICES {
+            self.0.push(notice);
+        }
+    }
+}
+
+fn collect_rows(mut cache: ResMut<RowCache>, mut notices: ResMut<Notices>) {
+    cache.collect().into_iter().for_each(|failure| notices.tell(Level::Error, failure));
+}

@@ -90,6 +90,10 @@ impl Gpu {
             .map_err(|_| NO_ADAPTER)
     }
 
+    pub fn is_software(adapter: &wgpu::AdapterInfo) -> bool {
+        adapter.device_type == wgpu::DeviceType::Cpu
+    }
+
     /// A device for use without an app. For the fallback path it has no optional features at all.
     pub fn open(path: PointPath) -> Result<Self, String> {
         let required_features = if path == PointPath::Compute64 { ATOMICS_64 } else { wgpu::Features::empty() };

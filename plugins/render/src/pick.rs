@@ -16,8 +16,6 @@ pub struct Hit {
     pub distance: f64,
     /// For lines: the segment's index, plus the share of the way along it.
     pub along: Option<f64>,
-    /// It is on a solid quad.
-    pub on_quad: bool,
 }
 
 /// A hit in a thing's own frame.
@@ -34,15 +32,22 @@ impl Touch {
 }
 
 impl Scene {
+    /// The distance to the nearest board or card under `pixel`, which is much quicker to find than a whole pick.
+    pub fn board_at(&self, pixel: Vec2) -> Option<f64> {
+        let is_board = |drawn: &Drawn<Quad>, ray: &Ray| quad(drawn, ray).filter(|_| drawn.draw.radius > 0.0);
+        nearest(hits(&self.quads, self.lens.ray(pixel), is_board)).map(|hit| hit.distance)
+    }
+
     pub fn pick(&self, pixel: Vec2) -> Option<Hit> {
         let ray = self.lens.ray(pixel);
         let surfaces = nearest(hits(&self.meshes, ray, mesh).chain(hits(&self.clouds, ray, cloud)));
         // Of quads in one plane, the last drawn is on top.
         let quads = hits(&self.quads, ray, quad).reduce(|a, b| if b.distance <= a.distance * (1.0 + 1e-9) { b } else { a });
-        let front = nearest(surfaces.into_iter().chain(quads.map(|hit| Hit { on_quad: true, ..hit })));
+        let front = nearest(surfaces.into_iter().chain(quads));
+        let on_board = front.is_some_and(|front| self.board_at(pixel).is_some_and(|board| board <= front.distance));
         // Lines show through a world's surfaces, so there they are picked first.
         let line = nearest(hits(&self.lines, ray, lines));
-        line.filter(|line| front.is_none_or(|front| !front.on_quad || line.distance < front.distance)).or(front)
+        line.filter(|line| front.is_none_or(|front| !on_board || line.distance < front.distance)).or(front)
     }
 }
 
@@ -54,7 +59,7 @@ fn hits<T>(all: &[Drawn<T>], ray: Ray, test: fn(&Drawn<T>, &Ray) -> Option<Touch
     all.iter().filter_map(move |drawn| {
         let owner = drawn.owner?;
         let Touch { distance, point, along } = test(drawn, &ray.transformed(&drawn.to_canvas.inverse()))?;
-        Some(Hit { owner, point: drawn.to_canvas.transform_point3(point), distance, along, on_quad: false })
+        Some(Hit { owner, point: drawn.to_canvas.transform_point3(point), distance, along })
     })
 }
 

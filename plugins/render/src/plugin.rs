@@ -80,7 +80,7 @@ fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) 
     let watched = cameras.iter(world).next().is_some();
     let mut renderer = world.resource_mut::<SharedRenderer>();
     renderer.paint_sheets(&scene);
-    if watched || capture.is_some() {
+    if (watched && !scene.unchanged) || capture.is_some() {
         renderer.draw(&scene);
     }
     if let Some(Capture(sender)) = capture {

@@ -18,6 +18,8 @@ pub struct Scene {
     pub grid: Option<Grid>,
     /// Spend time on smooth edges.
     pub refined: bool,
+    /// The last picture still holds, so nothing is drawn.
+    pub unchanged: bool,
     pub meshes: Vec<Drawn<MeshDraw>>,
     pub clouds: Vec<Drawn<CloudDraw>>,
     pub lines: Vec<Drawn<LinesDraw>>,
@@ -30,6 +32,25 @@ pub struct Scene {
 }
 
 impl Scene {
+    pub fn looks_like(&self, other: &Self) -> bool {
+        (self.lens, self.background, self.grid) == (other.lens, other.background, other.grid)
+            && (&self.meshes, &self.clouds, &self.lines) == (&other.meshes, &other.clouds, &other.lines)
+            && (&self.quads, &self.overlays) == (&other.quads, &other.overlays)
+            && self.paints.is_empty()
+    }
+
+    /// The box around each thing that has an owner, with that owner.
+    pub fn extents(&self) -> impl Iterator<Item = (Entity, Bounds)> + '_ {
+        fn each<T>(all: &[Drawn<T>], bounds: fn(&T) -> Option<Bounds>) -> impl Iterator<Item = (Entity, Bounds)> {
+            all.iter().filter_map(move |one| Some((one.owner?, bounds(&one.draw)?.transformed(&one.to_canvas))))
+        }
+        let flat = |quad: &Quad| Bounds::around([quad.rect.min, quad.rect.max].map(|corner| corner.as_dvec2().extend(0.0)));
+        each(&self.meshes, |draw| draw.model.surface.bounds)
+            .chain(each(&self.clouds, |draw| draw.cloud.bounds))
+            .chain(each(&self.lines, |draw| draw.lines.bounds))
+            .chain(each(&self.quads, flat))
+    }
+
     pub fn clear(&mut self) {
         self.meshes.clear();
         self.clouds.clear();
@@ -39,14 +60,14 @@ impl Scene {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Grid {
     pub color: Color32,
     /// The grid takes its scale from the distance to this point, and fades out around it.
     pub focus: DVec3,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Drawn<T> {
     /// What a click on it selects. Without one it cannot be picked.
     pub owner: Option<Entity>,
@@ -81,7 +102,7 @@ impl Clip {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct MeshDraw {
     pub model: Arc<Model>,
     pub clip: Clip,
@@ -97,7 +118,7 @@ impl MeshDraw {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PointColor {
     Own,
     Solid([u8; 3]),
@@ -115,7 +136,26 @@ pub struct CloudDraw {
     pub size: Option<f32>,
 }
 
-#[derive(Clone)]
+impl PartialEq for CloudDraw {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.cloud, &other.cloud) && (self.clip, self.color, self.size) == (other.clip, other.color, other.size)
+    }
+}
+
+/// Assets never change, so comparing their addresses is enough.
+macro_rules! compared_by_address {
+    ($($asset:ty),*) => {$(
+        impl PartialEq for $asset {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self, other)
+            }
+        }
+    )*};
+}
+
+compared_by_address!(Lines, Model, Picture, Sheet);
+
+#[derive(Clone, PartialEq)]
 pub struct LinesDraw {
     pub lines: Arc<Lines>,
     pub range: Range<usize>,
@@ -133,7 +173,7 @@ impl LinesDraw {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub enum Face {
     #[default]
     Plain,
@@ -143,7 +183,7 @@ pub enum Face {
 }
 
 /// A rectangle in the XY plane of its frame, with Y running down its picture.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Quad {
     pub rect: Rect,
     pub radius: f32,

@@ -1,0 +1,68 @@
+use std::sync::{Arc, OnceLock};
+
+use egui::{FontData, FontDefinitions, FontFamily, FontId, epaint::text::VariationCoords};
+
+const STRONG: &str = "strong";
+const ICONS: &str = "icons";
+const FILLED_ICONS: &str = "filled icons";
+
+/// System families that cover Chinese, Japanese and Korean, best first.
+const CJK_FAMILIES: &[&str] =
+    &["Noto Sans CJK SC", "Source Han Sans SC", "Arial Unicode MS", "Hiragino Sans GB", "WenQuanYi Micro Hei", "Droid Sans Fallback"];
+
+static CJK: OnceLock<Arc<FontData>> = OnceLock::new();
+
+pub fn strong(size: f32) -> FontId {
+    FontId::new(size, FontFamily::Name(STRONG.into()))
+}
+
+/// Icons have families of their own, because Inter fills some of the same private code points.
+pub fn icons(size: f32) -> FontId {
+    FontId::new(size, FontFamily::Name(ICONS.into()))
+}
+
+pub fn filled_icons(size: f32) -> FontId {
+    FontId::new(size, FontFamily::Name(FILLED_ICONS.into()))
+}
+
+/// Looks through the system's fonts, which takes too long for a frame.
+pub fn load_system_fonts() {
+    let mut system = fontdb::Database::new();
+    system.load_system_fonts();
+    let families: Vec<_> = CJK_FAMILIES.iter().map(|name| fontdb::Family::Name(name)).collect();
+    let found = system.query(&fontdb::Query { families: &families, ..Default::default() });
+    let read = |bytes: &[u8], index| FontData { index, ..FontData::from_static(bytes.to_vec().leak()) };
+    if let Some(font) = found.and_then(|id| system.with_face_data(id, read)) {
+        CJK.set(Arc::new(font)).ok();
+    }
+}
+
+/// Rises when the fonts change, which outdates all painted text.
+pub fn generation() -> u32 {
+    CJK.get().is_some().into()
+}
+
+pub(crate) fn definitions() -> FontDefinitions {
+    let inter = |weight: f32| {
+        let mut font = FontData::from_static(damascene_fonts_inter::INTER_VARIABLE);
+        font.tweak.coords = VariationCoords::new([(b"wght", weight)]);
+        font
+    };
+    let mut fonts = FontDefinitions::default();
+    let mut fallbacks = fonts.families[&FontFamily::Proportional].clone();
+    if let Some(font) = CJK.get() {
+        fonts.font_data.insert("cjk".into(), font.clone());
+        fallbacks.push("cjk".into());
+    }
+    for (family, font) in [
+        (FontFamily::Proportional, inter(420.0)),
+        (FontFamily::Name(STRONG.into()), inter(600.0)),
+        (FontFamily::Monospace, FontData::from_static(damascene_fonts_jetbrains_mono::JETBRAINS_MONO_VARIABLE)),
+        (FontFamily::Name(ICONS.into()), FontData::from_static(egui_phosphor::Variant::Regular.font_bytes())),
+        (FontFamily::Name(FILLED_ICONS.into()), FontData::from_static(egui_phosphor::Variant::Fill.font_bytes())),
+    ] {
+        fonts.font_data.insert(family.to_string(), Arc::new(font));
+        fonts.families.insert(family.clone(), [&[family.to_string()], &fallbacks[..]].concat());
+    }
+    fonts
+}

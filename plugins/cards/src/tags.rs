@@ -1,0 +1,85 @@
+//! Labels and legends. They are part of the scene, so that pictures have them too.
+
+use std::collections::HashMap;
+
+use bevy::prelude::*;
+use canvas_link::{Pace, Preferences};
+use canvas_model::Theme;
+use canvas_render::{Face, Quad, Scene};
+use canvas_space::{Annotations, Viewport};
+use canvas_widgets::{fonts, labels::Tag};
+
+use crate::painter::{Job, Painter};
+
+/// In logical pixels.
+const GAP: f32 = 10.0;
+const MOST_LEGENDS: usize = 4;
+const NEW_PER_FRAME: usize = 24;
+
+#[derive(Default)]
+pub(crate) struct Painted {
+    look: (Theme, u32, f32),
+    /// Each tag's face and size in pixels, and whether this frame used it.
+    tags: HashMap<Tag, (Face, Vec2, bool)>,
+}
+
+pub(crate) fn draw(
+    (mut scene, mut annotations, mut pace): (ResMut<Scene>, ResMut<Annotations>, ResMut<Pace>),
+    (painter, preferences, viewport): (Res<Painter>, Res<Preferences>, Res<Viewport>),
+    mut painted: Local<Painted>,
+) {
+    let (lens, look) = (scene.lens, (preferences.theme, fonts::generation(), viewport.scale));
+    let outdated = std::mem::replace(&mut painted.look, look) != look;
+    painted.tags.retain(|_, (.., used)| std::mem::take(used) && !outdated);
+    let Annotations { labels, legends, placed } = &mut *annotations;
+    placed.clear();
+    if viewport.clean {
+        return;
+    }
+    let mut new = 0;
+    let mut face_of = |scene: &mut Scene, tag: &Tag| {
+        if !painted.tags.contains_key(tag) {
+            new += 1;
+            if new > NEW_PER_FRAME {
+                pace.moving = true;
+                return None;
+            }
+            let job = Job { id: Entity::PLACEHOLDER, theme: look.0, size: Vec2::splat(400.0), pixels_per_point: lens.scale, pictures: vec![], events: None };
+            let mut size = Vec2::ZERO;
+            let sheet = painter.paint(scene, job, |ui| {
+                size = <[f32; 2]>::from(tag.show(ui)).into();
+                Rect::from_corners(Vec2::ZERO, size)
+            });
+            let region = Rect::from_corners(Vec2::ZERO, sheet.region.max * lens.scale);
+            painted.tags.insert(tag.clone(), (Face::Sheet(sheet.sheet, region), (size * lens.scale).ceil(), false));
+        }
+        let (face, size, used) = painted.tags.get_mut(tag)?;
+        *used = true;
+        Some((face.clone(), *size))
+    };
+    // On whole pixels, and with a margin, so that the quad's soft edge takes nothing from the picture.
+    let put = |scene: &mut Scene, face, corner: Vec2, size: Vec2| {
+        let Face::Sheet(sheet, region) = face else { return };
+        let face = Face::Sheet(sheet, Rect::from_corners(corner, corner + region.max));
+        scene.overlays.push(Quad { face, ..Quad::new(corner - 1.0, size + 2.0) });
+    };
+    let gap = GAP * lens.scale;
+    for label in labels.iter() {
+        let Some(pixel) = lens.project(label.anchor).filter(|pixel| viewport.free.contains(*pixel)) else { continue };
+        let Some((face, size)) = face_of(&mut scene, &label.tag) else { continue };
+        let corner = (pixel - Vec2::new(size.x / 2.0, size.y + gap)).max(viewport.free.min + gap / 2.0).round();
+        let rect = Rect::from_corners(corner, corner + size);
+        let behind_board = || scene.board_at(rect.center()).is_some_and(|distance| distance < lens.pose.position.distance(label.anchor));
+        if placed.iter().all(|(other, _)| other.intersect(rect).is_empty()) && !behind_board() {
+            placed.push((rect, label.owner));
+            put(&mut scene, face, corner, size);
+        }
+    }
+    let mut corner = Vec2::new(viewport.free.min.x + gap * 1.2, viewport.free.max.y - gap * 1.2);
+    let distinct = legends.iter().enumerate().filter(|(index, legend)| !legends[..*index].contains(legend));
+    for (_, legend) in distinct.take(MOST_LEGENDS) {
+        let Some((face, size)) = face_of(&mut scene, legend) else { continue };
+        put(&mut scene, face, (corner - Vec2::Y * size.y).round(), size);
+        corner.y -= size.y + gap * 0.6;
+    }
+}

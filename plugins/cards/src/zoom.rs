@@ -1,0 +1,55 @@
+//! How finely to paint a card, and how much of it.
+
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
+use canvas_render::Lens;
+
+/// Painting a little finer than the screen keeps text sharp at any offset between their pixels.
+const OVERSAMPLING: f32 = 1.2;
+/// In pixels per point. Beyond this, single letters would outgrow the font atlas.
+const FINEST: f32 = 64.0;
+/// A card larger than this, in pixels, is painted only where it is in sight.
+const WHOLE_UP_TO: f32 = 2048.0;
+const LARGEST_SHEET: f32 = 6144.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Zoom {
+    pub pixels_per_point: f32,
+    /// In points from the card's corner.
+    pub region: Rect,
+}
+
+/// The pixels that one point covers at `at`, on a plane that `to_canvas` places.
+pub(crate) fn magnification(lens: &Lens, to_canvas: &DAffine3, at: Vec2) -> f32 {
+    (lens.pixels_per_metre(to_canvas.transform_point3(at.as_dvec2().extend(0.0))) * to_canvas.matrix3.x_axis.length()) as f32
+}
+
+/// Where the ray through `pixel` meets the plane, in points.
+pub(crate) fn point_under(lens: &Lens, to_canvas: &DAffine3, pixel: Vec2) -> Option<Vec2> {
+    let ray = lens.ray(pixel).transformed(&to_canvas.inverse());
+    Some(ray.at(ray.hit_plane(DVec3::ZERO, DVec3::Z)?).truncate().as_vec2())
+}
+
+impl Zoom {
+    /// Steps are powers of √2. `last` is kept while it is fine enough, not wasteful, and covers what is in sight.
+    pub fn choose(lens: &Lens, to_canvas: &DAffine3, size: Vec2, last: Option<Self>) -> Self {
+        let whole = Rect::from_corners(Vec2::ZERO, size);
+        let corners = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE].map(|corner| point_under(lens, to_canvas, corner * lens.size.as_vec2()));
+        let around = |rect: Rect, corner: &Option<Vec2>| corner.map(|corner| rect.union_point(corner));
+        let sight = corners.iter().try_fold(Rect::EMPTY, around).map(|sight| sight.intersect(whole)).filter(|sight| !sight.is_empty());
+        let sight = sight.unwrap_or(whole);
+        let wanted = (magnification(lens, to_canvas, sight.center()) * OVERSAMPLING).clamp(0.1, FINEST);
+        let step = 2_f32.powf((wanted.log2() * 2.0).ceil() / 2.0);
+        let region = match size.max_element() * step > WHOLE_UP_TO {
+            true => sight.inflate(sight.size().min_element() * 0.15).intersect(whole),
+            false => whole,
+        };
+        let pixels_per_point = step.min(LARGEST_SHEET / region.size().max_element());
+        let suits = |last: &Self| {
+            (wanted.min(pixels_per_point) * 0.92..wanted * 1.7).contains(&last.pixels_per_point) && last.region.union(sight) == last.region
+        };
+        last.filter(suits).unwrap_or(Self { pixels_per_point, region })
+    }
+}

@@ -1,0 +1,115 @@
+//! Points, and depth as points.
+
+use std::sync::Arc;
+
+use bevy::{
+    math::{DAffine3, DMat4, DVec4},
+    prelude::*,
+};
+use canvas_link::{Layer, Notices, Pace, Preferences, RowCache, Waker, WorldRef, Worlds};
+use canvas_model::{Bounds, ColorBy, Level, Mode, Style};
+use canvas_recording::{Newest, Weigh};
+use canvas_render::{CloudDraw, Drawn, PointColor, Scene};
+use canvas_space::Annotations;
+use canvas_spatial::{
+    cloud::{Cloud, Point},
+    colormap::Colormap,
+};
+use canvas_widgets::{labels::Tag, text::number, theme::opaque};
+
+use crate::{
+    Stage,
+    fusion::{Frame, Fusion},
+    row_ids,
+};
+
+/// A cloud, and the time of the row that it was made from.
+struct Batched(Arc<Cloud>, u64);
+
+impl Weigh for Batched {
+    fn bytes(&self) -> usize {
+        self.0.len() * size_of::<Point>()
+    }
+}
+
+#[derive(Component, Default)]
+pub struct CloudLayer {
+    batched: Newest<Batched>,
+    fusion: Option<Fusion>,
+    /// How many points show at the playhead.
+    pub shown: usize,
+    pub has_intensity: bool,
+}
+
+pub(crate) fn draw(
+    worlds: Worlds,
+    stages: Query<&Stage>,
+    mut layers: Query<(Entity, &Layer, &mut CloudLayer)>,
+    (mut cache, mut pace, mut notices): (ResMut<RowCache>, ResMut<Pace>, ResMut<Notices>),
+    (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
+    (waker, preferences): (Res<Waker>, Res<Preferences>),
+) {
+    for (entity, Layer { world, track }, mut layer) in &mut layers {
+        let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
+        let (style, rows) = (world.style(track), track.shown(world.now()));
+        if style.hidden {
+            continue;
+        }
+        let layer = &mut *layer;
+        let single;
+        let (clouds, pose): (&[Arc<Cloud>], _) = if track.spec.mode == Mode::Accumulate {
+            let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(waker.clone()));
+            fusion.update(&world, track, &waker).into_iter().for_each(|cause| notices.tell(Level::Error, cause));
+            pace.waiting |= fusion.is_busy() && fusion.added.len() < rows.len();
+            (&fusion.added[..rows.len().min(fusion.added.len())], DAffine3::IDENTITY)
+        } else {
+            let frames: Vec<_> = rows.iter().map(|row| Frame::new(&world, track, row)).collect();
+            let (key, nanos) = ((row_ids(rows), frames.last().map(Frame::companions)), rows.last().map_or(0, |row| row.nanos));
+            let batch = move || Ok(Batched(Cloud::new(&frames.iter().map(Frame::points).collect::<Result<Vec<_>, _>>()?).into(), nanos));
+            let Some(batched) = layer.batched.follow(&mut cache, key, || batch) else { continue };
+            // A scan stays where it was taken; a static cloud rides on its frame.
+            let taken = if track.spec.mode == Mode::Static { world.now() } else { batched.1 };
+            single = [batched.0.clone()];
+            (&single, world.pose(&track.spec.key.path, taken))
+        };
+        layer.shown = clouds.iter().map(|cloud| cloud.len()).sum();
+        let Some(first) = clouds.iter().find(|cloud| !cloud.is_empty()) else { continue };
+        layer.has_intensity = first.intensity_range.is_some();
+        let core = || clouds.iter().filter_map(|cloud| cloud.core).reduce(Bounds::union);
+        let (color, legend) = coloring(&world, style, first, opaque(preferences.palette().accent), || {
+            let heights = if track.spec.mode == Mode::Static { None } else { world.state.info.bounds };
+            let heights = heights.or(core().map(|core| core.transformed(&pose)));
+            let heights = heights.map(|bounds| bounds.transformed(&world.state.upright()));
+            heights.map_or((0.0, 1.0), |bounds| (bounds.min.y, bounds.max.y.min(stage.cut.unwrap_or(f64::MAX))))
+        });
+        annotations.legends.extend(legend.filter(|_| stage.close));
+        let (to_canvas, clip) = (world.state.to_canvas() * pose, stage.clip(&world));
+        // From the agent's own eye, its points would only hide the scene that they came from.
+        if !(stage.seen_from_agent && layer.fusion.is_some() && scene.meshes.iter().any(|mesh| mesh.to_canvas == to_canvas)) {
+            let draw = |cloud: &Arc<Cloud>| CloudDraw { cloud: cloud.clone(), clip, color, size: style.size };
+            let filled = clouds.iter().filter(|cloud| !cloud.is_empty());
+            scene.clouds.extend(filled.map(|cloud| Drawn { owner: Some(entity), to_canvas, draw: draw(cloud) }));
+        }
+    }
+}
+
+/// `heights` gives the range to colour by, above the world's base.
+fn coloring(world: &WorldRef, style: &Style, cloud: &Cloud, accent: [u8; 3], heights: impl FnOnce() -> (f64, f64)) -> (PointColor, Option<Tag>) {
+    let legend = |title: &str, low, high| Some(Tag::Legend { title: title.into(), map: Colormap::Field, low, high });
+    match (&style.color_by, cloud.intensity_range) {
+        (ColorBy::Solid, _) => (PointColor::Solid(style.color.unwrap_or(accent)), None),
+        (ColorBy::Auto, _) if cloud.has_colors => (PointColor::Own, None),
+        (ColorBy::Auto | ColorBy::Intensity, Some((low, high))) if low < high => {
+            (PointColor::Intensity, legend("Intensity", number(low.into(), None), number(high.into(), None)))
+        }
+        _ => {
+            let (low, high) = heights();
+            let ramp = DVec4::new(0.0, 1.0, 0.0, -low) / (high - low).max(1e-9);
+            let on_canvas = DMat4::from(world.state.placement.affine().inverse()).transpose() * ramp;
+            // The legend gives heights as the data has them.
+            let base = -world.state.upright().translation.y;
+            let metres = |height: f64| format!("{} m", number(height + base, Some(if high - low < 1.0 { 2 } else { 1 })));
+            (PointColor::Height(on_canvas), legend("Height", metres(low), metres(high)))
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Trajectories, coloured by time, speed, height or a scalar.
+
+use std::sync::Arc;
+
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
+use canvas_link::{Layer, Playhead, Preferences, RowCache, WorldRef, Worlds};
+use canvas_model::{ColorBy, LayerData, LayerKind, Mode};
+use canvas_recording::{Newest, Sample, Track, Weigh};
+use canvas_render::{Drawn, Lines, LinesDraw, Scene, Segment};
+use canvas_space::{Annotations, Click};
+use canvas_spatial::{cloud::middle_range, colormap::Colormap};
+use canvas_widgets::{labels::Tag, text, theme::opaque};
+
+use crate::Stage;
+
+const WIDTH: f32 = 2.5;
+/// How strongly the part after the playhead shows.
+const FUTURE: f32 = 0.3;
+/// Speed is measured over this much time on either side, or sensor noise would be all that it shows.
+const SPEED_WINDOW_NANOS: u64 = 100_000_000;
+
+struct Polyline {
+    lines: Arc<Lines>,
+    /// One per vertex.
+    times: Vec<u64>,
+    metres: f64,
+    /// The values at the ends of the colour map.
+    range: Option<(f64, f64)>,
+}
+
+impl Weigh for Polyline {
+    fn bytes(&self) -> usize {
+        self.times.len() * (size_of::<Segment>() + 8) + 256
+    }
+}
+
+#[derive(Component, Default)]
+pub struct PathLayer(Newest<Polyline>);
+
+impl PathLayer {
+    /// The number of positions, and the length in metres.
+    pub fn measures(&self) -> (usize, f64) {
+        self.0.value.as_ref().map_or((0, 0.0), |line| (line.times.len(), line.metres))
+    }
+}
+
+enum Paint {
+    Solid,
+    /// Seconds after this time.
+    Time(u64),
+    Speed,
+    Height(DAffine3),
+    Scalar(Track),
+}
+
+pub(crate) fn draw(
+    worlds: Worlds,
+    stages: Query<&Stage>,
+    mut layers: Query<(Entity, &Layer, &mut PathLayer)>,
+    (mut cache, mut scene, mut annotations): (ResMut<RowCache>, ResMut<Scene>, ResMut<Annotations>),
+    preferences: Res<Preferences>,
+) {
+    for (entity, Layer { world, track }, mut layer) in &mut layers {
+        let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
+        let style = world.style(track);
+        if style.hidden {
+            continue;
+        }
+        let latest = track.spec.mode == Mode::Latest;
+        let rows = if latest { track.shown(world.now()) } else { track.samples() };
+        let scalar = if let ColorBy::Scalar(path) = &style.color_by { world.track(path, LayerKind::Scalar) } else { None };
+        let color = style.color.unwrap_or(opaque(preferences.palette().accent));
+        let extent = if latest { track.until(world.now()).len() } else { rows.len() };
+        let inputs = (extent, track.reorderings(), scalar.map(|track| track.samples().len()), world.time_range().0);
+        let key = (entity, inputs, &style.color_by, color, world.state.up() as u8);
+        let Some(line) = layer.0.follow(&mut cache, key, || {
+            let paint = match (&style.color_by, scalar) {
+                (ColorBy::Auto | ColorBy::Time, _) => Paint::Time(world.time_range().0),
+                (ColorBy::Speed, _) => Paint::Speed,
+                (ColorBy::Height, _) => Paint::Height(DAffine3::from_quat(world.state.up().to_y_up())),
+                (_, Some(track)) => Paint::Scalar(track.clone()),
+                _ => Paint::Solid,
+            };
+            let rows = rows.to_vec();
+            move || Ok(polyline(&rows, &paint, color))
+        }) else {
+            continue;
+        };
+        annotations.legends.extend(line.range.filter(|_| stage.close).map(|range| legend(&world, &style.color_by, scalar, range)));
+
+        let count = line.lines.segments.len();
+        let timeless = latest || world.layers.time_range.is_none() || line.times.first() == line.times.last();
+        let past = if timeless { count } else { line.times.partition_point(|time| *time <= world.now()).saturating_sub(1) };
+        let (width, strength) = (style.size.unwrap_or(WIDTH), style.opacity.unwrap_or(1.0));
+        let mut show = |draw| scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.to_canvas(&track.spec.key.path), draw });
+        if !world.is_live() || world.playhead.motion != canvas_link::Motion::Live {
+            show(LinesDraw { range: past..count, strength: strength * FUTURE, ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5)) });
+        }
+        show(LinesDraw { range: 0..past, strength, shows_through: !stage.seen_from_agent, ..LinesDraw::new(line.lines.clone(), width) });
+    }
+}
+
+fn legend(world: &WorldRef, color_by: &ColorBy, scalar: Option<&Track>, (low, high): (f64, f64)) -> Tag {
+    let (title, unit) = match (color_by, scalar) {
+        (_, Some(track)) => (text::caption(&track.spec.key.path), world.style(track).unit.as_deref().unwrap_or("")),
+        (ColorBy::Speed, _) => ("Speed".into(), "m/s"),
+        (ColorBy::Height, _) => ("Height".into(), "m"),
+        _ => ("Time".into(), "s"),
+    };
+    let decimals = if high - low >= 5.0 { 0 } else { 2 };
+    let label = |value| format!("{} {unit}", text::number(value, Some(decimals))).trim_end().to_owned();
+    Tag::Legend { title, map: Colormap::Path, low: label(low), high: label(high) }
+}
+
+fn polyline(rows: &[Sample], paint: &Paint, plain: [u8; 3]) -> Polyline {
+    let (mut positions, mut times): (Vec<DVec3>, Vec<u64>) = default();
+    for row in rows {
+        let Some(LayerData::Trajectory(part)) = row.loaded() else { continue };
+        positions.extend(part.positions.iter());
+        times.extend((0..part.positions.len()).map(|index| part.times.get(index).copied().unwrap_or(row.nanos)));
+    }
+    let value = |index: usize| match paint {
+        Paint::Solid => f64::NAN,
+        Paint::Time(start) => times[index].saturating_sub(*start) as f64 / 1e9,
+        Paint::Height(upright) => upright.transform_point3(positions[index]).y,
+        Paint::Speed => {
+            let from = times.partition_point(|time| time + SPEED_WINDOW_NANOS < times[index]).min(index.saturating_sub(1));
+            let to = times.partition_point(|time| *time <= times[index] + SPEED_WINDOW_NANOS).saturating_sub(1).max(index);
+            positions[from].distance(positions[to]) / (times[to].abs_diff(times[from]) as f64 / 1e9)
+        }
+        Paint::Scalar(track) => match track.until(times[index]).last().and_then(Sample::loaded) {
+            Some(LayerData::Scalar(value)) => *value,
+            _ => f64::NAN,
+        },
+    };
+    let values: Vec<_> = (0..positions.len()).map(value).collect();
+    let range = match paint {
+        Paint::Time(_) => values.first().copied().zip(values.last().copied()),
+        _ => middle_range(values.iter().copied()),
+    };
+    let range = range.filter(|(low, high)| low < high);
+    let color = |value: f64| range.map_or(plain, |(low, high)| Colormap::Path.color((value - low) / (high - low)));
+    let vertices: Vec<_> = positions.iter().copied().zip(values.into_iter().map(color)).collect();
+    let lone = (vertices.len() == 1).then(|| [vertices[0]; 2]);
+    let lines = Lines::new(vertices.windows(2).map(|pair| [pair[0], pair[1]]).chain(lone)).into();
+    Polyline { lines, metres: positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum(), times, range }
+}
+
+pub(crate) fn seek_to_click(mut clicks: MessageReader<Click>, layers: Query<(&Layer, &PathLayer)>, mut playheads: Query<&mut Playhead>) {
+    for hit in clicks.read().filter_map(|click| click.hit) {
+        if let Ok((layer, PathLayer(Newest { value: Some(line), .. }))) = layers.get(hit.owner)
+            && line.times.first() != line.times.last()
+            && let Some(&time) = hit.along.and_then(|along| line.times.get(along.round() as usize))
+            && let Ok(mut playhead) = playheads.get_mut(layer.world)
+        {
+            playhead.seek(time);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Images, depth images and occupancy maps as pictures.
+
+use std::sync::Arc;
+
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
+use canvas_link::{Layer, Preferences, RowCache, WorldRef, Worlds};
+use canvas_model::{Depth, LayerData, LayerKind, Occupancy};
+use canvas_recording::{Cache, Newest, Track, Weigh};
+use canvas_render::{Drawn, Face, Picture, Quad, Scene};
+use canvas_spatial::colormap::Colormap;
+use egui::Color32;
+
+use crate::{Stage, poses, read};
+
+/// The metres that a depth picture's colours span: the first of these that holds nearly all of the layer's first frame.
+const DEPTH_RANGES: [f32; 4] = [8.0, 20.0, 100.0, 1000.0];
+/// A map's cells are drawn this many texels wide, so that they keep their edges.
+const TEXELS_PER_CELL: u32 = 2;
+
+pub struct Pictured {
+    pub picture: Arc<Picture>,
+    /// For depth, in metres.
+    pub range: Option<(f32, f32)>,
+    /// For a map: from the picture's plane to the layer's frame, and the size in metres.
+    laid: Option<(DAffine3, Vec2)>,
+}
+
+impl Pictured {
+    pub fn of(picture: Picture) -> Self {
+        Self { picture: picture.into(), range: None, laid: None }
+    }
+}
+
+impl Weigh for Pictured {
+    fn bytes(&self) -> usize {
+        self.picture.bytes()
+    }
+}
+
+/// The picture of an image, depth or occupancy layer at `nanos`.
+pub fn follow(newest: &mut Newest<Pictured>, cache: &mut Cache, track: &Track, nanos: u64, tint: Color32) -> Option<Arc<Pictured>> {
+    let row = track.until(nanos).last()?;
+    let tint = if track.spec.key.kind == LayerKind::Occupancy { tint } else { Color32::WHITE };
+    newest.follow(cache, (row.address()?.id(), tint), || {
+        let (row, first) = (row.clone(), track.samples()[0].clone());
+        move || match (read(&row)?, first) {
+            (LayerData::Image(image), _) => Picture::decode(&image).map(Pictured::of),
+            (LayerData::Depth(depth), first) => Ok(depth_picture(&depth, depth_range(&read(&first)?))),
+            (LayerData::Occupancy(map), _) => Ok(map_picture(&map, tint)),
+            (other, _) => Err(format!("a {} row is not a picture", other.kind().name())),
+        }
+    })
+}
+
+fn depth_range(first: &LayerData) -> f32 {
+    let LayerData::Depth(depth) = first else { return DEPTH_RANGES[0] };
+    let measured = depth.metres.iter().step_by(7).filter(|metres| **metres > 0.0).map(|metres| f64::from(*metres));
+    let far = canvas_spatial::cloud::middle_range(measured).map_or(5.0, |(_, far)| far as f32);
+    DEPTH_RANGES.into_iter().find(|range| *range >= far * 0.7).unwrap_or(far)
+}
+
+fn depth_picture(depth: &Depth, far: f32) -> Pictured {
+    let table = Colormap::Field.table();
+    let pixels = image::RgbaImage::from_fn(depth.width, depth.height, |x, y| {
+        let metres = depth.metres[(y * depth.width + x) as usize];
+        let [red, green, blue] = if metres > 0.0 { table[usize::from((metres / far * 255.0) as u8)] } else { [0; 3] };
+        [red, green, blue, 255].into()
+    });
+    Pictured { range: Some((0.0, far)), ..Pictured::of(Picture::new(pixels)) }
+}
+
+fn map_picture(map: &Occupancy, tint: Color32) -> Pictured {
+    let texels = if map.columns.max(map.rows) > 1024 { 1 } else { TEXELS_PER_CELL };
+    let (free, occupied) = (tint.gamma_multiply(0.2).to_array(), tint.gamma_multiply(0.9).to_array());
+    let pixels = image::RgbaImage::from_fn(map.columns * texels, map.rows * texels, |x, y| {
+        image::Rgba(match map.cells[(y / texels * map.columns + x / texels) as usize] {
+            Occupancy::UNKNOWN => [0; 4],
+            Occupancy::FREE => free,
+            _ => occupied,
+        })
+    });
+    let laid = map.corner.affine() * DAffine3::from_rotation_x(std::f64::consts::FRAC_PI_2);
+    let size = Vec2::new(map.columns as f32, map.rows as f32) * map.resolution;
+    Pictured { laid: Some((laid, size)), ..Pictured::of(Picture::new(pixels)) }
+}
+
+#[derive(Component, Default)]
+pub(crate) struct PictureLayer(Newest<Pictured>);
+
+pub(crate) fn draw(
+    worlds: Worlds,
+    stages: Query<&Stage>,
+    mut layers: Query<(Entity, &Layer, &mut PictureLayer)>,
+    mut cache: ResMut<RowCache>,
+    mut scene: ResMut<Scene>,
+    preferences: Res<Preferences>,
+) {
+    for (entity, Layer { world, track }, mut layer) in &mut layers {
+        let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
+        let (style, path) = (world.style(track), &track.spec.key.path);
+        if style.hidden || (stage.seen_from_agent && track.spec.key.kind == LayerKind::Image) {
+            continue;
+        }
+        let own = style.color.map(|[red, green, blue]| Color32::from_rgb(red, green, blue));
+        let tint = own.unwrap_or(preferences.palette().series[2]);
+        let Some(pictured) = follow(&mut layer.0, &mut cache, track, world.now(), tint) else { continue };
+        let (to_canvas, quad) = match pictured.laid {
+            Some((laid, size)) => (world.to_canvas(path) * laid, Quad { lift: 8.0, ..Quad::new(Vec2::ZERO, size) }),
+            None => image_quad(&world, path, pictured.picture.size()),
+        };
+        let draw = Quad { face: Face::Picture(pictured.picture.clone()), opacity: style.opacity.unwrap_or(1.0), ..quad };
+        scene.quads.push(Drawn { owner: Some(entity), to_canvas, draw });
+    }
+}
+
+/// An image fills its camera's frustum. Without a camera it stands upright, a metre wide.
+fn image_quad(world: &WorldRef, path: &str, [width, height]: [u32; 2]) -> (DAffine3, Quad) {
+    let (corner, size) = match world.camera_of(path).and_then(|camera| WorldRef::pinhole(camera, world.now())) {
+        Some(pinhole) => {
+            let [top_left, _, bottom_right, _] = poses::frustum_corners(world, &pinhole);
+            (top_left, (bottom_right - top_left).truncate().abs().as_vec2())
+        }
+        None => {
+            let size = Vec2::new(1.0, height as f32 / width as f32);
+            (DVec3::new(-0.5, size.y.into(), 0.0), size)
+        }
+    };
+    let plane = DAffine3::from_translation(corner) * DAffine3::from_scale(DVec3::new(1.0, -1.0, 1.0));
+    (world.to_canvas(path) * plane, Quad { solid: true, ..Quad::new(Vec2::ZERO, size) })
+}

@@ -1,0 +1,175 @@
+//! Reading a world at a moment.
+
+use std::collections::BTreeMap;
+
+use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
+use canvas_model::{LayerData, LayerKey, LayerKind, Mode, Pinhole, Pose, Style, World, WorldId, WorldStatus, lineage};
+use canvas_recording::{Content, Sample, Track};
+
+use crate::{Directory, Playhead, WorldState};
+
+/// Poses further apart than this are a gap in the data, and are not blended.
+const LONGEST_BLEND_NANOS: u64 = 500_000_000;
+
+/// A child of its world.
+#[derive(Component)]
+pub struct Layer {
+    pub world: Entity,
+    pub track: Track,
+}
+
+/// A world's layers.
+#[derive(Component, Default)]
+pub struct Layers {
+    pub by_key: BTreeMap<LayerKey, Entity>,
+    pub time_range: Option<(u64, u64)>,
+    /// The recording has been read once.
+    pub loaded: bool,
+    pub(crate) reading: bool,
+    /// Why the recording cannot be read.
+    pub problem: Option<String>,
+}
+
+impl Layers {
+    /// The time that is `seconds` after the world's start.
+    pub fn nanos(&self, seconds: f64) -> u64 {
+        self.time_range.unwrap_or_default().0.saturating_add((seconds * 1e9).round() as u64)
+    }
+
+    pub(crate) fn cover(&mut self, track: &Track) {
+        self.time_range = self.time_range.into_iter().chain(track.time_range()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    }
+}
+
+#[derive(SystemParam)]
+pub struct Worlds<'w, 's> {
+    directory: Res<'w, Directory>,
+    worlds: Query<'w, 's, (Entity, &'static WorldState, &'static Layers, &'static Playhead)>,
+    layers: Query<'w, 's, &'static Layer>,
+}
+
+impl Worlds<'_, '_> {
+    /// The world that `entity` is, or is a layer of.
+    pub fn get(&self, entity: Entity) -> Option<WorldRef<'_>> {
+        let (entity, state, layers, playhead) = self.worlds.get(self.layer(entity).map_or(entity, |layer| layer.world)).ok()?;
+        Some(WorldRef { entity, state, layers, playhead, all: self.layers.as_readonly() })
+    }
+
+    pub fn by_id(&self, id: Option<WorldId>) -> Option<WorldRef<'_>> {
+        self.get(self.directory.world(id?)?)
+    }
+
+    pub fn layer(&self, entity: Entity) -> Option<&Layer> {
+        self.layers.get(entity).ok()
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<WorldRef<'_>> {
+        let mut all: Vec<_> = self.worlds.iter().filter_map(|(entity, ..)| self.get(entity)).collect();
+        all.sort_by_key(|world| world.state.id);
+        all
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct WorldRef<'a> {
+    pub entity: Entity,
+    pub state: &'a World,
+    pub layers: &'a Layers,
+    pub playhead: &'a Playhead,
+    all: Query<'a, 'a, &'static Layer>,
+}
+
+impl<'a> WorldRef<'a> {
+    pub fn now(&self) -> u64 {
+        self.playhead.nanos
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state.status == WorldStatus::Live
+    }
+
+    pub fn time_range(&self) -> (u64, u64) {
+        self.layers.time_range.unwrap_or_default()
+    }
+
+    /// Seconds from the world's start.
+    pub fn seconds(&self, nanos: u64) -> f64 {
+        nanos.saturating_sub(self.time_range().0) as f64 / 1e9
+    }
+
+    pub fn tracks(&self) -> impl Iterator<Item = (Entity, &'a Track)> + use<'a> {
+        let all = self.all;
+        self.layers.by_key.values().filter_map(move |&entity| Some((entity, &all.get_inner(entity).ok()?.track)))
+    }
+
+    pub fn track(&self, path: &str, kind: LayerKind) -> Option<&'a Track> {
+        Some(&self.all.get_inner(*self.layers.by_key.get(&LayerKey::new(path, kind))?).ok()?.track)
+    }
+
+    pub fn style(&self, track: &'a Track) -> &'a Style {
+        self.state.style(&track.spec)
+    }
+
+    /// From the frame at `path` to the world's own.
+    pub fn pose(&self, path: &str, nanos: u64) -> DAffine3 {
+        let poses = lineage(path).filter_map(|frame| pose_at(self.track(frame, LayerKind::Pose)?, nanos));
+        poses.fold(DAffine3::IDENTITY, |below, pose| pose.affine() * below)
+    }
+
+    /// From the frame at `path` to the canvas, at the playhead.
+    pub fn to_canvas(&self, path: &str) -> DAffine3 {
+        self.state.to_canvas() * self.pose(path, self.now())
+    }
+
+    /// The path of the agent, once it has a pose.
+    pub fn agent(&self) -> Option<&'a str> {
+        self.state.info.agent.as_deref().filter(|path| self.track(path, LayerKind::Pose).is_some())
+    }
+
+    /// The camera at `path`, or at its nearest parent that has one.
+    pub fn camera_of(&self, path: &str) -> Option<&'a Track> {
+        lineage(path).find_map(|frame| self.track(frame, LayerKind::Camera))
+    }
+
+    /// The first image layer of a camera.
+    pub fn image_of(&self, camera: &Track) -> Option<(Entity, &'a Track)> {
+        let belongs = |image: &Track| self.camera_of(&image.spec.key.path).is_some_and(|own| std::ptr::eq(own, camera));
+        self.tracks().find(|(_, track)| track.spec.key.kind == LayerKind::Image && belongs(track))
+    }
+
+    pub fn pinhole(camera: &Track, nanos: u64) -> Option<Pinhole> {
+        match camera.until(nanos).last().or(camera.samples().first())?.loaded()? {
+            LayerData::Camera(pinhole) => Some(*pinhole),
+            _ => None,
+        }
+    }
+
+    /// The time of the first row after the playhead, or of the last before it.
+    pub fn neighbouring_row(&self, forwards: bool) -> Option<u64> {
+        let timed = self.tracks().map(|(_, track)| track).filter(|track| track.spec.mode != Mode::Static);
+        match forwards {
+            true => timed.filter_map(|track| track.samples().get(track.until(self.now()).len())).map(|row| row.nanos).min(),
+            false => timed.filter_map(|track| track.until(self.now().checked_sub(1)?).last()).map(|row| row.nanos).max(),
+        }
+    }
+
+    pub fn step(&self) -> Option<u32> {
+        let timed = self.tracks().filter(|(_, track)| track.spec.mode != Mode::Static);
+        let steps = timed.filter_map(|(_, track)| match track.until(self.now()).last()?.content {
+            Content::Loaded { step, .. } => Some(step),
+            Content::OnDisk(_) => None,
+        });
+        steps.max()
+    }
+}
+
+fn pose_at(track: &Track, nanos: u64) -> Option<Pose> {
+    let pose = |sample: &Sample| if let LayerData::Pose(pose) = sample.loaded()? { Some(*pose) } else { None };
+    let past = track.until(nanos);
+    let Some(before) = past.last() else { return pose(track.samples().first()?) };
+    match track.samples().get(past.len()).filter(|after| after.nanos - before.nanos <= LONGEST_BLEND_NANOS) {
+        Some(after) => Some(pose(before)?.blend(&pose(after)?, (nanos - before.nanos) as f64 / (after.nanos - before.nanos) as f64)),
+        None => pose(before),
+    }
+}

@@ -1,0 +1,50 @@
+//! The arithmetic of orbits.
+
+use bevy::math::{DQuat, DVec2, DVec3, EulerRot};
+use canvas_model::{Orbit, Pose};
+
+pub(crate) const NEAREST: f64 = 0.005;
+pub(crate) const FARTHEST: f64 = 1e7;
+
+pub(crate) fn rotation(orbit: &Orbit) -> DQuat {
+    DQuat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0)
+}
+
+pub(crate) fn pose(orbit: &Orbit) -> Pose {
+    let rotation = rotation(orbit);
+    Pose { position: orbit.focus + rotation * DVec3::Z * orbit.radius, rotation }
+}
+
+/// The orbit of a camera at `pose`, without its roll.
+pub(crate) fn from_pose(pose: Pose, radius: f64) -> Orbit {
+    let (yaw, pitch, _) = pose.rotation.to_euler(EulerRot::YXZ);
+    Orbit { focus: pose.position - pose.rotation * DVec3::Z * radius, yaw, pitch: -pitch, radius }
+}
+
+/// Keeps the direction of `orbit`, and comes as close as shows all `points` between the slopes `low` and `high`.
+pub(crate) fn fit(orbit: &Orbit, points: &[DVec3], low: DVec2, high: DVec2) -> Orbit {
+    let (turn, origin) = (rotation(orbit), points.iter().sum::<DVec3>() / points.len() as f64);
+    let seen = || points.iter().map(|point| turn.inverse() * (*point - origin));
+    let upper = seen().map(|p| p.truncate() + high * p.z).fold(DVec2::MIN, DVec2::max);
+    let lower = seen().map(|p| p.truncate() + low * p.z).fold(DVec2::MAX, DVec2::min);
+    let needed = ((upper - lower) / (high - low)).max_element();
+    // A single point has no size to fit.
+    let radius = if needed > 1e-6 { needed.clamp(NEAREST, FARTHEST) } else { 3.0 };
+    let shift = (upper + lower - (high + low) * radius) / 2.0;
+    Orbit { focus: origin + turn * shift.extend(0.0), radius, ..*orbit }
+}
+
+/// Between two orbits. The distance changes by a steady factor, and backs off to cross a long way.
+pub(crate) fn between(from: &Orbit, to: &Orbit, share: f64) -> Orbit {
+    let turn = (to.yaw - from.yaw + std::f64::consts::PI).rem_euclid(std::f64::consts::TAU) - std::f64::consts::PI;
+    let radius = from.radius * (to.radius / from.radius).powf(share);
+    let zooms = (to.radius / from.radius).ln().abs() > 0.01;
+    let travelled = if zooms { (radius - from.radius) / (to.radius - from.radius) } else { share };
+    let arc = (from.focus.distance(to.focus) * 0.6 - from.radius.max(to.radius)).max(0.0) * 4.0 * share * (1.0 - share);
+    Orbit {
+        focus: from.focus.lerp(to.focus, travelled),
+        yaw: from.yaw + turn * share,
+        pitch: from.pitch + (to.pitch - from.pitch) * share,
+        radius: radius + arc,
+    }
+}

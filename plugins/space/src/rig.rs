@@ -1,0 +1,246 @@
+//! The camera, in f64: where it is, where it is flying, and whom it follows.
+
+use bevy::{
+    math::{DVec2, DVec3},
+    prelude::*,
+};
+use canvas_link::{Arrived, Directory, EngineState, Pace, Preferences, WorldRef, Worlds};
+use canvas_model::{LayerKind, Orbit, Pose, WorldId};
+use canvas_render::{Grid, Lens, Projection, Scene};
+
+use crate::{Items, Viewport, framing};
+
+/// The height of the view at a distance of one: about 40 degrees.
+pub(crate) const SPREAD: f64 = 0.72;
+const FLIGHT_SECONDS: f64 = 0.4;
+const OVERVIEW: Orbit = Orbit { focus: DVec3::ZERO, yaw: 0.0, pitch: 0.86, radius: 16.0 };
+/// Things without a floor plan, such as a camera's scan, read better from lower down.
+const LOW_PITCH: f64 = 0.4;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum CameraMode {
+    #[default]
+    Free,
+    Follow(WorldId),
+    /// Through the agent's camera.
+    Eye(WorldId),
+    /// In front of a board, to read it.
+    Facing(Entity),
+}
+
+#[derive(Message, Clone, Copy, Debug)]
+pub enum CameraMove {
+    FitAll,
+    Top,
+    /// Frames a world or a layer, or faces a board or a card.
+    Focus(Entity),
+    Follow(WorldId),
+    Eye(WorldId),
+    /// Leaves the mode; from a board or the agent's eye it also flies back.
+    Back,
+}
+
+#[derive(Resource)]
+pub struct Rig {
+    pub orbit: Orbit,
+    pub mode: CameraMode,
+    /// Without perspective, for plans.
+    pub parallel: bool,
+    spread: f64,
+    /// Where a flight began, with what spread, and how far along it is.
+    flight: Option<(Orbit, f64, f64)>,
+    goal: Orbit,
+    way_back: Option<Orbit>,
+    /// Worlds to frame, with their boards, once they have been read.
+    pub(crate) arrivals: Vec<WorldId>,
+    placed: bool,
+    followed: Option<DVec3>,
+}
+
+impl Default for Rig {
+    fn default() -> Self {
+        Self {
+            orbit: OVERVIEW,
+            mode: CameraMode::Free,
+            parallel: false,
+            spread: SPREAD,
+            flight: None,
+            goal: OVERVIEW,
+            way_back: None,
+            arrivals: Vec::new(),
+            placed: false,
+            followed: None,
+        }
+    }
+}
+
+impl Rig {
+    /// The view to come back to when the window opens again.
+    pub fn resting_orbit(&self) -> Option<Orbit> {
+        let borrowed = self.way_back.filter(|_| matches!(self.mode, CameraMode::Eye(_)));
+        self.placed.then_some(borrowed.unwrap_or(if self.flight.is_some() { self.goal } else { self.orbit }))
+    }
+
+    /// A person has moved the camera, which ends a flight and any mode but following.
+    pub(crate) fn interrupt(&mut self) {
+        (self.flight, self.placed) = (None, true);
+        self.arrivals.clear();
+        if matches!(self.mode, CameraMode::Eye(_)) {
+            self.mode = CameraMode::Free;
+        }
+    }
+
+    fn fly(&mut self, goal: Orbit, mode: CameraMode) {
+        if matches!(mode, CameraMode::Eye(_) | CameraMode::Facing(_)) {
+            self.way_back = self.way_back.or(self.resting_orbit());
+        } else {
+            self.way_back = None;
+        }
+        let share = if self.placed { 0.0 } else { 1.0 };
+        (self.flight, self.goal, self.mode) = (Some((self.orbit, self.spread, share)), goal, mode);
+        (self.placed, self.parallel, self.followed) = (true, false, None);
+    }
+}
+
+/// The slopes, from the camera's axis, of the edges of the area that fitted things go in.
+fn window(viewport: &Viewport) -> (DVec2, DVec2) {
+    let area = viewport.free.inflate(-viewport.free.size().min_element() * 0.05);
+    let slope = |pixel: Vec2| (pixel - viewport.size.as_vec2() / 2.0).as_dvec2() * DVec2::new(1.0, -1.0) * SPREAD / f64::from(viewport.size.y);
+    (slope(area.min).min(slope(area.max)), slope(area.min).max(slope(area.max)))
+}
+
+pub(crate) fn direct(
+    mut rig: ResMut<Rig>,
+    mut moves: MessageReader<CameraMove>,
+    mut arrived: MessageReader<Arrived>,
+    mut started: Local<bool>,
+    (engine, preferences, directory): (Res<EngineState>, Res<Preferences>, Res<Directory>),
+    (viewport, scene): (Res<Viewport>, Res<Scene>),
+    worlds: Worlds,
+    items: Items,
+) {
+    rig.arrivals.extend(arrived.read().map(|Arrived(id)| *id));
+    if !engine.known || viewport.free.is_empty() {
+        return;
+    }
+    if !std::mem::replace(&mut *started, true) {
+        match preferences.camera {
+            Some(orbit) => (rig.orbit, rig.placed) = (orbit, true),
+            None => rig.arrivals.extend(worlds.all().iter().map(|world| world.state.id)),
+        }
+    }
+    let (low, high) = window(&viewport);
+    let fit = |from: Orbit, entities: &mut dyn Iterator<Item = Entity>| {
+        let points: Vec<_> = entities.flat_map(|entity| items.corners(entity, &scene)).collect();
+        if points.is_empty() { from } else { framing::fit(&from, &points, low, high) }
+    };
+    let overview = |shown: &[WorldRef]| {
+        let is_flat = |world: &WorldRef| world.state.canvas_bounds().is_none_or(|b| b.size().y < 0.4 * b.size().x.min(b.size().z));
+        Orbit { pitch: if shown.iter().all(is_flat) { OVERVIEW.pitch } else { LOW_PITCH }, ..OVERVIEW }
+    };
+    let everything = || directory.entities().filter(|entity| !viewport.clean || worlds.get(*entity).is_some());
+    if !rig.arrivals.is_empty() && engine.tasks.is_empty() {
+        let new: Vec<_> = std::mem::take(&mut rig.arrivals).into_iter().filter_map(|id| worlds.by_id(Some(id))).collect();
+        let mut shown = new.iter().flat_map(|world| items.boards_of(world.state.id).chain([world.entity]));
+        rig.fly(fit(overview(&new), &mut shown), CameraMode::Free);
+    }
+    for request in moves.read() {
+        let from = rig.way_back.unwrap_or(rig.orbit);
+        match *request {
+            CameraMove::FitAll => rig.fly(fit(overview(&worlds.all()), &mut everything()), CameraMode::Free),
+            CameraMove::Top => {
+                let above = Orbit { pitch: std::f64::consts::FRAC_PI_2, ..OVERVIEW };
+                let points: Vec<_> = everything().flat_map(|entity| items.corners(entity, &scene)).collect();
+                // Without perspective, height takes no room.
+                let level = points.iter().map(|point| point.y).fold(f64::MIN, f64::max);
+                let points: Vec<_> = points.iter().map(|point| point.with_y(level)).collect();
+                rig.fly(if points.is_empty() { above } else { framing::fit(&above, &points, low, high) }, CameraMode::Free);
+                rig.parallel = true;
+            }
+            CameraMove::Focus(entity) => match items.board_of(entity) {
+                Some((board, placed)) => {
+                    let square_on = framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
+                    rig.fly(fit(square_on, &mut [entity].into_iter()), CameraMode::Facing(board));
+                }
+                None => rig.fly(fit(from, &mut [entity].into_iter()), CameraMode::Free),
+            },
+            CameraMove::Follow(id) => {
+                let Some(world) = worlds.by_id(Some(id)) else { continue };
+                let radius = world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.55).min(30.0));
+                let focus = agent_position(&world).unwrap_or(from.focus);
+                rig.fly(Orbit { focus, radius: radius.max(0.1), pitch: from.pitch.clamp(0.6, 1.1), ..from }, CameraMode::Follow(id));
+            }
+            CameraMove::Eye(id) => rig.fly(from, CameraMode::Eye(id)),
+            CameraMove::Back => rig.fly(from, CameraMode::Free),
+        }
+    }
+}
+
+fn agent_position(world: &WorldRef) -> Option<DVec3> {
+    Some(world.to_canvas(world.agent()?).translation)
+}
+
+/// The pose of the agent's camera, and the spread that shows all that it sees.
+fn agent_eye(world: &WorldRef, viewport: &Viewport) -> Option<(Pose, f64)> {
+    let camera = world.tracks().map(|(_, track)| track).find(|track| track.spec.key.kind == LayerKind::Camera);
+    let path = camera.map(|track| track.spec.key.path.as_str()).or(world.agent())?;
+    let (_, rotation, position) = world.to_canvas(path).to_scale_rotation_translation();
+    let pinhole = camera.and_then(|camera| WorldRef::pinhole(camera, world.now()));
+    let across = pinhole.map_or(1.3, |pinhole| f64::from(pinhole.width as f32 / pinhole.fx));
+    Some((Pose { position, rotation }, across * f64::from(viewport.size.y) / f64::from(viewport.size.x)))
+}
+
+pub(crate) fn aim(
+    mut rig: ResMut<Rig>,
+    mut scene: ResMut<Scene>,
+    mut pace: ResMut<Pace>,
+    (viewport, preferences): (Res<Viewport>, Res<Preferences>),
+    worlds: Worlds,
+) {
+    let rig = &mut *rig;
+    let (mut spread, mut exact) = (SPREAD, None);
+    match rig.mode {
+        CameraMode::Follow(id) => match worlds.by_id(Some(id)).as_ref().and_then(agent_position) {
+            Some(agent) => {
+                // The camera trails the agent, and keeps whatever offset a person gives it.
+                let last = rig.followed.unwrap_or(agent);
+                let close = last.distance(agent) < rig.orbit.radius * 1e-4 || viewport.headless;
+                let next = if close { agent } else { last.lerp(agent, 1.0 - (-pace.delta * 5.0).exp()) };
+                pace.moving |= !close;
+                (rig.orbit.focus, rig.goal.focus) = (rig.orbit.focus + (next - last), rig.goal.focus + (next - last));
+                rig.followed = Some(next);
+            }
+            None => rig.mode = CameraMode::Free,
+        },
+        CameraMode::Eye(id) => match worlds.by_id(Some(id)).and_then(|world| agent_eye(&world, &viewport)) {
+            Some((pose, wide)) => (rig.goal, spread, exact) = (framing::from_pose(pose, 2.0), wide, Some(pose)),
+            None => rig.mode = CameraMode::Free,
+        },
+        CameraMode::Free | CameraMode::Facing(_) => {}
+    }
+    if let Some((from, from_spread, share)) = rig.flight {
+        let share = if viewport.headless { 1.0 } else { (share + pace.delta / FLIGHT_SECONDS).min(1.0) };
+        let eased = share * share * (3.0 - 2.0 * share);
+        rig.orbit = if share < 1.0 { framing::between(&from, &rig.goal, eased) } else { rig.goal };
+        spread = from_spread + (spread - from_spread) * eased;
+        rig.flight = (share < 1.0).then_some((from, from_spread, share));
+        exact = exact.filter(|_| share >= 1.0);
+        pace.moving = true;
+    } else if exact.is_some() {
+        rig.orbit = rig.goal;
+    }
+    rig.spread = spread;
+
+    let (mut pose, radius) = (exact.unwrap_or(framing::pose(&rig.orbit)), rig.orbit.radius);
+    let projection = if rig.parallel && rig.flight.is_none() {
+        pose.position += pose.rotation * DVec3::Z * radius * 3.0;
+        Projection::Parallel { height: spread * radius, depth: radius * 8.0 + rig.orbit.focus.y.abs() }
+    } else {
+        Projection::Perspective { spread, near: radius * 0.004 }
+    };
+    let palette = preferences.palette();
+    scene.lens = Lens { scale: viewport.scale, ..Lens::new(pose, projection, viewport.size) };
+    scene.background = palette.ground;
+    scene.grid = (!viewport.clean).then_some(Grid { color: palette.grid, focus: rig.orbit.focus });
+    scene.refined = true;
+}
