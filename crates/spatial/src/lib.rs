@@ -1,1 +1,3 @@
-
+pub mod navigation;
+pub mod occupancy;
+pub mod unproject;

@@ -1,0 +1,256 @@
+//! Fuses depth frames into a level map of one storey.
+//!
+//! The world is taken to stand still and the depth to be exact, so one sighting makes an obstacle for good.
+
+use std::ops::Range;
+
+use canvas_model::{Depth, Occupancy, Pinhole, Pose};
+use glam::{DVec3, IVec2, Vec2, Vec3Swizzles};
+
+use crate::unproject;
+
+/// Metres per cell.
+pub const RESOLUTION: f32 = 0.05;
+/// Distances to obstacles are tracked up to this many metres.
+pub const MAX_CLEARANCE: f32 = 0.5;
+/// Cells further than this from the origin, on either axis, are not mapped.
+const REACH: i32 = 4096;
+/// Depth beyond this many metres is too sparse to map.
+const RANGE: f32 = 8.0;
+/// Cells added beyond what is needed, so that the grid is seldom copied.
+const SPARE: i32 = 32;
+
+/// How heights are read, in the map's frame.
+#[derive(Clone, Debug)]
+pub struct Heights {
+    /// Ground to walk on. Anything lower is a drop.
+    pub ground: Range<f32>,
+    /// Between the ground and this, a surface is in the way.
+    pub head: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cell {
+    /// One of [`Occupancy`]'s constants.
+    pub state: u8,
+    /// Centimetres to the nearest occupied cell.
+    clearance: u8,
+}
+
+impl Cell {
+    const UNSEEN: Self = Self { state: Occupancy::UNKNOWN, clearance: (MAX_CLEARANCE * 100.0) as u8 };
+
+    /// Metres to the nearest occupied cell, up to [`MAX_CLEARANCE`].
+    pub fn clearance(self) -> f32 {
+        f32::from(self.clearance) / 100.0
+    }
+}
+
+/// A map over X and Z that grows to hold what it is shown.
+#[derive(Clone, Debug, Default)]
+pub struct Grid {
+    min: IVec2,
+    size: IVec2,
+    cells: Vec<Cell>,
+    known: Option<(IVec2, IVec2)>,
+}
+
+pub fn cell_of(point: Vec2) -> IVec2 {
+    // Truncating a positive number rounds it down, without a call to `floor` for every pixel.
+    let limit = Vec2::splat(REACH as f32);
+    ((point / RESOLUTION).clamp(-limit, limit) + limit).as_ivec2() - REACH
+}
+
+pub fn centre_of(cell: IVec2) -> Vec2 {
+    (cell.as_vec2() + 0.5) * RESOLUTION
+}
+
+impl Grid {
+    pub fn get(&self, cell: IVec2) -> Cell {
+        self.index(cell).map_or(Cell::UNSEEN, |index| self.cells[index])
+    }
+
+    /// The lowest and the highest cell of the box around all that is known.
+    pub fn known(&self) -> Option<(IVec2, IVec2)> {
+        self.known
+    }
+
+    /// Adds one frame, taken from `pose` in the map's frame.
+    pub fn fuse(&mut self, depth: &Depth, camera: &Pinhole, pose: &Pose, heights: &Heights) {
+        let to_map = pose.affine().as_affine3a();
+        let eye = pose.position.as_vec3();
+        let mut sight_lines = vec![SightLine::default(); depth.width as usize];
+        let mut row_start = 0;
+        for (pixel, point) in unproject::points(depth, camera) {
+            while pixel - row_start >= sight_lines.len().max(1) {
+                row_start += sight_lines.len().max(1);
+            }
+            let Some(line) = sight_lines.get_mut(pixel - row_start) else { return };
+            let point = to_map.transform_point3(point);
+            let mut offset = (point - eye).xz();
+            let is_drop = point.y < heights.ground.start;
+            if point.y > heights.head || (is_drop && eye.y < heights.ground.end) {
+                continue;
+            }
+            if is_drop {
+                // The hole is where the ray passed the ground, not where it ended.
+                offset *= (eye.y - heights.ground.start) / (eye.y - point.y);
+            }
+            let in_range = offset.length_squared() < RANGE * RANGE;
+            let is_ground = heights.ground.contains(&point.y);
+            line.add(offset, is_ground);
+            match (in_range, is_ground) {
+                (true, true) => self.mark_free(cell_of(eye.xz() + offset)),
+                (true, false) => self.mark_occupied(cell_of(eye.xz() + offset)),
+                (false, _) => {}
+            }
+        }
+        if (heights.ground.end..heights.head).contains(&eye.y) {
+            sight_lines.iter().for_each(|line| self.sweep(eye.xz(), line.end()));
+        }
+    }
+
+    /// Makes an unknown cell free.
+    #[inline]
+    pub fn mark_free(&mut self, cell: IVec2) {
+        if self.get(cell).state == Occupancy::UNKNOWN {
+            self.set(cell, Occupancy::FREE);
+        }
+    }
+
+    #[inline]
+    pub fn mark_occupied(&mut self, cell: IVec2) {
+        if self.get(cell).state != Occupancy::OCCUPIED {
+            self.set(cell, Occupancy::OCCUPIED);
+        }
+    }
+
+    /// What is known, as a layer. `frame` places the map's own frame, in which the floor is at height `floor`.
+    pub fn to_occupancy(&self, frame: &Pose, floor: f32) -> Occupancy {
+        let (min, max) = self.known.unwrap_or_default();
+        let corner = min.as_dvec2() * f64::from(RESOLUTION);
+        let position = frame.affine().transform_point3(DVec3::new(corner.x, floor.into(), corner.y));
+        let cells = (min.y..=max.y).flat_map(|z| (min.x..=max.x).map(move |x| self.get(IVec2::new(x, z)).state));
+        Occupancy {
+            corner: Pose { position, rotation: frame.rotation },
+            resolution: RESOLUTION,
+            columns: (max.x - min.x + 1) as u32,
+            rows: (max.y - min.y + 1) as u32,
+            cells: cells.collect(),
+        }
+    }
+
+    fn sweep(&mut self, from: Vec2, offset: Vec2) {
+        let (direction, length) = offset.normalize_and_length();
+        for step in 0..(length.min(RANGE) / RESOLUTION) as u32 {
+            self.mark_free(cell_of(from + direction * (step as f32 * RESOLUTION)));
+        }
+    }
+
+    fn set(&mut self, cell: IVec2, state: u8) {
+        let radius = (MAX_CLEARANCE / RESOLUTION) as i32;
+        self.cover(cell - radius, cell + radius);
+        self.known = Some(self.known.map_or((cell, cell), |(min, max)| (min.min(cell), max.max(cell))));
+        let Some(centre) = self.index(cell) else { return };
+        self.cells[centre].state = state;
+        if state == Occupancy::OCCUPIED {
+            for (x, z) in (-radius..=radius).flat_map(|z| (-radius..=radius).map(move |x| (x, z))) {
+                let near = &mut self.cells[centre.wrapping_add_signed((z * self.size.x + x) as isize)];
+                near.clearance = near.clearance.min((((x * x + z * z) as f32).sqrt() * RESOLUTION * 100.0 + 0.5) as u8);
+            }
+        }
+    }
+
+    #[inline]
+    fn index(&self, cell: IVec2) -> Option<usize> {
+        let local = cell.wrapping_sub(self.min).as_uvec2();
+        local.cmplt(self.size.as_uvec2()).all().then(|| local.y as usize * self.size.x as usize + local.x as usize)
+    }
+
+    fn cover(&mut self, low: IVec2, high: IVec2) {
+        if self.index(low).is_some() && self.index(high).is_some() {
+            return;
+        }
+        let (mut min, mut end) = (low - SPARE, high + SPARE);
+        if !self.cells.is_empty() {
+            (min, end) = (min.min(self.min), end.max(self.min + self.size));
+        }
+        let size = end - min;
+        let mut cells = vec![Cell::UNSEEN; size.element_product() as usize];
+        for (line, z) in self.cells.chunks(self.size.x.max(1) as usize).zip(self.min.y - min.y..) {
+            cells[(z * size.x + self.min.x - min.x) as usize..][..line.len()].copy_from_slice(line);
+        }
+        (self.min, self.size, self.cells) = (min, size, cells);
+    }
+}
+
+/// How far one column of pixels shows the way to be open.
+#[derive(Clone, Copy, Default)]
+struct SightLine {
+    nearest_obstacle: Option<Vec2>,
+    furthest_ground: Vec2,
+}
+
+impl SightLine {
+    fn add(&mut self, offset: Vec2, is_ground: bool) {
+        let distance = offset.length_squared();
+        if is_ground && distance > self.furthest_ground.length_squared() {
+            self.furthest_ground = offset;
+        } else if !is_ground && self.nearest_obstacle.is_none_or(|nearest| distance < nearest.length_squared()) {
+            self.nearest_obstacle = Some(offset);
+        }
+    }
+
+    fn end(&self) -> Vec2 {
+        self.nearest_obstacle.unwrap_or(self.furthest_ground)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The map from an eye 1.25 m up that faces a wall 3 m away, with the floor `floor` metres up.
+    fn facing_a_wall(floor: f32) -> Grid {
+        let camera = Pinhole::from_hfov(90.0, 128, 128);
+        let metres = (0..128 * 128).map(|pixel| match camera.ray(0.0, (pixel / 128) as f32 + 0.5).y {
+            slope if slope < 0.0 => ((floor - 1.25) / slope).min(3.02),
+            _ => 3.02,
+        });
+        let depth = Depth { width: 128, height: 128, metres: metres.collect() };
+        let mut grid = Grid::default();
+        grid.fuse(&depth, &camera, &Pose::at(DVec3::Y * 1.25), &Heights { ground: -0.3..0.15, head: 1.5 });
+        grid
+    }
+
+    #[test]
+    fn a_frame_frees_the_way_up_to_a_wall() {
+        let grid = facing_a_wall(0.0);
+        let ahead = |z: f32| grid.get(cell_of(Vec2::new(0.01, z)));
+        let states = [0.5, -0.5, -2.5, -3.02, -3.5].map(|z| ahead(z).state);
+        assert_eq!(
+            states,
+            [Occupancy::UNKNOWN, Occupancy::FREE, Occupancy::FREE, Occupancy::OCCUPIED, Occupancy::UNKNOWN]
+        );
+        assert_eq!([ahead(-2.82).clearance(), ahead(-1.0).clearance()], [0.2, MAX_CLEARANCE]);
+    }
+
+    #[test]
+    fn a_drop_is_an_obstacle() {
+        assert_eq!(facing_a_wall(-1.0).get(cell_of(Vec2::new(0.01, -1.8))).state, Occupancy::OCCUPIED);
+    }
+
+    #[test]
+    fn the_layer_is_cropped_and_placed_and_survives_growth() {
+        let mut grid = Grid::default();
+        grid.mark_occupied(IVec2::new(2, 1));
+        grid.mark_free(IVec2::new(-200, 0));
+        let map = grid.to_occupancy(&Pose::at(DVec3::X), -0.5);
+        assert_eq!((map.columns, map.rows), (203, 2));
+        assert_eq!(
+            [map.cells[0], map.cells[1], map.cells[405]],
+            [Occupancy::FREE, Occupancy::UNKNOWN, Occupancy::OCCUPIED]
+        );
+        assert!(map.corner.position.abs_diff_eq(DVec3::new(-9.0, -0.5, 0.0), 1e-6));
+    }
+}
