@@ -1,1 +1,26 @@
+//! The built-in simulator: a scene in rapier3d, an agent that moves and is scored as in Habitat, and a navigator.
+//!
+//! Everything is in Habitat's frame: metres, +Y up, −Z forward. `docs/simulator.md` is the manual.
 
+mod action;
+mod camera;
+mod color;
+mod episode;
+mod error;
+mod habitat;
+mod interior;
+mod navigator;
+mod navmesh;
+mod rays;
+mod rollout;
+mod scene;
+mod simulator;
+mod text;
+
+pub use action::Action;
+pub use episode::Episode;
+pub use error::SimError;
+pub use navigator::Navigator;
+pub use rollout::{Played, rollout};
+pub use scene::Scene;
+pub use simulator::{Metrics, Observation, Sensors, Simulator};

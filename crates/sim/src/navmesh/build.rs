@@ -1,0 +1,135 @@
+//! Runs Recast with Habitat's default `NavMeshSettings`.
+
+use std::{error::Error, panic::AssertUnwindSafe};
+
+use glam::{UVec3, Vec3, Vec3A};
+use rerecast::{Aabb3d, AreaType, BuildContoursFlags, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh, TriMesh};
+
+use super::{NavMesh, Polygon, polygon::winding};
+
+const CELL_SIZE: f32 = 0.05;
+const CELL_HEIGHT: f32 = 0.2;
+const MAX_SLOPE: f32 = 45_f32.to_radians();
+// The agent in cells: 1.5 m tall and 0.1 m in radius, climbing 0.2 m.
+const HEIGHT: u16 = 8;
+const RADIUS: u16 = 2;
+const CLIMB: u16 = 1;
+/// In cells: smaller islands are dropped, and smaller regions merged.
+const REGION_AREA: u16 = 20 * 20;
+const EDGE_LENGTH: u16 = 240;
+const EDGE_ERROR: f32 = 1.3;
+const CORNERS: u16 = 6;
+const DETAIL_SPACING: f32 = 6.0 * CELL_SIZE;
+
+/// Metres on any axis.
+const MAX_EXTENT: f32 = 150.0;
+/// Square metres of triangles, from above. Recast's time and memory grow with this.
+const MAX_AREA: f32 = 40_000.0;
+/// Metres of triangle sides, from above, which is what upright triangles cost.
+const MAX_OUTLINE: f32 = 5e6;
+
+impl NavMesh {
+    pub fn build(positions: &[Vec3], triangles: &[[u32; 3]]) -> Result<Self, String> {
+        let mut soup = TriMesh {
+            vertices: positions.iter().copied().map(Vec3A::from).collect(),
+            indices: triangles.iter().copied().map(UVec3::from).collect(),
+            area_types: vec![AreaType::NOT_WALKABLE; triangles.len()],
+        };
+        let bounds = soup.compute_aabb().filter(|_| !triangles.is_empty()).ok_or("the scene has no triangles")?;
+        check_size(&bounds, triangles.iter().map(|ids| ids.map(|id| positions[id as usize])))?;
+        soup.mark_walkable_triangles(MAX_SLOPE);
+        // Recast indexes with narrow integers, and a scene that overflows one must not end the program.
+        let polygons = std::panic::catch_unwind(AssertUnwindSafe(|| recast(soup, bounds)))
+            .unwrap_or_else(|_| Err("the geometry is too intricate".into()))
+            .map_err(|cause| format!("no navmesh could be built: {cause}"))?;
+        if polygons.is_empty() {
+            return Err("the scene has no level square metre to stand on; check its up axis and its units".into());
+        }
+        Ok(Self { polygons: number_islands(polygons) })
+    }
+}
+
+fn check_size(bounds: &Aabb3d, triangles: impl Iterator<Item = [Vec3; 3]>) -> Result<(), String> {
+    let extent = (bounds.max - bounds.min).max_element();
+    if extent > MAX_EXTENT {
+        return Err(format!("the scene is {extent:.0} m across; the limit is {MAX_EXTENT} m"));
+    }
+    let (area, outline) = triangles.fold((0.0, 0.0), |(area, outline), [a, b, c]| {
+        let span = (a.max(b).max(c) - a.min(b).min(c)).with_y(0.0).element_sum();
+        (area + f64::from(winding(a, b, c).abs()) / 2.0, outline + f64::from(span))
+    });
+    if area > MAX_AREA.into() {
+        return Err(format!("the scene has {area:.0} m² of floors, ceilings and tops; the limit is {MAX_AREA} m²"));
+    }
+    if outline > MAX_OUTLINE.into() {
+        return Err(format!("the scene's triangles are {outline:.0} m wide in all; the limit is {MAX_OUTLINE} m"));
+    }
+    Ok(())
+}
+
+fn recast(soup: TriMesh, aabb: Aabb3d) -> Result<Vec<Polygon>, Box<dyn Error>> {
+    let mut field = HeightfieldBuilder { aabb, cell_size: CELL_SIZE, cell_height: CELL_HEIGHT }.build()?;
+    if field.width == 0 || field.height == 0 {
+        return Ok(vec![]);
+    }
+    field.populate_from_trimesh(soup, HEIGHT, CLIMB)?;
+    let mut field = field.into_compact(HEIGHT, CLIMB)?;
+    field.erode_walkable_area(RADIUS);
+    field.build_distance_field();
+    field.build_regions(0, REGION_AREA, REGION_AREA)?;
+    let outline =
+        field.build_contours(EDGE_ERROR, EDGE_LENGTH, BuildContoursFlags::DEFAULT).into_polygon_mesh(CORNERS)?;
+    let detail = DetailNavmesh::new(&outline, &field, DETAIL_SPACING, CELL_HEIGHT)?;
+    Ok(without_slivers((0..outline.polygon_count()).map(|id| polygon(&outline, &detail, id)).collect()))
+}
+
+fn polygon(outline: &PolygonNavmesh, detail: &DetailNavmesh, id: usize) -> Polygon {
+    let slots = id * usize::from(CORNERS)..(id + 1) * usize::from(CORNERS);
+    let cell = Vec3::new(CELL_SIZE, CELL_HEIGHT, CELL_SIZE);
+    let corners: Vec<Vec3> = outline.polygons[slots.clone()]
+        .iter()
+        .take_while(|&&vertex| vertex != PolygonNavmesh::NO_INDEX)
+        .map(|&vertex| outline.aabb.min + outline.vertices[usize::from(vertex)].as_vec3() * cell)
+        .collect();
+    let neighbours = outline.polygon_neighbors[slots][..corners.len()].iter().map(|&next| usize::from(next));
+    let neighbours = neighbours.map(|next| (next < outline.polygon_count()).then_some(next)).collect();
+    let patch = &detail.meshes[id];
+    // The detail mesh repeats the corners a cell higher. Detour uses the polygon's own.
+    let vertex = |index: u8| match corners.get(usize::from(index)) {
+        Some(&corner) => corner,
+        None => detail.vertices[patch.base_vertex_index as usize + usize::from(index)],
+    };
+    let triangles = &detail.triangles[patch.base_triangle_index as usize..][..patch.triangle_count as usize];
+    let mut surface: Vec<_> = triangles.iter().map(|ids| ids.map(vertex)).collect();
+    if surface.is_empty() {
+        surface.extend(corners.windows(2).skip(1).map(|pair| [corners[0], pair[0], pair[1]]));
+    }
+    Polygon::new(corners, neighbours, surface)
+}
+
+/// Drops polygons that have no area, as Habitat does.
+fn without_slivers(mut polygons: Vec<Polygon>) -> Vec<Polygon> {
+    let has_area =
+        |polygon: &Polygon| polygon.surface.iter().map(|&[a, b, c]| winding(a, b, c).abs()).sum::<f32>() > 2e-5;
+    let mut kept = 0..;
+    let new_ids: Vec<_> = polygons.iter().map(|polygon| if has_area(polygon) { kept.next() } else { None }).collect();
+    polygons.retain(has_area);
+    for neighbour in polygons.iter_mut().flat_map(|polygon| &mut polygon.neighbours) {
+        *neighbour = neighbour.and_then(|id| new_ids[id]);
+    }
+    polygons
+}
+
+/// Gives each polygon the id of the first one that it is connected to.
+fn number_islands(mut polygons: Vec<Polygon>) -> Vec<Polygon> {
+    for first in 0..polygons.len() {
+        let mut stack = vec![first];
+        while let Some(id) = stack.pop() {
+            if polygons[id].island > first {
+                polygons[id].island = first;
+                stack.extend(polygons[id].neighbours.iter().flatten());
+            }
+        }
+    }
+    polygons
+}
