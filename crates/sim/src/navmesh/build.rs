@@ -5,7 +5,7 @@ use std::{error::Error, panic::AssertUnwindSafe};
 use glam::{UVec3, Vec3, Vec3A};
 use rerecast::{Aabb3d, AreaType, BuildContoursFlags, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh, TriMesh};
 
-use super::{NavMesh, Polygon, polygon::winding};
+use super::{NavMesh, Polygon, contours, polygon::winding};
 
 const CELL_SIZE: f32 = 0.05;
 const CELL_HEIGHT: f32 = 0.2;
@@ -77,8 +77,8 @@ fn recast(soup: TriMesh, aabb: Aabb3d) -> Result<Vec<Polygon>, Box<dyn Error>> {
     field.erode_walkable_area(RADIUS);
     field.build_distance_field();
     field.build_regions(0, REGION_AREA, REGION_AREA)?;
-    let outline =
-        field.build_contours(EDGE_ERROR, EDGE_LENGTH, BuildContoursFlags::DEFAULT).into_polygon_mesh(CORNERS)?;
+    let contours = field.build_contours(EDGE_ERROR, EDGE_LENGTH, BuildContoursFlags::DEFAULT);
+    let outline = contours::repair(contours).into_polygon_mesh(CORNERS)?;
     let detail = DetailNavmesh::new(&outline, &field, DETAIL_SPACING, CELL_HEIGHT)?;
     Ok(without_slivers((0..outline.polygon_count()).map(|id| polygon(&outline, &detail, id)).collect()))
 }

@@ -1,6 +1,7 @@
 //! Where the agent can stand, and how it moves there. The queries answer as Habitat's `PathFinder` does.
 
 mod build;
+mod contours;
 mod path;
 mod polygon;
 

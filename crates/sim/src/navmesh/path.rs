@@ -7,7 +7,10 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use glam::Vec3;
 
-use super::{NavMesh, Spot, polygon::winding};
+use super::{
+    NavMesh, Spot,
+    polygon::{nearest_on_edge, winding},
+};
 
 #[derive(Clone, Copy)]
 struct Visit {
@@ -104,5 +107,5 @@ fn pull_tight(start: Vec3, gates: &[[Vec3; 2]]) -> Vec<Vec3> {
 }
 
 fn lies_on(gate: [Vec3; 2], point: Vec3) -> bool {
-    (super::polygon::nearest_on_edge(gate, point) - point).with_y(0.0).length() < 0.001
+    (nearest_on_edge(gate, point) - point).with_y(0.0).length() < 0.001
 }
