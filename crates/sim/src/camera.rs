@@ -5,7 +5,7 @@ use glam::{Mat3, Vec2, Vec3};
 
 use crate::{
     color,
-    rays::{Hit, Surfaces},
+    rays::{BUNDLE_SIDE, Hit, Surfaces},
 };
 
 /// Habitat's far plane, in metres.
@@ -82,14 +82,19 @@ pub fn render(surfaces: &Surfaces, materials: &Materials, camera: &Pinhole, pose
     let (eye, rotation) = (pose.position.as_vec3(), Mat3::from_quat(pose.rotation.normalize().as_quat()));
     let mut rgb = vec![[0; 3]; width as usize * height as usize];
     let mut metres = vec![0.0; rgb.len()];
-    let mut guess = 0;
-    for (pixel, (column, row)) in (0..height).flat_map(|row| (0..width).map(move |column| (column, row))).enumerate() {
-        // The direction is one unit deep, so a distance along it is a planar depth.
-        let direction = rotation * camera.ray(column as f32 + 0.5, row as f32 + 0.5);
-        if let Some(hit) = surfaces.cast_with_guess(eye, direction, FAR, guess) {
-            guess = hit.triangle;
-            metres[pixel] = hit.distance;
-            rgb[pixel] = color::to_srgb(materials.shade(&hit, surfaces.corners(hit.triangle)));
+    let (right, down) = (rotation.x_axis / camera.fx, -rotation.y_axis / camera.fy);
+    let (columns, rows) = (width as usize, height as usize);
+    for top in (0..rows).step_by(BUNDLE_SIDE) {
+        for left in (0..columns).step_by(BUNDLE_SIDE) {
+            // Each direction is one unit deep, so a distance along it is a planar depth.
+            let first = rotation * camera.ray(left as f32 + 0.5, top as f32 + 0.5);
+            surfaces.cast_bundle(eye, Mat3::from_cols(right, down, first), FAR, |index, hit| {
+                let (column, row) = (left + index % BUNDLE_SIDE, top + index / BUNDLE_SIDE);
+                if column < columns && row < rows {
+                    metres[row * columns + column] = hit.distance;
+                    rgb[row * columns + column] = color::to_srgb(materials.shade(hit, surfaces.corners(hit.triangle)));
+                }
+            });
         }
     }
     let image = Image { width, height, encoding: ImageEncoding::Rgb8, data: rgb.into_flattened().into() };
