@@ -5,9 +5,7 @@
 use std::ops::Range;
 
 use canvas_model::{Depth, Occupancy, Pinhole, Pose};
-use glam::{DVec3, IVec2, Vec2, Vec3Swizzles};
-
-use crate::unproject;
+use glam::{DVec3, IVec2, Mat3, Vec2, Vec3Swizzles};
 
 /// Metres per cell.
 pub const RESOLUTION: f32 = 0.05;
@@ -23,7 +21,8 @@ const SPARE: i32 = 32;
 /// How heights are read, in the map's frame.
 #[derive(Clone, Debug)]
 pub struct Heights {
-    /// Ground to walk on. Anything lower is a drop.
+    pub floor: f32,
+    /// Ground to walk on, around the floor. Anything lower is a drop.
     pub ground: Range<f32>,
     /// Between the ground and this, a surface is in the way.
     pub head: f32,
@@ -77,42 +76,39 @@ impl Grid {
 
     /// Adds one frame, taken from `pose` in the map's frame.
     pub fn fuse(&mut self, depth: &Depth, camera: &Pinhole, pose: &Pose, heights: &Heights) {
-        let to_map = pose.affine().as_affine3a();
-        let eye = pose.position.as_vec3();
-        let mut sight_lines = vec![SightLine::default(); depth.width as usize];
-        let mut row_start = 0;
-        for (pixel, point) in unproject::points(depth, camera) {
-            while pixel - row_start >= sight_lines.len().max(1) {
-                row_start += sight_lines.len().max(1);
-            }
-            let Some(line) = sight_lines.get_mut(pixel - row_start) else { return };
-            let point = to_map.transform_point3(point);
-            let mut offset = (point - eye).xz();
-            let is_drop = point.y < heights.ground.start;
-            if point.y > heights.head || (is_drop && eye.y < heights.ground.end) {
-                continue;
-            }
-            if is_drop {
-                // The hole is where the ray passed the ground, not where it ended.
-                offset *= (eye.y - heights.ground.start) / (eye.y - point.y);
-            }
-            let in_range = offset.length_squared() < RANGE * RANGE;
-            let is_ground = heights.ground.contains(&point.y);
-            line.add(offset, is_ground);
-            match (in_range, is_ground) {
-                (true, true) => self.mark_free(cell_of(eye.xz() + offset)),
-                (true, false) => self.mark_occupied(cell_of(eye.xz() + offset)),
-                (false, _) => {}
+        let camera = camera.resized(depth.width, depth.height);
+        let (eye, rotation) = (pose.position.as_vec3(), Mat3::from_quat(pose.rotation.normalize().as_quat()));
+        let mut sight_lines = vec![SightLine::default(); depth.width.max(1) as usize];
+        for (row, pixels) in depth.metres.chunks(sight_lines.len()).enumerate() {
+            let (first, across) = (rotation * camera.ray(0.5, row as f32 + 0.5), rotation.x_axis / camera.fx);
+            for (column, (&metres, line)) in pixels.iter().zip(&mut sight_lines).enumerate() {
+                let ray = first + across * column as f32;
+                let height = eye.y + ray.y * metres;
+                if !metres.is_finite() || metres <= 0.0 || height < heights.ground.start {
+                    // The hole is where the ray passed the floor, not where it ended.
+                    if ray.y < 0.0 && eye.y > heights.ground.end {
+                        keep_nearer(&mut line.hole, ray.xz() * (heights.floor - eye.y) / ray.y);
+                    }
+                } else if height < heights.head {
+                    self.add(eye.xz(), ray.xz() * metres, height < heights.ground.end, line);
+                }
             }
         }
-        if (heights.ground.end..heights.head).contains(&eye.y) {
-            sight_lines.iter().for_each(|line| self.sweep(eye.xz(), line.end()));
+        for mut line in sight_lines {
+            // A ray that left through a gap in a wall says nothing of the floor behind that wall.
+            let is_in_front = |hole: &Vec2| line.obstacle.is_none_or(|obstacle| hole.length() < obstacle.length());
+            if let Some(hole) = line.hole.filter(is_in_front) {
+                self.add(eye.xz(), hole, false, &mut line);
+            }
+            if (heights.ground.end..heights.head).contains(&eye.y) {
+                self.sweep(eye.xz(), line.obstacle.unwrap_or(line.ground));
+            }
         }
     }
 
     /// Makes an unknown cell free.
     #[inline]
-    pub fn mark_free(&mut self, cell: IVec2) {
+    fn mark_free(&mut self, cell: IVec2) {
         if self.get(cell).state == Occupancy::UNKNOWN {
             self.set(cell, Occupancy::FREE);
         }
@@ -137,6 +133,20 @@ impl Grid {
             columns: (max.x - min.x + 1) as u32,
             rows: (max.y - min.y + 1) as u32,
             cells: cells.collect(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, eye: Vec2, offset: Vec2, is_ground: bool, line: &mut SightLine) {
+        if !is_ground {
+            keep_nearer(&mut line.obstacle, offset);
+        } else if offset.length_squared() > line.ground.length_squared() {
+            line.ground = offset;
+        }
+        match (offset.length_squared() < RANGE * RANGE, is_ground) {
+            (true, true) => self.mark_free(cell_of(eye + offset)),
+            (true, false) => self.mark_occupied(cell_of(eye + offset)),
+            (false, _) => {}
         }
     }
 
@@ -184,25 +194,21 @@ impl Grid {
     }
 }
 
-/// How far one column of pixels shows the way to be open.
+/// What one column of pixels shows, as offsets from the eye.
 #[derive(Clone, Copy, Default)]
 struct SightLine {
-    nearest_obstacle: Option<Vec2>,
-    furthest_ground: Vec2,
+    /// The nearest.
+    obstacle: Option<Vec2>,
+    /// The nearest.
+    hole: Option<Vec2>,
+    /// The furthest.
+    ground: Vec2,
 }
 
-impl SightLine {
-    fn add(&mut self, offset: Vec2, is_ground: bool) {
-        let distance = offset.length_squared();
-        if is_ground && distance > self.furthest_ground.length_squared() {
-            self.furthest_ground = offset;
-        } else if !is_ground && self.nearest_obstacle.is_none_or(|nearest| distance < nearest.length_squared()) {
-            self.nearest_obstacle = Some(offset);
-        }
-    }
-
-    fn end(&self) -> Vec2 {
-        self.nearest_obstacle.unwrap_or(self.furthest_ground)
+#[inline]
+fn keep_nearer(nearest: &mut Option<Vec2>, offset: Vec2) {
+    if nearest.is_none_or(|nearest| offset.length_squared() < nearest.length_squared()) {
+        *nearest = Some(offset);
     }
 }
 
@@ -210,22 +216,19 @@ impl SightLine {
 mod tests {
     use super::*;
 
-    /// The map from an eye 1.25 m up that faces a wall 3 m away, with the floor `floor` metres up.
-    fn facing_a_wall(floor: f32) -> Grid {
+    /// The map from an eye 1.25 m up. `depth` gives the planar depth along a ray of each slope.
+    fn looking(depth: impl Fn(f32) -> f32) -> Grid {
         let camera = Pinhole::from_hfov(90.0, 128, 128);
-        let metres = (0..128 * 128).map(|pixel| match camera.ray(0.0, (pixel / 128) as f32 + 0.5).y {
-            slope if slope < 0.0 => ((floor - 1.25) / slope).min(3.02),
-            _ => 3.02,
-        });
+        let metres = (0..128 * 128).map(|pixel| depth(camera.ray(0.0, (pixel / 128) as f32 + 0.5).y));
         let depth = Depth { width: 128, height: 128, metres: metres.collect() };
         let mut grid = Grid::default();
-        grid.fuse(&depth, &camera, &Pose::at(DVec3::Y * 1.25), &Heights { ground: -0.3..0.15, head: 1.5 });
+        grid.fuse(&depth, &camera, &Pose::at(DVec3::Y * 1.25), &Heights { floor: 0.0, ground: -0.3..0.15, head: 1.5 });
         grid
     }
 
     #[test]
     fn a_frame_frees_the_way_up_to_a_wall() {
-        let grid = facing_a_wall(0.0);
+        let grid = looking(|slope| if slope < 0.0 { (-1.25 / slope).min(3.02) } else { 3.02 });
         let ahead = |z: f32| grid.get(cell_of(Vec2::new(0.01, z)));
         let states = [0.5, -0.5, -2.5, -3.02, -3.5].map(|z| ahead(z).state);
         assert_eq!(
@@ -236,8 +239,18 @@ mod tests {
     }
 
     #[test]
-    fn a_drop_is_an_obstacle() {
-        assert_eq!(facing_a_wall(-1.0).get(cell_of(Vec2::new(0.01, -1.8))).state, Occupancy::OCCUPIED);
+    fn the_edge_of_a_drop_or_of_the_scene_is_an_obstacle() {
+        for lower_floor in [1.0, f32::INFINITY] {
+            let grid = looking(|slope| if slope < -0.625 { -1.25 / slope } else { (-1.25 - lower_floor) / slope });
+            let ahead = |z: f32| grid.get(cell_of(Vec2::new(0.01, z))).state;
+            assert_eq!([ahead(-1.9), ahead(-2.02)], [Occupancy::FREE, Occupancy::OCCUPIED]);
+        }
+    }
+
+    #[test]
+    fn a_gap_in_a_wall_makes_no_hole_behind_it() {
+        let grid = looking(|slope| if (-0.4..-0.3).contains(&slope) { 0.0 } else { 1.02 });
+        assert_eq!(grid.known().unwrap().0.y, cell_of(Vec2::new(0.0, -1.02)).y);
     }
 
     #[test]

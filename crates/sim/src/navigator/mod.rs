@@ -25,6 +25,8 @@ const ARRIVED: f32 = 0.16;
 const OTHER_STOREY: f32 = 1.0;
 /// A new route is worth a remark if it is this many metres longer.
 const NOTABLE_DETOUR: f32 = 1.0;
+/// The sine of a tilt that shows the floor at the agent's feet.
+const GLANCE: f64 = -0.7;
 
 pub struct Navigator {
     pinhole: Pinhole,
@@ -33,6 +35,10 @@ pub struct Navigator {
     route: Option<Route>,
     /// Steps in a row that got nowhere, not counting turns.
     bumps: u8,
+    /// It means to look down at what it bumped into.
+    glancing: bool,
+    /// Bumps are guesses, so a map that holds any may show no way where there is one.
+    map_has_guesses: bool,
     remark: Option<String>,
 }
 
@@ -67,7 +73,16 @@ impl Odometry {
 
 impl Navigator {
     pub fn new(pinhole: Pinhole) -> Self {
-        Self { pinhole, storeys: Storeys::default(), last: None, route: None, bumps: 0, remark: None }
+        Self {
+            pinhole,
+            storeys: Storeys::default(),
+            last: None,
+            route: None,
+            bumps: 0,
+            glancing: false,
+            map_has_guesses: false,
+            remark: None,
+        }
     }
 
     /// Maps, plans and chooses. The action need not be taken: odometry tells what happened.
@@ -101,8 +116,10 @@ impl Navigator {
             self.remark = Some("No way to the goal".into());
             return Action::Stop;
         };
-        // Someone who took over may have left the camera tilted.
-        match (now.mount.rotation * DVec3::NEG_Z).y {
+        let pitch = (now.mount.rotation * DVec3::NEG_Z).y;
+        self.glancing &= pitch > GLANCE;
+        match pitch {
+            _ if self.glancing => Action::LookDown,
             0.1.. => Action::LookDown,
             ..-0.1 => Action::LookUp,
             _ => steer(&now, route, &self.storeys.current().grid, before.is_some()),
@@ -133,10 +150,11 @@ impl Navigator {
     fn feel(&mut self, before: &Odometry, now: &Odometry) {
         let moved = (now.position - before.position).xz();
         if moved.length() > 0.6 * STRIDE as f32 {
-            self.bumps = 0;
+            (self.bumps, self.glancing) = (0, false);
             return;
         }
         self.bumps = (self.bumps + 1).min(6);
+        (self.glancing, self.map_has_guesses) = (self.bumps == 1, true);
         let against = (now.ahead() * STRIDE as f32 - moved).normalize_or(now.ahead());
         let half_width = i32::from(self.bumps);
         for side in -half_width..=half_width {
@@ -156,8 +174,7 @@ impl Navigator {
         }
         let old_length = self.route.take().filter(|route| route.is_near(here)).map(|route| route.length(here, grid));
         self.route = Route::find(grid, here, now.ahead(), goal);
-        if self.route.is_none() {
-            // A bump or a near miss may have closed a narrow gap on the map.
+        if self.route.is_none() && std::mem::take(&mut self.map_has_guesses) {
             self.storeys.current_mut().grid = Grid::default();
             self.route = Route::find(&self.storeys.current().grid, here, now.ahead(), goal);
             self.remark = Some("No way on the map; mapping afresh".into());

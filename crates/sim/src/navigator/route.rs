@@ -17,10 +17,11 @@ const NEAREST_AIM: usize = 4;
 const COMFORT: f32 = 0.3;
 
 pub struct Route {
-    /// A cell apart, ending on the goal. Each has the clearance and the cost that it was planned with.
+    /// A cell apart, ending on the goal; never empty.
     points: Vec<Waypoint>,
 }
 
+/// A place on the route, and how its cell looked when the route was planned.
 struct Waypoint {
     place: Vec2,
     was_passable: bool,

@@ -6,8 +6,12 @@ use canvas_model::Occupancy;
 use canvas_spatial::occupancy::{Cell, Grid, MAX_CLEARANCE};
 use glam::{IVec2, Vec2};
 
-/// The agent does not fit with less clearance than this, in metres.
+/// With less clearance than this, in metres, the agent may not fit.
 pub const TIGHT: f32 = 0.125;
+/// With less than this it surely does not.
+const SHUT: f32 = 0.06;
+/// The extra cost of unseen ground. With less, the agent keeps turning round for doors that might be behind it.
+const DOUBT: f32 = 2.5;
 /// Cells beyond the known map through which a route may go.
 const MARGIN: i32 = 24;
 /// Within this many cells of the start, going against the agent's heading costs extra.
@@ -26,13 +30,17 @@ const MOVES: [IVec2; 8] = [
 /// What crossing a cell costs, where open floor costs 1.
 pub fn cost(cell: Cell) -> f32 {
     let crowding = 1.0 - cell.clearance() / MAX_CLEARANCE;
-    let doubt = if cell.state == Occupancy::UNKNOWN { 0.2 } else { 0.0 };
+    let doubt = if cell.state == Occupancy::UNKNOWN { DOUBT } else { 0.0 };
     let squeeze = if cell.clearance() < TIGHT { 20.0 } else { 0.0 };
     1.0 + doubt + 6.0 * crowding * crowding * crowding + squeeze
 }
 
-/// The cells from `start` to `goal`, both included.
+/// The cells from `start` to `goal`, both included. Tight gaps are tried only if there is no other way.
 pub fn cheapest(grid: &Grid, start: IVec2, ahead: Vec2, goal: IVec2) -> Option<Vec<IVec2>> {
+    [TIGHT, SHUT].into_iter().find_map(|needed| search(grid, start, ahead, goal, needed))
+}
+
+fn search(grid: &Grid, start: IVec2, ahead: Vec2, goal: IVec2, needed: f32) -> Option<Vec<IVec2>> {
     let (low, high) = grid.known().unwrap_or((start, start));
     let min = low.min(start).min(goal) - MARGIN;
     let size = high.max(start).max(goal) + MARGIN + 1 - min;
@@ -65,7 +73,7 @@ pub fn cheapest(grid: &Grid, start: IVec2, ahead: Vec2, goal: IVec2) -> Option<V
             }
             let ground = grid.get(next);
             // A tight spot can be left, and entered only for a goal that lies in it.
-            if ground.clearance() < TIGHT && ground.clearance() <= clearance && next.distance_squared(goal) > 9 {
+            if ground.clearance() < needed && ground.clearance() <= clearance && next.distance_squared(goal) > 9 {
                 continue;
             }
             let length = if arrival < 4 { 1.0 } else { SQRT_2 };

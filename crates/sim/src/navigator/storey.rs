@@ -13,6 +13,8 @@ const STOREY_GAP: f32 = 0.6;
 const LEVEL_WALK: f32 = 0.7;
 /// Centimetres below the agent within which its floor lies.
 const FLOOR_DEPTH: usize = 35;
+/// Just under the metres that the agent climbs.
+const STEP_UP: f32 = 0.19;
 /// Sightings that settle the floor's height.
 const FLOOR_SIGHTINGS: u32 = 2000;
 
@@ -30,8 +32,6 @@ impl Storey {
     }
 
     pub fn add(&mut self, depth: &Depth, pinhole: &Pinhole, camera: &Pose) {
-        let ground = self.level - FLOOR_DEPTH as f32 / 100.0..self.level + 0.15;
-        self.grid.fuse(depth, pinhole, camera, &Heights { ground, head: self.level + 1.5 });
         if self.sightings.iter().all(|&count| count < FLOOR_SIGHTINGS) {
             let to_map = camera.affine().as_affine3a();
             for (_, point) in unproject::points(depth, pinhole) {
@@ -41,6 +41,8 @@ impl Storey {
                 }
             }
         }
+        let ground = self.level - FLOOR_DEPTH as f32 / 100.0..self.level + STEP_UP;
+        self.grid.fuse(depth, pinhole, camera, &Heights { floor: self.floor(), ground, head: self.level + 1.5 });
     }
 
     /// The height of the floor as seen, which is a little below the agent's.
