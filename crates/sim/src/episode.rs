@@ -5,17 +5,19 @@ use std::{collections::BTreeMap, f64::consts::TAU};
 use canvas_model::Pose;
 use canvas_spatial::navigation::path_length;
 use fastrand::Rng;
-use glam::{DQuat, DVec3, Vec3};
+use glam::{DQuat, DVec3, Quat, Vec3};
 
 use crate::{Scene, SimError};
 
 /// Pairs of places compared for one episode.
-const CANDIDATES: usize = 24;
-const ATTEMPTS: usize = 2000;
+const CANDIDATES: usize = 150;
+/// The episode is one of the most interesting, and not the most, or every seed would walk the same way.
+const SHORTLIST: usize = 14;
+const ATTEMPTS: usize = 3000;
 /// Longer geodesics, in metres, leave too few of the 500 steps for wrong turns.
-const LONGEST: f64 = 16.0;
+const LONGEST: f64 = 20.0;
 /// Metres of open floor wanted around the start and the goal.
-const ELBOW_ROOM: f32 = 0.4;
+const ELBOW_ROOM: f32 = 0.3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Episode {
@@ -45,13 +47,21 @@ impl Scene {
         let path = [ELBOW_ROOM, 0.0].into_iter().find_map(|room| {
             let paths = (0..ATTEMPTS).filter_map(|_| {
                 let [start, goal] = [floor.sample(&mut rng)?, floor.sample(&mut rng)?];
-                let fit = (start.y - goal.y).abs() < 0.3 && self.has_room(start, room) && self.has_room(goal, room);
+                let is_near = (start.y - goal.y).abs() < 0.3 && start.distance(goal) < LONGEST as f32;
+                let fit = is_near && self.has_room(start, room) && self.has_room(goal, room);
                 fit.then(|| self.path(start.as_dvec3(), goal.as_dvec3()))?.filter(|path| is_fair(path))
             });
-            paths.take(CANDIDATES).max_by(|a, b| interest(a).total_cmp(&interest(b)))
+            let mut paths: Vec<_> = paths.take(CANDIDATES).collect();
+            paths.sort_by(|a, b| interest(b).total_cmp(&interest(a)));
+            let shortlisted = (SHORTLIST * paths.len()).div_ceil(CANDIDATES);
+            paths.into_iter().nth((rng.f32() * shortlisted as f32) as usize)
         });
-        let path =
+        let mut path =
             path.ok_or_else(|| SimError::new(self.name(), "the scene has no level walk of 1 m for an episode"))?;
+        // From a corner of a small room, an agent begins by turning on the spot to look for the door.
+        if self.view_from(path[0]) < self.view_from(path[path.len() - 1]) {
+            path.reverse();
+        }
         // Facing roughly along the way gives a first frame of the room, and not of a wall.
         let ahead = path[1] - path[0];
         let rotation = DQuat::from_rotation_y((-ahead.x).atan2(-ahead.z) + (rng.f64() - 0.5) * TAU / 4.0);
@@ -71,13 +81,21 @@ impl Scene {
         islands.into_values().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
     }
 
-    fn has_room(&self, point: Vec3, room: f32) -> bool {
-        (0..8).all(|eighth| {
-            let (sin, cos) = (eighth as f32 * TAU as f32 / 8.0).sin_cos();
-            let aim = point + Vec3::new(cos, 0.0, sin) * room;
-            self.navmesh.step(point, aim).distance(aim) < 0.01
-        })
+    /// How far one sees at eye level, summed over all directions.
+    fn view_from(&self, point: DVec3) -> f32 {
+        let (eye, far) = (point.as_vec3() + Vec3::Y * 1.25, LONGEST as f32);
+        around(32).map(|direction| self.surfaces.cast(eye, direction, far).map_or(far, |hit| hit.distance)).sum()
     }
+
+    fn has_room(&self, point: Vec3, room: f32) -> bool {
+        around(8)
+            .map(|direction| point + direction * room)
+            .all(|aim| self.navmesh.step(point, aim).distance(aim) < 0.01)
+    }
+}
+
+fn around(count: u8) -> impl Iterator<Item = Vec3> {
+    (0..count).map(move |index| Quat::from_rotation_y(f32::from(index) * TAU as f32 / f32::from(count)) * Vec3::X)
 }
 
 fn is_fair(path: &[DVec3]) -> bool {

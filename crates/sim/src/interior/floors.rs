@@ -11,7 +11,7 @@ use super::{
 
 const PLANK_WIDTH: f32 = 0.18;
 /// Planks end on one grid, so that their vertices meet those of the next row.
-const PLANK_STEP: f32 = 0.33;
+const PLANK_STEP: f32 = 0.36;
 const GROUT: f32 = 0.012;
 
 pub fn build(plan: &Description, palette: &Palette, rng: &mut Rng, solids: &mut Solids) {
@@ -21,7 +21,7 @@ pub fn build(plan: &Description, palette: &Palette, rng: &mut Rng, solids: &mut 
             Some(side) => lay_tiles(area, side, color, rng, solids),
             None => lay_planks(area, color, rng, solids),
         }
-        let [xs, zs] = [0, 1].map(|axis| stops(area.min[axis], area.max[axis], 1.5 * GRAIN));
+        let [xs, zs] = [0, 1].map(|axis| stops(area.min[axis], area.max[axis], 1.6 * GRAIN));
         solids.sheet(&xs, &zs, Finish::solid(palette.get("ceiling")), |x, z| (Vec3::new(x, CEILING, z), Vec3::NEG_Y));
     }
 }

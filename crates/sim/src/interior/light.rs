@@ -131,7 +131,10 @@ impl Lighting {
         let openness = self.openness(position, normal);
         // What faces down gets the light that the floor gives back.
         let bounce = 0.2 * (-normal.y).max(0.0);
-        let mut light = AMBIENT * (1.0 + 0.12 * normal.dot(KEY) + bounce) * (0.2 + 0.8 * openness * openness);
+        // Floors and tops darken faster, because their shadows are what seats furniture when seen from above.
+        let mut light = AMBIENT
+            * (1.0 + 0.12 * normal.dot(KEY) + bounce)
+            * (0.2 + 0.8 * openness.powi(if normal.y > 0.9 { 3 } else { 2 }));
         for source in &room.sources {
             let (direction, distance) = (source.position - position).normalize_and_length();
             let spread = match source.facing {

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Affine3A, Vec2, Vec3};
 
 /// Metres between vertices on a large face. Light is stored in vertices, so this is its resolution.
-pub const GRAIN: f32 = 0.45;
+pub const GRAIN: f32 = 0.52;
 
 #[derive(Clone, Copy)]
 pub struct Finish {
@@ -79,9 +79,11 @@ impl Solids {
         let radius = radius.min(half.min_element() * 0.98);
         let core = half - radius;
         // Thin bars get no more light from more vertices.
-        let grain = if size.element_sum() - size.max_element() < 0.25 { 3.0 * GRAIN } else { 1.3 * GRAIN };
+        let grain = if size.element_sum() - size.max_element() < 0.25 { 2.6 * GRAIN } else { 1.1 * GRAIN };
         let lines = [0, 1, 2].map(|axis| {
-            let flat = stops(-core[axis], core[axis], grain);
+            // Across a thin cushion, the two rounded edges meet.
+            let is_thin = radius > 0.0 && core[axis] < 0.3 * radius;
+            let flat = if is_thin { vec![0.0] } else { stops(-core[axis], core[axis], grain) };
             if radius > 0.0 { [&[-half[axis]], &flat[..], &[half[axis]]].concat() } else { flat }
         });
         for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]) {
@@ -151,6 +153,6 @@ fn sides_for(diameter: f32) -> u32 {
         ..0.2 => 8,
         ..0.5 => 12,
         ..1.2 => 20,
-        _ => 28,
+        _ => 24,
     }
 }

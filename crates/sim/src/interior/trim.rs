@@ -54,6 +54,8 @@ fn glaze(frame: Affine3A, window: &Opening, palette: &Palette, solids: &mut Soli
         let x = half * (2.0 * bar as f32 / panes - 1.0);
         solids.between(frame, Vec3::new(x - 0.022, bottom, -0.03), Vec3::new(x + 0.022, top, 0.03), trim);
     }
+    // The pane reaches into the frame, so that no ray slips past its edge.
+    let (half, bottom, top) = (half + 0.004, bottom - 0.004, top + 0.004);
     let first = solids.vertices.len();
     solids.between(
         frame,
