@@ -2,7 +2,10 @@
 
 pub mod cloud;
 pub mod colormap;
+pub mod navigation;
+pub mod occupancy;
 pub mod ray;
 pub mod section;
 pub mod surface;
+pub mod unproject;
 pub mod voxels;
