@@ -1,1 +1,49 @@
-fn main() {}
+//! The `agent-canvas` program: a file per subcommand, and the assembly of the app.
+
+mod app;
+mod commands;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use crate::commands::{Subcommand, Told};
+
+/// One infinite, zoomable 3D canvas where an agent's work becomes visible.
+///
+/// With no command, opens the window as it was left. The first launch shows the demo.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Subcommand>,
+}
+
+fn main() -> ExitCode {
+    quieten_mesa();
+    let command = Arguments::parse().command.unwrap_or_default();
+    let level = if matches!(command, Subcommand::Serve(_)) { "info" } else { "warn" };
+    let filter = EnvFilter::try_from_default_env()
+        .unwrap_or_else(|_| format!("error,canvas={level},agent_canvas={level}").into());
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init();
+    match command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            if !error.is::<Told>() {
+                commands::complain(&format!("{error:#}"));
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Mesa prints an error of its own whenever this variable is missing, as it is on servers.
+#[expect(unsafe_code)]
+fn quieten_mesa() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: this is the first thing that `main` does, so there is no other thread.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
+    }
+}

@@ -37,7 +37,9 @@ impl Canvas {
             Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
             Command::Drive { world, control } => done(self.drive(world, control)),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
-            Command::Place { item: Item::World(id), placement } => done(self.edit_world(id, |w| w.placement = placement)),
+            Command::Place { item: Item::World(id), placement } => {
+                done(self.edit_world(id, |w| w.placement = placement))
+            }
             Command::Place { item: Item::Board(id), placement } => {
                 done(self.board(&id).cloned().and_then(|board| self.put_board(PlacedBoard { placement, ..board })))
             }
@@ -132,7 +134,8 @@ impl Canvas {
     }
 
     fn occupied(&self) -> Option<Bounds> {
-        let worlds = self.worlds.values().map(|world| world.canvas_bounds().unwrap_or(arrange::room_at(world.placement)));
+        let worlds =
+            self.worlds.values().map(|world| world.canvas_bounds().unwrap_or(arrange::room_at(world.placement)));
         worlds.chain(self.boards.values().map(PlacedBoard::canvas_bounds)).reduce(Bounds::union)
     }
 }

@@ -25,7 +25,8 @@ pub(crate) fn scene(scene: &Scene) -> Vec<Entry> {
 }
 
 pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
-    let solid = |color, size| Style { color_by: ColorBy::Solid, color: Some(color), size: Some(size), ..Style::default() };
+    let solid =
+        |color, size| Style { color_by: ColorBy::Solid, color: Some(color), size: Some(size), ..Style::default() };
     let metres = || Style { unit: Some("m".into()), ..Default::default() };
     let goal = Text { text: "Goal".into(), level: Level::Success, position: Some(simulator.episode().goal) };
     let shortest = Trajectory { positions: simulator.shortest_path().into(), ..Default::default() };
@@ -82,8 +83,12 @@ pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Opti
     }
     if simulator.is_over() {
         let (level, verdict, detail) = match (metrics.success > 0.0, action) {
-            (true, _) => (Level::Success, "Reached the goal", format!("in {} steps, SPL {:.2}", metrics.steps, metrics.spl)),
-            (false, Some(Action::Stop)) => (Level::Error, "Stopped too early", format!("{distance:.2} m from the goal")),
+            (true, _) => {
+                (Level::Success, "Reached the goal", format!("in {} steps, SPL {:.2}", metrics.steps, metrics.spl))
+            }
+            (false, Some(Action::Stop)) => {
+                (Level::Error, "Stopped too early", format!("{distance:.2} m from the goal"))
+            }
             (false, _) => (Level::Error, "Ran out of steps", format!("{distance:.2} m from the goal")),
         };
         rows.push(("log", text(verdict.into(), level, None)));

@@ -31,7 +31,8 @@ impl Options {
     pub fn from_environment() -> Result<Self> {
         let disk_reserve = match std::env::var("AGENT_CANVAS_DISK_RESERVE_MB") {
             Ok(text) => {
-                let megabytes: u32 = text.trim().parse().context("AGENT_CANVAS_DISK_RESERVE_MB is not a whole number")?;
+                let megabytes: u32 =
+                    text.trim().parse().context("AGENT_CANVAS_DISK_RESERVE_MB is not a whole number")?;
                 u64::from(megabytes) << 20
             }
             Err(_) => canvas_recording::DEFAULT_DISK_RESERVE,

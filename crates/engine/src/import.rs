@@ -35,7 +35,8 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, respond: Respond) {
             if share >= told + 0.02 {
                 told = share;
                 let update = move |task: &mut Task| task.progress = share;
-                engine.report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
+                engine
+                    .report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
             }
         };
         let read = std::panic::AssertUnwindSafe(|| match canvas_formats::is_recording(&path) {

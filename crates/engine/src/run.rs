@@ -58,7 +58,8 @@ impl Run<'_> {
         let name = format!("episode-{:04}-{}.mcap", self.recordings.len(), file_stem(id));
         let title = format!("Episode {id}");
         let options = WriterOptions { disk_reserve: self.disk_reserve, shared };
-        let mut writer = Writer::create(&self.folder.join(&name), &episode_log::info(simulator, title.clone()), &options)?;
+        let mut writer =
+            Writer::create(&self.folder.join(&name), &episode_log::info(simulator, title.clone()), &options)?;
         let board = LayerData::Board(episode_log::board("episode".into(), title).into());
         append(&mut writer, &Entry::fixed("boards/episode", board, Style::default()))?;
         append(&mut writer, &episode_log::opening(simulator))?;
@@ -74,7 +75,8 @@ impl Run<'_> {
         let name = format!("scene-{}-{}.mcap", known.unwrap_or(self.scenes.len()), file_stem(title));
         if known.is_none() {
             let options = WriterOptions { disk_reserve: self.disk_reserve, shared: None };
-            let mut writer = Writer::create(&self.folder.join(&name), &episode_log::info(simulator, title.into()), &options)?;
+            let mut writer =
+                Writer::create(&self.folder.join(&name), &episode_log::info(simulator, title.into()), &options)?;
             append(&mut writer, &episode_log::scene(simulator.scene()))?;
             writer.finish()?;
             self.scenes.push(scene);

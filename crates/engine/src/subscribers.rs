@@ -67,7 +67,8 @@ mod tests {
     fn a_slow_subscriber_skips_to_a_snapshot() {
         let (sender, messages) = crossbeam_channel::bounded(2);
         let mut subscribers = Subscribers::default();
-        subscribers.add(0, Box::new(move |message| sender.try_send(message).map_or(Delivery::Full, |()| Delivery::Sent)));
+        subscribers
+            .add(0, Box::new(move |message| sender.try_send(message).map_or(Delivery::Full, |()| Delivery::Sent)));
         let drain = || {
             let kinds = messages.try_iter().map(|message| match message {
                 Message::Event { number, event } => (number, matches!(event, Event::Snapshot(_))),

@@ -183,7 +183,12 @@ pub fn attach(home: &Home, program: &Path) -> Result<Connection> {
 
 /// Carries messages both ways until the engine goes, and returns whether it was stopped on purpose.
 /// Returns `None` when it is the viewer that went.
-fn relay(mut client: Client, held: Option<Request>, requests: &Receiver<Request>, inbox: &Sender<Message>) -> Option<bool> {
+fn relay(
+    mut client: Client,
+    held: Option<Request>,
+    requests: &Receiver<Request>,
+    inbox: &Sender<Message>,
+) -> Option<bool> {
     let mut stream = client.stream.get_ref().try_clone().ok()?;
     let (end, ended) = crossbeam_channel::bounded(1);
     let incoming = inbox.clone();

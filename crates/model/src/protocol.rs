@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{UpAxis, Board, Entry, LayerKey, Level, PlacedBoard, Placement, Row, View, World, WorldId, WorldInfo, WorldLook};
+use crate::{
+    Board, Entry, LayerKey, Level, PlacedBoard, Placement, Row, UpAxis, View, World, WorldId, WorldInfo, WorldLook,
+};
 
 /// Raised with any change to the types in this file, or to those they hold.
 pub const PROTOCOL_VERSION: u32 = 1;

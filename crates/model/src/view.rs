@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::WorldId;
+use crate::{Item, WorldId};
 
 /// A camera that looks at `focus` from `radius` metres away.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,7 @@ pub struct View {
     pub inspector_hidden: bool,
     /// The world on the timeline.
     pub active_world: Option<WorldId>,
+    pub selected: Option<Item>,
     /// In nanoseconds. A world that is not listed shows its end.
     pub playheads: BTreeMap<u32, u64>,
 }

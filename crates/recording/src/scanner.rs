@@ -34,7 +34,8 @@ impl Scanner {
         let (span, mut metadata) = find_metadata(&source)?;
         let version = metadata.remove("version").unwrap_or_default();
         if version != FORMAT_VERSION.to_string() {
-            let cause = format!("format version {version:?} needs a newer Agent Canvas; this one reads {FORMAT_VERSION}");
+            let cause =
+                format!("format version {version:?} needs a newer Agent Canvas; this one reads {FORMAT_VERSION}");
             return Err(RecordingError::new(path, cause));
         }
         let info: WorldInfo = serde_json::from_str(metadata.get("world").map_or("", String::as_str))

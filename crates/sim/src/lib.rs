@@ -17,7 +17,7 @@ mod scene;
 mod simulator;
 mod text;
 
-pub use action::Action;
+pub use canvas_model::Action;
 pub use episode::Episode;
 pub use error::SimError;
 pub use navigator::Navigator;

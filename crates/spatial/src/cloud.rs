@@ -58,7 +58,10 @@ impl Cloud {
         let mut cloud = Self {
             batches: Vec::new(),
             bounds: Some(bounds),
-            core: Bounds::around([axes.map(|range| range.unwrap_or_default().0), axes.map(|range| range.unwrap_or_default().1)].map(DVec3::from)),
+            core: Bounds::around(
+                [axes.map(|range| range.unwrap_or_default().0), axes.map(|range| range.unwrap_or_default().1)]
+                    .map(DVec3::from),
+            ),
             has_colors: rows.iter().any(|row| !row.colors.is_empty()),
             intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
         };
@@ -154,7 +157,9 @@ mod tests {
         assert_eq!(cloud.len(), 40_000);
         let area: f64 = cloud.batches.iter().map(|batch| batch.bounds.size().x * batch.bounds.size().z).sum();
         assert!(area < 100.0, "batches overlap: {area}");
-        assert!(cloud.batches.iter().all(|b| b.points.len() <= POINTS_PER_BATCH && (0.049..0.072).contains(&b.spacing)));
+        assert!(
+            cloud.batches.iter().all(|b| b.points.len() <= POINTS_PER_BATCH && (0.049..0.072).contains(&b.spacing))
+        );
 
         let wanted = origin + DVec3::new(1.0, 0.0, 2.05);
         let ray = Ray { origin: wanted + DVec3::new(0.004, 3.0, 0.0), direction: DVec3::NEG_Y, width: (0.0, 0.003) };

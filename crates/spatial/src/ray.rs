@@ -17,7 +17,8 @@ impl Ray {
     }
 
     pub fn transformed(&self, transform: &DAffine3) -> Self {
-        let (origin, direction) = (transform.transform_point3(self.origin), transform.transform_vector3(self.direction));
+        let (origin, direction) =
+            (transform.transform_point3(self.origin), transform.transform_vector3(self.direction));
         Self { origin, direction, ..*self }
     }
 

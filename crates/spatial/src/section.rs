@@ -76,7 +76,8 @@ pub fn caps(surface: &Surface, upright: &DAffine3, height: f64) -> Vec<[DVec3; 3
                 left.get_or_insert(edge);
             } else if let Some(left) = left.take() {
                 let corner = |edge, z| DVec3::new(x(edge, z), height, z);
-                let quad = [corner(left, strip[0]), corner(left, strip[1]), corner(edge, strip[1]), corner(edge, strip[0])];
+                let quad =
+                    [corner(left, strip[0]), corner(left, strip[1]), corner(edge, strip[1]), corner(edge, strip[0])];
                 triangles.extend([[quad[0], quad[1], quad[2]], [quad[0], quad[2], quad[3]]]);
             }
         }

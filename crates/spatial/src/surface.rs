@@ -25,7 +25,8 @@ impl Surface {
         let mut triangles: Vec<_> = mesh.triangles().collect();
         triangles.sort_by_cached_key(|corners| morton((place(corners[0]) - bounds.min) * cells));
         let groups = triangles.chunks(TRIANGLES_PER_GROUP);
-        let groups = groups.filter_map(|group| Bounds::around(group.as_flattened().iter().copied().map(place))).collect();
+        let groups =
+            groups.filter_map(|group| Bounds::around(group.as_flattened().iter().copied().map(place))).collect();
         let volumes = triangles.iter().map(|corners| corners.map(|corner| place(corner) - bounds.center()));
         let volume: f64 = volumes.map(|[a, b, c]| a.dot(b.cross(c))).sum();
         Self { origin: mesh.origin, triangles, bounds: Some(bounds), faces_inwards: volume < 0.0, groups }

@@ -7,8 +7,14 @@ const ICONS: &str = "icons";
 const FILLED_ICONS: &str = "filled icons";
 
 /// System families that cover Chinese, Japanese and Korean, best first.
-const CJK_FAMILIES: &[&str] =
-    &["Noto Sans CJK SC", "Source Han Sans SC", "Arial Unicode MS", "Hiragino Sans GB", "WenQuanYi Micro Hei", "Droid Sans Fallback"];
+const CJK_FAMILIES: &[&str] = &[
+    "Noto Sans CJK SC",
+    "Source Han Sans SC",
+    "Arial Unicode MS",
+    "Hiragino Sans GB",
+    "WenQuanYi Micro Hei",
+    "Droid Sans Fallback",
+];
 
 static CJK: OnceLock<Arc<FontData>> = OnceLock::new();
 

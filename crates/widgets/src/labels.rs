@@ -8,9 +8,20 @@ use crate::{fonts, text, theme::Palette};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tag {
     /// A world's name, which is also its handle.
-    Title { text: String, selected: bool },
-    Note { text: String, color: Color32 },
-    Legend { title: String, map: Colormap, low: String, high: String },
+    Title {
+        text: String,
+        selected: bool,
+    },
+    Note {
+        text: String,
+        color: Color32,
+    },
+    Legend {
+        title: String,
+        map: Colormap,
+        low: String,
+        high: String,
+    },
 }
 
 const TAG_HEIGHT: f32 = 24.0;
@@ -81,7 +92,8 @@ pub fn board_summary(ui: &Ui, title: &str, headline: Option<(String, String)>) {
     job.wrap.max_rows = 2;
     painter.galley(rect.min, painter.layout_job(job), palette.text);
     if let Some((name, figure)) = headline {
-        let row = |from: f32, to: f32| rect.with_min_y(rect.bottom() - from * unit).with_max_y(rect.bottom() - to * unit);
+        let row =
+            |from: f32, to: f32| rect.with_min_y(rect.bottom() - from * unit).with_max_y(rect.bottom() - to * unit);
         text::paint_line(painter, row(3.4, 2.4), &name, FontId::proportional(unit * 0.9), palette.muted);
         text::paint_line(painter, row(2.4, 0.0), &figure, fonts::strong(unit * 2.1), palette.accent);
     }

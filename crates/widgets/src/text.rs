@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use egui::{Align2, Color32, FontId, Galley, Painter, Pos2, Rect, pos2, text::{LayoutJob, TextWrapping}, vec2};
+use egui::{
+    Align2, Color32, FontId, Galley, Painter, Pos2, Rect, pos2,
+    text::{LayoutJob, TextWrapping},
+    vec2,
+};
 
 /// With `decimals`, or else about four significant figures.
 pub fn number(value: f64, decimals: Option<usize>) -> String {

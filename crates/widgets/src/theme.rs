@@ -117,7 +117,8 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     style.spacing.interact_size = vec2(40.0, 24.0);
     style.spacing.slider_rail_height = 4.0;
     style.spacing.menu_margin = 6.into();
-    style.spacing.scroll = egui::style::ScrollStyle { bar_width: 4.0, foreground_color: false, ..egui::style::ScrollStyle::solid() };
+    style.spacing.scroll =
+        egui::style::ScrollStyle { bar_width: 4.0, foreground_color: false, ..egui::style::ScrollStyle::solid() };
 
     let visuals = &mut style.visuals;
     let hairline = Stroke::new(1.0, palette.border);
@@ -125,8 +126,10 @@ fn restyle(style: &mut egui::Style, palette: &Palette) {
     (visuals.panel_fill, visuals.window_fill, visuals.window_stroke) = (palette.panel, palette.card, hairline);
     (visuals.window_shadow, visuals.popup_shadow) = (shadow, shadow);
     (visuals.window_corner_radius, visuals.menu_corner_radius) = (RADIUS.into(), RADIUS.into());
-    (visuals.extreme_bg_color, visuals.faint_bg_color, visuals.code_bg_color) = (palette.panel, palette.panel, palette.raised);
-    (visuals.hyperlink_color, visuals.warn_fg_color, visuals.error_fg_color) = (palette.accent, palette.warning, palette.bad);
+    (visuals.extreme_bg_color, visuals.faint_bg_color, visuals.code_bg_color) =
+        (palette.panel, palette.panel, palette.raised);
+    (visuals.hyperlink_color, visuals.warn_fg_color, visuals.error_fg_color) =
+        (palette.accent, palette.warning, palette.bad);
     visuals.weak_text_color = Some(palette.muted);
     visuals.selection.bg_fill = palette.accent.gamma_multiply(0.35);
     visuals.selection.stroke = Stroke::new(1.0, palette.text);

@@ -25,7 +25,8 @@ fn card(kind: &str, data: Value, log: Vec<Text>) -> Harness<'static, CardState> 
 #[test]
 fn each_kind_shows_its_data() {
     card("metric", json!({"value": 0.91234, "unit": "m"}), vec![]).get_by_label("0.912 m");
-    card("log", json!({"entries": [{"text": "<b>as typed</b>", "level": "WARN"}]}), vec![]).get_by_label("<b>as typed</b>");
+    card("log", json!({"entries": [{"text": "<b>as typed</b>", "level": "WARN"}]}), vec![])
+        .get_by_label("<b>as typed</b>");
     card("markdown", json!({"text": "some **bold** words"}), vec![]).get_by_label("bold");
 }
 
@@ -49,14 +50,20 @@ fn a_click_on_the_legend_hides_a_series() {
 
 #[test]
 fn a_log_follows_its_tail_until_scrolled_and_a_click_seeks() {
-    let mut harness = card("log", Value::Null, (0..500).map(|n| Text { text: format!("line {n}"), ..Default::default() }).collect());
+    let mut harness =
+        card("log", Value::Null, (0..500).map(|n| Text { text: format!("line {n}"), ..Default::default() }).collect());
     assert!(harness.state().overflows && harness.state().scroll.is_none());
     harness.get_by_label("line 498").click();
     harness.run();
     assert_eq!(harness.state().seek, Some(498.0));
 
     let (unit, phase) = (egui::MouseWheelUnit::Point, egui::TouchPhase::Move);
-    harness.event(egui::Event::MouseWheel { unit, delta: egui::vec2(0.0, 900.0), phase, modifiers: Default::default() });
+    harness.event(egui::Event::MouseWheel {
+        unit,
+        delta: egui::vec2(0.0, 900.0),
+        phase,
+        modifiers: Default::default(),
+    });
     (0..8).for_each(|_| harness.step());
     assert!(harness.state().scroll.is_some() && harness.query_by_label("line 498").is_none());
 }

@@ -58,7 +58,10 @@ pub(crate) struct CardFace {
 }
 
 /// Keeps an entity for each component. One that keeps its id keeps its scroll and other state.
-pub(crate) fn sync_cards(mut commands: Commands, mut boards: Query<(Entity, &BoardState, &mut BoardFace), Changed<BoardState>>) {
+pub(crate) fn sync_cards(
+    mut commands: Commands,
+    mut boards: Query<(Entity, &BoardState, &mut BoardFace), Changed<BoardState>>,
+) {
     for (board, placed, mut face) in &mut boards {
         if face.components == placed.board.components {
             continue;
@@ -66,7 +69,8 @@ pub(crate) fn sync_cards(mut commands: Commands, mut boards: Query<(Entity, &Boa
         face.components.clone_from(&placed.board.components);
         let mut old: std::collections::HashMap<_, _> = face.cards.drain(..).collect();
         for (index, component) in placed.board.components.iter().enumerate() {
-            let card = old.remove(&component.id).unwrap_or_else(|| commands.spawn((CardFace::default(), ChildOf(board))).id());
+            let card =
+                old.remove(&component.id).unwrap_or_else(|| commands.spawn((CardFace::default(), ChildOf(board))).id());
             commands.entity(card).insert(CardOf { board, index });
             face.cards.push((component.id.clone(), card));
         }
@@ -122,7 +126,8 @@ impl Subject {
 
 impl Easel<'_> {
     fn refresh(&mut self, surface: &mut Surface, mut subject: Subject, mut show: impl FnMut(&mut egui::Ui)) {
-        (self.theme, fonts::generation(), subject.size.to_array().map(f32::to_bits), subject.events.is_some()).hash(&mut subject.content);
+        (self.theme, fonts::generation(), subject.size.to_array().map(f32::to_bits), subject.events.is_some())
+            .hash(&mut subject.content);
         let zoom = Zoom::choose(&self.scene.lens, &subject.to_canvas, subject.size, surface.zoom);
         let has_input = subject.events.as_ref().is_some_and(|events| !events.is_empty());
         if (surface.content, surface.zoom) == (subject.content.finish(), Some(zoom)) && !has_input {
@@ -140,7 +145,12 @@ impl Easel<'_> {
         });
         self.pace.moving |= painted.unfinished;
         let content = if painted.unfinished { 0 } else { content.finish() };
-        *surface = Surface { face: Face::Sheet(painted.sheet, painted.region), zoom: Some(zoom), content, painted: self.pace.frames };
+        *surface = Surface {
+            face: Face::Sheet(painted.sheet, painted.region),
+            zoom: Some(zoom),
+            content,
+            painted: self.pace.frames,
+        };
     }
 }
 
@@ -180,7 +190,11 @@ pub(crate) fn draw(
                 solid: true,
                 ..Quad::new(Vec2::ZERO, slot.size)
             };
-            Drawn { owner: Some(owner), to_canvas: to_canvas * DAffine3::from_translation(slot.min.as_dvec2().extend(0.0)), draw }
+            Drawn {
+                owner: Some(owner),
+                to_canvas: to_canvas * DAffine3::from_translation(slot.min.as_dvec2().extend(0.0)),
+                draw,
+            }
         };
         if !readable {
             face.header = Surface::default();
@@ -189,9 +203,11 @@ pub(crate) fn draw(
             }
             if seen && from_front && magnification >= RECOGNISABLE {
                 let metric = board.components.iter().find(|component| component.kind == "metric");
-                let headline = metric.and_then(|one| cards::headline(&Sources::gather(one, world, &mut default(), &mut cache).card()));
+                let headline = metric.and_then(|one| cards::headline(&Sources::rows(one, world).card()));
                 let subject = Subject::new(entity, &to_canvas, whole, (&board.title, &headline));
-                easel.refresh(&mut face.summary, subject, |ui| labels::board_summary(ui, &board.title, headline.clone()));
+                easel.refresh(&mut face.summary, subject, |ui| {
+                    labels::board_summary(ui, &board.title, headline.clone())
+                });
             } else {
                 face.summary = Surface::default();
             }
@@ -204,7 +220,8 @@ pub(crate) fn draw(
         easel.refresh(&mut face.header, subject, |ui| labels::board_header(ui, &board.title, is_live));
         easel.scene.quads.push(quad(entity, whole, &Face::Plain, palette.panel, true));
         easel.scene.quads.push(quad(entity, layout.header, &face.header.face, egui::Color32::TRANSPARENT, false));
-        let mut cards: Vec<_> = face.cards.iter().map(|(_, card)| *card).zip(board.components.iter().zip(&layout.cards)).collect();
+        let mut cards: Vec<_> =
+            face.cards.iter().map(|(_, card)| *card).zip(board.components.iter().zip(&layout.cards)).collect();
         let in_order = cards.clone();
         // The stalest first, so that each gets its turn when the budget is short.
         cards.sort_by_key(|(card, _)| faces.get(*card).map_or(0, |face| face.surface.painted));
@@ -223,7 +240,10 @@ pub(crate) fn draw(
             easel.pace.moving |= state.seek.is_some();
         }
         for (card, (_, slot)) in in_order {
-            easel.scene.quads.extend(faces.get(card).ok().map(|face| quad(card, *slot, &face.surface.face, palette.card, true)));
+            easel
+                .scene
+                .quads
+                .extend(faces.get(card).ok().map(|face| quad(card, *slot, &face.surface.face, palette.card, true)));
         }
     }
 }

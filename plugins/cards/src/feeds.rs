@@ -23,11 +23,31 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn gather(component: &'a Component, world: Option<WorldRef<'a>>, newest: &mut Newest<Pictured>, cache: &mut Cache) -> Self {
-        let find = |path: &String| SHOWN_KINDS.iter().find_map(|kind| world?.track(path, *kind));
-        let tracks: Vec<_> = component.layers.iter().filter_map(find).collect();
-        let picture = match (tracks.iter().find(|track| track.spec.key.kind.is_bulky()).zip(world), component.data["src"].as_str()) {
-            (Some((track, world)), _) => pictures::follow(newest, cache, track, world.now(), egui::Color32::WHITE).map(Ok),
+    /// For a card that shows no picture.
+    pub fn rows(component: &'a Component, world: Option<WorldRef<'a>>) -> Self {
+        let shown = |path: &String, kind| {
+            world?
+                .track(path, kind)
+                .filter(|track| kind != LayerKind::Scalar || !world.is_some_and(|w| w.style(track).hidden))
+        };
+        let find = |path: &String| SHOWN_KINDS.iter().find_map(|kind| shown(path, *kind));
+        Self { component, world, tracks: component.layers.iter().filter_map(find).collect(), picture: None }
+    }
+
+    pub(crate) fn gather(
+        component: &'a Component,
+        world: Option<WorldRef<'a>>,
+        newest: &mut Newest<Pictured>,
+        cache: &mut Cache,
+    ) -> Self {
+        let tracks = Self::rows(component, world).tracks;
+        let picture = match (
+            tracks.iter().find(|track| track.spec.key.kind.is_bulky()).zip(world),
+            component.data["src"].as_str(),
+        ) {
+            (Some((track, world)), _) => {
+                pictures::follow(newest, cache, track, world.now(), egui::Color32::WHITE).map(Ok)
+            }
             (None, Some(source)) if component.kind == "image" => embedded(source, cache),
             _ => None,
         };
@@ -40,7 +60,7 @@ impl<'a> Sources<'a> {
 
     /// Changes whenever the layers give the card something else to show.
     pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
-        self.picture.as_ref().map(|picture| picture.as_ref().map(Arc::as_ptr)).hash(hasher);
+        (self.tracks.len(), self.picture.as_ref().map(|picture| picture.as_ref().map(Arc::as_ptr))).hash(hasher);
         for (track, world) in self.tracks.iter().zip(std::iter::repeat(self.world).flatten()) {
             let past = track.until(world.now());
             match (self.component.kind.as_str(), past.last().and_then(|row| row.loaded())) {
@@ -48,7 +68,7 @@ impl<'a> Sources<'a> {
                 (_, Some(_)) => (past.len(), track.reorderings()).hash(hasher),
                 _ => {}
             }
-            (self.component.kind == "chart").then(|| axis_end(&world).to_bits()).hash(hasher);
+            (self.component.kind == "chart").then(|| world.axis_seconds().to_bits()).hash(hasher);
         }
     }
 
@@ -61,29 +81,37 @@ impl<'a> Sources<'a> {
             let world = self.world?;
             let past = track.until(world.now());
             // A metric and a text show only their last row.
-            let past = if matches!(self.component.kind.as_str(), "chart" | "log") { past } else { &past[past.len().saturating_sub(1)..] };
+            let past = if matches!(self.component.kind.as_str(), "chart" | "log") {
+                past
+            } else {
+                &past[past.len().saturating_sub(1)..]
+            };
             let rows = past.iter().filter_map(|row| Some((world.seconds(row.nanos), row.loaded()?)));
             let data = match track.spec.key.kind {
                 LayerKind::Scalar => {
-                    let points = rows.filter_map(|(at, data)| if let LayerData::Scalar(value) = data { Some([at, *value]) } else { None });
-                    FeedData::Series { points: points.collect(), until: axis_end(&world) }
+                    let points =
+                        rows.filter_map(
+                            |(at, data)| if let LayerData::Scalar(value) = data { Some([at, *value]) } else { None },
+                        );
+                    FeedData::Series { points: points.collect(), until: world.axis_seconds() }
                 }
-                LayerKind::Text => {
-                    FeedData::Lines(rows.filter_map(|(at, data)| if let LayerData::Text(text) = data { Some((at, text)) } else { None }).collect())
-                }
+                LayerKind::Text => FeedData::Lines(
+                    rows.filter_map(
+                        |(at, data)| if let LayerData::Text(text) = data { Some((at, text)) } else { None },
+                    )
+                    .collect(),
+                ),
                 _ => return None,
             };
             Some(Feed { path: &track.spec.key.path, unit: world.style(track).unit.as_deref().unwrap_or(""), data })
         });
-        let feeds = picture.map(|data| Feed { path: self.component.layers.first().map_or("src", String::as_str), unit: "", data });
+        let feeds = picture.map(|data| Feed {
+            path: self.component.layers.first().map_or("src", String::as_str),
+            unit: "",
+            data,
+        });
         Card { component: self.component, feeds: feeds.into_iter().chain(rows).collect() }
     }
-}
-
-/// A live chart's axis grows in doublings, so that its line does not creep on every step.
-fn axis_end(world: &WorldRef) -> f64 {
-    let seconds = world.seconds(world.time_range().1);
-    if world.is_live() { 10.0 * (seconds / 10.0).max(1.0).log2().ceil().exp2() } else { seconds }
 }
 
 /// A bad image is the card's to explain, so its failure is kept as a value and raises no notice.
@@ -98,7 +126,14 @@ impl canvas_recording::Weigh for Embedded {
 fn embedded(source: &str, cache: &mut Cache) -> Option<Result<Arc<Pictured>, String>> {
     let fetched: Fetch<Embedded> = cache.fetch(source, || {
         let source = source.to_owned();
-        move || Ok(Embedded(cards::embedded_image(&source).and_then(|image| Picture::decode(&image)).map(Pictured::of).map(Arc::new)))
+        move || {
+            Ok(Embedded(
+                cards::embedded_image(&source)
+                    .and_then(|image| Picture::decode(&image))
+                    .map(Pictured::of)
+                    .map(Arc::new),
+            ))
+        }
     });
     fetched.ready().map(|embedded| embedded.0.clone())
 }

@@ -26,7 +26,12 @@ pub(crate) struct Live {
 }
 
 fn button(at: Vec2, pressed: bool) -> Event {
-    Event::PointerButton { pos: at.to_array().into(), button: egui::PointerButton::Primary, pressed, modifiers: default() }
+    Event::PointerButton {
+        pos: at.to_array().into(),
+        button: egui::PointerButton::Primary,
+        pressed,
+        modifiers: default(),
+    }
 }
 
 pub(crate) fn route_input(
@@ -71,7 +76,11 @@ pub(crate) fn route_input(
     }
     if pointer.wheel_taken {
         live.events.extend(scrolls.iter().map(|scroll| Event::MouseWheel {
-            unit: if scroll.unit == MouseScrollUnit::Line { egui::MouseWheelUnit::Line } else { egui::MouseWheelUnit::Point },
+            unit: if scroll.unit == MouseScrollUnit::Line {
+                egui::MouseWheelUnit::Line
+            } else {
+                egui::MouseWheelUnit::Point
+            },
             delta: egui::vec2(scroll.x, scroll.y),
             phase: egui::TouchPhase::Move,
             modifiers: default(),

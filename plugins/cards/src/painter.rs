@@ -70,7 +70,10 @@ impl Painter {
         let corner = (region.min * job.pixels_per_point).floor();
         let pixels = (region.max * job.pixels_per_point - corner).ceil().as_uvec2().max(UVec2::ONE);
         let size = pixels.to_array().map(|side| side.next_multiple_of(SIZE_STEP));
-        let region = Rect::from_corners(corner / job.pixels_per_point, (corner + UVec2::from(size).as_vec2()) / job.pixels_per_point);
+        let region = Rect::from_corners(
+            corner / job.pixels_per_point,
+            (corner + UVec2::from(size).as_vec2()) / job.pixels_per_point,
+        );
         let sheet = Arc::new(Sheet { size });
         let changes = std::mem::take(&mut output.textures_delta.set).into_iter();
         output.textures_delta.clear();

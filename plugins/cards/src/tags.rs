@@ -44,7 +44,14 @@ pub(crate) fn draw(
                 pace.moving = true;
                 return None;
             }
-            let job = Job { id: Entity::PLACEHOLDER, theme: look.0, size: Vec2::splat(400.0), pixels_per_point: lens.scale, pictures: vec![], events: None };
+            let job = Job {
+                id: Entity::PLACEHOLDER,
+                theme: look.0,
+                size: Vec2::splat(400.0),
+                pixels_per_point: lens.scale,
+                pictures: vec![],
+                events: None,
+            };
             let mut size = Vec2::ZERO;
             let sheet = painter.paint(scene, job, |ui| {
                 size = <[f32; 2]>::from(tag.show(ui)).into();
@@ -69,7 +76,9 @@ pub(crate) fn draw(
         let Some((face, size)) = face_of(&mut scene, &label.tag) else { continue };
         let corner = (pixel - Vec2::new(size.x / 2.0, size.y + gap)).max(viewport.free.min + gap / 2.0).round();
         let rect = Rect::from_corners(corner, corner + size);
-        let behind_board = || scene.board_at(rect.center()).is_some_and(|distance| distance < lens.pose.position.distance(label.anchor));
+        let behind_board = || {
+            scene.board_at(rect.center()).is_some_and(|distance| distance < lens.pose.position.distance(label.anchor))
+        };
         if placed.iter().all(|(other, _)| other.intersect(rect).is_empty()) && !behind_board() {
             placed.push((rect, label.owner));
             put(&mut scene, face, corner, size);

@@ -23,7 +23,8 @@ pub(crate) struct Zoom {
 
 /// The pixels that one point covers at `at`, on a plane that `to_canvas` places.
 pub(crate) fn magnification(lens: &Lens, to_canvas: &DAffine3, at: Vec2) -> f32 {
-    (lens.pixels_per_metre(to_canvas.transform_point3(at.as_dvec2().extend(0.0))) * to_canvas.matrix3.x_axis.length()) as f32
+    (lens.pixels_per_metre(to_canvas.transform_point3(at.as_dvec2().extend(0.0))) * to_canvas.matrix3.x_axis.length())
+        as f32
 }
 
 /// Where the ray through `pixel` meets the plane, in points.
@@ -36,9 +37,14 @@ impl Zoom {
     /// Steps are powers of √2. `last` is kept while it is fine enough, not wasteful, and covers what is in sight.
     pub fn choose(lens: &Lens, to_canvas: &DAffine3, size: Vec2, last: Option<Self>) -> Self {
         let whole = Rect::from_corners(Vec2::ZERO, size);
-        let corners = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE].map(|corner| point_under(lens, to_canvas, corner * lens.size.as_vec2()));
+        let corners = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
+            .map(|corner| point_under(lens, to_canvas, corner * lens.size.as_vec2()));
         let around = |rect: Rect, corner: &Option<Vec2>| corner.map(|corner| rect.union_point(corner));
-        let sight = corners.iter().try_fold(Rect::EMPTY, around).map(|sight| sight.intersect(whole)).filter(|sight| !sight.is_empty());
+        let sight = corners
+            .iter()
+            .try_fold(Rect::EMPTY, around)
+            .map(|sight| sight.intersect(whole))
+            .filter(|sight| !sight.is_empty());
         let sight = sight.unwrap_or(whole);
         let wanted = (magnification(lens, to_canvas, sight.center()) * OVERSAMPLING).clamp(0.1, FINEST);
         let step = 2_f32.powf((wanted.log2() * 2.0).ceil() / 2.0);
@@ -48,7 +54,8 @@ impl Zoom {
         };
         let pixels_per_point = step.min(LARGEST_SHEET / region.size().max_element());
         let suits = |last: &Self| {
-            (wanted.min(pixels_per_point) * 0.92..wanted * 1.7).contains(&last.pixels_per_point) && last.region.union(sight) == last.region
+            (wanted.min(pixels_per_point) * 0.92..wanted * 1.7).contains(&last.pixels_per_point)
+                && last.region.union(sight) == last.region
         };
         last.filter(suits).unwrap_or(Self { pixels_per_point, region })
     }

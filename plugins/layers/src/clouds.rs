@@ -64,8 +64,11 @@ pub(crate) fn draw(
             (&fusion.added[..rows.len().min(fusion.added.len())], DAffine3::IDENTITY)
         } else {
             let frames: Vec<_> = rows.iter().map(|row| Frame::new(&world, track, row)).collect();
-            let (key, nanos) = ((row_ids(rows), frames.last().map(Frame::companions)), rows.last().map_or(0, |row| row.nanos));
-            let batch = move || Ok(Batched(Cloud::new(&frames.iter().map(Frame::points).collect::<Result<Vec<_>, _>>()?).into(), nanos));
+            let (key, nanos) =
+                ((row_ids(rows), frames.last().map(Frame::companions)), rows.last().map_or(0, |row| row.nanos));
+            let batch = move || {
+                Ok(Batched(Cloud::new(&frames.iter().map(Frame::points).collect::<Result<Vec<_>, _>>()?).into(), nanos))
+            };
             let Some(batched) = layer.batched.follow(&mut cache, key, || batch) else { continue };
             // A scan stays where it was taken; a static cloud rides on its frame.
             let taken = if track.spec.mode == Mode::Static { world.now() } else { batched.1 };
@@ -85,7 +88,10 @@ pub(crate) fn draw(
         annotations.legends.extend(legend.filter(|_| stage.close));
         let (to_canvas, clip) = (world.state.to_canvas() * pose, stage.clip(&world));
         // From the agent's own eye, its points would only hide the scene that they came from.
-        if !(stage.seen_from_agent && layer.fusion.is_some() && scene.meshes.iter().any(|mesh| mesh.to_canvas == to_canvas)) {
+        if !(stage.seen_from_agent
+            && track.spec.mode == Mode::Accumulate
+            && scene.meshes.iter().any(|mesh| mesh.to_canvas == to_canvas))
+        {
             let draw = |cloud: &Arc<Cloud>| CloudDraw { cloud: cloud.clone(), clip, color, size: style.size };
             let filled = clouds.iter().filter(|cloud| !cloud.is_empty());
             scene.clouds.extend(filled.map(|cloud| Drawn { owner: Some(entity), to_canvas, draw: draw(cloud) }));
@@ -94,7 +100,13 @@ pub(crate) fn draw(
 }
 
 /// `heights` gives the range to colour by, above the world's base.
-fn coloring(world: &WorldRef, style: &Style, cloud: &Cloud, accent: [u8; 3], heights: impl FnOnce() -> (f64, f64)) -> (PointColor, Option<Tag>) {
+fn coloring(
+    world: &WorldRef,
+    style: &Style,
+    cloud: &Cloud,
+    accent: [u8; 3],
+    heights: impl FnOnce() -> (f64, f64),
+) -> (PointColor, Option<Tag>) {
     let legend = |title: &str, low, high| Some(Tag::Legend { title: title.into(), map: Colormap::Field, low, high });
     match (&style.color_by, cloud.intensity_range) {
         (ColorBy::Solid, _) => (PointColor::Solid(style.color.unwrap_or(accent)), None),
@@ -108,7 +120,8 @@ fn coloring(world: &WorldRef, style: &Style, cloud: &Cloud, accent: [u8; 3], hei
             let on_canvas = DMat4::from(world.state.placement.affine().inverse()).transpose() * ramp;
             // The legend gives heights as the data has them.
             let base = -world.state.upright().translation.y;
-            let metres = |height: f64| format!("{} m", number(height + base, Some(if high - low < 1.0 { 2 } else { 1 })));
+            let metres =
+                |height: f64| format!("{} m", number(height + base, Some(if high - low < 1.0 { 2 } else { 1 })));
             (PointColor::Height(on_canvas), legend("Height", metres(low), metres(high)))
         }
     }

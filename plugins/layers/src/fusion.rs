@@ -43,7 +43,10 @@ impl Frame {
 
     /// Changes when a camera or an image arrives after the depth.
     pub fn companions(&self) -> impl std::hash::Hash + use<> {
-        (self.image.as_ref().and_then(Sample::address).map(|address| address.id()), self.camera.map(|camera| camera.fx.to_bits()))
+        (
+            self.image.as_ref().and_then(Sample::address).map(|address| address.id()),
+            self.camera.map(|camera| camera.fx.to_bits()),
+        )
     }
 
     /// In the layer's own frame.
@@ -63,7 +66,8 @@ impl Frame {
             points.positions.push(position);
             if let Some(image) = &image {
                 let (x, y) = (pixel as u32 % depth.width, pixel as u32 / depth.width);
-                let [red, green, blue, _] = image[(x * image.width() / depth.width, y * image.height() / depth.height)].0;
+                let [red, green, blue, _] =
+                    image[(x * image.width() / depth.width, y * image.height() / depth.height)].0;
                 points.colors.push([red, green, blue]);
             }
         }
@@ -119,8 +123,12 @@ impl Fusion {
             self.added.push(result.map_err(|cause| failure = Some(cause)).unwrap_or_default().into());
         }
         // In a live world, the newest row waits for the pose and the image of its own moment.
-        let has_reached = |one: &&Track, nanos| one.spec.mode == Mode::Static || one.time_range().is_some_and(|(_, end)| end >= nanos);
-        let is_complete = |nanos| !world.is_live() || world.time_range().1 > nanos || sources.iter().all(|one| has_reached(one, nanos));
+        let has_reached = |one: &&Track, nanos| {
+            one.spec.mode == Mode::Static || one.time_range().is_some_and(|(_, end)| end >= nanos)
+        };
+        let is_complete = |nanos| {
+            !world.is_live() || world.time_range().1 > nanos || sources.iter().all(|one| has_reached(one, nanos))
+        };
         for row in track.samples()[self.sent..].iter().take_while(|row| is_complete(row.nanos)) {
             if self.frames.try_send(Frame::new(world, track, row)).is_err() {
                 break;

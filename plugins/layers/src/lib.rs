@@ -26,7 +26,16 @@ pub struct LayersPlugin;
 impl Plugin for LayersPlugin {
     fn build(&self, app: &mut App) {
         // In one order, so that the same data always gives the same scene.
-        let draw = (meshes::load, stage::set, meshes::draw, clouds::draw, pictures::draw, paths::draw, poses::draw, marks::draw);
+        let draw = (
+            meshes::load,
+            stage::set,
+            meshes::draw,
+            clouds::draw,
+            pictures::draw,
+            paths::draw,
+            poses::draw,
+            marks::draw,
+        );
         app.add_observer(equip)
             .add_systems(PostUpdate, draw.chain().in_set(SceneSystems::Worlds))
             .add_systems(Update, paths::seek_to_click)
@@ -67,7 +76,8 @@ impl<Key: PartialEq, Value> Memo<Key, Value> {
 
 /// Names a run of bulky rows in the cache.
 fn row_ids(samples: &[canvas_recording::Sample]) -> impl std::hash::Hash + use<> {
-    let id = |sample: Option<&canvas_recording::Sample>| sample.and_then(|one| one.address()).map(|address| address.id());
+    let id =
+        |sample: Option<&canvas_recording::Sample>| sample.and_then(|one| one.address()).map(|address| address.id());
     (id(samples.first()), id(samples.last()), samples.len())
 }
 

@@ -38,12 +38,14 @@ fn marks(rows: &[Sample], own: Option<Color32>, palette: &Palette) -> Marks {
             LayerData::Boxes(boxes) => {
                 for one in boxes {
                     let half = one.size.as_dvec3() / 2.0;
-                    let corners = Bounds { min: -half, max: half }.corners().map(|c| one.center.affine().transform_point3(c));
+                    let corners =
+                        Bounds { min: -half, max: half }.corners().map(|c| one.center.affine().transform_point3(c));
                     add(&mut Lines::edges(corners), own.unwrap_or(palette.series[1]), one.center.position, &one.label);
                 }
             }
             LayerData::Text(text) => {
-                let color = own.unwrap_or(if text.level == Level::Info { palette.text } else { palette.level(text.level) });
+                let color =
+                    own.unwrap_or(if text.level == Level::Info { palette.text } else { palette.level(text.level) });
                 text.position.into_iter().for_each(|at| add(&mut [[at; 2]].into_iter(), color, at, &text.text));
             }
             _ => {}
@@ -78,7 +80,11 @@ pub(crate) fn draw(
         scene.lines.push(Drawn { owner: Some(entity), to_canvas, draw });
         // Timeline marks come in crowds, and speak through their colour.
         if stage.close && !style.marks {
-            let label = |(at, tag): &(DVec3, Tag)| Label { anchor: to_canvas.transform_point3(*at), tag: tag.clone(), owner: entity };
+            let label = |(at, tag): &(DVec3, Tag)| Label {
+                anchor: to_canvas.transform_point3(*at),
+                tag: tag.clone(),
+                owner: entity,
+            };
             annotations.labels.extend(marks.labels.iter().map(label));
         }
     }

@@ -63,7 +63,11 @@ pub(crate) fn load(worlds: Worlds, mut layers: Query<(&Layer, &mut MeshLayer)>, 
             let upright = world.state.upright() * world.pose(&track.spec.key.path, 0);
             let key = (row_ids(rows), models.0.len(), bits(&upright));
             layer.floors.follow(&mut cache, key, || {
-                move || Ok(Floors(models.0.first().map_or(Vec::new(), |model| section::covered_floors(&model.surface, &upright))))
+                move || {
+                    Ok(Floors(
+                        models.0.first().map_or(Vec::new(), |model| section::covered_floors(&model.surface, &upright)),
+                    ))
+                }
             });
         }
     }
@@ -86,7 +90,11 @@ pub(crate) fn draw(
         let solid = style.color.filter(|_| style.color_by == ColorBy::Solid);
         let mut show = |models: &Models, to_canvas, clip, strength| {
             let draw = |model: &Arc<Model>| MeshDraw { model: model.clone(), clip, solid, strength };
-            scene.meshes.extend(models.0.iter().map(|model| Drawn { owner: Some(entity), to_canvas, draw: draw(model) }));
+            scene.meshes.extend(models.0.iter().map(|model| Drawn {
+                owner: Some(entity),
+                to_canvas,
+                draw: draw(model),
+            }));
         };
         show(&models, world.to_canvas(path), stage.clip(&world), strength);
         let Some(height) = stage.cut.filter(|_| track.spec.mode == Mode::Static) else { continue };

@@ -71,7 +71,8 @@ pub(crate) fn draw(
         }
         let latest = track.spec.mode == Mode::Latest;
         let rows = if latest { track.shown(world.now()) } else { track.samples() };
-        let scalar = if let ColorBy::Scalar(path) = &style.color_by { world.track(path, LayerKind::Scalar) } else { None };
+        let scalar =
+            if let ColorBy::Scalar(path) = &style.color_by { world.track(path, LayerKind::Scalar) } else { None };
         let color = style.color.unwrap_or(opaque(preferences.palette().accent));
         let extent = if latest { track.until(world.now()).len() } else { rows.len() };
         let inputs = (extent, track.reorderings(), scalar.map(|track| track.samples().len()), world.time_range().0);
@@ -89,17 +90,31 @@ pub(crate) fn draw(
         }) else {
             continue;
         };
-        annotations.legends.extend(line.range.filter(|_| stage.close).map(|range| legend(&world, &style.color_by, scalar, range)));
+        annotations
+            .legends
+            .extend(line.range.filter(|_| stage.close).map(|range| legend(&world, &style.color_by, scalar, range)));
 
         let count = line.lines.segments.len();
         let timeless = latest || world.layers.time_range.is_none() || line.times.first() == line.times.last();
-        let past = if timeless { count } else { line.times.partition_point(|time| *time <= world.now()).saturating_sub(1) };
+        let past =
+            if timeless { count } else { line.times.partition_point(|time| *time <= world.now()).saturating_sub(1) };
         let (width, strength) = (style.size.unwrap_or(WIDTH), style.opacity.unwrap_or(1.0));
-        let mut show = |draw| scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.to_canvas(&track.spec.key.path), draw });
+        let mut show = |draw| {
+            scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.to_canvas(&track.spec.key.path), draw })
+        };
         if !world.is_live() || world.playhead.motion != canvas_link::Motion::Live {
-            show(LinesDraw { range: past..count, strength: strength * FUTURE, ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5)) });
+            show(LinesDraw {
+                range: past..count,
+                strength: strength * FUTURE,
+                ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5))
+            });
         }
-        show(LinesDraw { range: 0..past, strength, shows_through: !stage.seen_from_agent, ..LinesDraw::new(line.lines.clone(), width) });
+        show(LinesDraw {
+            range: 0..past,
+            strength,
+            shows_through: !stage.seen_from_agent,
+            ..LinesDraw::new(line.lines.clone(), width)
+        });
     }
 }
 
@@ -127,8 +142,10 @@ fn polyline(rows: &[Sample], paint: &Paint, plain: [u8; 3]) -> Polyline {
         Paint::Time(start) => times[index].saturating_sub(*start) as f64 / 1e9,
         Paint::Height(upright) => upright.transform_point3(positions[index]).y,
         Paint::Speed => {
-            let from = times.partition_point(|time| time + SPEED_WINDOW_NANOS < times[index]).min(index.saturating_sub(1));
-            let to = times.partition_point(|time| *time <= times[index] + SPEED_WINDOW_NANOS).saturating_sub(1).max(index);
+            let from =
+                times.partition_point(|time| time + SPEED_WINDOW_NANOS < times[index]).min(index.saturating_sub(1));
+            let to =
+                times.partition_point(|time| *time <= times[index] + SPEED_WINDOW_NANOS).saturating_sub(1).max(index);
             positions[from].distance(positions[to]) / (times[to].abs_diff(times[from]) as f64 / 1e9)
         }
         Paint::Scalar(track) => match track.until(times[index]).last().and_then(Sample::loaded) {
@@ -149,7 +166,11 @@ fn polyline(rows: &[Sample], paint: &Paint, plain: [u8; 3]) -> Polyline {
     Polyline { lines, metres: positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum(), times, range }
 }
 
-pub(crate) fn seek_to_click(mut clicks: MessageReader<Click>, layers: Query<(&Layer, &PathLayer)>, mut playheads: Query<&mut Playhead>) {
+pub(crate) fn seek_to_click(
+    mut clicks: MessageReader<Click>,
+    layers: Query<(&Layer, &PathLayer)>,
+    mut playheads: Query<&mut Playhead>,
+) {
     for hit in clicks.read().filter_map(|click| click.hit) {
         if let Ok((layer, PathLayer(Newest { value: Some(line), .. }))) = layers.get(hit.owner)
             && line.times.first() != line.times.last()

@@ -41,7 +41,13 @@ impl Weigh for Pictured {
 }
 
 /// The picture of an image, depth or occupancy layer at `nanos`.
-pub fn follow(newest: &mut Newest<Pictured>, cache: &mut Cache, track: &Track, nanos: u64, tint: Color32) -> Option<Arc<Pictured>> {
+pub fn follow(
+    newest: &mut Newest<Pictured>,
+    cache: &mut Cache,
+    track: &Track,
+    nanos: u64,
+    tint: Color32,
+) -> Option<Arc<Pictured>> {
     let row = track.until(nanos).last()?;
     let tint = if track.spec.key.kind == LayerKind::Occupancy { tint } else { Color32::WHITE };
     newest.follow(cache, (row.address()?.id(), tint), || {
@@ -111,7 +117,8 @@ pub(crate) fn draw(
             Some((laid, size)) => (world.to_canvas(path) * laid, Quad { lift: 8.0, ..Quad::new(Vec2::ZERO, size) }),
             None => image_quad(&world, path, pictured.picture.size()),
         };
-        let draw = Quad { face: Face::Picture(pictured.picture.clone()), opacity: style.opacity.unwrap_or(1.0), ..quad };
+        let draw =
+            Quad { face: Face::Picture(pictured.picture.clone()), opacity: style.opacity.unwrap_or(1.0), ..quad };
         scene.quads.push(Drawn { owner: Some(entity), to_canvas, draw });
     }
 }

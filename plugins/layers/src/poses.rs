@@ -37,7 +37,10 @@ fn ring(corners: &[DVec3]) -> impl Iterator<Item = [DVec3; 2]> {
 
 /// A circle with an arrowhead inside it, which points forwards.
 fn agent_marker(color: [u8; 3]) -> Lines {
-    let circle: Vec<_> = (0..32).map(|step| f64::from(step) / 32.0 * std::f64::consts::TAU).map(|a| DVec3::new(a.cos(), 0.0, a.sin())).collect();
+    let circle: Vec<_> = (0..32)
+        .map(|step| f64::from(step) / 32.0 * std::f64::consts::TAU)
+        .map(|a| DVec3::new(a.cos(), 0.0, a.sin()))
+        .collect();
     let arrow = [(0.0, -0.68), (0.42, 0.46), (0.0, 0.2), (-0.42, 0.46)].map(|(x, z)| DVec3::new(x, 0.0, z));
     Lines::plain(ring(&circle).chain(ring(&arrow)), color)
 }
@@ -64,14 +67,22 @@ pub(crate) fn draw(
         let color = style.color.unwrap_or(opaque(palette.text));
         let mut to_canvas = world.to_canvas(path);
         let (lines, width): (Arc<Lines>, _) = if track.spec.key.kind == LayerKind::Camera {
-            let Some(corners) = WorldRef::pinhole(track, world.now()).map(|pinhole| frustum_corners(&world, &pinhole)) else { continue };
+            let Some(corners) = WorldRef::pinhole(track, world.now()).map(|pinhole| frustum_corners(&world, &pinhole))
+            else {
+                continue;
+            };
             let frustum = || Lines::plain(ring(&corners).chain(corners.map(|corner| [DVec3::ZERO, corner])), color);
             (layer.0.get((Some(corners), color), frustum), 1.5)
         } else if world.agent() == Some(path) || world.track(path, LayerKind::Camera).is_none() {
             let pixel = f64::from(scene.lens.scale) / scene.lens.pixels_per_metre(to_canvas.translation);
             let size = marker_size(&world).max(SMALLEST_MARKER * pixel / world.state.placement.scale);
             to_canvas *= DAffine3::from_scale(DVec3::splat(size));
-            (layer.0.get((None, color), || if world.agent() == Some(path) { agent_marker(color) } else { axes(palette) }), 2.5)
+            (
+                layer.0.get((None, color), || {
+                    if world.agent() == Some(path) { agent_marker(color) } else { axes(palette) }
+                }),
+                2.5,
+            )
         } else {
             continue;
         };

@@ -38,7 +38,10 @@ fn automatic_cut(world: &WorldRef, floors: &[f64]) -> Option<f64> {
     let above_agent = |clearance: f64| ((agent + clearance) * 4.0).round() / 4.0;
     match floor {
         Some(floor) => Some((floor + CUT_ABOVE_FLOOR).max(above_agent(1.2))),
-        None => world.tracks().any(|(_, track)| track.spec.key.kind == LayerKind::Depth).then(|| above_agent(CUT_ABOVE_FLOOR)),
+        None => world
+            .tracks()
+            .any(|(_, track)| track.spec.key.kind == LayerKind::Depth)
+            .then(|| above_agent(CUT_ABOVE_FLOOR)),
     }
 }
 
@@ -53,7 +56,11 @@ pub(crate) fn set(
     annotations.legends.clear();
     for world in worlds.all() {
         let Ok(mut stage) = stages.get_mut(world.entity) else { continue };
-        let floors = world.tracks().filter_map(|(entity, _)| meshes.get(entity).ok()).map(MeshLayer::floors).max_by_key(|f| f.len());
+        let floors = world
+            .tracks()
+            .filter_map(|(entity, _)| meshes.get(entity).ok())
+            .map(MeshLayer::floors)
+            .max_by_key(|f| f.len());
         stage.seen_from_agent = rig.mode == CameraMode::Eye(world.state.id);
         stage.cut = match world.state.look.cut {
             _ if stage.seen_from_agent => None,

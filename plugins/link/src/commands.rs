@@ -32,7 +32,13 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(requests: Sender<Request>, messages: Receiver<Message>, waker: Waker) -> Self {
+    /// `messages` may wait for each one. `sent` is the number of the last request that was made before this link.
+    pub fn new(
+        requests: Sender<Request>,
+        messages: impl Iterator<Item = Message> + Send + 'static,
+        sent: u64,
+        waker: Waker,
+    ) -> Self {
         let (deliver, inbox) = crossbeam_channel::bounded(QUEUE);
         std::thread::spawn(move || {
             for message in messages {
@@ -43,7 +49,7 @@ impl Link {
             }
         });
         let (done, undone) = default();
-        Self { requests, inbox, next_id: 0, unanswered: HashSet::new(), overflowed: false, done, undone }
+        Self { requests, inbox, next_id: sent, unanswered: (1..=sent).collect(), overflowed: false, done, undone }
     }
 
     /// Never waits. A refusal becomes a notice.

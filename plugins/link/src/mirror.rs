@@ -26,6 +26,10 @@ impl Directory {
         self.get(&Item::World(id))
     }
 
+    pub fn item(&self, entity: Entity) -> Option<Item> {
+        self.0.iter().find(|(_, own)| **own == entity).map(|(item, _)| item.clone())
+    }
+
     pub fn entities(&self) -> impl Iterator<Item = Entity> + '_ {
         self.0.values().copied()
     }
@@ -63,7 +67,8 @@ pub(crate) fn receive(ecs: &mut Ecs) {
     }
     let directory = ecs.resource::<Directory>();
     if ecs.resource::<Preferences>().active_world.and_then(|id| directory.world(id)).is_none() {
-        let newest = directory.0.keys().filter_map(|item| if let Item::World(id) = item { Some(*id) } else { None }).max();
+        let newest =
+            directory.0.keys().filter_map(|item| if let Item::World(id) = item { Some(*id) } else { None }).max();
         ecs.resource_mut::<Preferences>().active_world = newest;
     }
 }
@@ -73,7 +78,8 @@ fn apply(ecs: &mut Ecs, event: Event) {
         Event::Snapshot(snapshot) => replace_all(ecs, *snapshot),
         Event::World(world) => put_world(ecs, *world),
         Event::Recorded { world, bytes } => {
-            if let Some(mut state) = ecs.resource::<Directory>().world(world).and_then(|e| ecs.get_mut::<WorldState>(e)) {
+            if let Some(mut state) = ecs.resource::<Directory>().world(world).and_then(|e| ecs.get_mut::<WorldState>(e))
+            {
                 state.recorded_bytes = bytes;
             }
         }

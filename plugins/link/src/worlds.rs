@@ -37,7 +37,8 @@ impl Layers {
     }
 
     pub(crate) fn cover(&mut self, track: &Track) {
-        self.time_range = self.time_range.into_iter().chain(track.time_range()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.time_range =
+            self.time_range.into_iter().chain(track.time_range()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     }
 }
 
@@ -51,7 +52,8 @@ pub struct Worlds<'w, 's> {
 impl Worlds<'_, '_> {
     /// The world that `entity` is, or is a layer of.
     pub fn get(&self, entity: Entity) -> Option<WorldRef<'_>> {
-        let (entity, state, layers, playhead) = self.worlds.get(self.layer(entity).map_or(entity, |layer| layer.world)).ok()?;
+        let (entity, state, layers, playhead) =
+            self.worlds.get(self.layer(entity).map_or(entity, |layer| layer.world)).ok()?;
         Some(WorldRef { entity, state, layers, playhead, all: self.layers.as_readonly() })
     }
 
@@ -96,6 +98,12 @@ impl<'a> WorldRef<'a> {
     /// Seconds from the world's start.
     pub fn seconds(&self, nanos: u64) -> f64 {
         nanos.saturating_sub(self.time_range().0) as f64 / 1e9
+    }
+
+    /// Where a time axis ends. A live one grows in doublings, so that what is on it does not creep at every step.
+    pub fn axis_seconds(&self) -> f64 {
+        let seconds = self.seconds(self.time_range().1);
+        if self.is_live() { 20.0 * (seconds / 20.0).max(1.0).log2().ceil().exp2() } else { seconds }
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = (Entity, &'a Track)> + use<'a> {
@@ -149,8 +157,12 @@ impl<'a> WorldRef<'a> {
     pub fn neighbouring_row(&self, forwards: bool) -> Option<u64> {
         let timed = self.tracks().map(|(_, track)| track).filter(|track| track.spec.mode != Mode::Static);
         match forwards {
-            true => timed.filter_map(|track| track.samples().get(track.until(self.now()).len())).map(|row| row.nanos).min(),
-            false => timed.filter_map(|track| track.until(self.now().checked_sub(1)?).last()).map(|row| row.nanos).max(),
+            true => {
+                timed.filter_map(|track| track.samples().get(track.until(self.now()).len())).map(|row| row.nanos).min()
+            }
+            false => {
+                timed.filter_map(|track| track.until(self.now().checked_sub(1)?).last()).map(|row| row.nanos).max()
+            }
         }
     }
 
@@ -169,7 +181,9 @@ fn pose_at(track: &Track, nanos: u64) -> Option<Pose> {
     let past = track.until(nanos);
     let Some(before) = past.last() else { return pose(track.samples().first()?) };
     match track.samples().get(past.len()).filter(|after| after.nanos - before.nanos <= LONGEST_BLEND_NANOS) {
-        Some(after) => Some(pose(before)?.blend(&pose(after)?, (nanos - before.nanos) as f64 / (after.nanos - before.nanos) as f64)),
+        Some(after) => Some(
+            pose(before)?.blend(&pose(after)?, (nanos - before.nanos) as f64 / (after.nanos - before.nanos) as f64),
+        ),
         None => pose(before),
     }
 }

@@ -1,1 +1,112 @@
+//! What lies over the canvas in a window: the bar, outline, inspector, timeline, palette and notices.
+//!
+//! The panels only read. What a person asks of them becomes an [`actions::Action`], which one system carries out.
 
+mod actions;
+mod bar;
+mod controls;
+mod files;
+mod inspector;
+mod notices;
+mod outline;
+mod palette;
+mod perform;
+mod session;
+mod styles;
+mod timeline;
+mod toolbar;
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy_egui::{EguiContexts, EguiPlugin, EguiPostUpdateSet, EguiPrimaryContextPass};
+use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Stage};
+use canvas_link::{EngineState, Notices, Pace, Preferences, Selection, Waker, WorldRef, Worlds};
+use canvas_render::SceneSystems;
+use canvas_space::{Items, Rig, Viewport};
+use canvas_widgets::theme;
+use egui::{LayerId, Ui, UiBuilder};
+
+use crate::actions::Action;
+
+pub use perform::FIRST_SEED;
+
+pub struct OverlaysPlugin;
+
+impl Plugin for OverlaysPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_plugins(EguiPlugin { bindless_mode_array_size: None, ..default() })
+            .init_resource::<Asked>()
+            .init_resource::<files::Dialog>()
+            .init_resource::<palette::Palette>()
+            .configure_sets(PostUpdate, EguiPostUpdateSet::EndPass.before(SceneSystems::Camera))
+            .add_systems(Update, files::receive)
+            .add_systems(EguiPrimaryContextPass, show)
+            .add_systems(PostUpdate, perform::perform.after(EguiPostUpdateSet::EndPass).before(SceneSystems::Camera))
+            .add_systems(Last, session::keep.after(bevy::window::ExitSystems));
+    }
+}
+
+/// This frame's actions.
+#[derive(Resource, Default, Deref, DerefMut)]
+struct Asked(Vec<Action>);
+
+/// All that the panels read.
+#[derive(SystemParam)]
+struct Shell<'w, 's> {
+    worlds: Worlds<'w, 's>,
+    items: Items<'w, 's>,
+    preferences: Res<'w, Preferences>,
+    selection: Res<'w, Selection>,
+    engine: Res<'w, EngineState>,
+    rig: Res<'w, Rig>,
+    stages: Query<'w, 's, &'static Stage>,
+    drawn: Query<'w, 's, AnyOf<(&'static CloudLayer, &'static MeshLayer, &'static PathLayer)>>,
+}
+
+impl Shell<'_, '_> {
+    fn active(&self) -> Option<WorldRef<'_>> {
+        self.worlds.by_id(self.preferences.active_world)
+    }
+
+    fn is_driving(&self) -> bool {
+        self.active().is_some_and(|world| world.state.driver == Some(canvas_model::Driver::Person))
+    }
+}
+
+fn show(
+    mut contexts: EguiContexts,
+    shell: Shell,
+    (mut asked, mut palette, mut notices): (ResMut<Asked>, ResMut<palette::Palette>, ResMut<Notices>),
+    (mut viewport, mut pace, waker): (ResMut<Viewport>, ResMut<Pace>, Res<Waker>),
+) -> Result {
+    let context = contexts.ctx_mut()?;
+    if !theme::apply(context, shell.preferences.theme) || !shell.engine.known {
+        pace.moving = true;
+        return Ok(());
+    }
+    let asked = &mut asked.0;
+    let typing = palette.is_open() || context.egui_wants_keyboard_input();
+    let in_menu = palette.is_open() || egui::Popup::is_any_open(context);
+    if !typing {
+        actions::read_keys(context, shell.is_driving(), asked);
+    }
+    let root = UiBuilder::new().layer_id(LayerId::background()).max_rect(context.viewport_rect());
+    let ui = &mut Ui::new(context.clone(), "root".into(), root);
+    bar::show(ui, &shell, asked);
+    timeline::show(ui, &shell, asked);
+    outline::show(ui, &shell, asked);
+    inspector::show(ui, &shell, asked);
+    let free = ui.available_rect_before_wrap();
+    let mut floating = toolbar::show(context, free, &shell, asked);
+    floating.extend(notices::show(context, free, &shell, &mut notices, &waker));
+    palette.show(context, &shell, asked);
+
+    let pixels = |rect: egui::Rect| {
+        let [min, max] = [rect.min, rect.max].map(|corner| Vec2::new(corner.x, corner.y) * context.pixels_per_point());
+        Rect::from_corners(min, max)
+    };
+    viewport.free = pixels(free);
+    viewport.floating = floating.into_iter().map(pixels).collect();
+    viewport.pointer_taken = in_menu;
+    viewport.keyboard_taken = typing;
+    Ok(())
+}

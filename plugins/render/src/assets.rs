@@ -71,7 +71,8 @@ impl Model {
     /// A texture that cannot be decoded is left out.
     pub fn new(mesh: &Mesh) -> Self {
         let decode = |image| canvas_formats::decode_image(image).inspect_err(|cause| tracing::warn!("{cause}")).ok();
-        let textures: Vec<_> = mesh.textures.iter().map(|image| decode(image).map(Picture::new).map(Arc::new)).collect();
+        let textures: Vec<_> =
+            mesh.textures.iter().map(|image| decode(image).map(Picture::new).map(Arc::new)).collect();
         let mut pieces: Vec<Piece> = Vec::new();
         let mut filling = HashMap::new();
         for part in &mesh.parts {
@@ -83,7 +84,10 @@ impl Model {
                 let has_room = |&index: &usize| pieces[index].indices.len() < 4 * VERTICES_PER_PIECE;
                 let index = filling.get(&texture).copied().filter(has_room).unwrap_or(pieces.len());
                 if index == pieces.len() {
-                    pieces.push(Piece { texture: texture.and_then(|id| textures[id as usize].clone()), ..Piece::default() });
+                    pieces.push(Piece {
+                        texture: texture.and_then(|id| textures[id as usize].clone()),
+                        ..Piece::default()
+                    });
                     filling.insert(texture, index);
                 }
                 let piece = &mut pieces[index];
@@ -102,7 +106,9 @@ impl Model {
 
     pub fn bytes(&self) -> usize {
         let piece = |piece: &Piece| {
-            size_of_val(&*piece.vertices) + size_of_val(&*piece.indices) + piece.texture.as_ref().map_or(0, |t| t.bytes())
+            size_of_val(&*piece.vertices)
+                + size_of_val(&*piece.indices)
+                + piece.texture.as_ref().map_or(0, |t| t.bytes())
         };
         self.pieces.iter().map(piece).sum::<usize>() + size_of_val(&*self.surface.triangles)
     }
@@ -143,7 +149,8 @@ impl Lines {
         let bounds = Bounds::around(ends.as_flattened().iter().map(|(place, _)| *place));
         let origin = bounds.map_or(DVec3::ZERO, |bounds| bounds.center());
         let segments = ends.into_iter().map(|ends| {
-            let [(start, start_color), (end, end_color)] = ends.map(|(p, [r, g, b])| ((p - origin).as_vec3(), [r, g, b, 255]));
+            let [(start, start_color), (end, end_color)] =
+                ends.map(|(p, [r, g, b])| ((p - origin).as_vec3(), [r, g, b, 255]));
             Segment { start, start_color, end, end_color }
         });
         Self { origin, segments: segments.collect(), bounds }

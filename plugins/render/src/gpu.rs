@@ -66,7 +66,15 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     pub const fn new(shader: Shader, attributes: &'static [wgpu::VertexAttribute]) -> Self {
-        Self { shader, fragment: "fragment", attributes, instanced: false, blended: false, depth: DepthUse::Absent, samples: 1 }
+        Self {
+            shader,
+            fragment: "fragment",
+            attributes,
+            instanced: false,
+            blended: false,
+            depth: DepthUse::Absent,
+            samples: 1,
+        }
     }
 }
 
@@ -177,13 +185,19 @@ impl Gpu {
 
     /// Binds `resources` in order, from 0.
     pub(crate) fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
-        let entries = (0..).zip(resources).map(|(binding, one)| wgpu::BindGroupEntry { binding, resource: one.clone() });
+        let entries =
+            (0..).zip(resources).map(|(binding, one)| wgpu::BindGroupEntry { binding, resource: one.clone() });
         let entries: Vec<_> = entries.collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
     /// Starts drawing with `spec`, with `uniform` as all of its first bind group.
-    pub(crate) fn begin<T: bytemuck::Pod>(&self, pass: &mut wgpu::RenderPass, spec: Pipeline, uniform: T) -> wgpu::RenderPipeline {
+    pub(crate) fn begin<T: bytemuck::Pod>(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        spec: Pipeline,
+        uniform: T,
+    ) -> wgpu::RenderPipeline {
         let pipeline = self.pipeline(spec);
         pass.set_pipeline(&pipeline);
         let group = self.bind(&pipeline.get_bind_group_layout(0), &[self.uniform(uniform).as_entire_binding()]);
@@ -191,7 +205,13 @@ impl Gpu {
         pipeline
     }
 
-    pub(crate) fn texture(&self, [width, height]: [u32; 2], format: wgpu::TextureFormat, levels: u32, samples: u32) -> wgpu::Texture {
+    pub(crate) fn texture(
+        &self,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+        levels: u32,
+        samples: u32,
+    ) -> wgpu::Texture {
         use wgpu::TextureUsages as Usage;
         let read = Usage::TEXTURE_BINDING | Usage::COPY_DST | Usage::COPY_SRC;
         self.device.create_texture(&wgpu::TextureDescriptor {
@@ -221,7 +241,8 @@ impl<Asset, Held> Default for Resident<Asset, Held> {
 impl<Asset, Held> Resident<Asset, Held> {
     /// The weak reference keeps the address from being reused, so the address can be the key.
     pub fn get(&mut self, asset: &Arc<Asset>, upload: impl FnOnce() -> Held) -> &mut Held {
-        let entry = self.copies.entry(Arc::as_ptr(asset) as usize).or_insert_with(|| (Arc::downgrade(asset), upload(), 0));
+        let entry =
+            self.copies.entry(Arc::as_ptr(asset) as usize).or_insert_with(|| (Arc::downgrade(asset), upload(), 0));
         entry.2 = 0;
         &mut entry.1
     }

@@ -41,6 +41,10 @@ pub(crate) fn draw(gpu: &Gpu, pass: &mut wgpu::RenderPass, samples: u32, lens: &
         reach: (metres_per_pixel * lens.span * 2.6 / cell) as f32,
         fineness: (magnitude.ceil() - magnitude) as f32,
     };
-    gpu.begin(pass, Pipeline { blended: true, depth: DepthUse::Test, samples, ..Pipeline::new(shaders::GROUND, &[]) }, uniform);
+    gpu.begin(
+        pass,
+        Pipeline { blended: true, depth: DepthUse::Test, samples, ..Pipeline::new(shaders::GROUND, &[]) },
+        uniform,
+    );
     pass.draw(0..3, 0..1);
 }

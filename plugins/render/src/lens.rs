@@ -94,7 +94,9 @@ impl Lens {
             Projection::Perspective { .. } => {
                 Ray { origin: DVec3::ZERO, direction: offset.extend(-1.0).normalize(), width: (0.0, width) }
             }
-            Projection::Parallel { .. } => Ray { origin: offset.extend(0.0), direction: DVec3::NEG_Z, width: (width, 0.0) },
+            Projection::Parallel { .. } => {
+                Ray { origin: offset.extend(0.0), direction: DVec3::NEG_Z, width: (width, 0.0) }
+            }
         };
         ray.transformed(&self.pose.affine())
     }

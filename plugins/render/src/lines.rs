@@ -10,7 +10,10 @@ use crate::{
 const PIPELINE: Pipeline = Pipeline {
     instanced: true,
     blended: true,
-    ..Pipeline::new(shaders::LINES, &wgpu::vertex_attr_array![0 => Float32x3, 1 => Unorm8x4, 2 => Float32x3, 3 => Unorm8x4])
+    ..Pipeline::new(
+        shaders::LINES,
+        &wgpu::vertex_attr_array![0 => Float32x3, 1 => Unorm8x4, 2 => Float32x3, 3 => Unorm8x4],
+    )
 };
 const SEGMENTS_PER_BUFFER: usize = 1 << 22;
 const IDLE_FRAMES: u32 = 60;
@@ -50,7 +53,8 @@ impl LineBuffers {
             let depth = if hidden { DepthUse::OnlyHidden } else { DepthUse::Test };
             gpu.begin(pass, Pipeline { depth, samples, ..PIPELINE }, uniform);
             let parts = draw.lines.segments.chunks(SEGMENTS_PER_BUFFER);
-            let buffers = self.0.get(&draw.lines, || parts.map(|part| gpu.buffer(part, wgpu::BufferUsages::VERTEX)).collect());
+            let buffers =
+                self.0.get(&draw.lines, || parts.map(|part| gpu.buffer(part, wgpu::BufferUsages::VERTEX)).collect());
             for (buffer, first) in buffers.iter().zip((0..).step_by(SEGMENTS_PER_BUFFER)) {
                 let within = |index: usize| index.saturating_sub(first).min(SEGMENTS_PER_BUFFER) as u32;
                 if within(draw.range.start) < within(draw.range.end) {

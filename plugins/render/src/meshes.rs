@@ -12,7 +12,10 @@ use crate::{
 
 const PIPELINE: Pipeline = Pipeline {
     depth: DepthUse::TestAndWrite,
-    ..Pipeline::new(shaders::MESH, &wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2])
+    ..Pipeline::new(
+        shaders::MESH,
+        &wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2],
+    )
 };
 const IDLE_FRAMES: u32 = 600;
 
@@ -49,7 +52,8 @@ impl Meshes {
                 continue;
             }
             let to_canvas = *to_canvas * DAffine3::from_translation(surface.origin);
-            let direction = |world| to_canvas.inverse().transform_vector3(world).normalize().extend(0.0).as_vec4().into();
+            let direction =
+                |world| to_canvas.inverse().transform_vector3(world).normalize().extend(0.0).as_vec4().into();
             let uniform = Uniform {
                 clip_from_local: (lens.clip_from_pixel() * pixel_from_canvas * to_canvas).as_mat4().to_cols_array(),
                 planes: draw.clip.in_frame(&to_canvas).0.map(|plane| plane.as_vec4().into()),
@@ -77,8 +81,9 @@ fn upload(gpu: &Gpu, textures: &Textures, model: &Model) -> Vec<Uploaded> {
     let pieces = model.pieces.iter().map(|piece| Uploaded {
         vertices: gpu.buffer(&piece.vertices, wgpu::BufferUsages::VERTEX),
         indices: gpu.buffer(&piece.indices, wgpu::BufferUsages::INDEX),
-        texture: (piece.texture.as_ref())
-            .map(|picture| views.entry(Arc::as_ptr(picture)).or_insert_with(|| textures.mipmapped(gpu, picture)).clone()),
+        texture: (piece.texture.as_ref()).map(|picture| {
+            views.entry(Arc::as_ptr(picture)).or_insert_with(|| textures.mipmapped(gpu, picture)).clone()
+        }),
     });
     pieces.collect()
 }

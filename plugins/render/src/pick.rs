@@ -42,7 +42,8 @@ impl Scene {
         let ray = self.lens.ray(pixel);
         let surfaces = nearest(hits(&self.meshes, ray, mesh).chain(hits(&self.clouds, ray, cloud)));
         // Of quads in one plane, the last drawn is on top.
-        let quads = hits(&self.quads, ray, quad).reduce(|a, b| if b.distance <= a.distance * (1.0 + 1e-9) { b } else { a });
+        let quads =
+            hits(&self.quads, ray, quad).reduce(|a, b| if b.distance <= a.distance * (1.0 + 1e-9) { b } else { a });
         let front = nearest(surfaces.into_iter().chain(quads));
         let on_board = front.is_some_and(|front| self.board_at(pixel).is_some_and(|board| board <= front.distance));
         // Lines show through a world's surfaces, so there they are picked first.

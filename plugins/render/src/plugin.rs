@@ -2,7 +2,10 @@
 
 use bevy::{
     camera::{CameraMainTextureUsages, ClearColorConfig},
-    core_pipeline::{Core3d, Core3dSystems, tonemapping::{DebandDither, Tonemapping}},
+    core_pipeline::{
+        Core3d, Core3dSystems,
+        tonemapping::{DebandDither, Tonemapping},
+    },
     prelude::*,
     render::{
         MainWorld, RenderApp,
@@ -90,6 +93,10 @@ fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) 
 
 fn present(view: ViewQuery<&ViewTarget>, renderer: Res<SharedRenderer>, mut context: RenderContext) {
     let (from, to) = (renderer.picture(), view.into_inner().main_texture());
-    let size = wgpu::Extent3d { width: from.width().min(to.width()), height: from.height().min(to.height()), depth_or_array_layers: 1 };
+    let size = wgpu::Extent3d {
+        width: from.width().min(to.width()),
+        height: from.height().min(to.height()),
+        depth_or_array_layers: 1,
+    };
     context.command_encoder().copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), size);
 }

@@ -167,7 +167,9 @@ impl Points {
         encoder.clear_buffer(pixels, 0, Some(bytes));
         let frame = gpu.uniform([corner.x, corner.y, size.x, size.y]);
         let dispatches = self.pages.iter().zip(&plan.pages).filter_map(|(page, draws)| {
-            let in_band = draws.iter().filter(|(_, [top, bottom])| (*top as i32) < corner.y + size.y && *bottom as i32 > corner.y);
+            let in_band = draws
+                .iter()
+                .filter(|(_, [top, bottom])| (*top as i32) < corner.y + size.y && *bottom as i32 > corner.y);
             let draws: Vec<_> = in_band.map(|(draw, _)| *draw).collect();
             let page = page.as_ref().filter(|_| !draws.is_empty())?;
             Some((&page.buffer, gpu.buffer(&draws, wgpu::BufferUsages::STORAGE), draws.len() as u32))
@@ -192,10 +194,24 @@ impl Points {
             Projection::Parallel { depth, .. } => lens.focal() * depth / 2.0,
         };
         let relief = (depth_in_pixels / f64::from(reach(lens))) as f32;
-        let uniform = BandUniform { corner: corner.into(), size: size.into(), reach: reach(lens) as i32, relief, padding: [0; 2] };
+        let uniform = BandUniform {
+            corner: corner.into(),
+            size: size.into(),
+            reach: reach(lens) as i32,
+            relief,
+            padding: [0; 2],
+        };
         let uniform = gpu.uniform(uniform);
-        let pipeline = gpu.pipeline(Pipeline { depth: DepthUse::TestAndWrite, samples, ..Pipeline::new(shaders::POINTS_RESOLVE, &[]) });
-        let resources = [uniform.as_entire_binding(), pixels.as_entire_binding(), wgpu::BindingResource::TextureView(&self.colormap)];
+        let pipeline = gpu.pipeline(Pipeline {
+            depth: DepthUse::TestAndWrite,
+            samples,
+            ..Pipeline::new(shaders::POINTS_RESOLVE, &[])
+        });
+        let resources = [
+            uniform.as_entire_binding(),
+            pixels.as_entire_binding(),
+            wgpu::BindingResource::TextureView(&self.colormap),
+        ];
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &gpu.bind(&pipeline.get_bind_group_layout(0), &resources), &[]);
         pass.set_scissor_rect(band.corner.x, band.corner.y, band.size.x, band.size.y);

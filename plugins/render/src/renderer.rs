@@ -110,14 +110,20 @@ impl Renderer {
         let buffer = gpu.blank_buffer(u64::from(stride) * u64::from(size.height), wgpu::BufferUsages::MAP_READ);
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_buffer(self.picture.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer: &buffer, layout }, size);
+        encoder.copy_texture_to_buffer(
+            self.picture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            size,
+        );
         gpu.queue.submit([encoder.finish()]);
         let (sender, mapped) = crossbeam_channel::bounded(1);
         buffer.map_async(wgpu::MapMode::Read, .., move |result| sender.send(result).unwrap_or_default());
         gpu.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| error.to_string())?;
         mapped.recv().map_err(|error| error.to_string())?.map_err(|error| error.to_string())?;
         let mut pixels = image::RgbaImage::new(size.width, size.height);
-        for (row, padded) in pixels.chunks_mut(4 * size.width as usize).zip(buffer.get_mapped_range(..).chunks(stride as usize)) {
+        for (row, padded) in
+            pixels.chunks_mut(4 * size.width as usize).zip(buffer.get_mapped_range(..).chunks(stride as usize))
+        {
             row.copy_from_slice(&padded[..row.len()]);
         }
         Ok(pixels)
@@ -153,7 +159,10 @@ fn begin<'a>(
             view: target.color.as_ref().unwrap_or(picture),
             depth_slice: None,
             resolve_target: (last && target.color.is_some()).then_some(picture),
-            ops: wgpu::Operations { load: color.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store: wgpu::StoreOp::Store },
+            ops: wgpu::Operations {
+                load: color.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
+                store: wgpu::StoreOp::Store,
+            },
         })],
         depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
             view: &target.depth,

@@ -44,7 +44,8 @@ impl Scene {
         fn each<T>(all: &[Drawn<T>], bounds: fn(&T) -> Option<Bounds>) -> impl Iterator<Item = (Entity, Bounds)> {
             all.iter().filter_map(move |one| Some((one.owner?, bounds(&one.draw)?.transformed(&one.to_canvas))))
         }
-        let flat = |quad: &Quad| Bounds::around([quad.rect.min, quad.rect.max].map(|corner| corner.as_dvec2().extend(0.0)));
+        let flat =
+            |quad: &Quad| Bounds::around([quad.rect.min, quad.rect.max].map(|corner| corner.as_dvec2().extend(0.0)));
         each(&self.meshes, |draw| draw.model.surface.bounds)
             .chain(each(&self.clouds, |draw| draw.cloud.bounds))
             .chain(each(&self.lines, |draw| draw.lines.bounds))
@@ -138,7 +139,8 @@ pub struct CloudDraw {
 
 impl PartialEq for CloudDraw {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.cloud, &other.cloud) && (self.clip, self.color, self.size) == (other.clip, other.color, other.size)
+        Arc::ptr_eq(&self.cloud, &other.cloud)
+            && (self.clip, self.color, self.size) == (other.clip, other.color, other.size)
     }
 }
 

@@ -73,14 +73,17 @@ impl Sheets {
         let pipeline = gpu.pipeline(PIPELINE);
         pass.set_pipeline(&pipeline);
         let share = |point: egui::Pos2| Vec2::from(<[f32; 2]>::from((point - paint.region.min) / paint.region.size()));
-        let pixel = |point| (share(point).clamp(Vec2::ZERO, Vec2::ONE) * Vec2::from(paint.sheet.size.map(|n| n as f32))).round();
+        let pixel = |point| {
+            (share(point).clamp(Vec2::ZERO, Vec2::ONE) * Vec2::from(paint.sheet.size.map(|n| n as f32))).round()
+        };
         for ClippedPrimitive { clip_rect, primitive } in &paint.primitives {
             let Primitive::Mesh(mesh) = primitive else { continue };
             let view = match mesh.texture_id {
                 TextureId::User(index) => paint.pictures.get(index as usize).map(|one| textures.picture(gpu, one)),
                 id => self.atlases.get(&(paint.context, id)).map(|atlas| atlas.create_view(&Default::default())),
             };
-            let (corner, size) = (pixel(clip_rect.min).as_uvec2(), (pixel(clip_rect.max) - pixel(clip_rect.min)).as_uvec2());
+            let (corner, size) =
+                (pixel(clip_rect.min).as_uvec2(), (pixel(clip_rect.max) - pixel(clip_rect.min)).as_uvec2());
             let Some(view) = view.filter(|_| size.min_element() > 0 && !mesh.indices.is_empty()) else { continue };
             let mut vertices = mesh.vertices.clone();
             for vertex in &mut vertices {
@@ -89,7 +92,10 @@ impl Sheets {
             pass.set_scissor_rect(corner.x, corner.y, size.x, size.y);
             textures.bind(gpu, &mut pass, &pipeline, 0, &view, false);
             pass.set_vertex_buffer(0, gpu.buffer(&vertices, wgpu::BufferUsages::VERTEX).slice(..));
-            pass.set_index_buffer(gpu.buffer(&mesh.indices, wgpu::BufferUsages::INDEX).slice(..), wgpu::IndexFormat::Uint32);
+            pass.set_index_buffer(
+                gpu.buffer(&mesh.indices, wgpu::BufferUsages::INDEX).slice(..),
+                wgpu::IndexFormat::Uint32,
+            );
             pass.draw_indexed(0..mesh.indices.len() as u32, 0, 0..1);
         }
         drop(pass);

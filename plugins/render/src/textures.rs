@@ -35,7 +35,9 @@ impl Textures {
 
     /// For a picture that changes often: it gets no mipmaps.
     pub fn picture(&mut self, gpu: &Gpu, picture: &Arc<Picture>) -> wgpu::TextureView {
-        self.pictures.get(picture, || upload(gpu, picture.size(), &picture.0, 1).create_view(&Default::default())).clone()
+        self.pictures
+            .get(picture, || upload(gpu, picture.size(), &picture.0, 1).create_view(&Default::default()))
+            .clone()
     }
 
     pub fn mipmapped(&self, gpu: &Gpu, picture: &Picture) -> wgpu::TextureView {

@@ -80,12 +80,14 @@ pub(crate) fn lend(
         let (ray, sight) = (scene.lens.ray(pixel), framing::rotation(&rig.orbit) * DVec3::Z);
         let ground = ray.hit_plane(DVec3::ZERO, DVec3::Y).filter(|distance| *distance < 3.0 * rig.orbit.radius);
         let in_air = ground.or(ray.hit_plane(rig.orbit.focus, sight)).map(|distance| ray.at(distance));
-        lent.anchor = pointer.hit.map(|hit| hit.point).or(in_air).filter(|_| !matches!(rig.mode, CameraMode::Follow(_)));
+        lent.anchor =
+            pointer.hit.map(|hit| hit.point).or(in_air).filter(|_| !matches!(rig.mode, CameraMode::Follow(_)));
         lent.anchor.into_iter().for_each(|anchor| refocus(&mut rig, anchor));
     }
     pointer.pivot.into_iter().for_each(|pivot| refocus(&mut rig, pivot));
 
-    let behind = Vec2::new(controls.target_yaw, controls.target_pitch) - Vec2::new(controls.yaw.unwrap_or(0.0), controls.pitch.unwrap_or(0.0));
+    let behind = Vec2::new(controls.target_yaw, controls.target_pitch)
+        - Vec2::new(controls.yaw.unwrap_or(0.0), controls.pitch.unwrap_or(0.0));
     lent.angles = Vec2::new(0.0, rig.orbit.pitch as f32);
     let target = lent.angles + behind + pointer.orbit * Vec2::new(-1.0, 1.0) * RADIANS_PER_POINT / viewport.scale;
     (controls.yaw, controls.pitch) = (Some(lent.angles.x), Some(lent.angles.y));
@@ -107,7 +109,8 @@ pub(crate) fn take_back(
     let (turn, zoom) = ((angles - lent.angles).as_dvec2(), f64::from(controls.radius.unwrap_or(1.0)));
     let dragged = pointer.pan * Vec2::new(-1.0, 1.0) * SPREAD as f32 / viewport.size.y as f32;
     let pan = (transform.rotation.inverse() * controls.target_focus + dragged.extend(0.0)).as_dvec3();
-    pace.moving |= angles != Vec2::new(controls.target_yaw, controls.target_pitch) || controls.radius != Some(controls.target_radius);
+    pace.moving |= angles != Vec2::new(controls.target_yaw, controls.target_pitch)
+        || controls.radius != Some(controls.target_radius);
     if turn.length() < 1e-6 && zoom == 1.0 && pan == DVec3::ZERO {
         return;
     }
@@ -123,7 +126,12 @@ pub(crate) fn take_back(
 }
 
 /// WASD flies along the line of sight, and Q and E down and up, at a speed that suits the zoom.
-pub(crate) fn fly(keys: Res<ButtonInput<KeyCode>>, viewport: Res<Viewport>, mut rig: ResMut<Rig>, mut pace: ResMut<Pace>) {
+pub(crate) fn fly(
+    keys: Res<ButtonInput<KeyCode>>,
+    viewport: Res<Viewport>,
+    mut rig: ResMut<Rig>,
+    mut pace: ResMut<Pace>,
+) {
     use KeyCode::*;
     if viewport.keyboard_taken || keys.any_pressed([ControlLeft, ControlRight, SuperLeft, SuperRight, AltLeft]) {
         return;

@@ -41,7 +41,16 @@ pub struct Viewport {
 impl Viewport {
     pub fn new(size: UVec2, scale: f32, headless: bool) -> Self {
         let free = if headless { Rect::from_corners(Vec2::ZERO, size.as_vec2()) } else { Rect::default() };
-        Self { size, scale, free, floating: Vec::new(), pointer_taken: false, keyboard_taken: false, clean: false, headless }
+        Self {
+            size,
+            scale,
+            free,
+            floating: Vec::new(),
+            pointer_taken: false,
+            keyboard_taken: false,
+            clean: false,
+            headless,
+        }
     }
 
     fn is_canvas_at(&self, pixel: Vec2) -> bool {
@@ -65,7 +74,10 @@ impl Plugin for SpacePlugin {
             return;
         }
         app.add_plugins(PanOrbitCameraPlugin)
-            .configure_sets(PostUpdate, PanOrbitCameraSystemSet.in_set(SceneSystems::Camera).before(CameraUpdateSystems))
+            .configure_sets(
+                PostUpdate,
+                PanOrbitCameraSystemSet.in_set(SceneSystems::Camera).before(CameraUpdateSystems),
+            )
             .add_systems(PreUpdate, controls::measure_window)
             .add_systems(
                 PostUpdate,

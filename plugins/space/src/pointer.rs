@@ -48,12 +48,20 @@ pub struct Click {
 enum Gesture {
     #[default]
     None,
-    Pressed { button: MouseButton, at: Vec2, hit: Option<Hit> },
+    Pressed {
+        button: MouseButton,
+        at: Vec2,
+        hit: Option<Hit>,
+    },
     Orbit,
     Pan,
     InCard,
     /// `grip` is where it was taken hold of.
-    Move { entity: Entity, grip: DVec3, from: Placement },
+    Move {
+        entity: Entity,
+        grip: DVec3,
+        from: Placement,
+    },
 }
 
 #[derive(Default)]
@@ -133,9 +141,15 @@ pub(crate) fn track(
                 }
             }
             WindowEvent::MouseButtonInput(input) if input.state == ButtonState::Pressed => {
-                if let (Gesture::None, Some(at)) = (tracker.gesture, tracker.cursor.filter(|at| viewport.is_canvas_at(*at))) {
+                if let (Gesture::None, Some(at)) =
+                    (tracker.gesture, tracker.cursor.filter(|at| viewport.is_canvas_at(*at)))
+                {
                     let in_card = pointer.drag_taken && input.button == MouseButton::Left;
-                    tracker.gesture = if in_card { Gesture::InCard } else { Gesture::Pressed { button: input.button, at, hit: pick(at) } };
+                    tracker.gesture = if in_card {
+                        Gesture::InCard
+                    } else {
+                        Gesture::Pressed { button: input.button, at, hit: pick(at) }
+                    };
                 }
             }
             WindowEvent::MouseButtonInput(_) => match std::mem::take(&mut tracker.gesture) {

@@ -14,7 +14,12 @@ pub(crate) struct Shown {
     since: Option<Instant>,
 }
 
-pub(crate) fn choose_quality(mut scene: ResMut<Scene>, adapter: Res<RenderAdapterInfo>, waker: Res<Waker>, mut shown: Local<Shown>) {
+pub(crate) fn choose_quality(
+    mut scene: ResMut<Scene>,
+    adapter: Res<RenderAdapterInfo>,
+    waker: Res<Waker>,
+    mut shown: Local<Shown>,
+) {
     let same = scene.looks_like(&shown.scene);
     // Rest is counted from the frame after the change, so that a slow frame does not pass for it.
     let still_for = if same { shown.since.get_or_insert_with(Instant::now).elapsed() } else { Duration::ZERO };

@@ -105,7 +105,9 @@ impl Rig {
 /// The slopes, from the camera's axis, of the edges of the area that fitted things go in.
 fn window(viewport: &Viewport) -> (DVec2, DVec2) {
     let area = viewport.free.inflate(-viewport.free.size().min_element() * 0.05);
-    let slope = |pixel: Vec2| (pixel - viewport.size.as_vec2() / 2.0).as_dvec2() * DVec2::new(1.0, -1.0) * SPREAD / f64::from(viewport.size.y);
+    let slope = |pixel: Vec2| {
+        (pixel - viewport.size.as_vec2() / 2.0).as_dvec2() * DVec2::new(1.0, -1.0) * SPREAD / f64::from(viewport.size.y)
+    };
     (slope(area.min).min(slope(area.max)), slope(area.min).max(slope(area.max)))
 }
 
@@ -135,12 +137,15 @@ pub(crate) fn direct(
         if points.is_empty() { from } else { framing::fit(&from, &points, low, high) }
     };
     let overview = |shown: &[WorldRef]| {
-        let is_flat = |world: &WorldRef| world.state.canvas_bounds().is_none_or(|b| b.size().y < 0.4 * b.size().x.min(b.size().z));
+        let is_flat = |world: &WorldRef| {
+            world.state.canvas_bounds().is_none_or(|b| b.size().y < 0.4 * b.size().x.min(b.size().z))
+        };
         Orbit { pitch: if shown.iter().all(is_flat) { OVERVIEW.pitch } else { LOW_PITCH }, ..OVERVIEW }
     };
     let everything = || directory.entities().filter(|entity| !viewport.clean || worlds.get(*entity).is_some());
     if !rig.arrivals.is_empty() && engine.tasks.is_empty() {
-        let new: Vec<_> = std::mem::take(&mut rig.arrivals).into_iter().filter_map(|id| worlds.by_id(Some(id))).collect();
+        let new: Vec<_> =
+            std::mem::take(&mut rig.arrivals).into_iter().filter_map(|id| worlds.by_id(Some(id))).collect();
         let mut shown = new.iter().flat_map(|world| items.boards_of(world.state.id).chain([world.entity]));
         rig.fly(fit(overview(&new), &mut shown), CameraMode::Free);
     }
@@ -154,21 +159,29 @@ pub(crate) fn direct(
                 // Without perspective, height takes no room.
                 let level = points.iter().map(|point| point.y).fold(f64::MIN, f64::max);
                 let points: Vec<_> = points.iter().map(|point| point.with_y(level)).collect();
-                rig.fly(if points.is_empty() { above } else { framing::fit(&above, &points, low, high) }, CameraMode::Free);
+                rig.fly(
+                    if points.is_empty() { above } else { framing::fit(&above, &points, low, high) },
+                    CameraMode::Free,
+                );
                 rig.parallel = true;
             }
             CameraMove::Focus(entity) => match items.board_of(entity) {
                 Some((board, placed)) => {
-                    let square_on = framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
+                    let square_on =
+                        framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
                     rig.fly(fit(square_on, &mut [entity].into_iter()), CameraMode::Facing(board));
                 }
                 None => rig.fly(fit(from, &mut [entity].into_iter()), CameraMode::Free),
             },
             CameraMove::Follow(id) => {
                 let Some(world) = worlds.by_id(Some(id)) else { continue };
-                let radius = world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.55).min(30.0));
+                let radius =
+                    world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.55).min(30.0));
                 let focus = agent_position(&world).unwrap_or(from.focus);
-                rig.fly(Orbit { focus, radius: radius.max(0.1), pitch: from.pitch.clamp(0.6, 1.1), ..from }, CameraMode::Follow(id));
+                rig.fly(
+                    Orbit { focus, radius: radius.max(0.1), pitch: from.pitch.clamp(0.6, 1.1), ..from },
+                    CameraMode::Follow(id),
+                );
             }
             CameraMove::Eye(id) => rig.fly(from, CameraMode::Eye(id)),
             CameraMove::Back => rig.fly(from, CameraMode::Free),

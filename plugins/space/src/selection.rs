@@ -45,6 +45,13 @@ impl Items<'_, '_> {
         self.boards.iter().filter(move |(_, board)| board.world == Some(world)).map(|(entity, _)| entity)
     }
 
+    /// The world whose time `entity` shows.
+    pub fn clock_of(&self, entity: Entity) -> Option<WorldId> {
+        self.board_of(entity)
+            .and_then(|(_, placed)| placed.world)
+            .or(self.worlds.get(entity).map(|world| world.state.id))
+    }
+
     pub fn card_index(&self, entity: Entity) -> Option<usize> {
         self.cards.get(entity).ok().map(|card| card.index)
     }
@@ -84,11 +91,12 @@ pub(crate) fn click(
         }
         let Some(owner) = owner else { continue };
         let (board, world) = (items.board_of(owner), items.worlds.get(owner));
-        let clock = board.and_then(|(_, placed)| placed.world).or(world.map(|world| world.state.id));
-        preferences.active_world = clock.or(preferences.active_world);
+        preferences.active_world = items.clock_of(owner).or(preferences.active_world);
         if click.double {
             selection.0 = None;
-            moves.write(CameraMove::Focus(board.map(|(board, _)| board).or(world.map(|world| world.entity)).unwrap_or(owner)));
+            moves.write(CameraMove::Focus(
+                board.map(|(board, _)| board).or(world.map(|world| world.entity)).unwrap_or(owner),
+            ));
         }
     }
 }

@@ -63,8 +63,13 @@ pub(super) fn show(ui: &mut Ui, card: &Card, state: &mut CardState) -> Result<()
     let (all, end) = series(card)?;
     let palette = Palette::current(ui);
     legend(ui, card, &all, state);
-    let shown: Vec<_> = all.iter().zip(palette.series.iter().cycle()).filter(|(one, _)| !state.hidden_series.contains(&one.name)).collect();
-    let unit = shown.first().map(|(one, _)| one.unit.as_str()).filter(|unit| shown.iter().all(|(one, _)| one.unit == *unit));
+    let shown: Vec<_> = all
+        .iter()
+        .zip(palette.series.iter().cycle())
+        .filter(|(one, _)| !state.hidden_series.contains(&one.name))
+        .collect();
+    let unit =
+        shown.first().map(|(one, _)| one.unit.as_str()).filter(|unit| shown.iter().all(|(one, _)| one.unit == *unit));
     let x_label = |x: f64| match card.field("labels").get(x as usize) {
         _ if card.is_fed() => format!("{} s", text::number(x, None)),
         Some(label) => as_text(label),
@@ -95,11 +100,19 @@ pub(super) fn show(ui: &mut Ui, card: &Card, state: &mut CardState) -> Result<()
         .y_grid_spacer(move |input| round_marks(&input, rows.into(), 0.0))
         .custom_x_axes(vec![AxisHints::new_x().label_spacing(1.0..=2.0).formatter(|mark, _| x_label(mark.value))])
         .custom_y_axes(vec![
-            AxisHints::new_y().label_spacing(1.0..=2.0).min_thickness(38.0).formatter(|mark, _| y_label(mark.value, unit.unwrap_or(""))),
+            AxisHints::new_y()
+                .label_spacing(1.0..=2.0)
+                .min_thickness(38.0)
+                .formatter(|mark, _| y_label(mark.value, unit.unwrap_or(""))),
         ])
-        .show(ui, |plot| shown.iter().for_each(|(one, color)| plot.line(Line::new(&one.name, one.points.clone()).color(**color).width(2.0))));
+        .show(ui, |plot| {
+            shown
+                .iter()
+                .for_each(|(one, color)| plot.line(Line::new(&one.name, one.points.clone()).color(**color).width(2.0)))
+        });
 
-    let pointed = plot.response.hover_pos().map(|pointer| plot.transform.value_from_position(pointer).x.clamp(0.0, end));
+    let pointed =
+        plot.response.hover_pos().map(|pointer| plot.transform.value_from_position(pointer).x.clamp(0.0, end));
     for (index, (one, color)) in shown.iter().enumerate() {
         let nearest = |x: f64| one.points.iter().min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()));
         let Some(&point) = pointed.map_or(one.points.last(), nearest) else { continue };
@@ -112,7 +125,14 @@ pub(super) fn show(ui: &mut Ui, card: &Card, state: &mut CardState) -> Result<()
     Ok(())
 }
 
-fn mark_point(ui: &Ui, transform: &PlotTransform, point: [f64; 2], color: egui::Color32, label: Option<String>, row: usize) {
+fn mark_point(
+    ui: &Ui,
+    transform: &PlotTransform,
+    point: [f64; 2],
+    color: egui::Color32,
+    label: Option<String>,
+    row: usize,
+) {
     let (at, frame, painter) = (transform.position_from_point(&point.into()), transform.frame(), ui.painter());
     painter.circle_filled(at, 3.5, color);
     let Some(label) = label else { return };
@@ -144,7 +164,11 @@ fn legend(ui: &mut Ui, card: &Card, all: &[Series], state: &mut CardState) {
         let response = ui.interact(area, ui.id().with(index), Sense::click());
         response.widget_info(|| WidgetInfo::selected(WidgetType::Checkbox, true, !hidden, &one.name));
         ui.painter().circle(dot, 3.0, if hidden { palette.card } else { color }, (1.0, color));
-        ui.painter().galley_with_override_text_color(words.min, galley, if response.hovered() { palette.text } else { palette.muted });
+        ui.painter().galley_with_override_text_color(
+            words.min,
+            galley,
+            if response.hovered() { palette.text } else { palette.muted },
+        );
         if response.clicked() && !state.hidden_series.remove(&one.name) {
             state.hidden_series.insert(one.name.clone());
         }

@@ -64,7 +64,8 @@ pub(super) fn show(ui: &mut Ui, card: &Card, state: &mut CardState) -> Result<()
             }
             let time = line.seconds.map_or_else(|| line.time.clone(), text::clock);
             let font = FontId::proportional(12.0);
-            let stamp = text::paint_figures(ui.painter(), rect.left_center(), Align2::LEFT_CENTER, &time, font, palette.muted);
+            let stamp =
+                text::paint_figures(ui.painter(), rect.left_center(), Align2::LEFT_CENTER, &time, font, palette.muted);
             let color = if line.level == Level::Info { palette.text } else { palette.level(line.level) };
             let words = rect.with_min_x(stamp.right() + if time.is_empty() { 0.0 } else { 10.0 });
             text::paint_line(ui.painter(), words, &line.text, FontId::proportional(12.5), color);

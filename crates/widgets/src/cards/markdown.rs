@@ -11,7 +11,10 @@ pub(super) fn show(ui: &mut Ui, card: &Card, state: &mut CardState) -> Result<()
         Some((_, FeedData::Lines(lines))) => lines.last().map_or("", |(_, line)| line.text.as_str()),
         Some((path, _)) => return Err(format!("Markdown needs a text layer, and {path:?} is not one")),
         None if card.is_fed() => "",
-        None => ["markdown", "text", "body"].iter().find_map(|key| card.field(key).as_str()).ok_or("Markdown needs a text")?,
+        None => ["markdown", "text", "body"]
+            .iter()
+            .find_map(|key| card.field(key).as_str())
+            .ok_or("Markdown needs a text")?,
     };
     let shown = &source[..source.floor_char_boundary(LONGEST)];
     let output = scroll_area(state).show(ui, |ui| {

@@ -33,7 +33,8 @@ pub(super) fn show(ui: &mut Ui, card: &Card, _: &mut CardState) -> Result<(), St
     let fitting = rect.width() / (0.64 * figure.chars().count() as f32 + 0.4 * unit.chars().count() as f32);
     let size = (rect.height() * 0.92).min(fitting).clamp(11.0, 44.0);
     let start = rect.left_top() + vec2(0.0, size * 0.52);
-    let painted = text::paint_figures(ui.painter(), start, Align2::LEFT_CENTER, &figure, fonts::strong(size), palette.text);
+    let painted =
+        text::paint_figures(ui.painter(), start, Align2::LEFT_CENTER, &figure, fonts::strong(size), palette.text);
     let baseline = painted.right_bottom() + vec2(4.0, -size * 0.12);
     ui.painter().text(baseline, Align2::LEFT_BOTTOM, &unit, FontId::proportional(size * 0.55), palette.muted);
     let response = ui.allocate_rect(painted, egui::Sense::hover());

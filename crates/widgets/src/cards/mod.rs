@@ -42,10 +42,16 @@ pub struct Feed<'a> {
 
 pub enum FeedData<'a> {
     /// `until` is where the time axis ends.
-    Series { points: Vec<[f64; 2]>, until: f64 },
+    Series {
+        points: Vec<[f64; 2]>,
+        until: f64,
+    },
     Lines(Vec<(f64, &'a Text)>),
     /// `TextureId::User(0)`. For depth, `range` is the metres that the colour map spans.
-    Picture { size: [u32; 2], range: Option<(f32, f32)> },
+    Picture {
+        size: [u32; 2],
+        range: Option<(f32, f32)>,
+    },
     Problem(String),
 }
 
@@ -110,7 +116,11 @@ impl CardState {
 }
 
 fn scroll_area(state: &CardState) -> ScrollArea {
-    ScrollArea::vertical().auto_shrink(false).animated(false).min_scrolled_height(0.0).vertical_scroll_offset(state.scroll.unwrap_or(0.0))
+    ScrollArea::vertical()
+        .auto_shrink(false)
+        .animated(false)
+        .min_scrolled_height(0.0)
+        .vertical_scroll_offset(state.scroll.unwrap_or(0.0))
 }
 
 /// Agents write numbers as strings too.

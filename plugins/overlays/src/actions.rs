@@ -1,0 +1,149 @@
+//! Everything that a person can ask for, with its name and its key.
+
+use std::path::PathBuf;
+
+use bevy::prelude::Entity;
+use canvas_model::{Action as Step, Item, Placement, WorldId, WorldLook};
+use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Action {
+    NewEpisode,
+    OpenDialog,
+    Open(PathBuf),
+    Palette,
+    Shortcuts,
+    Undo,
+    Redo,
+    CloseSelection,
+    Quit,
+    FitAll,
+    TopView,
+    FocusSelection,
+    Follow,
+    AgentEye,
+    Back,
+    PlayPause,
+    StepBack,
+    StepForward,
+    ToStart,
+    ToEnd,
+    Slower,
+    Faster,
+    Loop,
+    Drive,
+    ToggleTheme,
+    ToggleOutline,
+    ToggleInspector,
+    Act(Step),
+    Select(Entity),
+    Focus(Entity),
+    Seek(u64),
+    SetSpeed(f64),
+    SetLook(WorldId, WorldLook),
+    Place(Item, Placement),
+}
+
+pub(crate) struct Named {
+    pub action: Action,
+    pub name: &'static str,
+    pub shortcut: KeyboardShortcut,
+}
+
+const fn key(key: Key, name: &'static str, action: Action) -> Named {
+    Named { action, name, shortcut: KeyboardShortcut::new(Modifiers::NONE, key) }
+}
+
+/// With Cmd on a Mac, and Ctrl elsewhere.
+const fn command(key: Key, name: &'static str, action: Action) -> Named {
+    Named { action, name, shortcut: KeyboardShortcut::new(Modifiers::COMMAND, key) }
+}
+
+const ERASE: Key = if cfg!(target_os = "macos") { Key::Backspace } else { Key::Delete };
+
+pub(crate) const ACTIONS: &[Named] = &[
+    command(Key::N, "New episode", Action::NewEpisode),
+    command(Key::O, "Open files", Action::OpenDialog),
+    key(Key::Num0, "Fit all", Action::FitAll),
+    key(Key::Num1, "View from above", Action::TopView),
+    key(Key::F, "Focus on the selection", Action::FocusSelection),
+    key(Key::T, "Follow the agent", Action::Follow),
+    key(Key::C, "See through the agent's camera", Action::AgentEye),
+    key(Key::Escape, "Fly back, or deselect", Action::Back),
+    key(Key::M, "Take or hand back the controls", Action::Drive),
+    key(Key::Space, "Play or pause", Action::PlayPause),
+    key(Key::ArrowLeft, "Step back", Action::StepBack),
+    key(Key::ArrowRight, "Step forward", Action::StepForward),
+    key(Key::Home, "Go to the start", Action::ToStart),
+    key(Key::End, "Go to the end, or back to live", Action::ToEnd),
+    key(Key::OpenBracket, "Slower", Action::Slower),
+    key(Key::CloseBracket, "Faster", Action::Faster),
+    key(Key::L, "Loop", Action::Loop),
+    command(Key::Z, "Undo", Action::Undo),
+    Named {
+        action: Action::Redo,
+        name: "Redo",
+        shortcut: KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Z),
+    },
+    command(ERASE, "Take the selection off the canvas", Action::CloseSelection),
+    command(Key::B, "Show or hide the outline", Action::ToggleOutline),
+    command(Key::I, "Show or hide the inspector", Action::ToggleInspector),
+    command(Key::J, "Switch between dark and light", Action::ToggleTheme),
+    command(Key::K, "Search and commands", Action::Palette),
+    key(Key::Questionmark, "Keys and gestures", Action::Shortcuts),
+    command(Key::Q, "Quit", Action::Quit),
+];
+
+/// These come first while a person drives.
+const DRIVING: &[(Key, Step)] = &[
+    (Key::ArrowUp, Step::MoveForward),
+    (Key::ArrowLeft, Step::TurnLeft),
+    (Key::ArrowRight, Step::TurnRight),
+    (Key::PageUp, Step::LookUp),
+    (Key::PageDown, Step::LookDown),
+    (Key::Enter, Step::Stop),
+];
+
+impl Action {
+    pub fn named(&self) -> Option<&'static Named> {
+        ACTIONS.iter().find(|named| named.action == *self)
+    }
+}
+
+impl Named {
+    pub fn keys(&self) -> String {
+        let KeyboardShortcut { modifiers, logical_key } = self.shortcut;
+        let command = if cfg!(target_os = "macos") { "Cmd+" } else { "Ctrl+" };
+        let key = match logical_key {
+            Key::ArrowLeft => "←",
+            Key::ArrowRight => "→",
+            Key::Escape => "Esc",
+            other => other.symbol_or_name(),
+        };
+        [if modifiers.command { command } else { "" }, if modifiers.shift { "Shift+" } else { "" }, key].concat()
+    }
+}
+
+pub(crate) fn read_keys(context: &Context, driving: bool, asked: &mut Vec<Action>) {
+    context.input_mut(|input| {
+        // Taken out of egui's hands, or Space and Enter would also press its buttons.
+        input.events.retain(|event| {
+            let action = match *event {
+                // Its key differs between keyboard layouts.
+                Event::Text(ref text) if text == "?" => Some(Action::Shortcuts),
+                Event::Key { key, pressed: true, modifiers, .. } if key != Key::Questionmark => {
+                    let step =
+                        DRIVING.iter().find(|(own, _)| driving && *own == key).map(|(_, step)| Action::Act(*step));
+                    let matches = |named: &&Named| {
+                        named.shortcut.logical_key == key && modifiers.matches_logically(named.shortcut.modifiers)
+                    };
+                    step.or(ACTIONS.iter().rfind(matches).map(|named| named.action.clone()))
+                }
+                _ => None,
+            };
+            let keeps = action.is_none() || action == Some(Action::Back);
+            asked.extend(action);
+            keeps
+        });
+    });
+}

@@ -1,0 +1,48 @@
+use canvas_model::{Theme, WorldStatus};
+use canvas_widgets::{fonts, theme::Palette};
+use egui::{Align, Layout, Margin, Panel, RichText, Ui};
+use egui_phosphor::regular as icon;
+
+use crate::{
+    Shell,
+    actions::Action,
+    controls::{action_button, panel_frame},
+};
+
+pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
+    let palette = Palette::current(ui);
+    let panel = Panel::top("bar").exact_size(44.0).resizable(false).frame(panel_frame(ui, Margin::symmetric(8, 0)));
+    panel.show(ui, |ui| {
+        ui.horizontal_centered(|ui| {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            action_button(ui, asked, Action::ToggleOutline, icon::SIDEBAR_SIMPLE, "", false);
+            ui.label(RichText::new("Agent Canvas").font(fonts::strong(14.0)).color(palette.text));
+            ui.add_space(if ui.available_width() > 640.0 { 76.0 } else { 8.0 });
+            action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", false);
+            action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, "Open", false);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                action_button(ui, asked, Action::ToggleInspector, icon::SLIDERS_HORIZONTAL, "", false);
+                let other_theme = if shell.preferences.theme == Theme::Dark { icon::SUN } else { icon::MOON };
+                action_button(ui, asked, Action::ToggleTheme, other_theme, "", false);
+                action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);
+                action_button(ui, asked, Action::Palette, icon::MAGNIFYING_GLASS, "Search", false);
+                ui.add_space(12.0);
+                let state = match shell.active().map(|world| &world.state.status) {
+                    _ if shell.engine.stopped => {
+                        Some(("Engine stopped", palette.warning, "It starts again with your next change"))
+                    }
+                    Some(WorldStatus::Stopped(cause)) => Some(("Recording stopped", palette.bad, cause.as_str())),
+                    _ if shell.worlds.all().iter().any(|world| world.is_live()) => {
+                        Some(("Recording", palette.good, "It goes on if you close this window"))
+                    }
+                    _ => None,
+                };
+                if let Some((words, color, detail)) = state {
+                    ui.colored_label(color, words).on_hover_text(detail);
+                    let (dot, _) = ui.allocate_exact_size(egui::vec2(10.0, 10.0), egui::Sense::hover());
+                    ui.painter().circle_filled(dot.center(), 3.5, color);
+                }
+            });
+        });
+    });
+}

@@ -1,0 +1,95 @@
+//! Small widgets that the panels share.
+
+use canvas_widgets::{fonts, text, theme::Palette};
+use egui::{Align2, Color32, FontId, Frame, Margin, Rect, Response, Sense, Ui, WidgetInfo, WidgetType, vec2};
+
+use crate::actions::Action;
+
+const BUTTON: f32 = 28.0;
+
+pub(crate) fn panel_frame(ui: &Ui, margin: Margin) -> Frame {
+    Frame::new().fill(Palette::current(ui).panel).inner_margin(margin)
+}
+
+pub(crate) fn floating_frame(ui_style: &egui::Style, margin: i8) -> Frame {
+    Frame::popup(ui_style).inner_margin(margin)
+}
+
+pub(crate) fn paint_icon(ui: &Ui, at: egui::Pos2, icon: &str, size: f32, color: Color32) {
+    ui.painter().text(at, Align2::CENTER_CENTER, icon, fonts::icons(size), color);
+}
+
+/// A button for an action: an icon, with words if there are any. `on` marks a mode that is in force.
+pub(crate) fn action_button(ui: &mut Ui, asked: &mut Vec<Action>, action: Action, icon: &str, words: &str, on: bool) {
+    let palette = Palette::current(ui);
+    let galley = ui.painter().layout_no_wrap(words.into(), FontId::proportional(13.0), Color32::PLACEHOLDER);
+    let width = BUTTON + if words.is_empty() { 0.0 } else { galley.size().x + 9.0 };
+    let (rect, mut response) = ui.allocate_exact_size(vec2(width, BUTTON), Sense::CLICK);
+    if on || response.hovered() {
+        ui.painter().rect_filled(rect, 6, palette.raised);
+    }
+    let color = if on {
+        palette.accent
+    } else if response.hovered() || !words.is_empty() {
+        palette.text
+    } else {
+        palette.muted
+    };
+    let font = if action == Action::PlayPause { fonts::filled_icons(17.0) } else { fonts::icons(17.0) };
+    ui.painter().text(rect.left_center() + vec2(BUTTON / 2.0, 0.0), Align2::CENTER_CENTER, icon, font, color);
+    ui.painter().galley(rect.left_center() + vec2(BUTTON, -galley.size().y / 2.0), galley, color);
+    if let Some(named) = action.named() {
+        response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, named.name));
+        response = response.on_hover_ui(|ui| {
+            ui.horizontal(|ui| (ui.strong(named.name), ui.weak(named.keys())));
+        });
+    }
+    asked.extend(response.clicked().then_some(action));
+}
+
+pub(crate) fn heading(ui: &mut Ui, title: &str) {
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
+    text::paint_line(
+        ui.painter(),
+        rect.translate(vec2(0.0, 3.0)),
+        title,
+        fonts::strong(11.5),
+        Palette::current(ui).muted,
+    );
+}
+
+/// A full-width row of a list, filled when it is chosen or hovered.
+pub(crate) fn list_row(ui: &mut Ui, height: f32, chosen: bool, label: &str) -> (Rect, Response) {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
+    response.widget_info(|| WidgetInfo::selected(WidgetType::Button, true, chosen, label));
+    let palette = Palette::current(ui);
+    if chosen || response.contains_pointer() {
+        ui.painter().rect_filled(rect, 6, if chosen { palette.accent.gamma_multiply(0.16) } else { palette.raised });
+    }
+    (rect, response)
+}
+
+/// A name on the left, and a control or a value on the right.
+pub(crate) fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
+    let row = |ui: &mut Ui| {
+        let (rect, _) = ui.allocate_exact_size(vec2(72.0, 24.0), Sense::hover());
+        text::paint_line(ui.painter(), rect, name, FontId::proportional(12.5), Palette::current(ui).muted);
+        ui.spacing_mut().combo_width = ui.available_width();
+        ui.spacing_mut().slider_width = ui.available_width() - 60.0;
+        control(ui)
+    };
+    ui.horizontal(row).inner
+}
+
+pub(crate) fn fact(ui: &mut Ui, name: &str, value: impl Into<String>) {
+    property(ui, name, |ui| ui.add(egui::Label::new(egui::RichText::new(value).strong()).truncate()));
+}
+
+pub(crate) fn choice<T: PartialEq + Clone>(ui: &mut Ui, name: &str, value: &mut T, options: &[(T, String)]) {
+    let current = options.iter().find(|(option, _)| option == value).map_or("", |(_, label)| label);
+    property(ui, name, |ui| {
+        egui::ComboBox::from_id_salt(name).selected_text(current).truncate().show_ui(ui, |ui| {
+            options.iter().for_each(|(option, label)| drop(ui.selectable_value(value, option.clone(), label)));
+        })
+    });
+}

@@ -1,0 +1,77 @@
+//! Notices and the progress of background work, in the canvas's top right corner.
+
+use std::time::Duration;
+
+use canvas_link::{Notices, Waker};
+use canvas_model::Level;
+use canvas_widgets::theme::Palette;
+use egui::{Align2, Area, Context, Id, ProgressBar, Rect, Sense, Ui, vec2};
+use egui_phosphor::regular as icon;
+
+use crate::{
+    Shell,
+    controls::{floating_frame, paint_icon},
+};
+
+const WIDTH: f32 = 340.0;
+const SHOWN: usize = 4;
+/// Errors stay until they are dismissed.
+const SECONDS_SHOWN: f64 = 10.0;
+
+/// Returns the rectangle that it covers.
+pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, notices: &mut Notices, waker: &Waker) -> Option<Rect> {
+    if notices.0.is_empty() && shell.engine.tasks.is_empty() {
+        return None;
+    }
+    let area = Area::new(Id::new("notices")).pivot(Align2::RIGHT_TOP).fixed_pos(free.right_top() + vec2(-12.0, 12.0));
+    let shown = area.fade_in(false).show(context, |ui| {
+        let palette = Palette::current(ui);
+        for task in shell.engine.tasks.iter().take(SHOWN) {
+            toast(ui, |ui| {
+                ui.strong(&task.label);
+                ui.add(ProgressBar::new(task.progress).desired_height(4.0).fill(palette.accent));
+            });
+        }
+        let mut count = 0;
+        notices.0.retain(|notice| {
+            count += 1;
+            if count > SHOWN {
+                return true;
+            }
+            let (id, now) = (Id::new(("notice", &notice.text)), ui.time());
+            let left = ui.data_mut(|data| *data.get_temp_mut_or(id, now)) + SECONDS_SHOWN - now;
+            let dismissed = toast(ui, |ui| {
+                ui.horizontal_top(|ui| {
+                    let symbol = if notice.level == Level::Info { icon::INFO } else { icon::WARNING_CIRCLE };
+                    let slot = |ui: &mut Ui, sense| ui.allocate_exact_size(vec2(16.0, 16.0), sense);
+                    let (mark, _) = slot(ui, Sense::hover());
+                    paint_icon(ui, mark.center(), symbol, 16.0, palette.level(notice.level));
+                    ui.vertical(|ui| (ui.set_width(WIDTH - 48.0), ui.strong(&notice.text)));
+                    let (cross, response) = slot(ui, Sense::CLICK);
+                    paint_icon(
+                        ui,
+                        cross.center(),
+                        icon::X,
+                        14.0,
+                        if response.hovered() { palette.text } else { palette.muted },
+                    );
+                    response.clicked()
+                })
+                .inner
+            });
+            let stays = !dismissed && (notice.level == Level::Error || left > 0.0);
+            if !stays {
+                ui.data_mut(|data| data.remove::<f64>(id));
+                ui.request_repaint();
+            } else if notice.level != Level::Error {
+                waker.wake_after(Duration::from_secs_f64(left));
+            }
+            stays
+        });
+    });
+    Some(shown.response.rect)
+}
+
+fn toast<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {
+    floating_frame(ui.style(), 12).show(ui, |ui| (ui.set_width(WIDTH), content(ui)).1).inner
+}

@@ -1,0 +1,207 @@
+//! The list of worlds with their layers, of boards, and of recent recordings.
+
+use bevy::prelude::Entity;
+use canvas_link::WorldRef;
+use canvas_model::{LayerData, LayerKind, Style, WorldStatus};
+use canvas_recording::Track;
+use canvas_widgets::{fonts, text, theme::Palette};
+use egui::{Align2, Color32, FontId, Id, Margin, Panel, Rect, Response, ScrollArea, Sense, Ui, vec2};
+use egui_phosphor::regular as icon;
+
+use crate::{
+    Shell,
+    actions::Action,
+    controls::{heading, list_row, paint_icon, panel_frame},
+    styles,
+};
+
+const ROW: f32 = 24.0;
+const RECENT: usize = 6;
+
+pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
+    match kind {
+        LayerKind::Mesh => icon::CUBE,
+        LayerKind::Points | LayerKind::Depth => icon::DOTS_NINE,
+        LayerKind::Trajectory => icon::PATH,
+        LayerKind::Pose => icon::NAVIGATION_ARROW,
+        LayerKind::Camera => icon::VIDEO_CAMERA,
+        LayerKind::Image => icon::IMAGE,
+        LayerKind::Occupancy => icon::MAP_TRIFOLD,
+        LayerKind::Boxes => icon::BOUNDING_BOX,
+        LayerKind::Scalar => icon::CHART_LINE,
+        LayerKind::Text => icon::TEXT_T,
+        LayerKind::Board => icon::SQUARES_FOUR,
+    }
+}
+
+pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
+    if shell.preferences.outline_hidden {
+        return;
+    }
+    let panel =
+        Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(ui, Margin::symmetric(8, 2)));
+    panel.show(ui, |ui| {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let section = |ui: &mut Ui, title, filled: bool| {
+                filled.then(|| ui.horizontal(|ui| (ui.add_space(6.0), heading(ui, title))))
+            };
+            let (worlds, boards) = (shell.worlds.all(), shell.items.boards());
+            section(ui, "Worlds", !worlds.is_empty());
+            worlds.iter().for_each(|world| world_rows(ui, shell, world, asked));
+            section(ui, "Boards", !boards.is_empty());
+            for (entity, placed) in boards {
+                let row = Row::new(icon::SQUARES_FOUR, &placed.board.title, 0.0);
+                selectable(&row.show(ui, shell.selection.0 == Some(entity)).1, entity, asked);
+            }
+            let closed = shell
+                .engine
+                .recordings
+                .iter()
+                .filter(|path| worlds.iter().all(|w| w.state.recording.file_name() != path.file_name()));
+            let closed: Vec<_> = closed.take(RECENT).collect();
+            section(ui, "Recordings", !closed.is_empty());
+            for path in closed {
+                let name = path.file_stem().unwrap_or_default().to_string_lossy();
+                // The name starts with a date and a time, which the tooltip keeps.
+                let response =
+                    Row::new(icon::FILM_STRIP, name.splitn(5, '-').nth(4).unwrap_or(&name), 0.0).show(ui, false).1;
+                asked.extend(response.on_hover_text(&*name).clicked().then(|| Action::Open(path.clone())));
+            }
+        });
+    });
+}
+
+struct Row<'a> {
+    icon: &'a str,
+    label: &'a str,
+    indent: f32,
+    /// Room that is kept at the right.
+    trailing: f32,
+    strong: bool,
+    dim: bool,
+}
+
+impl<'a> Row<'a> {
+    fn new(icon: &'a str, label: &'a str, indent: f32) -> Self {
+        Self { icon, label, indent, trailing: 4.0, strong: false, dim: false }
+    }
+
+    fn show(&self, ui: &mut Ui, chosen: bool) -> (Rect, Response) {
+        let (rect, response) = list_row(ui, ROW, chosen, self.label);
+        if ui.is_rect_visible(rect) {
+            let palette = Palette::current(ui);
+            let start = rect.left() + self.indent;
+            paint_icon(
+                ui,
+                egui::pos2(start + 13.0, rect.center().y),
+                self.icon,
+                14.0,
+                if chosen { palette.accent } else { palette.muted },
+            );
+            let font = if self.strong { fonts::strong(12.5) } else { FontId::proportional(12.5) };
+            let words = rect.with_min_x(start + 27.0).with_max_x(rect.right() - self.trailing);
+            text::paint_line(
+                ui.painter(),
+                words,
+                self.label,
+                font,
+                if self.dim { palette.muted } else { palette.text },
+            );
+        }
+        (rect, response)
+    }
+}
+
+fn selectable(response: &Response, entity: Entity, asked: &mut Vec<Action>) {
+    asked.extend(response.clicked().then_some(Action::Select(entity)));
+    asked.extend(response.double_clicked().then_some(Action::Focus(entity)));
+}
+
+/// Whether a branch is open, after a click on `toggle`.
+fn is_open(ui: &Ui, id: Id, by_default: bool, toggled: bool) -> bool {
+    let open = ui.data(|data| data.get_temp(id)).unwrap_or(by_default) != toggled;
+    if toggled {
+        ui.data_mut(|data| data.insert_temp(id, open));
+    }
+    open
+}
+
+fn caret(open: bool) -> &'static str {
+    if open { icon::CARET_DOWN } else { icon::CARET_RIGHT }
+}
+
+fn world_rows(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) {
+    let (id, palette) = (Id::new(world.entity), Palette::current(ui));
+    let active = shell.preferences.active_world == Some(world.state.id);
+    let row = Row {
+        strong: true,
+        trailing: 20.0,
+        ..Row::new(caret(is_open(ui, id, active, false)), &world.state.info.name, 0.0)
+    };
+    let (rect, response) = row.show(ui, shell.selection.0 == Some(world.entity));
+    selectable(&response, world.entity, asked);
+    let status: Option<Color32> = match &world.state.status {
+        _ if world.layers.problem.is_some() => Some(palette.bad),
+        WorldStatus::Live => Some(palette.good),
+        WorldStatus::Stopped(_) => Some(palette.bad),
+        WorldStatus::Finished => None,
+    };
+    status
+        .into_iter()
+        .for_each(|color| _ = ui.painter().circle_filled(rect.right_center() - vec2(12.0, 0.0), 3.0, color));
+    if !is_open(
+        ui,
+        id,
+        active,
+        ui.interact(rect.with_max_x(rect.left() + 24.0), id.with("caret"), Sense::CLICK).clicked(),
+    ) {
+        return;
+    }
+    // A camera's own pose is its mount, and no layer to look at.
+    let is_mount = |track: &Track| {
+        track.spec.key.kind == LayerKind::Pose && world.track(&track.spec.key.path, LayerKind::Camera).is_some()
+    };
+    let listed = || world.tracks().filter(|(_, track)| track.spec.key.kind != LayerKind::Board && !is_mount(track));
+    let is_scalar = |(_, track): &(Entity, &Track)| track.spec.key.kind == LayerKind::Scalar;
+    listed()
+        .filter(|layer| !is_scalar(layer))
+        .for_each(|(entity, track)| layer_row(ui, shell, world, entity, track, asked));
+    if listed().any(|layer| is_scalar(&layer)) {
+        let id = id.with("scalars");
+        let toggled = Row::new(caret(is_open(ui, id, false, false)), "Scalars", 10.0).show(ui, false).1.clicked();
+        if is_open(ui, id, false, toggled) {
+            listed().filter(is_scalar).for_each(|(entity, track)| layer_row(ui, shell, world, entity, track, asked));
+        }
+    }
+    ui.add_space(4.0);
+}
+
+fn layer_row(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &Track, asked: &mut Vec<Action>) {
+    let (key, style, palette) = (&track.spec.key, world.style(track), Palette::current(ui));
+    let value = match track.until(world.now()).last().and_then(|row| row.loaded()) {
+        Some(LayerData::Scalar(value)) => Some(text::number(*value, (value.fract() != 0.0).then_some(2))),
+        _ => None,
+    };
+    let parents = canvas_model::lineage(&key.path).skip(1);
+    let shown_parents = parents.filter(|parent| world.layers.by_key.keys().any(|other| other.path == *parent)).count();
+    let (depth, name) = match key.path.rsplit_once('/') {
+        Some((_, name)) if shown_parents > 0 || value.is_some() => (shown_parents.clamp(1, 4), name),
+        _ => (0, key.path.as_str()),
+    };
+    let trailing = if value.is_some() { 44.0 } else { 24.0 };
+    let row = Row { trailing, dim: style.hidden, ..Row::new(kind_icon(key.kind), name, 10.0 + 12.0 * depth as f32) };
+    let (rect, response) = row.show(ui, shell.selection.0 == Some(entity));
+    selectable(&response, entity, asked);
+    if let Some(value) = value.filter(|_| !style.hidden && !response.contains_pointer()) {
+        let at = rect.right_center() - vec2(6.0, 0.0);
+        text::paint_figures(ui.painter(), at, Align2::RIGHT_CENTER, &value, FontId::proportional(11.5), palette.muted);
+    } else if style.hidden || response.contains_pointer() {
+        let eye = ui.interact(rect.with_min_x(rect.right() - 24.0), Id::new((entity, "eye")), Sense::CLICK);
+        let color = if eye.hovered() { palette.text } else { palette.muted };
+        paint_icon(ui, eye.rect.center(), if style.hidden { icon::EYE_SLASH } else { icon::EYE }, 14.0, color);
+        asked.extend(
+            eye.clicked().then(|| styles::restyle(world, track, Style { hidden: !style.hidden, ..style.clone() })),
+        );
+    }
+}

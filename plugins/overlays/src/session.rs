@@ -1,0 +1,62 @@
+//! Stores the view once it has come to rest, and when the window closes.
+
+use std::time::{Duration, Instant};
+
+use bevy::{prelude::*, window::PrimaryWindow};
+use canvas_link::{Directory, EngineState, Link, Motion, Preferences, Selection, Waker, Worlds};
+use canvas_model::{Command, View};
+use canvas_space::Rig;
+
+const REST: Duration = Duration::from_millis(300);
+const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(crate) struct Kept {
+    stored: Option<View>,
+    seen: Option<(View, Instant)>,
+}
+
+pub(crate) fn keep(
+    mut kept: Local<Kept>,
+    (mut preferences, mut link, mut selection): (ResMut<Preferences>, ResMut<Link>, ResMut<Selection>),
+    (engine, rig, directory, waker): (Res<EngineState>, Res<Rig>, Res<Directory>, Res<Waker>),
+    window: Option<Single<&Window, With<PrimaryWindow>>>,
+    worlds: Worlds,
+    exits: MessageReader<AppExit>,
+) {
+    if !engine.known {
+        return;
+    }
+    if kept.seen.is_none() {
+        selection.0 = preferences.selected.as_ref().and_then(|item| directory.get(item));
+    }
+    preferences.selected =
+        selection.0.and_then(|entity| directory.item(worlds.get(entity).map_or(entity, |world| world.entity)));
+    preferences.camera = rig.resting_orbit().or(preferences.camera);
+    preferences.window_size = window.map(|window| window.size().round().as_uvec2().into()).or(preferences.window_size);
+    let leaving = !exits.is_empty();
+    for world in worlds.all().iter().filter(|world| world.layers.loaded) {
+        let at_end = world.playhead.motion == Motion::Live || (!world.is_live() && world.now() >= world.time_range().1);
+        if at_end {
+            preferences.playheads.remove(&world.state.id.0);
+        } else if world.playhead.motion == Motion::Paused || leaving {
+            preferences.playheads.insert(world.state.id.0, world.now());
+        }
+    }
+    preferences.playheads.retain(|id, _| directory.world(canvas_model::WorldId(*id)).is_some());
+
+    kept.seen.take_if(|(seen, _)| *seen != preferences.0);
+    let since = kept.seen.get_or_insert_with(|| (preferences.clone(), Instant::now())).1;
+    // Looking around is no reason to start an engine that was stopped on purpose.
+    if kept.stored.as_ref() == Some(&preferences.0) || (engine.stopped && !leaving) {
+        return;
+    }
+    if leaving || since.elapsed() >= REST {
+        let id = link.send(Command::SaveView(kept.stored.insert(preferences.clone()).clone()));
+        if leaving {
+            link.wait_for_outcome(id, PATIENCE_AT_EXIT);
+        }
+    } else {
+        waker.wake_after(REST.saturating_sub(since.elapsed()));
+    }
+}

@@ -1,0 +1,130 @@
+//! The transport and the scrubber of the active world.
+
+use canvas_link::{Motion, Playhead, WorldRef};
+use canvas_model::LayerData;
+use canvas_widgets::{fonts, text, theme::Palette};
+use egui::{Align, Align2, FontId, Layout, Margin, Panel, Popup, Rect, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui_phosphor::regular as icon;
+
+use crate::{
+    Shell,
+    actions::Action,
+    controls::{action_button, panel_frame},
+};
+
+/// A click this close to a mark, in points, goes to the mark.
+const SNAP: f32 = 4.0;
+
+pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
+    let Some(world) = shell.active().filter(|world| world.layers.time_range.is_some() || world.state.driver.is_some())
+    else {
+        return;
+    };
+    let (playhead, palette) = (world.playhead, Palette::current(ui));
+    let panel =
+        Panel::bottom("timeline").exact_size(52.0).resizable(false).frame(panel_frame(ui, Margin::symmetric(10, 0)));
+    panel.show(ui, |ui| {
+        ui.horizontal_centered(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            action_button(ui, asked, Action::StepBack, icon::SKIP_BACK, "", false);
+            action_button(
+                ui,
+                asked,
+                Action::PlayPause,
+                if playhead.motion == Motion::Paused { icon::PLAY } else { icon::PAUSE },
+                "",
+                true,
+            );
+            action_button(ui, asked, Action::StepForward, icon::SKIP_FORWARD, "", false);
+            let (clock, _) = ui.allocate_exact_size(vec2(118.0, 36.0), Sense::hover());
+            let figures = |offset, words: &str, font, color| {
+                text::paint_figures(
+                    ui.painter(),
+                    clock.left_center() + vec2(12.0, offset),
+                    Align2::LEFT_CENTER,
+                    words,
+                    font,
+                    color,
+                )
+            };
+            figures(-7.0, &text::clock(world.seconds(world.now())), fonts::strong(14.0), palette.text);
+            figures(9.0, &format!("Step {}", world.step().unwrap_or(0)), FontId::proportional(11.0), palette.muted);
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if world.is_live() {
+                    action_button(ui, asked, Action::ToEnd, icon::BROADCAST, "Live", playhead.motion == Motion::Live);
+                }
+                action_button(ui, asked, Action::Loop, icon::REPEAT, "", playhead.looping);
+                let speed = ui.add_sized(
+                    [48.0, 28.0],
+                    egui::Button::new(format!("{}×", playhead.speed)).frame_when_inactive(false),
+                );
+                Popup::menu(&speed).width(64.0).show(|ui| {
+                    for speed in Playhead::SPEEDS {
+                        asked.extend(
+                            ui.selectable_label(speed == playhead.speed, format!("{speed}×"))
+                                .clicked()
+                                .then_some(Action::SetSpeed(speed)),
+                        );
+                    }
+                });
+                scrubber(ui, &world, asked);
+            });
+        });
+    });
+}
+
+fn scrubber(ui: &mut Ui, world: &WorldRef, asked: &mut Vec<Action>) {
+    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 44.0), Sense::CLICK | Sense::DRAG);
+    let (painter, palette) = (ui.painter(), Palette::current(ui));
+    let rail = Rect::from_center_size(area.center() - vec2(0.0, 3.0), vec2((area.width() - 28.0).max(1.0), 4.0));
+    let (recorded, axis) = (world.seconds(world.time_range().1), world.axis_seconds().max(1e-9));
+    let x_of = |seconds: f64| rail.left() + rail.width() * (seconds / axis) as f32;
+    let now = x_of(world.seconds(world.now()));
+    response.widget_info(|| WidgetInfo::slider(true, world.seconds(world.now()), "Time"));
+    painter.rect_filled(rail, 2, palette.raised);
+    painter.rect_filled(rail.with_max_x(x_of(recorded)), 2, palette.muted.gamma_multiply(0.4));
+    painter.rect_filled(rail.with_max_x(now), 2, palette.accent);
+
+    let steps = [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0, 3600.0];
+    let least = axis * 72.0 / f64::from(rail.width());
+    let step = steps.into_iter().find(|step| *step >= least).unwrap_or((least / 3600.0).ceil() * 3600.0);
+    for seconds in (0..).map(|index| f64::from(index) * step).take_while(|seconds| *seconds <= axis) {
+        let label = text::clock(seconds);
+        let label = if step < 1.0 { &label } else { label.trim_end_matches(".0") };
+        painter.text(
+            pos2(x_of(seconds), rail.bottom() + 7.0),
+            Align2::CENTER_TOP,
+            label,
+            FontId::proportional(10.5),
+            palette.muted,
+        );
+    }
+
+    let pointer = response.interact_pointer_pos().or(response.hover_pos());
+    let mut pointed = None;
+    for (_, track) in world.tracks().filter(|(_, track)| world.style(track).marks && !world.style(track).hidden) {
+        let mut last = f32::MIN;
+        for row in track.samples() {
+            let x = x_of(world.seconds(row.nanos));
+            let Some(LayerData::Text(mark)) = row.loaded().filter(|_| x - last >= 2.0) else { continue };
+            painter.rect_filled(
+                Rect::from_center_size(pos2(x, rail.top() - 7.0), vec2(2.0, 8.0)),
+                1,
+                palette.level(mark.level),
+            );
+            last = x;
+            if pointer.is_some_and(|pointer| (pointer.x - x).abs() < SNAP && pointer.y < rail.top()) {
+                pointed = Some((row.nanos, &mark.text));
+            }
+        }
+    }
+    painter.circle(pos2(now, rail.center().y), 6.0, palette.text, (2.0, palette.panel));
+    if let Some(pointer) = response.interact_pointer_pos() {
+        let seconds = (f64::from((pointer.x - rail.left()) / rail.width()) * axis).clamp(0.0, recorded);
+        let wanted = pointed.map_or(world.layers.nanos(seconds), |(nanos, _)| nanos);
+        asked
+            .extend((wanted != world.now() || world.playhead.motion != Motion::Paused).then_some(Action::Seek(wanted)));
+    } else if let Some((nanos, words)) = pointed {
+        response.on_hover_text_at_pointer(format!("{words} at {}", text::clock(world.seconds(nanos))));
+    }
+}

@@ -1,0 +1,71 @@
+//! What floats on the canvas: the camera's buttons, the keys for driving, and what an empty canvas says.
+
+use canvas_space::CameraMode;
+use canvas_widgets::fonts;
+use egui::{Align2, Area, Context, Id, Rect, RichText, Ui, vec2};
+use egui_phosphor::regular as icon;
+
+use crate::{
+    Shell,
+    actions::Action,
+    controls::{action_button, floating_frame},
+};
+
+/// Returns the rectangles that it covers.
+pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec<Action>) -> Vec<Rect> {
+    let float = |id: &str, pivot, at, margin, content: &mut dyn FnMut(&mut Ui)| {
+        let area = Area::new(Id::new(id)).pivot(pivot).fixed_pos(at).fade_in(false);
+        area.show(context, |ui| floating_frame(ui.style(), margin).show(ui, content)).response.rect
+    };
+    if shell.worlds.all().is_empty() && shell.items.boards().is_empty() {
+        let idle = shell.engine.tasks.is_empty();
+        return idle
+            .then(|| float("empty", Align2::CENTER_CENTER, free.center(), 24, &mut |ui| empty(ui, asked)))
+            .into_iter()
+            .collect();
+    }
+    let mut covered =
+        vec![float("camera", Align2::CENTER_BOTTOM, free.center_bottom() - vec2(0.0, 12.0), 4, &mut |ui| {
+            ui.horizontal(|ui| buttons(ui, shell, asked));
+        })];
+    if shell.is_driving() {
+        covered.push(float("driving", Align2::CENTER_TOP, free.center_top() + vec2(0.0, 12.0), 8, &mut |ui| {
+            ui.horizontal(|ui| {
+                for (keys, does) in [("↑", "forward"), ("← →", "turn"), ("Enter", "stop here"), ("M", "hand back")]
+                {
+                    ui.add_space(4.0);
+                    ui.label(RichText::new(keys).font(fonts::strong(13.0)).strong());
+                    ui.weak(does);
+                }
+            });
+        }));
+    }
+    covered
+}
+
+fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
+    let mode = shell.rig.mode;
+    ui.spacing_mut().item_spacing.x = 2.0;
+    if matches!(mode, CameraMode::Facing(_)) {
+        action_button(ui, asked, Action::Back, icon::ARROW_U_UP_LEFT, "Back", false);
+    }
+    action_button(ui, asked, Action::FitAll, icon::CORNERS_OUT, "", false);
+    action_button(ui, asked, Action::TopView, icon::MAP_TRIFOLD, "", shell.rig.parallel);
+    let Some(world) = shell.active().filter(|world| world.agent().is_some()) else { return };
+    action_button(ui, asked, Action::Follow, icon::NAVIGATION_ARROW, "", matches!(mode, CameraMode::Follow(_)));
+    action_button(ui, asked, Action::AgentEye, icon::VIDEO_CAMERA, "", matches!(mode, CameraMode::Eye(_)));
+    if world.state.driver.is_some() {
+        action_button(ui, asked, Action::Drive, icon::STEERING_WHEEL, "Drive", shell.is_driving());
+    }
+}
+
+fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
+    ui.set_width(320.0);
+    ui.label(RichText::new("Nothing here yet").font(fonts::strong(18.0)).strong());
+    ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory or a recording on this window.");
+    ui.add_space(8.0);
+    ui.horizontal(|ui| {
+        action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", true);
+        action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, "Open files", false);
+    });
+}

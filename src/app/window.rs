@@ -1,0 +1,119 @@
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use bevy::{
+    prelude::*,
+    window::WindowResizeConstraints,
+    winit::{EventLoopProxyWrapper, UpdateMode, WinitSettings, WinitUserEvent},
+};
+use canvas_engine::{Connection, Home};
+use canvas_link::{Link, Waker};
+use canvas_model::{Command, DemoOptions, Event, Message, Request};
+use canvas_overlays::{FIRST_SEED, OverlaysPlugin};
+use canvas_space::Viewport;
+
+use crate::commands::{Told, complain};
+
+const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+/// If everything that was asked for fails within this time, no window opens.
+const GRACE: Duration = Duration::from_millis(700);
+
+/// Opens the window as it was left, having sent `commands`.
+pub fn run(mut commands: Vec<Command>) -> Result<()> {
+    ensure!(
+        super::has_display(),
+        "there is no display to open a window on; `render`, `info` and `demo` work without one"
+    );
+    let Connection { requests, messages } = canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?;
+    let mut backlog = vec![messages.recv()?];
+    let Message::Event { event: Event::Snapshot(snapshot), .. } = &backlog[0] else {
+        bail!("the engine sent no snapshot")
+    };
+    let size = snapshot.view.as_ref().and_then(|view| view.window_size).unwrap_or(DEFAULT_SIZE);
+    if commands.is_empty() && snapshot.view.is_none() && snapshot.worlds.is_empty() {
+        commands.push(Command::StartDemo(DemoOptions { seed: FIRST_SEED, ..default() }));
+    }
+    let sent = commands.len() as u64;
+    (1..)
+        .zip(commands)
+        .try_for_each(|(id, command)| requests.send(Request { id, command }))
+        .ok()
+        .context("the engine has gone")?;
+
+    let refusal = move |message: &Message| match message {
+        Message::Outcome { id, outcome: Err(cause) } if *id <= sent => Some(cause.clone()),
+        _ => None,
+    };
+    let (deadline, mut refused) = (Instant::now() + GRACE, 0);
+    while refused < sent
+        && let Ok(message) = messages.recv_deadline(deadline)
+    {
+        let succeeded = matches!(message, Message::Outcome { outcome: Ok(_), .. });
+        refused += u64::from(refusal(&message).is_some());
+        backlog.push(message);
+        if succeeded {
+            break;
+        }
+    }
+    if sent > 0 && refused == sent {
+        backlog.iter().filter_map(refusal).for_each(|cause| complain(&cause));
+        bail!(Told);
+    }
+    let failed = Arc::new(AtomicBool::new(false));
+    let noticed = failed.clone();
+    let messages = backlog.into_iter().chain(messages).inspect(move |message| {
+        if let Some(cause) = refusal(message) {
+            complain(&cause);
+            noticed.store(true, Ordering::Relaxed);
+        }
+    });
+    let waker = Waker::default();
+    show(Link::new(requests, messages, sent, waker.clone()), waker, size)?;
+    ensure!(!failed.load(Ordering::Relaxed), Told);
+    Ok(())
+}
+
+fn show(link: Link, waker: Waker, size: [u32; 2]) -> Result<()> {
+    let window = Window {
+        title: "Agent Canvas".into(),
+        name: Some("agent-canvas".into()),
+        resolution: UVec2::from(size).clamp(UVec2::new(640, 400), UVec2::splat(8192)).into(),
+        resize_constraints: WindowResizeConstraints { min_width: 640.0, min_height: 400.0, ..default() },
+        ..default()
+    };
+    let bevy = DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() });
+    let mut app =
+        without_panic(|| super::assemble(bevy, link, waker.clone(), Viewport::new(size.into(), 1.0, false)))??;
+    let event_loop = (**app.world().resource::<EventLoopProxyWrapper>()).clone();
+    waker.connect(move || _ = event_loop.send_event(WinitUserEvent::WakeUp));
+    std::thread::spawn(move || {
+        canvas_widgets::fonts::load_system_fonts();
+        waker.wake();
+    });
+    // Nothing but input and the waker draws a frame.
+    let asleep = UpdateMode::reactive_low_power(Duration::from_secs(24 * 3600));
+    app.add_plugins(OverlaysPlugin).insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep });
+    app.world_mut().spawn((canvas_render::canvas_camera(), canvas_space::orbit_controls()));
+    ensure!(app.run().is_success(), "the window failed");
+    Ok(())
+}
+
+/// Bevy panics when the display refuses it or lacks a library, which is the user's to mend.
+fn without_panic<T>(build: impl FnOnce() -> T) -> Result<T> {
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let built = std::panic::catch_unwind(std::panic::AssertUnwindSafe(build));
+    std::panic::set_hook(hook);
+    built.map_err(|panic| {
+        let cause = panic.downcast_ref::<String>().map_or("", |text| text.rsplit("error: ").next().unwrap_or(text));
+        anyhow::anyhow!(
+            "the window could not be opened; check DISPLAY, and that libxkbcommon-x11 is installed ({cause})"
+        )
+    })
+}

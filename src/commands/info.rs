@@ -1,0 +1,60 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use canvas_recording::{FORMAT_VERSION, Recording};
+use serde_json::{Value, json};
+
+use super::{progress_bar, say, say_field};
+
+#[derive(clap::Args)]
+pub struct Info {
+    file: PathBuf,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+impl Info {
+    pub fn run(self) -> Result<()> {
+        let bar = progress_bar(format!("Reading {}", self.file.display()));
+        let (summary, warnings) = if canvas_formats::is_recording(&self.file) {
+            recording(&self.file)?
+        } else {
+            let contents = canvas_formats::read(&self.file, &mut |_| {})?;
+            (Value::Object(contents.summary), contents.warnings)
+        };
+        drop(bar);
+        warnings.iter().for_each(|warning| tracing::warn!("{}: {warning}", self.file.display()));
+        if self.json {
+            say(summary);
+            return Ok(());
+        }
+        for (name, value) in summary.as_object().into_iter().flatten() {
+            match value {
+                Value::String(text) => say_field(name, text),
+                Value::Object(parts) => {
+                    say(name);
+                    parts.iter().for_each(|(part, value)| say_field(&format!("  {part:<34}"), value));
+                }
+                other => say_field(name, other),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn recording(path: &Path) -> Result<(Value, Vec<String>)> {
+    let recording = Recording::open(path)?;
+    recording.verify()?;
+    let topics = recording.tracks.iter().map(|(key, track)| (key.to_string(), track.samples().len().into()));
+    let summary = json!({
+        "kind": "recording",
+        "name": recording.info.name,
+        "messages": recording.messages(),
+        "duration_s": recording.duration_nanos() as f64 / 1e9,
+        "finished": recording.finished,
+        "format_version": FORMAT_VERSION,
+        "topics": serde_json::Map::from_iter(topics),
+    });
+    Ok((summary, recording.warnings))
+}

@@ -1,0 +1,94 @@
+mod demo;
+mod doctor;
+mod info;
+mod open;
+mod render;
+mod rollout;
+mod serve;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    /// Open the window as it was left, plus these files
+    Open(open::Open),
+    /// Run an episode in the built-in simulator
+    Demo(demo::Demo),
+    /// Say what a file holds
+    Info(info::Info),
+    /// Draw files, a board or the whole canvas to a picture, with no display
+    Render(render::Render),
+    /// Play lists of actions in Habitat episodes, and score them
+    Rollout(rollout::Rollout),
+    /// Report the graphics adapter, and anything that is missing
+    Doctor(doctor::Doctor),
+    /// Run the engine in the foreground
+    Serve(serve::Serve),
+    /// Stop the engine, finishing its recordings
+    Stop,
+}
+
+impl Default for Subcommand {
+    fn default() -> Self {
+        Self::Open(open::Open::default())
+    }
+}
+
+impl Subcommand {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Open(command) => command.run(),
+            Self::Demo(command) => command.run(),
+            Self::Info(command) => command.run(),
+            Self::Render(command) => command.run(),
+            Self::Rollout(command) => command.run(),
+            Self::Doctor(command) => command.run(),
+            Self::Serve(command) => command.run(),
+            Self::Stop => serve::stop(),
+        }
+    }
+}
+
+/// A failure whose cause has been printed already.
+#[derive(Debug)]
+pub struct Told;
+
+impl std::fmt::Display for Told {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("see above")
+    }
+}
+
+impl std::error::Error for Told {}
+
+pub fn complain(cause: &str) {
+    eprintln!("error: {}", printable(cause));
+}
+
+/// Names come from files, and must not steer the terminal or break the line.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// Prints a line. A reader that has left, as `head` does, is no failure.
+fn say(line: impl std::fmt::Display) {
+    writeln!(std::io::stdout(), "{line}").ok();
+}
+
+fn say_field(name: &str, value: impl std::fmt::Display) {
+    say(printable(&format!("{name:<16} {value}")));
+}
+
+/// Shown only on a terminal, and gone when dropped.
+fn progress_bar(label: String) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template("{spinner} {msg} {elapsed}")
+        .unwrap_or_else(|_| indicatif::ProgressStyle::default_spinner());
+    let bar = indicatif::ProgressBar::new_spinner()
+        .with_style(style)
+        .with_message(label)
+        .with_finish(indicatif::ProgressFinish::AndClear);
+    bar.enable_steady_tick(std::time::Duration::from_millis(120));
+    bar
+}

@@ -1,0 +1,101 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, ensure};
+use bevy::math::UVec2;
+use canvas_engine::{Connection, Engine, Home, Options};
+use canvas_model::Theme;
+use image::{DynamicImage, ImageFormat};
+
+use super::open::open_commands;
+use crate::app::capture::{self, Framing, Shot};
+
+const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
+
+#[derive(clap::Args)]
+pub struct Render {
+    /// What to draw. With no file, the home's canvas is drawn
+    files: Vec<PathBuf>,
+    /// Face this board of the home's canvas
+    #[arg(long, value_name = "ID", conflicts_with = "files")]
+    canvas: Option<String>,
+    #[arg(short, long, value_name = "OUT.png", value_parser = png_path)]
+    output: PathBuf,
+    /// In pixels, up to 8192 a side
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = size)]
+    size: UVec2,
+    /// Seconds from the start of each world [default: its end]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    at: Option<f64>,
+    #[arg(long, default_value = "fit")]
+    view: Framing,
+    /// Data only, on a plain background
+    #[arg(long)]
+    clean: bool,
+    /// Use the light theme
+    #[arg(long)]
+    light: bool,
+}
+
+fn size(text: &str) -> Result<UVec2> {
+    let (width, height) = text.split_once(['x', 'X', '×']).context("write it as 1920x1080")?;
+    let size = UVec2::new(width.trim().parse()?, height.trim().parse()?);
+    ensure!(
+        SIDES.contains(&size.x) && SIDES.contains(&size.y),
+        "each side must be {} to {}",
+        SIDES.start(),
+        SIDES.end()
+    );
+    Ok(size)
+}
+
+fn seconds(text: &str) -> Result<f64> {
+    text.parse()
+        .ok()
+        .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
+        .context("it must be a number, zero or more")
+}
+
+fn png_path(text: &str) -> Result<PathBuf> {
+    ensure!(ImageFormat::from_path(text).is_ok_and(|format| format == ImageFormat::Png), "the name must end in .png");
+    Ok(text.into())
+}
+
+impl Render {
+    pub fn run(self) -> Result<()> {
+        let theme = if self.light { Theme::Light } else { Theme::Dark };
+        let shot =
+            Shot { size: self.size, at: self.at, framing: self.view, board: self.canvas, clean: self.clean, theme };
+        if self.files.is_empty() {
+            draw(canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?, &shot, &self.output)
+        } else {
+            draw_files(&self.files, &shot, &self.output)
+        }
+    }
+}
+
+pub(super) fn default_shot() -> Shot {
+    Shot {
+        size: UVec2::new(1920, 1080),
+        at: None,
+        framing: Framing::Fit,
+        board: None,
+        clean: false,
+        theme: Theme::Dark,
+    }
+}
+
+/// Uses an engine of its own, in this process and a temporary home, so it is safe beside any other.
+pub(super) fn draw_files(files: &[PathBuf], shot: &Shot, output: &Path) -> Result<()> {
+    let home = tempfile::tempdir().context("no temporary folder")?;
+    let engine = Engine::start(&Home::at(home.path()), Options { idle_exit: None, disk_reserve: 0 })?;
+    let opened = open_commands(files)?.into_iter().try_for_each(|command| engine.handle.call(command).map(drop));
+    let drawn = opened.map_err(Error::msg).and_then(|()| draw(engine.handle.connect(), shot, output));
+    drawn.and(engine.stop())
+}
+
+fn draw(connection: Connection, shot: &Shot, output: &Path) -> Result<()> {
+    let picture = DynamicImage::from(capture::take(connection, shot)?).into_rgb8();
+    let named = || output.display().to_string();
+    output.parent().map_or(Ok(()), std::fs::create_dir_all).with_context(named)?;
+    picture.save_with_format(output, ImageFormat::Png).with_context(named)
+}
