@@ -3,8 +3,8 @@
 use canvas_model::{Board, Bounds, METRES_PER_POINT, Placement};
 use glam::{DQuat, DVec3};
 
-/// A board leans back like a lectern, towards a camera that looks down on the canvas.
-const LEAN: f64 = 0.7;
+/// A board leans back like a lectern, square to the camera that first shows it.
+const LEAN: f64 = canvas_model::OVERVIEW_PITCH;
 const SMALLEST_GAP: f64 = 0.5;
 
 /// The space that is kept for a world whose extent is not known.
@@ -27,6 +27,6 @@ pub(crate) fn board(occupied: Option<Bounds>, world: Option<Bounds>, board: &Boa
     let scale = world.map_or(1.0, |world| (world.size().x.max(world.size().z) * 0.62 / size.y).clamp(0.25, 1e4));
     let gap = (size.x * scale * 0.06).max(SMALLEST_GAP / 2.0);
     let x = occupied.map_or(0.0, |occupied| occupied.max.x + gap + size.x * scale / 2.0);
-    let z = world.map_or(0.0, |world| world.center().z + size.y * scale * 0.62);
+    let z = world.map_or(0.0, |world| world.center().z + size.y * scale * 0.5);
     Placement { position: DVec3::new(x, 0.0, z), rotation: DQuat::from_rotation_x(-LEAN), scale }
 }

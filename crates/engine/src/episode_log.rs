@@ -15,7 +15,7 @@ pub(crate) fn info(simulator: &Simulator, name: String) -> WorldInfo {
 
 pub(crate) fn scene(scene: &Scene) -> Vec<Entry> {
     // The true scene is dimmed, so that what the agent has seen of it stands out.
-    let dimmed = Style { opacity: Some(0.4), ..Default::default() };
+    let dimmed = Style { opacity: Some(0.45), ..Default::default() };
     let mut entries = Vec::from(Entry::fixed("scene", LayerData::Mesh(scene.mesh().clone()), dimmed));
     if !scene.objects().is_empty() {
         let hidden = Style { hidden: true, ..Default::default() };
@@ -33,7 +33,7 @@ pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
     let mut entries = vec![
         Entry::declare("agent/camera/depth", LayerKind::Depth, Mode::Accumulate, Style::default()),
         Entry::declare("trail", LayerKind::Trajectory, Mode::Accumulate, Style { size: Some(4.0), ..Style::default() }),
-        Entry::declare("plan", LayerKind::Trajectory, Mode::Latest, solid([125, 176, 255], 2.0)),
+        Entry::declare("plan", LayerKind::Trajectory, Mode::Latest, solid([255, 255, 255], 2.0)),
         Entry::declare("log", LayerKind::Text, Mode::Accumulate, Style::default()),
         Entry::declare("collisions", LayerKind::Text, Mode::Accumulate, Style { marks: true, ..Style::default() }),
         Entry::declare("metrics/distance_to_goal", LayerKind::Scalar, Mode::Latest, metres()),

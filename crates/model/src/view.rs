@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Item, WorldId};
 
+/// How steeply the camera looks down when it frames a floor plan, in radians.
+pub const OVERVIEW_PITCH: f64 = 1.0;
+
 /// A camera that looks at `focus` from `radius` metres away.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Orbit {

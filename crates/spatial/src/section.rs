@@ -6,7 +6,7 @@ use crate::surface::Surface;
 
 /// The least height of a room, and the height at which one is cut, in metres.
 const HEADROOM: f64 = 2.0;
-pub const CUT_ABOVE_FLOOR: f64 = 1.8;
+pub const CUT_ABOVE_FLOOR: f64 = 1.6;
 const TALLEST_BUILDING: f64 = 200.0;
 const SLICE: f64 = 0.1;
 /// A cut through more triangles than this is left open.

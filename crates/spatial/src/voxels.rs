@@ -1,11 +1,11 @@
-//! Accumulation that keeps the first point seen in each voxel.
+//! Accumulation that keeps one point for each voxel, from the first row that reaches it.
 //!
 //! Nothing that was kept ever changes, so the cloud at any moment is a prefix of the whole, and
 //! rewinding it needs no checkpoints.
 
 use canvas_model::Points;
 use glam::{DAffine3, DVec3, IVec3};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cloud::Cloud;
 
@@ -33,19 +33,29 @@ impl Accumulator {
         let mut kept = Points { origin: pose.transform_point3(points.origin), ..Default::default() };
         // An odd offset keeps level floors and square walls off the voxels' faces, where they would fill two layers.
         let shift = kept.origin - *self.origin.get_or_insert(kept.origin.round() + 0.371 * self.size);
-        let (mut last, cells) = (None, self.size.recip());
+        // Of a new voxel's points, the one nearest its middle is kept, which spaces the cloud evenly.
+        let mut fresh: FxHashMap<IVec3, (f64, usize)> = FxHashMap::default();
+        let mut last_filled = None;
         for (index, offset) in points.positions.iter().enumerate() {
-            let offset = pose.transform_vector3(offset.as_dvec3());
-            let cell = ((offset + shift) * cells).floor().as_ivec3();
-            if last.replace(cell) != Some(cell) && self.filled.insert(cell) {
-                kept.positions.push(offset.as_vec3());
-                kept.colors.extend(points.colors.get(index));
-                kept.intensities.extend(points.intensities.get(index));
+            let place = (pose.transform_vector3(offset.as_dvec3()) + shift) / self.size;
+            let cell = place.floor().as_ivec3();
+            if last_filled == Some(cell) || self.filled.contains(&cell) {
+                last_filled = Some(cell);
+                continue;
             }
+            let candidate = (place.distance_squared(cell.as_dvec3() + 0.5), index);
+            let best = fresh.entry(cell).or_insert(candidate);
+            *best = if candidate.0 < best.0 { candidate } else { *best };
+        }
+        for (cell, (_, index)) in fresh {
+            self.filled.insert(cell);
+            kept.positions.push(pose.transform_vector3(points.positions[index].as_dvec3()).as_vec3());
+            kept.colors.extend(points.colors.get(index));
+            kept.intensities.extend(points.intensities.get(index));
         }
         let mut cloud = Cloud::new(&[kept]);
-        // These points fill gaps between earlier ones, so their own spacing says nothing.
-        cloud.batches.iter_mut().for_each(|batch| batch.spacing = self.size as f32);
+        // These points fill gaps between earlier ones, so their own spacing says nothing. They stray a little from a grid.
+        cloud.batches.iter_mut().for_each(|batch| batch.spacing = self.size as f32 * 1.2);
         cloud
     }
 }

@@ -17,6 +17,8 @@ use canvas_widgets::{labels::Tag, text, theme::opaque};
 use crate::Stage;
 
 const WIDTH: f32 = 2.5;
+/// A line of more segments than this goes without a rim.
+const MOST_CASED: usize = 2000;
 /// How strongly the part after the playhead shows.
 const FUTURE: f32 = 0.3;
 /// Speed is measured over this much time on either side, or sensor noise would be all that it shows.
@@ -109,12 +111,12 @@ pub(crate) fn draw(
                 ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5))
             });
         }
-        show(LinesDraw {
-            range: 0..past,
-            strength,
-            shows_through: !stage.seen_from_agent,
-            ..LinesDraw::new(line.lines.clone(), width)
-        });
+        let past = LinesDraw { range: 0..past, strength, shows_through: !stage.seen_from_agent, ..LinesDraw::new(line.lines.clone(), width) };
+        if count <= MOST_CASED {
+            // A rim in the background's colour parts the line from whatever it runs over.
+            show(LinesDraw { width: width + 2.5, strength: 0.15, ..past.clone() });
+        }
+        show(past);
     }
 }
 

@@ -80,7 +80,7 @@ fn depth_picture(depth: &Depth, far: f32) -> Pictured {
 
 fn map_picture(map: &Occupancy, tint: Color32) -> Pictured {
     let texels = if map.columns.max(map.rows) > 1024 { 1 } else { TEXELS_PER_CELL };
-    let (free, occupied) = (tint.gamma_multiply(0.2).to_array(), tint.gamma_multiply(0.9).to_array());
+    let (free, occupied) = (tint.gamma_multiply(0.13).to_array(), tint.gamma_multiply(0.9).to_array());
     let pixels = image::RgbaImage::from_fn(map.columns * texels, map.rows * texels, |x, y| {
         image::Rgba(match map.cells[(y / texels * map.columns + x / texels) as usize] {
             Occupancy::UNKNOWN => [0; 4],
@@ -111,7 +111,7 @@ pub(crate) fn draw(
             continue;
         }
         let own = style.color.map(|[red, green, blue]| Color32::from_rgb(red, green, blue));
-        let tint = own.unwrap_or(preferences.palette().series[2]);
+        let tint = own.unwrap_or(preferences.palette().accent);
         let Some(pictured) = follow(&mut layer.0, &mut cache, track, world.now(), tint) else { continue };
         let (to_canvas, quad) = match pictured.laid {
             Some((laid, size)) => (world.to_canvas(path) * laid, Quad { lift: 8.0, ..Quad::new(Vec2::ZERO, size) }),

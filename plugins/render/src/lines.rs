@@ -48,7 +48,7 @@ impl LineBuffers {
                 veil: rgba(scene.background, 1.0 - draw.strength),
                 half_viewport: (lens.size.as_vec2() / 2.0).into(),
                 radius: draw.width * lens.scale / 2.0,
-                opacity: if hidden { 0.3 } else { 1.0 },
+                opacity: if hidden { 0.55 } else { 1.0 },
             };
             let depth = if hidden { DepthUse::OnlyHidden } else { DepthUse::Test };
             gpu.begin(pass, Pipeline { depth, samples, ..PIPELINE }, uniform);

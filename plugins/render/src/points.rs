@@ -21,7 +21,7 @@ const BATCHES_PER_PAGE: u32 = 16_384;
 const IDLE_FRAMES: u32 = 600;
 const LARGEST_POINT: f32 = 32.0;
 /// In logical pixels.
-const LARGEST_AUTOMATIC: f32 = 5.0;
+const LARGEST_AUTOMATIC: f32 = 7.0;
 /// In logical pixels: points win against a mesh of the same surface.
 const LIFT: f32 = 4.0;
 

@@ -10,10 +10,10 @@ use canvas_render::{Grid, Lens, Projection, Scene};
 
 use crate::{Items, Viewport, framing};
 
-/// The height of the view at a distance of one: about 40 degrees.
-pub(crate) const SPREAD: f64 = 0.72;
+/// The height of the view at a distance of one: about 33 degrees.
+pub(crate) const SPREAD: f64 = 0.6;
 const FLIGHT_SECONDS: f64 = 0.4;
-const OVERVIEW: Orbit = Orbit { focus: DVec3::ZERO, yaw: 0.0, pitch: 0.86, radius: 16.0 };
+const OVERVIEW: Orbit = Orbit { focus: DVec3::ZERO, yaw: 0.0, pitch: canvas_model::OVERVIEW_PITCH, radius: 16.0 };
 /// Things without a floor plan, such as a camera's scan, read better from lower down.
 const LOW_PITCH: f64 = 0.4;
 
