@@ -7,7 +7,6 @@ struct Mesh {
     // Alpha is how much of the colour it replaces.
     solid: vec4f,
     veil: vec4f,
-    hide_backs: u32,
 }
 
 @group(0) @binding(0) var<uniform> mesh: Mesh;
@@ -36,22 +35,40 @@ fn vertex(@location(0) local: vec3f, @location(1) normal: vec4f, @location(2) co
     return Corner(mesh.clip_from_local * place, local, vec4f(own * light, color.a), inside, uv);
 }
 
-fn shade(corner: Corner, front: bool, texel: vec3f) -> vec4f {
+fn shade(corner: Corner, under: vec3f) -> vec4f {
     let across = cross(dpdy(corner.local), dpdx(corner.local));
-    if min(corner.inside.x, corner.inside.y) < 0.0 || (!front && mesh.hide_backs != 0u) {
-        discard;
-    }
     let facet = lighting(across * inverseSqrt(max(dot(across, across), 1e-36)));
-    let color = corner.color.rgb * texel * mix(1.0, facet, corner.color.a);
+    let color = corner.color.rgb * under * mix(1.0, facet, corner.color.a);
     return vec4f(mix(color, mesh.veil.rgb, mesh.veil.a), 1.0);
 }
 
-@fragment
-fn plain(corner: Corner, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    return shade(corner, front, vec3f(1.0));
+fn texel(corner: Corner) -> vec3f {
+    return mix(textureSample(picture, trilinear, corner.uv).rgb, vec3f(1.0), mesh.solid.a);
+}
+
+fn cut(corner: Corner, color: vec4f) -> vec4f {
+    if min(corner.inside.x, corner.inside.y) < 0.0 {
+        discard;
+    }
+    return color;
 }
 
 @fragment
-fn textured(corner: Corner, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    return shade(corner, front, mix(textureSample(picture, trilinear, corner.uv).rgb, vec3f(1.0), mesh.solid.a));
+fn plain(corner: Corner) -> @location(0) vec4f {
+    return shade(corner, vec3f(1.0));
+}
+
+@fragment
+fn plain_cut(corner: Corner) -> @location(0) vec4f {
+    return cut(corner, shade(corner, vec3f(1.0)));
+}
+
+@fragment
+fn textured(corner: Corner) -> @location(0) vec4f {
+    return shade(corner, texel(corner));
+}
+
+@fragment
+fn textured_cut(corner: Corner) -> @location(0) vec4f {
+    return cut(corner, shade(corner, texel(corner)));
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use canvas_model::Theme;
-use canvas_render::{Picture, Scene, Sheet, SheetPaint};
+use canvas_render::{Painting, Picture, Scene, Sheet};
 use canvas_widgets::theme;
 use egui::{Context, RawInput, Ui, ViewportId, ViewportInfo};
 
@@ -75,16 +75,14 @@ impl Painter {
             (corner + UVec2::from(size).as_vec2()) / job.pixels_per_point,
         );
         let sheet = Arc::new(Sheet { size });
-        let changes = std::mem::take(&mut output.textures_delta.set).into_iter();
-        output.textures_delta.clear();
-        scene.paints.push(SheetPaint {
-            sheet: sheet.clone(),
+        let painting = Painting {
             region: egui::Rect::from_min_max(region.min.to_array().into(), region.max.to_array().into()),
             primitives: context.tessellate(output.shapes, job.pixels_per_point),
             context: index as u8,
-            atlas_changes: changes.flat_map(|(id, deltas)| deltas.into_iter().map(move |delta| (id, delta))).collect(),
+            atlas_changes: Painting::take_atlas_changes(&mut output.textures_delta),
             pictures: job.pictures,
-        });
+        };
+        scene.paints.push((sheet.clone(), painting));
         for command in output.platform_output.commands {
             // Only a person's click gets here, and only the web is opened.
             if let egui::OutputCommand::OpenUrl(link) = command

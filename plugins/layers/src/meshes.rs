@@ -88,8 +88,12 @@ pub(crate) fn draw(
         let Some(models) = layer.models.value.clone().filter(|_| ready && !style.hidden) else { continue };
         let strength = if stage.seen_from_agent { 1.0 } else { style.opacity.unwrap_or(1.0) };
         let solid = style.color.filter(|_| style.color_by == ColorBy::Solid);
+        let is_building = !layer.floors().is_empty();
         let mut show = |models: &Models, to_canvas, clip, strength| {
-            let draw = |model: &Arc<Model>| MeshDraw { model: model.clone(), clip, solid, strength };
+            let draw = |model: &Arc<Model>| {
+                let hides_backs = clip != Clip::NONE && (is_building || model.surface.faces_inwards);
+                MeshDraw { model: model.clone(), clip, solid, strength, hides_backs }
+            };
             scene.meshes.extend(models.0.iter().map(|model| Drawn {
                 owner: Some(entity),
                 to_canvas,

@@ -111,7 +111,12 @@ pub(crate) fn draw(
                 ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5))
             });
         }
-        let past = LinesDraw { range: 0..past, strength, shows_through: !stage.seen_from_agent, ..LinesDraw::new(line.lines.clone(), width) };
+        let past = LinesDraw {
+            range: 0..past,
+            strength,
+            shows_through: !stage.seen_from_agent,
+            ..LinesDraw::new(line.lines.clone(), width)
+        };
         if count <= MOST_CASED {
             // A rim in the background's colour parts the line from whatever it runs over.
             show(LinesDraw { width: width + 2.5, strength: 0.15, ..past.clone() });

@@ -6,6 +6,7 @@ mod actions;
 mod bar;
 mod controls;
 mod files;
+mod glue;
 mod inspector;
 mod notices;
 mod outline;
@@ -17,7 +18,7 @@ mod timeline;
 mod toolbar;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
-use bevy_egui::{EguiContexts, EguiPlugin, EguiPostUpdateSet, EguiPrimaryContextPass};
+use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass};
 use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Stage};
 use canvas_link::{EngineState, Notices, Pace, Preferences, Selection, Waker, WorldRef, Worlds};
 use canvas_render::SceneSystems;
@@ -33,7 +34,7 @@ pub struct OverlaysPlugin;
 
 impl Plugin for OverlaysPlugin {
     fn build(&self, app: &mut App) {
-        app.add_plugins(EguiPlugin { bindless_mode_array_size: None, ..default() })
+        app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
             .init_resource::<files::Dialog>()
             .init_resource::<palette::Palette>()

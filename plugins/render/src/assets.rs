@@ -47,7 +47,7 @@ impl Picture {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub(crate) struct Vertex {
-    position: Vec3,
+    pub position: Vec3,
     normal: [i8; 4],
     color: [u8; 4],
     uv: [f32; 2],

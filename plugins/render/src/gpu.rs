@@ -62,6 +62,8 @@ pub(crate) struct Pipeline {
     pub blended: bool,
     pub depth: DepthUse,
     pub samples: u32,
+    pub format: wgpu::TextureFormat,
+    pub culls_backs: bool,
 }
 
 impl Pipeline {
@@ -74,6 +76,8 @@ impl Pipeline {
             blended: false,
             depth: DepthUse::Absent,
             samples: 1,
+            format: COLOR,
+            culls_backs: false,
         }
     }
 }
@@ -149,7 +153,11 @@ impl Gpu {
                 compilation_options: Default::default(),
                 buffers: buffer.as_slice(),
             },
-            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
+            primitive: wgpu::PrimitiveState {
+                topology,
+                cull_mode: spec.culls_backs.then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
             depth_stencil: compare.map(|compare| wgpu::DepthStencilState {
                 format: DEPTH,
                 depth_write_enabled: Some(spec.depth == DepthUse::TestAndWrite),
@@ -162,7 +170,11 @@ impl Gpu {
                 module: &module,
                 entry_point: Some(spec.fragment),
                 compilation_options: Default::default(),
-                targets: &[Some(wgpu::ColorTargetState { format: COLOR, blend, write_mask: wgpu::ColorWrites::ALL })],
+                targets: &[Some(wgpu::ColorTargetState {
+                    format: spec.format,
+                    blend,
+                    write_mask: wgpu::ColorWrites::ALL,
+                })],
             }),
             multiview_mask: None,
             cache: None,
@@ -222,7 +234,7 @@ impl Gpu {
             dimension: wgpu::TextureDimension::D2,
             format,
             usage: Usage::RENDER_ATTACHMENT | if format == COLOR && samples == 1 { read } else { Usage::empty() },
-            view_formats: &[],
+            view_formats: &[format.add_srgb_suffix()],
         })
     }
 }

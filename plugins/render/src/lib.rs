@@ -26,4 +26,4 @@ pub use pick::Hit;
 pub use plugin::{Capture, RenderPlugin, SceneSystems, canvas_camera};
 pub use renderer::Renderer;
 pub use scene::*;
-pub use sheets::{Sheet, SheetPaint};
+pub use sheets::{Painting, Sheet};

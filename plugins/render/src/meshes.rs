@@ -1,10 +1,11 @@
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use bevy::math::{DAffine3, DVec3};
+use bevy::math::{DAffine3, DVec3, Vec4};
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
     Drawn, Model, Scene,
+    assets::Piece,
     gpu::{DepthUse, Gpu, Pipeline, Resident, rgba},
     shaders,
     textures::Textures,
@@ -17,6 +18,8 @@ const PIPELINE: Pipeline = Pipeline {
         &wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Unorm8x4, 3 => Float32x2],
     )
 };
+/// A piece with more indices than this would hold up the frame in which its cut moves.
+const MOST_SORTED: usize = 300_000;
 const IDLE_FRAMES: u32 = 600;
 
 #[repr(C)]
@@ -28,13 +31,42 @@ struct Uniform {
     light: [f32; 4],
     solid: [f32; 4],
     veil: [f32; 4],
-    hide_backs: [u32; 4],
 }
 
 struct Uploaded {
     vertices: wgpu::Buffer,
     indices: wgpu::Buffer,
     texture: Option<wgpu::TextureView>,
+    /// The indices of the triangles that the planes leave whole, and of those that they may cut.
+    ranges: [Range<u32>; 2],
+    planes: Option<[[f32; 4]; 2]>,
+}
+
+impl Uploaded {
+    /// Leaves out what the planes remove, and parts the rest, since a shader that can discard is much slower.
+    fn sort(&mut self, gpu: &Gpu, piece: &Piece, planes: [[f32; 4]; 2]) {
+        if self.planes.replace(planes) == Some(planes) {
+            return;
+        }
+        let count = piece.indices.len() as u32;
+        if piece.indices.len() > MOST_SORTED {
+            self.ranges = if planes == [Vec4::W.to_array(); 2] { [0..count, 0..0] } else { [0..0, 0..count] };
+            return;
+        }
+        let (mut whole, mut cut) = (Vec::new(), Vec::new());
+        for triangle in piece.indices.chunks(3) {
+            let is_kept =
+                |plane, id: u32| Vec4::from(plane).dot(piece.vertices[id as usize].position.extend(1.0)) >= 0.0;
+            match planes.map(|plane| triangle.iter().filter(|id| is_kept(plane, **id)).count()) {
+                [3, 3] => whole.extend(triangle),
+                [0, _] | [_, 0] => {}
+                _ => cut.extend(triangle),
+            }
+        }
+        self.ranges = [0..whole.len() as u32, whole.len() as u32..(whole.len() + cut.len()) as u32];
+        // One more index, since a buffer cannot be empty.
+        self.indices = gpu.buffer::<u32>(&[whole, cut, vec![0]].concat(), wgpu::BufferUsages::INDEX);
+    }
 }
 
 #[derive(Default)]
@@ -61,15 +93,25 @@ impl Meshes {
                 light: direction(light),
                 solid: draw.solid.map_or([0.0; 4], |[r, g, b]| rgba(egui::Color32::from_rgb(r, g, b), 1.0)),
                 veil: rgba(scene.background, 1.0 - draw.strength),
-                hide_backs: [draw.hides_backs().into(); 4],
             };
-            for piece in self.0.get(&draw.model, || upload(gpu, textures, &draw.model)) {
-                let fragment = if piece.texture.is_some() { "textured" } else { "plain" };
-                let pipeline = gpu.begin(pass, Pipeline { fragment, samples, ..PIPELINE }, uniform);
-                piece.texture.iter().for_each(|view| textures.bind(gpu, pass, &pipeline, 1, view, true));
-                pass.set_vertex_buffer(0, piece.vertices.slice(..));
-                pass.set_index_buffer(piece.indices.slice(..), wgpu::IndexFormat::Uint32);
-                pass.draw_indexed(0..(piece.indices.size() / 4) as u32, 0, 0..1);
+            let uploaded = self.0.get(&draw.model, || upload(gpu, textures, &draw.model));
+            for (piece, uploaded) in draw.model.pieces.iter().zip(uploaded) {
+                uploaded.sort(gpu, piece, uniform.planes);
+                pass.set_vertex_buffer(0, uploaded.vertices.slice(..));
+                pass.set_index_buffer(uploaded.indices.slice(..), wgpu::IndexFormat::Uint32);
+                let fragments =
+                    if uploaded.texture.is_some() { ["textured", "textured_cut"] } else { ["plain", "plain_cut"] };
+                for (fragment, range) in
+                    fragments.into_iter().zip(uploaded.ranges.clone()).filter(|(_, range)| !range.is_empty())
+                {
+                    let pipeline = gpu.begin(
+                        pass,
+                        Pipeline { fragment, samples, culls_backs: draw.hides_backs, ..PIPELINE },
+                        uniform,
+                    );
+                    uploaded.texture.iter().for_each(|view| textures.bind(gpu, pass, &pipeline, 1, view, true));
+                    pass.draw_indexed(range, 0, 0..1);
+                }
             }
         }
         self.0.sweep(IDLE_FRAMES).for_each(drop);
@@ -79,6 +121,8 @@ impl Meshes {
 fn upload(gpu: &Gpu, textures: &Textures, model: &Model) -> Vec<Uploaded> {
     let mut views = HashMap::new();
     let pieces = model.pieces.iter().map(|piece| Uploaded {
+        ranges: [0..0, 0..0],
+        planes: None,
         vertices: gpu.buffer(&piece.vertices, wgpu::BufferUsages::VERTEX),
         indices: gpu.buffer(&piece.indices, wgpu::BufferUsages::INDEX),
         texture: (piece.texture.as_ref()).map(|picture| {

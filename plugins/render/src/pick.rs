@@ -66,7 +66,7 @@ fn hits<T>(all: &[Drawn<T>], ray: Ray, test: fn(&Drawn<T>, &Ray) -> Option<Touch
 
 fn mesh(Drawn { draw, to_canvas, .. }: &Drawn<MeshDraw>, ray: &Ray) -> Option<Touch> {
     let clip = draw.clip.in_frame(to_canvas);
-    let distance = draw.model.surface.pick(ray, |point, front| clip.keeps(point) && (front || !draw.hides_backs()))?;
+    let distance = draw.model.surface.pick(ray, |point, front| clip.keeps(point) && (front || !draw.hides_backs))?;
     Some(Touch::at(ray, distance))
 }
 

@@ -1,16 +1,12 @@
 //! Carries the [`Scene`] to Bevy's render world, and its picture to the window or to a capture.
 
 use bevy::{
-    camera::{CameraMainTextureUsages, ClearColorConfig},
-    core_pipeline::{
-        Core3d, Core3dSystems,
-        tonemapping::{DebandDither, Tonemapping},
-    },
+    ecs::schedule::ScheduleLabel,
     prelude::*,
     render::{
         MainWorld, RenderApp,
-        camera::ExtractedCamera,
-        renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue, ViewQuery},
+        camera::{CameraRenderGraph, ExtractedCamera},
+        renderer::{RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue, ViewQuery},
         view::ViewTarget,
     },
 };
@@ -37,6 +33,10 @@ pub struct Capture(pub Sender<Result<image::RgbaImage, String>>);
 #[derive(Resource, Deref, DerefMut)]
 struct SharedRenderer(Renderer);
 
+/// Takes the place of Bevy's 3D passes. Each of those would cost a software adapter several milliseconds.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct Present;
+
 pub struct RenderPlugin;
 
 impl Plugin for RenderPlugin {
@@ -48,7 +48,7 @@ impl Plugin for RenderPlugin {
         app.sub_app_mut(RenderApp)
             .add_systems(ExtractSchedule, extract)
             .add_systems(RenderGraph, draw.in_set(RenderGraphSystems::Begin))
-            .add_systems(Core3d, present.after(Core3dSystems::MainPass).before(Core3dSystems::EarlyPostProcess));
+            .add_systems(Present, present);
     }
 
     fn finish(&self, app: &mut App) {
@@ -59,22 +59,15 @@ impl Plugin for RenderPlugin {
     }
 }
 
-/// The camera that shows the scene in a window. Colours reach it unchanged.
+/// The camera that shows the scene in a window.
 pub fn canvas_camera() -> impl Bundle {
-    (
-        Camera3d::default(),
-        Camera { clear_color: ClearColorConfig::None, ..default() },
-        CameraMainTextureUsages::default().with(wgpu::TextureUsages::COPY_DST),
-        Msaa::Off,
-        Tonemapping::None,
-        DebandDither::Disabled,
-    )
+    (Camera3d::default(), CameraRenderGraph::new(Present), Msaa::Off)
 }
 
 fn extract(mut main: ResMut<MainWorld>, mut commands: Commands) {
     let mut scene = main.resource_mut::<Scene>();
-    let paints = std::mem::take(&mut scene.paints);
-    commands.insert_resource(Scene { paints, ..scene.clone() });
+    let (paints, panels) = (std::mem::take(&mut scene.paints), scene.panels.take());
+    commands.insert_resource(Scene { paints, panels, ..scene.clone() });
     main.remove_resource::<Capture>().into_iter().for_each(|capture| commands.insert_resource(capture));
 }
 
@@ -86,17 +79,18 @@ fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) 
     if (watched && !scene.unchanged) || capture.is_some() {
         renderer.draw(&scene);
     }
+    if watched {
+        renderer.compose(&scene);
+    }
     if let Some(Capture(sender)) = capture {
         sender.send(renderer.read()).ok();
     }
 }
 
-fn present(view: ViewQuery<&ViewTarget>, renderer: Res<SharedRenderer>, mut context: RenderContext) {
-    let (from, to) = (renderer.picture(), view.into_inner().main_texture());
-    let size = wgpu::Extent3d {
-        width: from.width().min(to.width()),
-        height: from.height().min(to.height()),
-        depth_or_array_layers: 1,
-    };
-    context.command_encoder().copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), size);
+fn present(view: ViewQuery<&ViewTarget>, renderer: Res<SharedRenderer>) {
+    let target = view.into_inner();
+    if let Some((attachment, format)) = target.out_texture_color_attachment(None).zip(target.out_texture_view_format())
+    {
+        renderer.present(attachment, format);
+    }
 }

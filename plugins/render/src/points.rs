@@ -148,6 +148,7 @@ impl Points {
                 pages[*page].push((batch_draw, [from.y, to.y]));
             }
         }
+        let (low, high) = (low.max(scene.visible_pixels().min), high.min(scene.visible_pixels().max));
         let mut bands = Vec::new();
         if low.cmplt(high).all() {
             let (width, apron) = (high.x - low.x, 2 * reach(lens));
@@ -216,7 +217,6 @@ impl Points {
         pass.set_bind_group(0, &gpu.bind(&pipeline.get_bind_group_layout(0), &resources), &[]);
         pass.set_scissor_rect(band.corner.x, band.corner.y, band.size.x, band.size.y);
         pass.draw(0..3, 0..1);
-        pass.set_scissor_rect(0, 0, lens.size.x, lens.size.y);
     }
 }
 

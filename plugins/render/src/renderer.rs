@@ -2,12 +2,12 @@ use bevy::math::UVec2;
 
 use crate::{
     PointPath, Scene,
-    gpu::{COLOR, DEPTH, DepthUse, Gpu},
+    gpu::{COLOR, DEPTH, DepthUse, Gpu, Pipeline},
     ground,
     lines::LineBuffers,
     meshes::Meshes,
     points::Points,
-    quads,
+    quads, shaders,
     sheets::Sheets,
     textures::Textures,
 };
@@ -25,6 +25,7 @@ struct Target {
 pub struct Renderer {
     gpu: Gpu,
     picture: wgpu::Texture,
+    composed: Option<wgpu::Texture>,
     targets: Vec<Target>,
     textures: Textures,
     sheets: Sheets,
@@ -37,6 +38,7 @@ impl Renderer {
     pub fn new(gpu: Gpu) -> Self {
         Self {
             picture: gpu.texture([1, 1], COLOR, 1, 1),
+            composed: None,
             targets: Vec::new(),
             textures: Textures::new(&gpu),
             sheets: Sheets::default(),
@@ -52,19 +54,51 @@ impl Renderer {
         self.points.most_band_bytes = self.points.most_band_bytes.min(bytes);
     }
 
-    pub fn picture(&self) -> &wgpu::Texture {
-        &self.picture
-    }
-
     pub fn paint_sheets(&mut self, scene: &Scene) {
         self.sheets.sweep();
-        scene.paints.iter().for_each(|paint| self.sheets.paint(&self.gpu, &mut self.textures, paint));
+        for (sheet, painting) in &scene.paints {
+            let texture = self.sheets.texture(&self.gpu, sheet);
+            self.sheets.paint(&self.gpu, &mut self.textures, painting, &texture, true);
+        }
+        self.textures.sweep();
+    }
+
+    /// Lays the panels over a copy of the picture, so that the picture can serve the next frame too.
+    pub(crate) fn compose(&mut self, scene: &Scene) {
+        let size = self.picture.size();
+        self.composed.take_if(|composed| composed.size() != size);
+        let composed = self.composed.get_or_insert_with(|| self.gpu.texture([size.width, size.height], COLOR, 1, 1));
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(self.picture.as_image_copy(), composed.as_image_copy(), size);
+        self.gpu.queue.submit([encoder.finish()]);
+        scene
+            .panels
+            .iter()
+            .for_each(|panels| self.sheets.paint(&self.gpu, &mut self.textures, panels, composed, false));
+    }
+
+    pub(crate) fn present(&self, window: wgpu::RenderPassColorAttachment, format: wgpu::TextureFormat) {
+        let Some(composed) = &self.composed else { return };
+        let pipeline = self.gpu.pipeline(Pipeline { format, ..Pipeline::new(shaders::PRESENT, &[]) });
+        // The window encodes what it is given as sRGB, so the picture is read as such.
+        let decoded = wgpu::TextureViewDescriptor { format: Some(COLOR.add_srgb_suffix()), ..Default::default() };
+        let resources = [wgpu::BindingResource::TextureView(&composed.create_view(&decoded))];
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(window)],
+            ..Default::default()
+        });
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &self.gpu.bind(&pipeline.get_bind_group_layout(0), &resources), &[]);
+        pass.draw(0..3, 0..1);
+        drop(pass);
+        self.gpu.queue.submit([encoder.finish()]);
     }
 
     pub fn draw(&mut self, scene: &Scene) {
         let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
-        let Self { gpu, picture, targets, textures, sheets, meshes, points, lines } = self;
+        let Self { gpu, picture, targets, textures, sheets, meshes, points, lines, .. } = self;
         let (target, picture) = (&targets[target], picture.create_view(&Default::default()));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let plan = points.plan(gpu, scene);
@@ -75,11 +109,17 @@ impl Renderer {
             band.into_iter().for_each(|band| points.rasterise(gpu, &mut encoder, lens, &plan, band));
             let (first, last) = (index == 0, index + 1 == passes);
             let pass = &mut begin(&mut encoder, target, &picture, first.then_some(scene.background), last);
+            let uncovered = scene.visible_pixels();
+            let scissor = |pass: &mut wgpu::RenderPass| {
+                pass.set_scissor_rect(uncovered.min.x, uncovered.min.y, uncovered.width(), uncovered.height())
+            };
+            scissor(pass);
             if first {
                 meshes.draw(gpu, pass, samples, textures, scene);
             }
             band.into_iter().for_each(|band| points.resolve(gpu, pass, samples, lens, band));
             if last {
+                scissor(pass);
                 // Before the boards, which must hide these too.
                 lines.draw(gpu, pass, samples, scene, true);
                 let mut draw_quads = |pass: &mut wgpu::RenderPass, solid: bool| {
@@ -100,7 +140,6 @@ impl Renderer {
         }
         gpu.queue.submit([encoder.finish()]);
         lines.sweep();
-        textures.sweep();
     }
 
     /// Waits for the GPU, and returns what was last drawn.

@@ -1,14 +1,14 @@
 use std::{ops::Range, sync::Arc};
 
 use bevy::{
-    math::{DAffine3, DMat4, DVec3, DVec4, Rect, Vec2},
+    math::{DAffine3, DMat4, DVec3, DVec4, Rect, URect, UVec2, Vec2},
     prelude::{Entity, Resource},
 };
 use canvas_model::Bounds;
 use canvas_spatial::cloud::Cloud;
 use egui::Color32;
 
-use crate::{Lens, Lines, Model, Picture, Sheet, SheetPaint};
+use crate::{Lens, Lines, Model, Painting, Picture, Sheet};
 
 /// Everything in one frame.
 #[derive(Resource, Clone, Default)]
@@ -28,15 +28,25 @@ pub struct Scene {
     /// Over everything, placed in pixels.
     pub overlays: Vec<Quad>,
     /// Done, in order, before anything is drawn.
-    pub paints: Vec<SheetPaint>,
+    pub paints: Vec<(Arc<Sheet>, Painting)>,
+    /// The window's panels, which go over the picture without becoming part of it.
+    pub panels: Option<Painting>,
+    /// The pixels that the panels leave in sight, if not all. Nothing is drawn outside.
+    pub uncovered: Option<URect>,
 }
 
 impl Scene {
     pub fn looks_like(&self, other: &Self) -> bool {
-        (self.lens, self.background, self.grid) == (other.lens, other.background, other.grid)
+        (self.lens, self.background, self.grid, self.uncovered)
+            == (other.lens, other.background, other.grid, other.uncovered)
             && (&self.meshes, &self.clouds, &self.lines) == (&other.meshes, &other.clouds, &other.lines)
             && (&self.quads, &self.overlays) == (&other.quads, &other.overlays)
             && self.paints.is_empty()
+    }
+
+    pub(crate) fn visible_pixels(&self) -> URect {
+        let whole = URect { min: UVec2::ZERO, max: self.lens.size };
+        self.uncovered.map_or(whole, |uncovered| uncovered.intersect(whole))
     }
 
     /// The box around each thing that has an owner, with that owner.
@@ -110,13 +120,8 @@ pub struct MeshDraw {
     pub solid: Option<[u8; 3]>,
     /// Below 1 the mesh fades towards the background, and still hides what is behind it.
     pub strength: f32,
-}
-
-impl MeshDraw {
-    /// A scanned room that is cut open also loses its near walls.
-    pub(crate) fn hides_backs(&self) -> bool {
-        self.clip != Clip::NONE && self.model.surface.faces_inwards
-    }
+    /// Leaves out faces that look away, such as the near walls of a scanned room.
+    pub hides_backs: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -28,10 +28,10 @@ pub struct Sheet {
     pub size: [u32; 2],
 }
 
+/// What one pass of egui drew.
 #[derive(Clone)]
-pub struct SheetPaint {
-    pub sheet: Arc<Sheet>,
-    /// The part of egui's screen that fills the sheet, in points.
+pub struct Painting {
+    /// The part of egui's screen that fills the target, in points.
     pub region: egui::Rect,
     pub primitives: Vec<ClippedPrimitive>,
     /// Which egui context made this; each has a font atlas of its own.
@@ -39,6 +39,14 @@ pub struct SheetPaint {
     pub atlas_changes: Vec<(TextureId, ImageDelta)>,
     /// `TextureId::User(n)` is the nth of these.
     pub pictures: Vec<Arc<Picture>>,
+}
+
+impl Painting {
+    /// The font atlases' changes in `delta`, which is left empty.
+    pub fn take_atlas_changes(delta: &mut egui::TexturesDelta) -> Vec<(TextureId, ImageDelta)> {
+        delta.free.clear();
+        delta.set.drain().flat_map(|(id, changes)| changes.into_iter().map(move |change| (id, change))).collect()
+    }
 }
 
 #[derive(Default)]
@@ -58,7 +66,14 @@ impl Sheets {
     }
 
     /// Submits at once, because the next paint may rewrite the atlas that this one reads.
-    pub fn paint(&mut self, gpu: &Gpu, textures: &mut Textures, paint: &SheetPaint) {
+    pub fn paint(
+        &mut self,
+        gpu: &Gpu,
+        textures: &mut Textures,
+        paint: &Painting,
+        texture: &wgpu::Texture,
+        clear: bool,
+    ) {
         for (id, delta) in &paint.atlas_changes {
             let ImageData::Color(image) = &delta.image;
             let (size, pixels) = (image.size.map(|side| side as u32), bytemuck::cast_slice(&image.pixels));
@@ -67,15 +82,13 @@ impl Sheets {
                 _ => drop(self.atlases.insert((paint.context, *id), textures::upload(gpu, size, pixels, 1))),
             }
         }
-        let texture = self.texture(gpu, &paint.sheet);
+        let side = Vec2::new(texture.width() as f32, texture.height() as f32);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = textures::begin_level(&mut encoder, &texture, 0, wgpu::Color::TRANSPARENT);
+        let mut pass = textures::begin_level(&mut encoder, texture, 0, clear);
         let pipeline = gpu.pipeline(PIPELINE);
         pass.set_pipeline(&pipeline);
         let share = |point: egui::Pos2| Vec2::from(<[f32; 2]>::from((point - paint.region.min) / paint.region.size()));
-        let pixel = |point| {
-            (share(point).clamp(Vec2::ZERO, Vec2::ONE) * Vec2::from(paint.sheet.size.map(|n| n as f32))).round()
-        };
+        let pixel = |point| (share(point).clamp(Vec2::ZERO, Vec2::ONE) * side).round();
         for ClippedPrimitive { clip_rect, primitive } in &paint.primitives {
             let Primitive::Mesh(mesh) = primitive else { continue };
             let view = match mesh.texture_id {
@@ -99,7 +112,7 @@ impl Sheets {
             pass.draw_indexed(0..mesh.indices.len() as u32, 0, 0..1);
         }
         drop(pass);
-        textures.fill_mipmaps(gpu, &mut encoder, &texture);
+        textures.fill_mipmaps(gpu, &mut encoder, texture);
         gpu.queue.submit([encoder.finish()]);
     }
 

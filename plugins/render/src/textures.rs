@@ -51,7 +51,7 @@ impl Textures {
     pub fn fill_mipmaps(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, texture: &wgpu::Texture) {
         for smaller in 1..texture.mip_level_count() {
             let pipeline = gpu.pipeline(Pipeline::new(shaders::MIPMAP, &[]));
-            let mut pass = begin_level(encoder, texture, smaller, wgpu::Color::TRANSPARENT);
+            let mut pass = begin_level(encoder, texture, smaller, true);
             pass.set_pipeline(&pipeline);
             self.bind(gpu, &mut pass, &pipeline, 0, &level(texture, smaller - 1), false);
             pass.draw(0..3, 0..1);
@@ -89,14 +89,17 @@ pub(crate) fn begin_level<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     texture: &wgpu::Texture,
     index: u32,
-    clear: wgpu::Color,
+    clear: bool,
 ) -> wgpu::RenderPass<'a> {
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &[Some(wgpu::RenderPassColorAttachment {
             view: &level(texture, index),
             depth_slice: None,
             resolve_target: None,
-            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store: wgpu::StoreOp::Store },
+            ops: wgpu::Operations {
+                load: if clear { wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT) } else { wgpu::LoadOp::Load },
+                store: wgpu::StoreOp::Store,
+            },
         })],
         ..Default::default()
     })

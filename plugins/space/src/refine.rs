@@ -28,5 +28,8 @@ pub(crate) fn choose_quality(
     if !scene.refined {
         waker.wake_after(if same { REST - still_for } else { REST / 2 });
     }
-    *shown = Shown { since: shown.since.filter(|_| same), scene: Scene { paints: Vec::new(), ..scene.clone() } };
+    *shown = Shown {
+        since: shown.since.filter(|_| same),
+        scene: Scene { paints: Vec::new(), panels: None, ..scene.clone() },
+    };
 }

@@ -255,5 +255,7 @@ pub(crate) fn aim(
     scene.lens = Lens { scale: viewport.scale, ..Lens::new(pose, projection, viewport.size) };
     scene.background = palette.ground;
     scene.grid = (!viewport.clean).then_some(Grid { color: palette.grid, focus: rig.orbit.focus });
+    scene.uncovered =
+        Some(URect { min: viewport.free.min.floor().as_uvec2(), max: viewport.free.max.ceil().as_uvec2() });
     scene.refined = true;
 }

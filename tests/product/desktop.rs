@@ -1,0 +1,148 @@
+//! A home of its own, and a real X display to open the window on. The benchmarks use these too.
+
+use std::{
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use canvas_engine::Home;
+use canvas_gateway::Client;
+use canvas_model::{Event, Snapshot};
+
+/// Only a hang takes this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// Killed when dropped, so that a failure leaves nothing running.
+pub struct Process(pub Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+/// A temporary folder with a home in it. Its engine is stopped when it is dropped.
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    program: PathBuf,
+}
+
+impl Sandbox {
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), program: program.into() }
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn home(&self) -> Home {
+        Home::at(&self.path("home"))
+    }
+
+    /// The program, with no display.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(arguments).current_dir(self.folder.path()).env("AGENT_CANVAS_HOME", self.home().path());
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("RUST_LOG");
+        command
+    }
+
+    pub fn client(&self) -> Client {
+        Client::connect(&self.home(), &self.program).unwrap()
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        match self.client().event().unwrap() {
+            Event::Snapshot(snapshot) => *snapshot,
+            other => panic!("the first event was {other:?}"),
+        }
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        canvas_gateway::stop(&self.home()).ok();
+    }
+}
+
+/// Xvfb with a window manager, which gives windows the keyboard.
+pub struct Desktop {
+    display: String,
+    _manager: Process,
+    _server: Process,
+}
+
+impl Desktop {
+    /// Fails with the name of the program that is missing.
+    pub fn start() -> Result<Self, String> {
+        let spawn = |command: &mut Command| {
+            let name = command.get_program().display().to_string();
+            command.stderr(Stdio::null()).spawn().map(Process).map_err(|_| format!("{name} is not installed"))
+        };
+        spawn(Command::new("xdotool").arg("version").stdout(Stdio::null()))?;
+        let arguments = ["-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"];
+        let mut server = spawn(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()))?;
+        let mut number = String::new();
+        BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut number).unwrap();
+        let display = format!(":{}", number.trim());
+        let manager = spawn(Command::new("openbox").env("DISPLAY", &display))?;
+        let desktop = Self { display, _manager: manager, _server: server };
+        wait_for("the window manager", || desktop.xdotool("get_num_desktops"));
+        Ok(desktop)
+    }
+
+    pub fn xdotool(&self, script: &str) -> Option<String> {
+        let output = Command::new("xdotool").env("DISPLAY", &self.display).args(script.split(' ')).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+    }
+
+    pub fn open(&self, sandbox: &Sandbox, arguments: &[&str]) -> Window<'_> {
+        let log = sandbox.path("window.log");
+        let mut command = sandbox.command(arguments);
+        command.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1").env("RUST_LOG", "error,frames=trace");
+        let process = Process(command.stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap());
+        let id = wait_for("the window", || self.xdotool("search --onlyvisible --name Agent.Canvas"));
+        Window { desktop: self, id, log, process }
+    }
+}
+
+pub struct Window<'a> {
+    pub desktop: &'a Desktop,
+    pub id: String,
+    log: PathBuf,
+    pub process: Process,
+}
+
+impl Window<'_> {
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub fn frames(&self) -> usize {
+        self.log().lines().filter(|line| line.contains("TRACE frame")).count()
+    }
+
+    /// Waits until the window has drawn nothing for a while.
+    pub fn settle(&self) {
+        wait_for("the window to stop drawing", || {
+            let before = self.frames();
+            std::thread::sleep(Duration::from_millis(1500));
+            (before > 0 && self.frames() == before).then_some(())
+        });
+    }
+}
