@@ -3,6 +3,7 @@
 struct Ground {
     // Screen position to homogeneous ground position, in fine cells from a coarse crossing near the focus.
     cells_from_ndc: mat3x3f,
+    background: vec4f,
     color: vec4f,
     focus: vec2f,
     // In cells: the grid has faded out this far from the focus.
@@ -31,5 +32,5 @@ fn fragment(screen: Screen) -> @location(0) vec4f {
     let middle = lines(cells * 0.1, per_pixel * 0.1) * (0.5 + 0.5 * ground.fineness);
     let coarse = lines(cells * 0.01, per_pixel * 0.01);
     let alpha = select(0.0, max(fine, max(middle, coarse)) * fade * fade * ground.color.a, hit.z > 0.0);
-    return vec4f(ground.color.rgb * alpha, alpha);
+    return vec4f(mix(ground.background.rgb, ground.color.rgb, alpha), 1.0);
 }

@@ -39,7 +39,9 @@ fn fragment(screen: Screen) -> Resolved {
     );
     let overhang = dot(clamp((around / depth - 1.0) * band.relief, vec4f(), vec4f(24.0)), vec4f(1.0));
     let payload = pixels[2 * (pixel.y * band.size.x + pixel.x)];
-    let mapped = textureLoad(colormap, vec2u(payload & 0xffu, 0u), 0).rgb;
-    let color = select(unpack4x8unorm(payload).rgb, mapped, payload >= 0x1000000u);
+    var color = unpack4x8unorm(payload).rgb;
+    if payload >= 0x1000000u {
+        color = textureLoad(colormap, vec2u(payload & 0xffu, 0u), 0).rgb;
+    }
     return Resolved(vec4f(color / (1.0 + 0.018 * overhang), 1.0), depth);
 }

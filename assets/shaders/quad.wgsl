@@ -1,7 +1,7 @@
 // Rounded rectangles, plain or with a picture: boards, cards, maps, camera images and labels.
 
 @group(0) @binding(0) var picture: texture_2d<f32>;
-@group(0) @binding(1) var trilinear: sampler;
+@group(0) @binding(1) var bilinear: sampler;
 
 struct Quad {
     // In clip space: the top left corner, and the two sides.
@@ -50,7 +50,7 @@ fn plain(corner: Corner) -> @location(0) vec4f {
 @fragment
 fn textured(corner: Corner) -> @location(0) vec4f {
     // The bias keeps text on the sharper of two levels.
-    let texel = textureSampleBias(picture, trilinear, corner.uv, -0.75);
+    let texel = textureSampleBias(picture, bilinear, corner.uv, -0.6);
     let shown = select(vec4f(), texel, all(abs(corner.uv - 0.5) <= vec2f(0.5)));
     return framed(corner, shown + corner.fill * (1.0 - shown.a));
 }

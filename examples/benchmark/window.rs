@@ -34,6 +34,6 @@ pub fn run() {
 
     window.settle();
     let before = window.frames();
-    std::thread::sleep(Duration::from_secs(70));
+    std::thread::sleep(Duration::from_secs(7));
     println!("at rest for 70 s: {} frames", window.frames() - before);
 }

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use bevy::{app::PluginsState, prelude::*, window::ExitCondition, winit::WinitPlugin};
+use bevy::{
+    app::PluginsState, prelude::*, render::pipelined_rendering::PipelinedRenderingPlugin, window::ExitCondition,
+    winit::WinitPlugin,
+};
 use canvas_engine::Connection;
 use canvas_link::{Directory, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Waker, WorldState};
 use canvas_model::{Item, Level, Theme};
@@ -39,7 +42,10 @@ pub fn take(connection: Connection, shot: &Shot) -> Result<image::RgbaImage> {
     let windowless = WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
     let scale = (shot.size.min_element() as f32 / LOGICAL_HEIGHT).max(1.0);
     let viewport = Viewport { clean: shot.clean && shot.board.is_none(), ..Viewport::new(shot.size, scale, true) };
-    let mut app = super::assemble(DefaultPlugins.set(windowless).disable::<WinitPlugin>(), link, waker, viewport)?;
+    // Without pipelining, the picture is there when `update` returns.
+    let bevy = DefaultPlugins.set(windowless).disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>();
+    let mut app = super::assemble(bevy, link, waker, viewport)?;
+    super::run_systems_on_one_thread(&mut app);
     while app.plugins_state() == PluginsState::Adding {
         std::thread::yield_now();
     }

@@ -6,9 +6,9 @@ pub mod window;
 use anyhow::{Error, Result};
 use bevy::{
     app::{PluginGroupBuilder, TerminalCtrlCHandlerPlugin},
+    ecs::schedule::SingleThreadedExecutor,
     log::LogPlugin,
     prelude::*,
-    render::pipelined_rendering::PipelinedRenderingPlugin,
 };
 use canvas_link::{Link, Waker};
 use canvas_space::Viewport;
@@ -25,9 +25,7 @@ fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewpo
         .set(bevy::render::RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
         .disable::<LogPlugin>()
         // Its flag would go unread while the window sleeps.
-        .disable::<TerminalCtrlCHandlerPlugin>()
-        // Drawing a frame late would leave a window that falls asleep one frame behind.
-        .disable::<PipelinedRenderingPlugin>();
+        .disable::<TerminalCtrlCHandlerPlugin>();
     let mut app = App::new();
     app.insert_resource(link).insert_resource(waker).insert_resource(viewport).add_plugins(bevy).add_plugins((
         canvas_render::RenderPlugin,
@@ -37,4 +35,13 @@ fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewpo
         canvas_cards::CardsPlugin,
     ));
     Ok(app)
+}
+
+/// Our systems are small and run in one order, so waking other threads for them costs more than it saves.
+fn run_systems_on_one_thread(app: &mut App) {
+    for app in app.sub_apps_mut().iter_mut() {
+        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+    }
 }

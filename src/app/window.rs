@@ -100,6 +100,7 @@ fn show(link: Link, waker: Waker, size: [u32; 2]) -> Result<()> {
     let asleep = UpdateMode::reactive_low_power(Duration::from_secs(24 * 3600));
     app.add_plugins(OverlaysPlugin).insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep });
     app.world_mut().spawn((canvas_render::canvas_camera(), canvas_space::orbit_controls()));
+    super::run_systems_on_one_thread(&mut app);
     ensure!(app.run().is_success(), "the window failed");
     Ok(())
 }

@@ -12,6 +12,8 @@ use crate::cloud::Cloud;
 /// Each time this many voxels are filled, later ones get twice as wide, so any run stays bounded.
 const VOXELS_PER_SIZE: usize = 4_000_000;
 
+const HALF_RANGE: f64 = (1_u32 << 31) as f64;
+
 pub struct Accumulator {
     size: f64,
     capacity: usize,
@@ -38,7 +40,8 @@ impl Accumulator {
         let mut last_filled = None;
         for (index, offset) in points.positions.iter().enumerate() {
             let place = (pose.transform_vector3(offset.as_dvec3()) + shift) / self.size;
-            let cell = place.floor().as_ivec3();
+            // Truncating a shifted value is much quicker than `floor`, which is a call on x86-64.
+            let cell = ((place + HALF_RANGE).as_uvec3() ^ (1 << 31)).as_ivec3();
             if last_filled == Some(cell) || self.filled.contains(&cell) {
                 last_filled = Some(cell);
                 continue;

@@ -138,7 +138,15 @@ impl Easel<'_> {
             return;
         }
         let Subject { id, size, pictures, events, content, .. } = subject;
-        let job = Job { id, theme: self.theme, size, pixels_per_point: zoom.pixels_per_point, pictures, events };
+        let job = Job {
+            id,
+            theme: self.theme,
+            size,
+            pixels_per_point: zoom.pixels_per_point,
+            slanted: zoom.slanted,
+            pictures,
+            events,
+        };
         let painted = self.painter.paint(self.scene, job, |ui| {
             show(ui);
             zoom.region

@@ -34,6 +34,7 @@ pub(crate) struct Job {
     /// The room to lay out in, in points.
     pub size: Vec2,
     pub pixels_per_point: f32,
+    pub slanted: bool,
     pub pictures: Vec<Arc<Picture>>,
     /// Input for the live card.
     pub events: Option<Vec<egui::Event>>,
@@ -74,7 +75,7 @@ impl Painter {
             corner / job.pixels_per_point,
             (corner + UVec2::from(size).as_vec2()) / job.pixels_per_point,
         );
-        let sheet = Arc::new(Sheet { size });
+        let sheet = Arc::new(Sheet { size, mipmapped: job.slanted });
         let painting = Painting {
             region: egui::Rect::from_min_max(region.min.to_array().into(), region.max.to_array().into()),
             primitives: context.tessellate(output.shapes, job.pixels_per_point),

@@ -49,6 +49,7 @@ pub(crate) fn draw(
                 theme: look.0,
                 size: Vec2::splat(400.0),
                 pixels_per_point: lens.scale,
+                slanted: false,
                 pictures: vec![],
                 events: None,
             };

@@ -19,6 +19,8 @@ pub(crate) struct Zoom {
     pub pixels_per_point: f32,
     /// In points from the card's corner.
     pub region: Rect,
+    /// It is seen so far from square on that one direction needs mipmaps.
+    pub slanted: bool,
 }
 
 /// The pixels that one point covers at `at`, on a plane that `to_canvas` places.
@@ -53,10 +55,13 @@ impl Zoom {
             false => whole,
         };
         let pixels_per_point = step.min(LARGEST_SHEET / region.size().max_element());
+        let line_of_sight = to_canvas.transform_point3(sight.center().as_dvec2().extend(0.0)) - lens.pose.position;
+        let slanted = line_of_sight.normalize().dot(to_canvas.matrix3.z_axis.normalize()).abs() < 0.8;
         let suits = |last: &Self| {
             (wanted.min(pixels_per_point) * 0.92..wanted * 1.7).contains(&last.pixels_per_point)
+                && last.slanted == slanted
                 && last.region.union(sight) == last.region
         };
-        last.filter(suits).unwrap_or(Self { pixels_per_point, region })
+        last.filter(suits).unwrap_or(Self { pixels_per_point, region, slanted })
     }
 }

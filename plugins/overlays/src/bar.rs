@@ -11,7 +11,7 @@ use crate::{
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let palette = Palette::current(ui);
-    let panel = Panel::top("bar").exact_size(44.0).resizable(false).frame(panel_frame(ui, Margin::symmetric(8, 0)));
+    let panel = Panel::top("bar").exact_size(44.0).resizable(false).frame(panel_frame(Margin::symmetric(8, 0)));
     panel.show(ui, |ui| {
         ui.horizontal_centered(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;

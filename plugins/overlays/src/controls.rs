@@ -7,8 +7,9 @@ use crate::actions::Action;
 
 const BUTTON: f32 = 28.0;
 
-pub(crate) fn panel_frame(ui: &Ui, margin: Margin) -> Frame {
-    Frame::new().fill(Palette::current(ui).panel).inner_margin(margin)
+/// It has no fill: the renderer clears the picture to the panels' colour, which is far cheaper in software.
+pub(crate) fn panel_frame(margin: Margin) -> Frame {
+    Frame::new().inner_margin(margin)
 }
 
 pub(crate) fn floating_frame(ui_style: &egui::Style, margin: i8) -> Frame {

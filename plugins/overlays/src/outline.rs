@@ -38,8 +38,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     if shell.preferences.outline_hidden {
         return;
     }
-    let panel =
-        Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(ui, Margin::symmetric(8, 2)));
+    let panel = Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(Margin::symmetric(8, 2)));
     panel.show(ui, |ui| {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;

@@ -22,7 +22,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     };
     let (playhead, palette) = (world.playhead, Palette::current(ui));
     let panel =
-        Panel::bottom("timeline").exact_size(52.0).resizable(false).frame(panel_frame(ui, Margin::symmetric(10, 0)));
+        Panel::bottom("timeline").exact_size(52.0).resizable(false).frame(panel_frame(Margin::symmetric(10, 0)));
     panel.show(ui, |ui| {
         ui.horizontal_centered(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;

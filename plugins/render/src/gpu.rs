@@ -233,7 +233,7 @@ impl Gpu {
             sample_count: samples,
             dimension: wgpu::TextureDimension::D2,
             format,
-            usage: Usage::RENDER_ATTACHMENT | if format == COLOR && samples == 1 { read } else { Usage::empty() },
+            usage: Usage::RENDER_ATTACHMENT | if samples == 1 { read } else { Usage::empty() },
             view_formats: &[format.add_srgb_suffix()],
         })
     }

@@ -4,6 +4,7 @@
 //! coordinates, and only camera-relative numbers reach the GPU.
 
 mod assets;
+mod backdrop;
 mod gpu;
 mod ground;
 mod lens;

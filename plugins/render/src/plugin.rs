@@ -89,7 +89,8 @@ fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) 
 
 fn present(view: ViewQuery<&ViewTarget>, renderer: Res<SharedRenderer>) {
     let target = view.into_inner();
-    if let Some((attachment, format)) = target.out_texture_color_attachment(None).zip(target.out_texture_view_format())
+    if let Some((attachment, format)) =
+        target.out_texture_color_attachment(Some(LinearRgba::BLACK)).zip(target.out_texture_view_format())
     {
         renderer.present(attachment, format);
     }

@@ -2,6 +2,7 @@ use bevy::math::UVec2;
 
 use crate::{
     PointPath, Scene,
+    backdrop::{self, Backdrop},
     gpu::{COLOR, DEPTH, DepthUse, Gpu, Pipeline},
     ground,
     lines::LineBuffers,
@@ -17,8 +18,8 @@ const REFINED_SAMPLES: u32 = 4;
 struct Target {
     samples: u32,
     /// Absent when drawing goes straight to the picture.
-    color: Option<wgpu::TextureView>,
-    depth: wgpu::TextureView,
+    color: Option<wgpu::Texture>,
+    depth: wgpu::Texture,
 }
 
 /// Draws scenes into a texture of its own, with or without an app.
@@ -27,6 +28,7 @@ pub struct Renderer {
     picture: wgpu::Texture,
     composed: Option<wgpu::Texture>,
     targets: Vec<Target>,
+    backdrop: Backdrop,
     textures: Textures,
     sheets: Sheets,
     meshes: Meshes,
@@ -40,6 +42,7 @@ impl Renderer {
             picture: gpu.texture([1, 1], COLOR, 1, 1),
             composed: None,
             targets: Vec::new(),
+            backdrop: Backdrop::default(),
             textures: Textures::new(&gpu),
             sheets: Sheets::default(),
             meshes: Meshes::default(),
@@ -69,7 +72,7 @@ impl Renderer {
         self.composed.take_if(|composed| composed.size() != size);
         let composed = self.composed.get_or_insert_with(|| self.gpu.texture([size.width, size.height], COLOR, 1, 1));
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_texture(self.picture.as_image_copy(), composed.as_image_copy(), size);
+        backdrop::copy(&mut encoder, &self.picture, composed);
         self.gpu.queue.submit([encoder.finish()]);
         scene
             .panels
@@ -98,46 +101,49 @@ impl Renderer {
     pub fn draw(&mut self, scene: &Scene) {
         let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
-        let Self { gpu, picture, targets, textures, sheets, meshes, points, lines, .. } = self;
-        let (target, picture) = (&targets[target], picture.create_view(&Default::default()));
+        let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, lines, .. } = self;
+        let target = &targets[target];
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let plan = points.plan(gpu, scene);
+        // Multisampled targets cannot be copied everywhere, and only adapters that are fast anyway draw every frame to one.
+        let keeps_backdrop = backdrop.repeats(scene) && samples == 1;
+        let mut draw_backdrop = |pass: &mut wgpu::RenderPass| {
+            meshes.draw(gpu, pass, samples, textures, scene);
+            scene.grid.iter().for_each(|grid| ground::draw(gpu, pass, samples, lens, grid, scene.background));
+        };
+        if keeps_backdrop && !backdrop.restore(&mut encoder, [picture, &target.depth]) {
+            draw_backdrop(&mut begin(&mut encoder, target, picture, scene, true, false));
+            backdrop.keep(gpu, &mut encoder, [picture, &target.depth]);
+        }
         // The strips share one buffer, so each has a pass of its own. Most pictures are one strip, and one pass.
         let passes = plan.bands.len().max(1);
-        for index in 0..passes {
-            let band = plan.bands.get(index).copied();
+        let mut strip = |index: usize| {
+            let (band, blank) = (plan.bands.get(index).copied(), index == 0 && !keeps_backdrop);
             band.into_iter().for_each(|band| points.rasterise(gpu, &mut encoder, lens, &plan, band));
-            let (first, last) = (index == 0, index + 1 == passes);
-            let pass = &mut begin(&mut encoder, target, &picture, first.then_some(scene.background), last);
-            let uncovered = scene.visible_pixels();
-            let scissor = |pass: &mut wgpu::RenderPass| {
-                pass.set_scissor_rect(uncovered.min.x, uncovered.min.y, uncovered.width(), uncovered.height())
-            };
-            scissor(pass);
-            if first {
-                meshes.draw(gpu, pass, samples, textures, scene);
+            let mut pass = begin(&mut encoder, target, picture, scene, blank, index + 1 == passes);
+            if blank {
+                draw_backdrop(&mut pass);
             }
-            band.into_iter().for_each(|band| points.resolve(gpu, pass, samples, lens, band));
-            if last {
-                scissor(pass);
-                // Before the boards, which must hide these too.
-                lines.draw(gpu, pass, samples, scene, true);
-                let mut draw_quads = |pass: &mut wgpu::RenderPass, solid: bool| {
-                    let chosen = scene.quads.iter().filter(|drawn| drawn.draw.solid == solid).map(|drawn| {
-                        let lifted = lens.lifted((drawn.draw.lift * lens.scale).into());
-                        let depth = if solid { DepthUse::TestAndWrite } else { DepthUse::Test };
-                        (lens.clip_from_pixel() * lifted * drawn.to_canvas, &drawn.draw, depth)
-                    });
-                    quads::draw(gpu, pass, samples, textures, sheets, &chosen.collect::<Vec<_>>());
-                };
-                scene.grid.iter().for_each(|grid| ground::draw(gpu, pass, samples, lens, grid));
-                draw_quads(pass, true);
-                draw_quads(pass, false);
-                lines.draw(gpu, pass, samples, scene, false);
-                let overlays = scene.overlays.iter().map(|quad| (lens.clip_from_pixel(), quad, DepthUse::Ignore));
-                quads::draw(gpu, pass, samples, textures, sheets, &overlays.collect::<Vec<_>>());
-            }
-        }
+            band.into_iter().for_each(|band| points.resolve(gpu, &mut pass, samples, lens, band));
+            pass
+        };
+        (0..passes - 1).for_each(|index| drop(strip(index)));
+        let mut pass = strip(passes - 1);
+        scissor(&mut pass, scene);
+        // Before the boards, which must hide these too.
+        lines.draw(gpu, &mut pass, samples, scene, true);
+        let placed = |solid: bool| {
+            scene.quads.iter().filter(move |drawn| drawn.draw.solid == solid).map(move |drawn| {
+                let lifted = lens.lifted((drawn.draw.lift * lens.scale).into());
+                let depth = if solid { DepthUse::TestAndWrite } else { DepthUse::Test };
+                (lens.clip_from_pixel() * lifted * drawn.to_canvas, &drawn.draw, depth)
+            })
+        };
+        quads::draw(gpu, &mut pass, samples, textures, sheets, &placed(true).chain(placed(false)).collect::<Vec<_>>());
+        lines.draw(gpu, &mut pass, samples, scene, false);
+        let overlays = scene.overlays.iter().map(|quad| (lens.clip_from_pixel(), quad, DepthUse::Ignore));
+        quads::draw(gpu, &mut pass, samples, textures, sheets, &overlays.collect::<Vec<_>>());
+        drop(pass);
         gpu.queue.submit([encoder.finish()]);
         lines.sweep();
     }
@@ -174,43 +180,50 @@ impl Renderer {
             self.targets.clear();
         }
         self.targets.iter().position(|target| target.samples == samples).unwrap_or_else(|| {
-            let view = |format| self.gpu.texture(size.into(), format, 1, samples).create_view(&Default::default());
-            self.targets.push(Target { samples, color: (samples > 1).then(|| view(COLOR)), depth: view(DEPTH) });
+            let texture = |format| self.gpu.texture(size.into(), format, 1, samples);
+            self.targets.push(Target { samples, color: (samples > 1).then(|| texture(COLOR)), depth: texture(DEPTH) });
             self.targets.len() - 1
         })
     }
 }
 
-fn begin<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
+fn scissor(pass: &mut wgpu::RenderPass, scene: &Scene) {
+    let visible = scene.visible_pixels();
+    pass.set_scissor_rect(visible.min.x, visible.min.y, visible.width(), visible.height());
+}
+
+fn begin(
+    encoder: &mut wgpu::CommandEncoder,
     target: &Target,
-    picture: &wgpu::TextureView,
-    clear: Option<egui::Color32>,
-    last: bool,
-) -> wgpu::RenderPass<'a> {
-    let color = clear.map(|color| {
-        let [r, g, b, a] = color.to_normalized_gamma_f32().map(f64::from);
-        wgpu::Color { r, g, b, a }
-    });
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+    picture: &wgpu::Texture,
+    scene: &Scene,
+    clears: bool,
+    resolves: bool,
+) -> wgpu::RenderPass<'static> {
+    fn operations<T>(clear: Option<T>) -> wgpu::Operations<T> {
+        wgpu::Operations { load: clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear), store: wgpu::StoreOp::Store }
+    }
+    // With a grid, the ground covers whatever else does not.
+    let color = scene.uncovered.filter(|_| scene.grid.is_some()).map_or(scene.background, |(_, panel)| panel);
+    let [r, g, b, a] = color.to_normalized_gamma_f32().map(f64::from);
+    let view = |texture: &wgpu::Texture| texture.create_view(&Default::default());
+    let resolved = target.color.as_ref().filter(|_| resolves).map(|_| view(picture));
+    let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some("canvas"),
         color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-            view: target.color.as_ref().unwrap_or(picture),
+            view: &view(target.color.as_ref().unwrap_or(picture)),
             depth_slice: None,
-            resolve_target: (last && target.color.is_some()).then_some(picture),
-            ops: wgpu::Operations {
-                load: color.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear),
-                store: wgpu::StoreOp::Store,
-            },
+            resolve_target: resolved.as_ref(),
+            ops: operations(clears.then_some(wgpu::Color { r, g, b, a })),
         })],
         depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-            view: &target.depth,
-            depth_ops: Some(wgpu::Operations {
-                load: clear.map_or(wgpu::LoadOp::Load, |_| wgpu::LoadOp::Clear(0.0)),
-                store: wgpu::StoreOp::Store,
-            }),
+            view: &view(&target.depth),
+            depth_ops: Some(operations(clears.then_some(0.0))),
             stencil_ops: None,
         }),
         ..Default::default()
-    })
+    });
+    let mut pass = pass.forget_lifetime();
+    scissor(&mut pass, scene);
+    pass
 }

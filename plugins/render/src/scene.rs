@@ -31,8 +31,8 @@ pub struct Scene {
     pub paints: Vec<(Arc<Sheet>, Painting)>,
     /// The window's panels, which go over the picture without becoming part of it.
     pub panels: Option<Painting>,
-    /// The pixels that the panels leave in sight, if not all. Nothing is drawn outside.
-    pub uncovered: Option<URect>,
+    /// The pixels that the panels leave in sight, if not all, and the panels' colour, which fills the rest.
+    pub uncovered: Option<(URect, Color32)>,
 }
 
 impl Scene {
@@ -46,7 +46,7 @@ impl Scene {
 
     pub(crate) fn visible_pixels(&self) -> URect {
         let whole = URect { min: UVec2::ZERO, max: self.lens.size };
-        self.uncovered.map_or(whole, |uncovered| uncovered.intersect(whole))
+        self.uncovered.map_or(whole, |(uncovered, _)| uncovered.intersect(whole))
     }
 
     /// The box around each thing that has an owner, with that owner.

@@ -26,6 +26,8 @@ const POOL_SIZE: usize = 16;
 #[derive(Debug)]
 pub struct Sheet {
     pub size: [u32; 2],
+    /// Needed where it is seen at a slant. Each level costs a pass.
+    pub mipmapped: bool,
 }
 
 /// What one pass of egui drew.
@@ -58,9 +60,12 @@ pub(crate) struct Sheets {
 
 impl Sheets {
     pub fn texture(&mut self, gpu: &Gpu, sheet: &Arc<Sheet>) -> wgpu::Texture {
-        let from_pool = || match self.pool.iter().position(|spare| [spare.width(), spare.height()] == sheet.size) {
+        let levels = if sheet.mipmapped { LEVELS.min(textures::levels(sheet.size)) } else { 1 };
+        let fits =
+            |spare: &wgpu::Texture| ([spare.width(), spare.height()], spare.mip_level_count()) == (sheet.size, levels);
+        let from_pool = || match self.pool.iter().position(fits) {
             Some(index) => self.pool.swap_remove(index),
-            None => gpu.texture(sheet.size, COLOR, LEVELS.min(sheet.size[0].max(sheet.size[1]).ilog2() + 1), 1),
+            None => gpu.texture(sheet.size, COLOR, levels, 1),
         };
         self.painted.get(sheet, from_pool).clone()
     }

@@ -16,20 +16,20 @@ pub(crate) struct Textures {
 
 impl Textures {
     pub fn new(gpu: &Gpu) -> Self {
-        let sampler = |mode| {
+        let sampler = |mode, mipmap_filter| {
             gpu.device.create_sampler(&wgpu::SamplerDescriptor {
                 address_mode_u: mode,
                 address_mode_v: mode,
                 mag_filter: wgpu::FilterMode::Linear,
                 min_filter: wgpu::FilterMode::Linear,
-                mipmap_filter: wgpu::MipmapFilterMode::Linear,
+                mipmap_filter,
                 ..Default::default()
             })
         };
         Self {
             pictures: Resident::default(),
-            clamping: sampler(wgpu::AddressMode::ClampToEdge),
-            repeating: sampler(wgpu::AddressMode::Repeat),
+            clamping: sampler(wgpu::AddressMode::ClampToEdge, wgpu::MipmapFilterMode::Nearest),
+            repeating: sampler(wgpu::AddressMode::Repeat, wgpu::MipmapFilterMode::Linear),
         }
     }
 
@@ -77,7 +77,7 @@ impl Textures {
     }
 }
 
-fn levels(size: [u32; 2]) -> u32 {
+pub(crate) fn levels(size: [u32; 2]) -> u32 {
     size[0].max(size[1]).ilog2() + 1
 }
 

@@ -255,7 +255,9 @@ pub(crate) fn aim(
     scene.lens = Lens { scale: viewport.scale, ..Lens::new(pose, projection, viewport.size) };
     scene.background = palette.ground;
     scene.grid = (!viewport.clean).then_some(Grid { color: palette.grid, focus: rig.orbit.focus });
-    scene.uncovered =
-        Some(URect { min: viewport.free.min.floor().as_uvec2(), max: viewport.free.max.ceil().as_uvec2() });
+    scene.uncovered = Some((
+        URect { min: viewport.free.min.round().as_uvec2(), max: viewport.free.max.round().as_uvec2() },
+        palette.panel,
+    ));
     scene.refined = true;
 }
