@@ -33,7 +33,21 @@ pub fn run() {
     println!("live demo at 1280×720: {mean:.1} frames a second; {worst:.1} in the slowest two seconds");
 
     window.settle();
+    let (start, before) = (Instant::now(), window.frames());
+    desktop.xdotool(&format!("key Home space mousemove --window {} 600 110 mousedown 1", window.id));
+    while start.elapsed() < Duration::from_secs(13) {
+        desktop.xdotool(
+            "mousemove_relative 1 0 sleep 0.02 mousemove_relative 1 0 sleep 0.02 mousemove_relative 1 0 sleep 0.02",
+        );
+    }
+    println!(
+        "replay while orbiting: {:.1} frames a second",
+        (window.frames() - before) as f64 / start.elapsed().as_secs_f64()
+    );
+    desktop.xdotool("mouseup 1");
+
+    window.settle();
     let before = window.frames();
-    std::thread::sleep(Duration::from_secs(7));
+    std::thread::sleep(Duration::from_secs(70));
     println!("at rest for 70 s: {} frames", window.frames() - before);
 }

@@ -7,14 +7,8 @@ use canvas_model::{Command, DemoOptions, Event, Item, LayerData, Reply, UpAxis, 
 use canvas_recording::Recording;
 use serde_json::{Map, json};
 
-use super::{progress_bar, render, say, say_field};
+use super::{Up, open::Open, progress_bar, render, say, say_field};
 use crate::app;
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Up {
-    Y,
-    Z,
-}
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -40,7 +34,7 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<()> {
-        let up = if matches!(self.up, Up::Z) { UpAxis::Z } else { UpAxis::Y };
+        let up = UpAxis::from(self.up);
         let options = DemoOptions {
             seed: self.seed,
             scene: self.scene.map(std::path::absolute).transpose()?.map(|path| (path, up)),
@@ -54,7 +48,8 @@ impl Demo {
         let recording = record(options)?;
         let picture = picture_beside(&recording);
         // The episode is safe, so a machine that cannot draw still gets its result.
-        let drawn = render::draw_files(std::slice::from_ref(&recording), &render::default_shot(), &picture);
+        let drawn =
+            render::draw_files(&Open { files: vec![recording.clone()], up: None }, &render::default_shot(), &picture);
         drop(bar);
         let picture =
             drawn.inspect_err(|error| tracing::warn!("there is no picture: {error:#}")).is_ok().then_some(picture);

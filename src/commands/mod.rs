@@ -18,7 +18,7 @@ pub enum Subcommand {
     Demo(demo::Demo),
     /// Say what a file holds
     Info(info::Info),
-    /// Draw files, a board or the whole canvas to a picture, with no display
+    /// Draw files to a picture, with no display. With no file, draw the home's canvas
     Render(render::Render),
     /// Play lists of actions in Habitat episodes, and score them
     Rollout(rollout::Rollout),
@@ -47,6 +47,21 @@ impl Subcommand {
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Stop => serve::stop(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Up {
+    Y,
+    Z,
+}
+
+impl From<Up> for canvas_model::UpAxis {
+    fn from(up: Up) -> Self {
+        match up {
+            Up::Y => Self::Y,
+            Up::Z => Self::Z,
         }
     }
 }

@@ -3,24 +3,31 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use canvas_model::Command;
 
+use super::Up;
 use crate::app;
 
 #[derive(clap::Args, Default)]
 pub struct Open {
     /// Point clouds (PCD, PLY), meshes (PLY, GLB), TUM trajectories or recordings
-    files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
+    /// The files' up axis, if it is not their format's usual one: z for Habitat's scanned scenes
+    #[arg(long)]
+    pub(super) up: Option<Up>,
 }
 
 impl Open {
     pub fn run(self) -> Result<()> {
-        app::window::run(open_commands(&self.files)?)
+        app::window::run(self.commands()?)
     }
-}
 
-/// The engine may have been started in another folder, so it gets whole paths.
-pub(super) fn open_commands(files: &[PathBuf]) -> Result<Vec<Command>> {
-    files
-        .iter()
-        .map(|file| std::path::absolute(file).map(Command::OpenFile).with_context(|| format!("{file:?}")))
-        .collect()
+    /// The engine may have been started in another folder, so it gets whole paths.
+    pub(super) fn commands(&self) -> Result<Vec<Command>> {
+        let open = |file| {
+            Ok(Command::OpenFile {
+                path: std::path::absolute(file).with_context(|| format!("{file:?}"))?,
+                up: self.up.map(Into::into),
+            })
+        };
+        self.files.iter().map(open).collect()
+    }
 }

@@ -6,15 +6,15 @@ use canvas_engine::{Connection, Engine, Home, Options};
 use canvas_model::Theme;
 use image::{DynamicImage, ImageFormat};
 
-use super::open::open_commands;
+use super::open::Open;
 use crate::app::capture::{self, Framing, Shot};
 
 const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
 
 #[derive(clap::Args)]
 pub struct Render {
-    /// What to draw. With no file, the home's canvas is drawn
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    open: Open,
     /// Face this board of the home's canvas
     #[arg(long, value_name = "ID", conflicts_with = "files")]
     canvas: Option<String>,
@@ -65,10 +65,10 @@ impl Render {
         let theme = if self.light { Theme::Light } else { Theme::Dark };
         let shot =
             Shot { size: self.size, at: self.at, framing: self.view, board: self.canvas, clean: self.clean, theme };
-        if self.files.is_empty() {
+        if self.open.files.is_empty() {
             draw(canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?, &shot, &self.output)
         } else {
-            draw_files(&self.files, &shot, &self.output)
+            draw_files(&self.open, &shot, &self.output)
         }
     }
 }
@@ -85,10 +85,10 @@ pub(super) fn default_shot() -> Shot {
 }
 
 /// Uses an engine of its own, in this process and a temporary home, so it is safe beside any other.
-pub(super) fn draw_files(files: &[PathBuf], shot: &Shot, output: &Path) -> Result<()> {
+pub(super) fn draw_files(files: &Open, shot: &Shot, output: &Path) -> Result<()> {
     let home = tempfile::tempdir().context("no temporary folder")?;
     let engine = Engine::start(&Home::at(home.path()), Options { idle_exit: None, disk_reserve: 0 })?;
-    let opened = open_commands(files)?.into_iter().try_for_each(|command| engine.handle.call(command).map(drop));
+    let opened = files.commands()?.into_iter().try_for_each(|command| engine.handle.call(command).map(drop));
     let drawn = opened.map_err(Error::msg).and_then(|()| draw(engine.handle.connect(), shot, output));
     drawn.and(engine.stop())
 }

@@ -100,7 +100,7 @@ impl Desktop {
         let mut number = String::new();
         BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut number).unwrap();
         let display = format!(":{}", number.trim());
-        let manager = spawn(Command::new("openbox").env("DISPLAY", &display))?;
+        let manager = spawn(Command::new("openbox").stdout(Stdio::null()).env("DISPLAY", &display))?;
         let desktop = Self { display, _manager: manager, _server: server };
         wait_for("the window manager", || desktop.xdotool("get_num_desktops"));
         Ok(desktop)

@@ -32,7 +32,7 @@ impl Canvas {
                 Ok(world) => return query(world.recording.clone(), layer, from, to, respond),
                 Err(error) => Err(error),
             },
-            Command::OpenFile(path) => return import::start(self, path, respond),
+            Command::OpenFile { path, up } => return import::start(self, path, up, respond),
             Command::StartDemo(options) => return demo::start(self, options, respond),
             Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
             Command::Drive { world, control } => done(self.drive(world, control)),

@@ -33,7 +33,7 @@ pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
     let mut entries = vec![
         Entry::declare("agent/camera/depth", LayerKind::Depth, Mode::Accumulate, Style::default()),
         Entry::declare("trail", LayerKind::Trajectory, Mode::Accumulate, Style { size: Some(4.0), ..Style::default() }),
-        Entry::declare("plan", LayerKind::Trajectory, Mode::Latest, solid([255, 255, 255], 2.0)),
+        Entry::declare("plan", LayerKind::Trajectory, Mode::Latest, solid([116, 167, 255], 2.0)),
         Entry::declare("log", LayerKind::Text, Mode::Accumulate, Style::default()),
         Entry::declare("collisions", LayerKind::Text, Mode::Accumulate, Style { marks: true, ..Style::default() }),
         Entry::declare("metrics/distance_to_goal", LayerKind::Scalar, Mode::Latest, metres()),

@@ -20,7 +20,7 @@ struct Opened {
     warnings: Vec<String>,
 }
 
-pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, respond: Respond) {
+pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, respond: Respond) {
     let id = match canvas.store.next_world_id() {
         Ok(id) => id,
         Err(error) => return respond(Err(error.to_string())),
@@ -46,7 +46,7 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, respond: Respond) {
         let failed = |_| Err(anyhow::anyhow!("{}: the reader failed on this file", path.display()));
         let opened = std::panic::catch_unwind(read).unwrap_or_else(failed);
         engine.report(move |canvas| {
-            let result = opened.and_then(|opened| show(canvas, id, &name, opened));
+            let result = opened.and_then(|opened| show(canvas, id, &name, opened, up));
             if result.is_err() {
                 std::fs::remove_file(copy).ok();
             }
@@ -90,14 +90,14 @@ fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn
 }
 
 /// A file that already stands on the canvas is refreshed where it is.
-fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened) -> Result<WorldId> {
+fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option<UpAxis>) -> Result<WorldId> {
     let origin = opened.imported_from.as_ref().unwrap_or(&opened.recording);
     let known = canvas.worlds.values().find(|world| world.imported_from.as_ref().unwrap_or(&world.recording) == origin);
     let known = known.cloned();
     let mut world = World {
         imported_from: opened.imported_from,
         recorded_bytes: opened.bytes,
-        ..canvas.draft_world(id, opened.info, opened.recording)
+        ..canvas.draft_world(id, WorldInfo { up: up.unwrap_or(opened.info.up), ..opened.info }, opened.recording)
     };
     let mut placed_boards = Vec::new();
     if let Some(known) = known {
@@ -106,7 +106,8 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened) -> Result<
         }
         placed_boards.extend(canvas.boards.values().filter(|board| board.world == Some(known.id)).cloned());
         canvas.close(Item::World(known.id))?;
-        (world.placement, world.look) = (known.placement, known.look);
+        (world.placement, world.look) =
+            (known.placement, WorldLook { up: known.look.up.filter(|_| up.is_none()), ..known.look });
     }
     canvas.put_world(world)?;
     for (index, board) in opened.boards.into_iter().enumerate() {

@@ -68,8 +68,11 @@ pub enum Command {
         entries: Vec<Entry>,
     },
     FinishWorld(WorldId),
-    /// Answered once the file stands on the canvas.
-    OpenFile(PathBuf),
+    /// Answered once the file stands on the canvas. `up` overrides the axis that its format implies.
+    OpenFile {
+        path: PathBuf,
+        up: Option<UpAxis>,
+    },
     /// Answered once the episode has a world.
     StartDemo(DemoOptions),
     Drive {

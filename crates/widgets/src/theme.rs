@@ -32,7 +32,7 @@ const fn rgb(hex: u32) -> Color32 {
 
 const DARK: Palette = Palette {
     ground: rgb(0x0c0f15),
-    grid: Color32::from_rgba_unmultiplied_const(150, 170, 210, 34),
+    grid: Color32::from_rgba_unmultiplied_const(150, 170, 210, 44),
     panel: rgb(0x12161e),
     card: rgb(0x1a1f2a),
     raised: rgb(0x252c3a),

@@ -76,7 +76,8 @@ pub(crate) fn draw(
         let is_text = track.spec.key.kind == canvas_model::LayerKind::Text;
         let width = style.size.unwrap_or(if is_text { 11.0 } else { 1.5 });
         let to_canvas = world.to_canvas(&track.spec.key.path);
-        let draw = LinesDraw { shows_through: is_text, ..LinesDraw::new(marks.lines.clone(), width) };
+        let draw =
+            LinesDraw { shows_through: if is_text { 0.9 } else { 0.0 }, ..LinesDraw::new(marks.lines.clone(), width) };
         scene.lines.push(Drawn { owner: Some(entity), to_canvas, draw });
         // Timeline marks come in crowds, and speak through their colour.
         if stage.close && !style.marks {

@@ -114,7 +114,7 @@ pub(crate) fn draw(
         let past = LinesDraw {
             range: 0..past,
             strength,
-            shows_through: !stage.seen_from_agent,
+            shows_through: if stage.seen_from_agent { 0.0 } else { 0.65 },
             ..LinesDraw::new(line.lines.clone(), width)
         };
         if count <= MOST_CASED {

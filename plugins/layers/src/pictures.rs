@@ -107,7 +107,7 @@ pub(crate) fn draw(
     for (entity, Layer { world, track }, mut layer) in &mut layers {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let (style, path) = (world.style(track), &track.spec.key.path);
-        if style.hidden || (stage.seen_from_agent && track.spec.key.kind == LayerKind::Image) {
+        if style.hidden || stage.seen_from_agent {
             continue;
         }
         let own = style.color.map(|[red, green, blue]| Color32::from_rgb(red, green, blue));

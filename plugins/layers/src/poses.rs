@@ -1,7 +1,5 @@
 //! The agent's marker, other frames' axes, and cameras' frustums.
 
-use std::sync::Arc;
-
 use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
@@ -14,20 +12,22 @@ use canvas_widgets::theme::{Palette, opaque};
 use crate::{Memo, Stage};
 
 /// In logical pixels.
-const SMALLEST_MARKER: f64 = 13.0;
+const MARKER_RADIUS: f32 = 11.0;
+/// Strong enough for white on it, and against a lit floor in either theme.
+const AGENT_COLOR: [u8; 3] = [47, 111, 235];
 
 #[derive(Component, Default)]
 pub(crate) struct PoseLayer(Memo<(Option<[DVec3; 4]>, [u8; 3]), Lines>);
 
-/// The size of markers in metres: a robot's in a house, smaller on a desk.
-fn marker_size(world: &WorldRef) -> f64 {
-    world.state.info.bounds.map_or(0.3, |bounds| (bounds.size().length() * 0.025).clamp(1e-3, 0.3))
+/// The length of a frustum in metres: a robot's in a house, shorter on a desk.
+fn frustum_length(world: &WorldRef) -> f64 {
+    world.state.info.bounds.map_or(0.45, |bounds| (bounds.size().length() * 0.04).clamp(1e-3, 0.45))
 }
 
 /// Clockwise from the top left, in the camera's frame.
 pub(crate) fn frustum_corners(world: &WorldRef, pinhole: &Pinhole) -> [DVec3; 4] {
     let (width, height) = (pinhole.width as f32, pinhole.height as f32);
-    let corner = |(u, v)| pinhole.ray(u, v).as_dvec3() * marker_size(world) * 1.5;
+    let corner = |(u, v)| pinhole.ray(u, v).as_dvec3() * frustum_length(world);
     [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)].map(corner)
 }
 
@@ -35,19 +35,15 @@ fn ring(corners: &[DVec3]) -> impl Iterator<Item = [DVec3; 2]> {
     (0..corners.len()).map(|index| [corners[index], corners[(index + 1) % corners.len()]])
 }
 
-/// A circle with an arrowhead inside it, which points forwards.
+/// A dot for the disc, then an arrowhead on it that points forwards.
 fn agent_marker(color: [u8; 3]) -> Lines {
-    let circle: Vec<_> = (0..32)
-        .map(|step| f64::from(step) / 32.0 * std::f64::consts::TAU)
-        .map(|a| DVec3::new(a.cos(), 0.0, a.sin()))
-        .collect();
-    let arrow = [(0.0, -0.68), (0.42, 0.46), (0.0, 0.2), (-0.42, 0.46)].map(|(x, z)| DVec3::new(x, 0.0, z));
-    Lines::plain(ring(&circle).chain(ring(&arrow)), color)
+    let arrow = [(0.0, -0.62), (0.38, 0.42), (0.0, 0.2), (-0.38, 0.42)].map(|(x, z)| DVec3::new(x, 0.0, z));
+    Lines::new([[(DVec3::ZERO, color); 2]].into_iter().chain(ring(&arrow).map(|ends| ends.map(|end| (end, [255; 3])))))
 }
 
 fn axes(palette: &Palette) -> Lines {
     let axes = DVec3::AXES.into_iter().zip([palette.bad, palette.good, palette.accent].map(opaque));
-    Lines::new(axes.map(|(axis, color)| [(DVec3::ZERO, color), (axis, color)]))
+    Lines::new(axes.map(|(axis, color)| [(DVec3::ZERO, color), (axis * 2.0, color)]))
 }
 
 pub(crate) fn draw(
@@ -64,29 +60,36 @@ pub(crate) fn draw(
         if style.hidden || stage.seen_from_agent || track.until(world.now()).is_empty() {
             continue;
         }
-        let color = style.color.unwrap_or(opaque(palette.text));
-        let mut to_canvas = world.to_canvas(path);
-        let (lines, width): (Arc<Lines>, _) = if track.spec.key.kind == LayerKind::Camera {
-            let Some(corners) = WorldRef::pinhole(track, world.now()).map(|pinhole| frustum_corners(&world, &pinhole))
-            else {
-                continue;
-            };
-            let frustum = || Lines::plain(ring(&corners).chain(corners.map(|corner| [DVec3::ZERO, corner])), color);
-            (layer.0.get((Some(corners), color), frustum), 1.5)
-        } else if world.agent() == Some(path) || world.track(path, LayerKind::Camera).is_none() {
-            let pixel = f64::from(scene.lens.scale) / scene.lens.pixels_per_metre(to_canvas.translation);
-            let size = marker_size(&world).max(SMALLEST_MARKER * pixel / world.state.placement.scale);
-            to_canvas *= DAffine3::from_scale(DVec3::splat(size));
-            (
-                layer.0.get((None, color), || {
-                    if world.agent() == Some(path) { agent_marker(color) } else { axes(palette) }
-                }),
-                2.5,
-            )
-        } else {
-            continue;
+        let color = style.color.unwrap_or(AGENT_COLOR);
+        let to_canvas = world.to_canvas(path);
+        let show = |scene: &mut Scene, to_canvas, draw| {
+            scene.lines.push(Drawn { owner: Some(entity), to_canvas, draw: LinesDraw { shows_through: 1.0, ..draw } });
         };
-        let draw = LinesDraw { shows_through: true, ..LinesDraw::new(lines, style.size.unwrap_or(width)) };
-        scene.lines.push(Drawn { owner: Some(entity), to_canvas, draw });
+        if track.spec.key.kind == LayerKind::Camera {
+            let Some(pinhole) = WorldRef::pinhole(track, world.now()) else { continue };
+            let corners = frustum_corners(&world, &pinhole);
+            let frustum = || Lines::plain(ring(&corners).chain(corners.map(|corner| [DVec3::ZERO, corner])), color);
+            show(
+                &mut scene,
+                to_canvas,
+                LinesDraw::new(layer.0.get((Some(corners), color), frustum), style.size.unwrap_or(2.0)),
+            );
+            continue;
+        }
+        // Markers keep their size on screen, and shrink only with a world that is far away.
+        let pixel = f64::from(scene.lens.scale) / scene.lens.pixels_per_metre(to_canvas.translation);
+        let radius = if stage.close { MARKER_RADIUS } else { MARKER_RADIUS / 3.0 };
+        let to_canvas =
+            to_canvas * DAffine3::from_scale(DVec3::splat(f64::from(radius) * pixel / world.state.placement.scale));
+        if world.agent() == Some(path) {
+            let lines = layer.0.get((None, color), || agent_marker(color));
+            let part = |range, width| LinesDraw { range, ..LinesDraw::new(lines.clone(), width) };
+            show(&mut scene, to_canvas, LinesDraw { strength: 0.1, ..part(0..1, 2.0 * radius + 3.0) });
+            show(&mut scene, to_canvas, part(0..1, 2.0 * radius));
+            show(&mut scene, to_canvas, part(1..5, style.size.unwrap_or(2.0) * radius / MARKER_RADIUS));
+        } else if world.track(path, LayerKind::Camera).is_none() {
+            let lines = layer.0.get((None, opaque(palette.accent)), || axes(palette));
+            show(&mut scene, to_canvas, LinesDraw::new(lines, style.size.unwrap_or(2.5)));
+        }
     }
 }

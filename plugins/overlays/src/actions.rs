@@ -2,9 +2,16 @@
 
 use std::path::PathBuf;
 
-use bevy::prelude::Entity;
+use bevy::{
+    input::keyboard::{KeyboardFocusLost, KeyboardInput},
+    prelude::{Entity, KeyCode, Local, MessageReader, Res, ResMut},
+};
+use bevy_egui::helpers::{bevy_to_egui_key, bevy_to_egui_physical_key};
 use canvas_model::{Action as Step, Item, Placement, WorldId, WorldLook};
-use egui::{Context, Event, Key, KeyboardShortcut, Modifiers};
+use canvas_space::Viewport;
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+use crate::{Asked, Shell};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
@@ -105,6 +112,11 @@ const DRIVING: &[(Key, Step)] = &[
 ];
 
 impl Action {
+    /// Holding its key does it again.
+    fn repeats(&self) -> bool {
+        matches!(self, Self::Act(_) | Self::StepBack | Self::StepForward | Self::Undo | Self::Redo)
+    }
+
     pub fn named(&self) -> Option<&'static Named> {
         ACTIONS.iter().find(|named| named.action == *self)
     }
@@ -124,26 +136,44 @@ impl Named {
     }
 }
 
-pub(crate) fn read_keys(context: &Context, driving: bool, asked: &mut Vec<Action>) {
-    context.input_mut(|input| {
-        // Taken out of egui's hands, or Space and Enter would also press its buttons.
-        input.events.retain(|event| {
-            let action = match *event {
-                // Its key differs between keyboard layouts.
-                Event::Text(ref text) if text == "?" => Some(Action::Shortcuts),
-                Event::Key { key, pressed: true, modifiers, .. } if key != Key::Questionmark => {
-                    let step =
-                        DRIVING.iter().find(|(own, _)| driving && *own == key).map(|(_, step)| Action::Act(*step));
-                    let matches = |named: &&Named| {
-                        named.shortcut.logical_key == key && modifiers.matches_logically(named.shortcut.modifiers)
-                    };
-                    step.or(ACTIONS.iter().rfind(matches).map(|named| named.action.clone()))
+/// Keys are replayed in order: egui gives each the modifiers of the frame's end, which in a slow frame are already released.
+pub(crate) fn read_keys(
+    mut presses: MessageReader<KeyboardInput>,
+    mut focus_lost: MessageReader<KeyboardFocusLost>,
+    mut held: Local<Modifiers>,
+    viewport: Res<Viewport>,
+    shell: Shell,
+    mut asked: ResMut<Asked>,
+) {
+    if focus_lost.read().count() > 0 {
+        *held = Modifiers::NONE;
+    }
+    for press in presses.read() {
+        let down = press.state.is_pressed();
+        match press.key_code {
+            KeyCode::ShiftLeft | KeyCode::ShiftRight => held.shift = down,
+            KeyCode::SuperLeft | KeyCode::SuperRight if cfg!(target_os = "macos") => held.command = down,
+            KeyCode::ControlLeft | KeyCode::ControlRight if !cfg!(target_os = "macos") => held.command = down,
+            _ if down && !viewport.keyboard_taken => {
+                // On a layout without Latin letters, a key counts by its place.
+                let Some(key) = bevy_to_egui_key(&press.logical_key).or(bevy_to_egui_physical_key(&press.key_code))
+                else {
+                    continue;
+                };
+                let step = DRIVING
+                    .iter()
+                    .find(|(own, _)| shell.is_driving() && *own == key)
+                    .map(|(_, step)| Action::Act(*step));
+                let matches = |named: &&Named| {
+                    named.shortcut.logical_key == key && held.matches_logically(named.shortcut.modifiers)
+                };
+                let action = step.or(ACTIONS.iter().rfind(matches).map(|named| named.action.clone()));
+                // What is typed after the palette's key is the palette's, even within this frame.
+                if !asked.contains(&Action::Palette) {
+                    asked.extend(action.filter(|action| !press.repeat || action.repeats()));
                 }
-                _ => None,
-            };
-            let keeps = action.is_none() || action == Some(Action::Back);
-            asked.extend(action);
-            keeps
-        });
-    });
+            }
+            _ => {}
+        }
+    }
 }

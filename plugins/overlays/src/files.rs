@@ -56,5 +56,5 @@ pub(crate) fn receive(
             ),
         }
     }
-    files.into_iter().for_each(|path| _ = link.send(Command::OpenFile(path)));
+    files.into_iter().for_each(|path| _ = link.send(Command::OpenFile { path, up: None }));
 }

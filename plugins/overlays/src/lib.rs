@@ -39,7 +39,7 @@ impl Plugin for OverlaysPlugin {
             .init_resource::<files::Dialog>()
             .init_resource::<palette::Palette>()
             .configure_sets(PostUpdate, EguiPostUpdateSet::EndPass.before(SceneSystems::Camera))
-            .add_systems(Update, files::receive)
+            .add_systems(Update, (files::receive, actions::read_keys))
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(PostUpdate, perform::perform.after(EguiPostUpdateSet::EndPass).before(SceneSystems::Camera))
             .add_systems(Last, session::keep.after(bevy::window::ExitSystems));
@@ -85,11 +85,9 @@ fn show(
         return Ok(());
     }
     let asked = &mut asked.0;
-    let typing = palette.is_open() || context.egui_wants_keyboard_input();
+
     let in_menu = palette.is_open() || egui::Popup::is_any_open(context);
-    if !typing {
-        actions::read_keys(context, shell.is_driving(), asked);
-    }
+
     let root = UiBuilder::new().layer_id(LayerId::background()).max_rect(context.viewport_rect());
     let ui = &mut Ui::new(context.clone(), "root".into(), root);
     bar::show(ui, &shell, asked);
@@ -108,6 +106,6 @@ fn show(
     viewport.free = pixels(free);
     viewport.floating = floating.into_iter().map(pixels).collect();
     viewport.pointer_taken = in_menu;
-    viewport.keyboard_taken = typing;
+    viewport.keyboard_taken = in_menu || context.text_edit_focused();
     Ok(())
 }

@@ -11,7 +11,7 @@ use canvas_link::{
     BoardState, Directory, Edit, Link, Motion, Notices, Pace, Playhead, Preferences, Selection, WorldState, Worlds,
 };
 use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Theme};
-use canvas_space::{CameraMode, CameraMove, Items, Rig};
+use canvas_space::{CameraMode, CameraMove, Items, Rig, Viewport};
 
 use crate::{Asked, actions::Action, files::Dialog, palette::Palette};
 
@@ -28,6 +28,10 @@ pub(crate) fn perform(ecs: &mut Ecs, mut draft: Local<Option<Edit>>) {
             }
             None => act(ecs, action),
         }
+    }
+    // What is typed next belongs to a palette that has just opened.
+    if ecs.resource::<Palette>().is_open() {
+        ecs.resource_mut::<Viewport>().keyboard_taken = true;
     }
     if !ecs.resource::<ButtonInput<MouseButton>>().pressed(MouseButton::Left)
         && let Some(edit) = draft.take()
@@ -68,7 +72,7 @@ fn act(ecs: &mut Ecs, action: Action) {
             send(ecs, Command::StartDemo(DemoOptions { seed, ..default() }));
         }
         Action::OpenDialog => _ = ecs.run_system_once(Dialog::open),
-        Action::Open(path) => send(ecs, Command::OpenFile(path)),
+        Action::Open(path) => send(ecs, Command::OpenFile { path, up: None }),
         Action::Palette => ecs.resource_mut::<Palette>().open_search(),
         Action::Shortcuts => ecs.resource_mut::<Palette>().open_shortcuts(),
         Action::Undo => ecs.resource_mut::<Link>().undo(),

@@ -14,6 +14,9 @@ use canvas_spatial::surface::Surface;
 const LARGEST_SIDE: u32 = 8192;
 const VERTICES_PER_PIECE: usize = 1 << 20;
 
+/// For a mesh with no colour of any kind. Pure white would leave no room for shading.
+const CLAY: Vec3 = Vec3::new(0.72, 0.75, 0.81);
+
 /// sRGB pixels with premultiplied alpha.
 #[derive(Debug)]
 pub struct Picture(pub(crate) image::RgbaImage);
@@ -77,7 +80,9 @@ impl Model {
         let mut filling = HashMap::new();
         for part in &mesh.parts {
             let texture = part.texture.filter(|_| !part.uvs.is_empty());
-            let tint = Srgba::from(LinearRgba::from_f32_array_no_alpha(part.tint)).to_vec3();
+            let is_blank = texture.is_none() && part.colors.is_empty() && part.tint == [1.0; 3];
+            let tint =
+                if is_blank { CLAY } else { Srgba::from(LinearRgba::from_f32_array_no_alpha(part.tint)).to_vec3() };
             // For each vertex of the part: the piece that last took it, and its index there.
             let mut placed = vec![(usize::MAX, 0); part.positions.len()];
             for triangles in part.triangles.chunks(1024) {

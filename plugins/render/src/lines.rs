@@ -39,7 +39,7 @@ impl LineBuffers {
         let lens = &scene.lens;
         let clip_from_canvas = lens.clip_from_pixel() * lens.lifted((LIFT * lens.scale).into());
         for Drawn { to_canvas, draw, .. } in &scene.lines {
-            if draw.range.is_empty() || (hidden && !draw.shows_through) {
+            if draw.range.is_empty() || (hidden && draw.shows_through == 0.0) {
                 continue;
             }
             let to_canvas = *to_canvas * DAffine3::from_translation(draw.lines.origin);
@@ -48,7 +48,7 @@ impl LineBuffers {
                 veil: rgba(scene.background, 1.0 - draw.strength),
                 half_viewport: (lens.size.as_vec2() / 2.0).into(),
                 radius: draw.width * lens.scale / 2.0,
-                opacity: if hidden { 0.55 } else { 1.0 },
+                opacity: if hidden { draw.shows_through } else { 1.0 },
             };
             let depth = if hidden { DepthUse::OnlyHidden } else { DepthUse::Test };
             gpu.begin(pass, Pipeline { depth, samples, ..PIPELINE }, uniform);

@@ -1,6 +1,7 @@
 //! Carries the [`Scene`] to Bevy's render world, and its picture to the window or to a capture.
 
 use bevy::{
+    core_pipeline::tonemapping::Tonemapping,
     ecs::schedule::ScheduleLabel,
     prelude::*,
     render::{
@@ -61,7 +62,7 @@ impl Plugin for RenderPlugin {
 
 /// The camera that shows the scene in a window.
 pub fn canvas_camera() -> impl Bundle {
-    (Camera3d::default(), CameraRenderGraph::new(Present), Msaa::Off)
+    (Camera3d::default(), CameraRenderGraph::new(Present), Msaa::Off, Tonemapping::None)
 }
 
 fn extract(mut main: ResMut<MainWorld>, mut commands: Commands) {

@@ -170,13 +170,13 @@ pub struct LinesDraw {
     pub width: f32,
     /// Below 1 the lines fade towards the background.
     pub strength: f32,
-    /// Hidden parts show faintly.
-    pub shows_through: bool,
+    /// How strongly the parts that are behind a world's surfaces show, from 0 to 1.
+    pub shows_through: f32,
 }
 
 impl LinesDraw {
     pub fn new(lines: Arc<Lines>, width: f32) -> Self {
-        Self { range: 0..lines.segments.len(), lines, width, strength: 1.0, shows_through: false }
+        Self { range: 0..lines.segments.len(), lines, width, strength: 1.0, shows_through: 0.0 }
     }
 }
 

@@ -133,7 +133,8 @@ pub(crate) fn fly(
     mut pace: ResMut<Pace>,
 ) {
     use KeyCode::*;
-    if viewport.keyboard_taken || keys.any_pressed([ControlLeft, ControlRight, SuperLeft, SuperRight, AltLeft]) {
+    let modifiers = [ControlLeft, ControlRight, SuperLeft, SuperRight, AltLeft];
+    if viewport.keyboard_taken || keys.any_pressed(modifiers) || keys.any_just_released(modifiers) {
         return;
     }
     let held = |key| f64::from(u8::from(keys.pressed(key) || keys.just_pressed(key)));

@@ -10,7 +10,7 @@ pub(crate) fn rotation(orbit: &Orbit) -> DQuat {
     DQuat::from_euler(EulerRot::YXZ, orbit.yaw, -orbit.pitch, 0.0)
 }
 
-pub(crate) fn pose(orbit: &Orbit) -> Pose {
+pub fn pose(orbit: &Orbit) -> Pose {
     let rotation = rotation(orbit);
     Pose { position: orbit.focus + rotation * DVec3::Z * orbit.radius, rotation }
 }

@@ -14,8 +14,9 @@ use canvas_render::SceneSystems;
 
 pub use annotations::{Annotations, Label};
 pub use controls::orbit_controls;
+pub use framing::pose as orbit_pose;
 pub use pointer::{Click, Pointer};
-pub use rig::{CameraMode, CameraMove, Rig};
+pub use rig::{CameraMode, CameraMove, Rig, SPREAD};
 pub use selection::{CardOf, Items};
 
 /// The picture that the canvas is drawn in.

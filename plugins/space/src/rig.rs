@@ -5,17 +5,24 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{Arrived, Directory, EngineState, Pace, Preferences, WorldRef, Worlds};
-use canvas_model::{LayerKind, Orbit, Pose, WorldId};
+use canvas_model::{LayerKind, Orbit, Pose, UpAxis, WorldId};
 use canvas_render::{Grid, Lens, Projection, Scene};
 
 use crate::{Items, Viewport, framing};
 
 /// The height of the view at a distance of one: about 33 degrees.
-pub(crate) const SPREAD: f64 = 0.6;
+pub const SPREAD: f64 = 0.6;
+/// Kept free under what is fitted, for the camera's buttons, in logical pixels.
+const TOOLBAR: f32 = 36.0;
+/// And over it, for a world's name.
+const TITLE: f32 = 20.0;
+/// The spread, and the pixels by which the camera's axis is off the picture's middle.
+const PLAIN_OPTICS: DVec3 = DVec3::new(SPREAD, 0.0, 0.0);
 const FLIGHT_SECONDS: f64 = 0.4;
 const OVERVIEW: Orbit = Orbit { focus: DVec3::ZERO, yaw: 0.0, pitch: canvas_model::OVERVIEW_PITCH, radius: 16.0 };
-/// Things without a floor plan, such as a camera's scan, read better from lower down.
+/// Things without a floor plan read better from lower down, and a depth camera's scan from near where it stood.
 const LOW_PITCH: f64 = 0.4;
+const SENSOR_PITCH: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum CameraMode {
@@ -46,9 +53,9 @@ pub struct Rig {
     pub mode: CameraMode,
     /// Without perspective, for plans.
     pub parallel: bool,
-    spread: f64,
-    /// Where a flight began, with what spread, and how far along it is.
-    flight: Option<(Orbit, f64, f64)>,
+    optics: DVec3,
+    /// Where a flight began, with what optics, and how far along it is.
+    flight: Option<(Orbit, DVec3, f64)>,
     goal: Orbit,
     way_back: Option<Orbit>,
     /// Worlds to frame, with their boards, once they have been read.
@@ -63,7 +70,7 @@ impl Default for Rig {
             orbit: OVERVIEW,
             mode: CameraMode::Free,
             parallel: false,
-            spread: SPREAD,
+            optics: PLAIN_OPTICS,
             flight: None,
             goal: OVERVIEW,
             way_back: None,
@@ -97,14 +104,21 @@ impl Rig {
             self.way_back = None;
         }
         let share = if self.placed { 0.0 } else { 1.0 };
-        (self.flight, self.goal, self.mode) = (Some((self.orbit, self.spread, share)), goal, mode);
+        (self.flight, self.goal, self.mode) = (Some((self.orbit, self.optics, share)), goal, mode);
         (self.placed, self.parallel, self.followed) = (true, false, None);
     }
 }
 
 /// The slopes, from the camera's axis, of the edges of the area that fitted things go in.
 fn window(viewport: &Viewport) -> (DVec2, DVec2) {
-    let area = viewport.free.inflate(-viewport.free.size().min_element() * 0.05);
+    let mut area = viewport.free.inflate(-viewport.free.size().min_element() * 0.045);
+    let room = |logical: f32| (logical * viewport.scale).min(viewport.free.height() / 6.0);
+    if !viewport.clean {
+        area.min.y += room(TITLE);
+    }
+    if !viewport.headless {
+        area.max.y -= room(TOOLBAR);
+    }
     let slope = |pixel: Vec2| {
         (pixel - viewport.size.as_vec2() / 2.0).as_dvec2() * DVec2::new(1.0, -1.0) * SPREAD / f64::from(viewport.size.y)
     };
@@ -135,12 +149,6 @@ pub(crate) fn direct(
     let fit = |from: Orbit, entities: &mut dyn Iterator<Item = Entity>| {
         let points: Vec<_> = entities.flat_map(|entity| items.corners(entity, &scene)).collect();
         if points.is_empty() { from } else { framing::fit(&from, &points, low, high) }
-    };
-    let overview = |shown: &[WorldRef]| {
-        let is_flat = |world: &WorldRef| {
-            world.state.canvas_bounds().is_none_or(|b| b.size().y < 0.4 * b.size().x.min(b.size().z))
-        };
-        Orbit { pitch: if shown.iter().all(is_flat) { OVERVIEW.pitch } else { LOW_PITCH }, ..OVERVIEW }
     };
     let everything = || directory.entities().filter(|entity| !viewport.clean || worlds.get(*entity).is_some());
     if !rig.arrivals.is_empty() && engine.tasks.is_empty() {
@@ -189,18 +197,29 @@ pub(crate) fn direct(
     }
 }
 
+fn overview(shown: &[WorldRef]) -> Orbit {
+    let pitch = |world: &WorldRef| match world.state.canvas_bounds().map(|bounds| bounds.size()) {
+        _ if world.state.up() == UpAxis::NegativeY && world.state.info.agent.is_none() => SENSOR_PITCH,
+        Some(size) if size.y > 0.5 * size.x.max(size.z) => LOW_PITCH,
+        _ => OVERVIEW.pitch,
+    };
+    Orbit { pitch: shown.iter().map(pitch).reduce(f64::max).unwrap_or(OVERVIEW.pitch), ..OVERVIEW }
+}
+
 fn agent_position(world: &WorldRef) -> Option<DVec3> {
     Some(world.to_canvas(world.agent()?).translation)
 }
 
-/// The pose of the agent's camera, and the spread that shows all that it sees.
-fn agent_eye(world: &WorldRef, viewport: &Viewport) -> Option<(Pose, f64)> {
+/// The pose of the agent's camera, and the optics that show the width of its view between the panels.
+fn agent_eye(world: &WorldRef, viewport: &Viewport) -> Option<(Pose, DVec3)> {
     let camera = world.tracks().map(|(_, track)| track).find(|track| track.spec.key.kind == LayerKind::Camera);
     let path = camera.map(|track| track.spec.key.path.as_str()).or(world.agent())?;
     let (_, rotation, position) = world.to_canvas(path).to_scale_rotation_translation();
     let pinhole = camera.and_then(|camera| WorldRef::pinhole(camera, world.now()));
     let across = pinhole.map_or(1.3, |pinhole| f64::from(pinhole.width as f32 / pinhole.fx));
-    Some((Pose { position, rotation }, across * f64::from(viewport.size.y) / f64::from(viewport.size.x)))
+    let offset = (viewport.free.center() - viewport.size.as_vec2() / 2.0).as_dvec2();
+    let spread = across * f64::from(viewport.size.y) / f64::from(viewport.free.width().max(1.0));
+    Some((Pose { position, rotation }, DVec3::new(spread, offset.x, offset.y)))
 }
 
 pub(crate) fn aim(
@@ -211,7 +230,7 @@ pub(crate) fn aim(
     worlds: Worlds,
 ) {
     let rig = &mut *rig;
-    let (mut spread, mut exact) = (SPREAD, None);
+    let (mut optics, mut exact) = (PLAIN_OPTICS, None);
     match rig.mode {
         CameraMode::Follow(id) => match worlds.by_id(Some(id)).as_ref().and_then(agent_position) {
             Some(agent) => {
@@ -226,23 +245,24 @@ pub(crate) fn aim(
             None => rig.mode = CameraMode::Free,
         },
         CameraMode::Eye(id) => match worlds.by_id(Some(id)).and_then(|world| agent_eye(&world, &viewport)) {
-            Some((pose, wide)) => (rig.goal, spread, exact) = (framing::from_pose(pose, 2.0), wide, Some(pose)),
+            Some((pose, wide)) => (rig.goal, optics, exact) = (framing::from_pose(pose, 2.0), wide, Some(pose)),
             None => rig.mode = CameraMode::Free,
         },
         CameraMode::Free | CameraMode::Facing(_) => {}
     }
-    if let Some((from, from_spread, share)) = rig.flight {
+    if let Some((from, from_optics, share)) = rig.flight {
         let share = if viewport.headless { 1.0 } else { (share + pace.delta / FLIGHT_SECONDS).min(1.0) };
         let eased = share * share * (3.0 - 2.0 * share);
         rig.orbit = if share < 1.0 { framing::between(&from, &rig.goal, eased) } else { rig.goal };
-        spread = from_spread + (spread - from_spread) * eased;
-        rig.flight = (share < 1.0).then_some((from, from_spread, share));
+        optics = from_optics.lerp(optics, eased);
+        rig.flight = (share < 1.0).then_some((from, from_optics, share));
         exact = exact.filter(|_| share >= 1.0);
         pace.moving = true;
     } else if exact.is_some() {
         rig.orbit = rig.goal;
     }
-    rig.spread = spread;
+    rig.optics = optics;
+    let spread = optics.x;
 
     let (mut pose, radius) = (exact.unwrap_or(framing::pose(&rig.orbit)), rig.orbit.radius);
     let projection = if rig.parallel && rig.flight.is_none() {
@@ -253,6 +273,7 @@ pub(crate) fn aim(
     };
     let palette = preferences.palette();
     scene.lens = Lens { scale: viewport.scale, ..Lens::new(pose, projection, viewport.size) };
+    scene.lens.center += optics.yz();
     scene.background = palette.ground;
     scene.grid = (!viewport.clean).then_some(Grid { color: palette.grid, focus: rig.orbit.focus });
     scene.uncovered = Some((

@@ -119,6 +119,6 @@ pub(crate) fn outline(
         let brackets = Lines::edges(corners).flat_map(|[a, b]| [bracket(a, b), bracket(b, a)]);
         (corners, color, Arc::new(Lines::plain(brackets, color)))
     });
-    let draw = LinesDraw { shows_through: true, ..LinesDraw::new(lines.clone(), 1.5) };
+    let draw = LinesDraw { shows_through: 0.5, ..LinesDraw::new(lines.clone(), 1.5) };
     scene.lines.push(Drawn { owner: None, to_canvas: DAffine3::IDENTITY, draw });
 }

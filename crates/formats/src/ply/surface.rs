@@ -55,7 +55,7 @@ impl Surface {
         let bounds = Bounds::around(positions.iter().copied()).ok_or_else(|| fault!("no vertex is finite"))?;
         ensure!(!triangles.is_empty(), "no face has three finite vertices");
 
-        let mut contents = Contents::new("mesh", UpAxis::Z, bounds);
+        let mut contents = Contents::new("mesh", up_axis(&positions, &triangles), bounds);
         contents.state("vertices", positions.len());
         contents.state("faces", self.corners_per_face.len());
         contents.state("triangles", triangles.len());
@@ -83,6 +83,17 @@ impl Surface {
         }
         triangles
     }
+}
+
+/// Scans of places are Z-up, and have floors or ground to show it. Models of things are mostly Y-up.
+fn up_axis(positions: &[DVec3], triangles: &[[u32; 3]]) -> UpAxis {
+    let (mut total, mut level) = (0.0, DVec3::ZERO);
+    for [a, b, c] in triangles.iter().map(|ids| ids.map(|id| positions[id as usize])) {
+        let normal = (b - a).cross(c - a).abs();
+        total += normal.length();
+        level += DVec3::select(normal.cmpgt(DVec3::splat(0.95 * normal.length())), normal, DVec3::ZERO);
+    }
+    if level.z > 0.2 * total && level.z >= level.y { UpAxis::Z } else { UpAxis::Y }
 }
 
 fn keep<T>(mut values: Vec<T>, wanted: &[bool]) -> Vec<T> {

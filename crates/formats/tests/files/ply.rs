@@ -1,3 +1,4 @@
+use canvas_model::UpAxis;
 use serde_json::json;
 
 use crate::{areas, assert_refused, clouds, mesh, positions, read};
@@ -106,4 +107,12 @@ fn faults_name_their_place() {
     let whole = binary_mesh();
     let first_vertex = whole.len() - 4 * 12;
     assert_refused("a.ply", &whole[..whole.len() - 1], &format!("byte {first_vertex}: the header declares 4"));
+}
+
+#[test]
+fn a_mesh_is_z_up_only_if_it_has_a_floor_there() {
+    let header = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\n\
+        element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 0\n1 0 0\n";
+    let up = |third: &str| read("a.ply", format!("{header}{third}\n3 0 1 2\n")).info.up;
+    assert_eq!(["0 1 0", "0 0 1", "0 1 1"].map(up), [UpAxis::Z, UpAxis::Y, UpAxis::Y]);
 }

@@ -1,0 +1,173 @@
+use std::{
+    io::{BufRead, BufReader, Write},
+    os::unix::{fs::PermissionsExt, net::UnixStream},
+    path::PathBuf,
+    process::Stdio,
+    time::Duration,
+};
+
+use bevy::math::DVec3;
+use canvas_engine::{Engine, Options};
+use canvas_model::*;
+use canvas_recording::Recording;
+
+use crate::{
+    CLOUD,
+    desktop::{Process, Sandbox, wait_for},
+    log_world, run, run_json, sandbox,
+};
+
+fn named(name: &str) -> WorldInfo {
+    WorldInfo { name: name.into(), ..Default::default() }
+}
+
+fn reward(step: u32) -> Entry {
+    Entry::row("reward", Time { step, nanos: step.into() }, LayerData::Scalar(step.into()))
+}
+
+fn serve(sandbox: &Sandbox, environment: &[(&str, String)]) -> Process {
+    let process =
+        sandbox.command(&["serve"]).envs(environment.to_vec()).stderr(Stdio::null()).spawn().map(Process).unwrap();
+    wait_for("the engine", || canvas_gateway::is_running(&sandbox.home()).then_some(()));
+    process
+}
+
+#[test]
+fn one_engine_serves_a_home_on_a_private_socket() {
+    let sandbox = sandbox();
+    let ids: Vec<_> = std::thread::scope(|scope| {
+        let racers = [(); 4].map(|()| scope.spawn(|| log_world(&mut sandbox.client(), named("racer"), vec![])));
+        racers.map(|racer| racer.join().unwrap()).into()
+    });
+    assert_eq!(sandbox.snapshot().worlds.len(), ids.len());
+    let second = sandbox.command(&["serve"]).output().unwrap();
+    assert!(second.status.code() == Some(1) && String::from_utf8_lossy(&second.stderr).contains("already serves"));
+
+    let socket = PathBuf::from(std::fs::read_to_string(sandbox.home().address_file()).unwrap());
+    for path in [&socket, socket.parent().unwrap(), sandbox.home().path()] {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+    let mut stranger = UnixStream::connect(&socket).unwrap();
+    stranger.write_all(b"agent-canvas 9999 talk\n").unwrap();
+    let answer: Vec<_> = BufReader::new(stranger).lines().map(Result::unwrap).collect();
+    assert_eq!(answer, [format!("agent-canvas {PROTOCOL_VERSION} talk")], "another version is told ours, and no more");
+
+    let recording = sandbox.snapshot().worlds.remove(0).recording;
+    run(&sandbox, &["stop"]);
+    assert!(!socket.exists() && Recording::open(&recording).unwrap().finished);
+}
+
+#[test]
+fn what_was_acknowledged_survives_a_kill() {
+    let sandbox = sandbox();
+    let engine = serve(&sandbox, &[]);
+    let mut client = sandbox.client();
+    let world = log_world(&mut client, named("doomed"), vec![]);
+    (0..50).for_each(|step| drop(client.call(Command::Log { world, entries: vec![reward(step)] }).unwrap()));
+    let placement = Placement { position: DVec3::new(1e6 + 0.001, 0.0, -3.0), ..Default::default() };
+    client.call(Command::Place { item: Item::World(world), placement }).unwrap();
+    drop(engine);
+
+    let survivor = sandbox.snapshot().worlds.remove(0);
+    assert!(survivor.placement == placement && matches!(survivor.status, WorldStatus::Stopped(_)));
+    let info = run_json(&sandbox, &["info", survivor.recording.to_str().unwrap()]);
+    assert_eq!((info["messages"].as_u64(), info["finished"].as_bool()), (Some(50), Some(false)));
+    let query = Command::Query { world, layer: LayerKey::new("reward", LayerKind::Scalar), from: 48, to: 1000 };
+    let Reply::Rows(rows) = sandbox.client().call(query).unwrap() else { panic!("no rows") };
+    assert_eq!(rows.into_iter().map(Entry::Row).collect::<Vec<_>>(), [reward(48), reward(49)]);
+}
+
+#[test]
+fn a_refused_command_changes_nothing() {
+    let sandbox = sandbox();
+    let mut client = sandbox.client();
+    let world = log_world(&mut client, named("steady"), vec![reward(0)]);
+    std::fs::write(sandbox.path("broken.ply"), &CLOUD[..CLOUD.len() - 12]).unwrap();
+    let before = sandbox.snapshot();
+    let lost = Entry::row("agent", Time::default(), LayerData::Pose(Pose::at(DVec3::NAN)));
+    let redeclared = Entry::declare("reward", LayerKind::Scalar, Mode::Static, Style::default());
+    for (command, cause) in [
+        (Command::Log { world, entries: vec![reward(1), lost] }, "agent"),
+        (Command::Log { world, entries: vec![reward(1), redeclared] }, "another mode"),
+        (Command::Close(Item::Board("nobody".into())), "nobody"),
+        (Command::Drive { world, control: Control::TakeOver }, "no running episode"),
+        (Command::OpenFile { path: sandbox.path("broken.ply"), up: None }, "broken.ply"),
+    ] {
+        let refusal = client.call(command).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+    assert_eq!(sandbox.snapshot(), before);
+}
+
+#[test]
+fn closing_keeps_recordings_and_sources_and_drops_only_our_copy() {
+    let sandbox = sandbox();
+    let (mut client, path) = (sandbox.client(), sandbox.path("cloud.ply"));
+    std::fs::write(&path, CLOUD).unwrap();
+    log_world(&mut client, named("live"), vec![reward(0)]);
+    (0..2).for_each(|_| drop(client.call(Command::OpenFile { path: path.clone(), up: None }).unwrap()));
+    let worlds = sandbox.snapshot().worlds;
+    assert_eq!(worlds.len(), 2, "a file that is opened again is refreshed");
+    worlds.iter().for_each(|world| drop(client.call(Command::Close(Item::World(world.id))).unwrap()));
+    assert!(path.exists() && !worlds[1].recording.exists());
+    assert!(Recording::open(&worlds[0].recording).unwrap().finished);
+}
+
+#[test]
+fn recording_stops_with_a_notice_before_the_disk_is_full() {
+    let sandbox = sandbox();
+    let reserve = (fs4::available_space(sandbox.path("")).unwrap() >> 20) - 200;
+    let _engine = serve(&sandbox, &[("AGENT_CANVAS_DISK_RESERVE_MB", reserve.to_string())]);
+    let mut client = sandbox.client();
+    let world = log_world(&mut client, named("greedy"), vec![]);
+    let mut noise = vec![0; 3 << 22];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    let frame =
+        LayerData::Image(Image { width: 2048, height: 2048, encoding: ImageEncoding::Rgb8, data: noise.into() });
+    let mut log =
+        || client.call(Command::Log { world, entries: vec![Entry::row("noise", Time::default(), frame.clone())] });
+    let accepted = (0..400).take_while(|_| log().is_ok()).count();
+    assert!(log().unwrap_err().to_string().contains("nearly full"));
+    while !matches!(client.event().unwrap(), Event::Notice(notice) if notice.text.contains("nearly full")) {}
+    let recording = Recording::open(&sandbox.snapshot().worlds[0].recording).unwrap();
+    assert!(recording.finished && accepted > 0 && recording.messages() == accepted);
+}
+
+#[test]
+fn a_person_can_drive_and_the_navigator_resumes_when_they_leave() {
+    let sandbox = sandbox();
+    let mut client = sandbox.client();
+    let Reply::World(world) = client.call(Command::StartDemo(DemoOptions::default())).unwrap() else {
+        panic!("no world")
+    };
+    client.call(Command::Drive { world, control: Control::TakeOver }).unwrap();
+    let actions = |client: &mut canvas_gateway::Client| {
+        let query = Command::Query { world, layer: LayerKey::new("action", LayerKind::Text), from: 0, to: u64::MAX };
+        let Ok(Reply::Rows(rows)) = client.call(query) else { return Vec::new() };
+        rows.into_iter()
+            .map(|row| if let LayerData::Text(text) = row.data { text.text } else { unreachable!() })
+            .collect()
+    };
+    wait_for("the person's action", || {
+        client.call(Command::Drive { world, control: Control::Act(Action::LookUp) }).unwrap();
+        actions(&mut client).last().filter(|action| *action == "look_up").map(drop)
+    });
+    drop(client);
+    wait_for("the end of the episode", || (sandbox.snapshot().worlds[0].status == WorldStatus::Finished).then_some(()));
+    assert_eq!(actions(&mut sandbox.client()).last().unwrap(), "stop");
+}
+
+#[test]
+fn an_engine_that_was_started_on_demand_leaves_only_when_idle() {
+    let sandbox = sandbox();
+    let engine =
+        Engine::start(&sandbox.home(), Options { idle_exit: Some(Duration::from_millis(600)), disk_reserve: 0 })
+            .unwrap();
+    let Ok(Reply::World(world)) = engine.handle.call(Command::OpenWorld { info: named("busy"), record_to: None })
+    else {
+        panic!()
+    };
+    std::thread::sleep(Duration::from_millis(1500));
+    assert_eq!(engine.handle.call(Command::FinishWorld(world)), Ok(Reply::Done));
+    engine.wait().unwrap();
+}

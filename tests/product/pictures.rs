@@ -1,0 +1,155 @@
+//! Layers through the whole product: logged to an engine, recorded, read back and drawn by `render`.
+
+use bevy::math::{DQuat, DVec3, Vec3};
+use canvas_model::*;
+use image::RgbImage;
+
+use crate::{desktop::Sandbox, log_world, run, sandbox};
+
+const RED: [u8; 3] = [255, 0, 0];
+const GREEN: [u8; 3] = [0, 255, 0];
+const BLUE: [u8; 3] = [0, 0, 255];
+
+fn at(seconds: u32, path: &str, data: LayerData) -> Entry {
+    Entry::row(path, Time { step: seconds, nanos: u64::from(seconds) * 1_000_000_000 }, data)
+}
+
+/// Ten metres square, with the agent at `agent`.
+fn info(height: f64) -> WorldInfo {
+    let bounds = Some(Bounds { min: DVec3::new(-5.0, 0.0, -5.0), max: DVec3::new(5.0, height, 5.0) });
+    WorldInfo { name: "test".into(), bounds, agent: Some("agent".into()), ..Default::default() }
+}
+
+fn render(sandbox: &Sandbox, seconds: u32, more: &[&str]) -> RgbImage {
+    run(sandbox, &[&["render", "-o", "out.png", "--size", "400x400", "--at", &seconds.to_string()], more].concat());
+    image::open(sandbox.path("out.png")).unwrap().into_rgb8()
+}
+
+fn plan(sandbox: &Sandbox, seconds: u32) -> RgbImage {
+    render(sandbox, seconds, &["--view", "top", "--clean"])
+}
+
+/// How many pixels are mostly this primary colour.
+fn count(picture: &RgbImage, color: [u8; 3]) -> usize {
+    let is_like = |pixel: &&image::Rgb<u8>| {
+        (0..3).all(|channel| if color[channel] > 0 { pixel[channel] > 150 } else { pixel[channel] < 50 })
+    };
+    picture.pixels().filter(is_like).count()
+}
+
+fn slab(top: f64, color: [u8; 3]) -> MeshPart {
+    let corners = Bounds { min: DVec3::new(-5.0, top - 0.2, -5.0), max: DVec3::new(5.0, top, 5.0) }.corners();
+    let faces = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    MeshPart {
+        positions: corners.iter().map(|corner| corner.as_vec3()).collect(),
+        triangles: faces.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+        colors: vec![color; 8].into(),
+        unlit: true,
+        ..Default::default()
+    }
+}
+
+#[test]
+fn the_cut_follows_the_agents_storey() {
+    let sandbox = sandbox();
+    let house = Mesh { parts: vec![slab(0.2, RED), slab(3.2, GREEN), slab(6.2, BLUE)], ..Default::default() };
+    let mut entries = Vec::from(Entry::fixed("house", LayerData::Mesh(house), Style::default()));
+    entries
+        .extend([(0, 0.2), (1, 3.2)].map(|(seconds, y)| at(seconds, "agent", LayerData::Pose(Pose::at(DVec3::Y * y)))));
+    let mut client = sandbox.client();
+    let world = log_world(&mut client, info(6.2), entries);
+    assert_eq!([0, 1].map(|seconds| plan(&sandbox, seconds)[(100, 100)].0), [RED, GREEN]);
+    client.call(Command::SetLook { world, look: WorldLook { cut: Cut::Off, ..Default::default() } }).unwrap();
+    assert_eq!(plan(&sandbox, 1)[(100, 100)].0, BLUE);
+}
+
+#[test]
+fn depth_accumulates_where_its_camera_stood_and_rewinds() {
+    let sandbox = sandbox();
+    let looking_down =
+        Pose { position: DVec3::Y * 2.0, rotation: DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2) };
+    let hidden = Style { hidden: true, ..Default::default() };
+    let mut entries = vec![
+        Entry::declare("rig/camera/depth", LayerKind::Depth, Mode::Accumulate, Style::default()),
+        Entry::declare("rig/camera/rgb", LayerKind::Image, Mode::Latest, hidden.clone()),
+    ];
+    entries.extend(Entry::fixed("rig/camera", LayerData::Pose(looking_down), Style::default()));
+    entries.extend(Entry::fixed("rig/camera", LayerData::Camera(Pinhole::from_hfov(53.0, 64, 64)), hidden));
+    // Out of order on purpose.
+    for (seconds, x, color) in [(1, 3.0, GREEN), (0, -3.0, RED)] {
+        let image = Image { width: 2, height: 2, encoding: ImageEncoding::Rgb8, data: color.repeat(4).into() };
+        entries.extend([
+            at(
+                seconds,
+                "rig/camera/depth",
+                LayerData::Depth(Depth { width: 64, height: 64, metres: vec![2.0; 64 * 64].into() }),
+            ),
+            at(seconds, "rig/camera/rgb", LayerData::Image(image)),
+            at(seconds, "rig", LayerData::Pose(Pose::at(DVec3::X * x))),
+        ]);
+    }
+    log_world(&mut sandbox.client(), info(2.0), entries);
+    let (early, late) = (plan(&sandbox, 0), plan(&sandbox, 1));
+    // The ten metres span 364 pixels, so each patch of two metres is 73 wide and centred 109 from the middle.
+    assert_eq!([late[(70, 220)].0, late[(290, 220)].0], [RED, GREEN]);
+    assert_eq!(count(&early, GREEN), 0);
+    assert!((70 * 70..77 * 77).contains(&count(&late, RED)), "{}", count(&late, RED));
+}
+
+#[test]
+fn each_kind_of_layer_varies_with_time_and_can_be_hidden() {
+    let red = || Style { color_by: ColorBy::Solid, color: Some(RED), size: Some(6.0), ..Default::default() };
+    let line = vec![DVec3::ZERO, DVec3::X * 3.0];
+    let tilted = Pose { position: DVec3::Y, rotation: DQuat::from_rotation_x(-1.2) };
+    let kinds = [
+        LayerData::Mesh(Mesh { parts: vec![slab(1.0, GREEN)], ..Default::default() }),
+        LayerData::Points(Points { positions: vec![Vec3::ZERO, Vec3::X].into(), ..Default::default() }),
+        LayerData::Depth(Depth { width: 4, height: 4, metres: vec![2.0; 16].into() }),
+        LayerData::Trajectory(Trajectory { positions: line.into(), ..Default::default() }),
+        LayerData::Camera(Pinhole::from_hfov(90.0, 4, 3)),
+        LayerData::Image(Image { width: 1, height: 1, encoding: ImageEncoding::Rgb8, data: RED.to_vec().into() }),
+        LayerData::Occupancy(Occupancy {
+            corner: Pose::default(),
+            resolution: 1.0,
+            columns: 2,
+            rows: 1,
+            cells: vec![2, 0].into(),
+        }),
+        LayerData::Boxes(vec![OrientedBox { center: Pose::default(), size: Vec3::ONE, label: "box".into() }]),
+        LayerData::Text(Text { text: "here".into(), position: Some(DVec3::ZERO), ..Default::default() }),
+    ];
+    let sandbox = sandbox();
+    let mut client = sandbox.client();
+    for data in kinds {
+        let key = LayerKey::new("frame/layer", data.kind());
+        let entries = vec![
+            Entry::declare(&key.path, key.kind, Mode::Latest, red()),
+            at(0, "frame", LayerData::Pose(tilted)),
+            at(1, &key.path, data),
+        ];
+        let world = log_world(&mut client, info(2.0), entries);
+        let shown = [0, 1].map(|seconds| count(&plan(&sandbox, seconds), RED));
+        let styles = [(key.to_string(), Style { hidden: true, ..red() })].into();
+        client.call(Command::SetLook { world, look: WorldLook { styles, ..Default::default() } }).unwrap();
+        assert!(shown[0] == 0 && shown[1] > 10 && count(&plan(&sandbox, 1), RED) == 0, "{key}: {shown:?}");
+        client.call(Command::Close(Item::World(world))).unwrap();
+    }
+}
+
+#[test]
+fn a_card_rewinds_with_its_world() {
+    let sandbox = sandbox();
+    let mut client = sandbox.client();
+    let frame = |color: [u8; 3]| {
+        LayerData::Image(Image { width: 1, height: 1, encoding: ImageEncoding::Rgb8, data: color.to_vec().into() })
+    };
+    let hidden = Entry::declare("rgb", LayerKind::Image, Mode::Latest, Style { hidden: true, ..Default::default() });
+    let world = log_world(&mut client, info(2.0), vec![hidden, at(0, "rgb", frame(RED)), at(1, "rgb", frame(GREEN))]);
+    let card =
+        serde_json::from_value(serde_json::json!({"id": "c", "type": "image", "layers": ["rgb"], "span": [2, 4]}))
+            .unwrap();
+    let board = Board { id: "board".into(), title: "Board".into(), columns: 2, components: vec![card] };
+    client.call(Command::PutBoard { board, world: Some(world) }).unwrap();
+    let seen = [0, 1].map(|seconds| render(&sandbox, seconds, &["--canvas", "board"])[(200, 230)].0);
+    assert_eq!(seen, [RED, GREEN]);
+}
