@@ -31,8 +31,8 @@ install_packages() {
     sudo=(sudo)
     [ -t 0 ] || sudo+=(-n)
   fi
-  "${sudo[@]}" apt-get update -qq >&2 || true
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 && return 0
+  ${sudo[@]+"${sudo[@]}"} apt-get update -qq >&2 || true
+  ${sudo[@]+"${sudo[@]}"} env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 && return 0
   echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
   return 1
 }
@@ -65,6 +65,15 @@ set_up_rust() {
   fi
 }
 
+# Cargo judges by file times, so it would take another checkout's build of our crates for this one's.
+forget_other_checkout() {
+  local marker=$CARGO_TARGET_DIR/last-checkout
+  [ "$(cat "$marker" 2>/dev/null)" != "$root" ] || return 0
+  rm -rf "$CARGO_TARGET_DIR"/release/.fingerprint/{canvas,agent-canvas}-*
+  mkdir -p "$CARGO_TARGET_DIR"
+  echo "$root" >"$marker"
+}
+
 # Always the whole workspace: a part of it would unify features anew, and rebuild dependencies.
 build() {
   [ -d "$CARGO_TARGET_DIR/release" ] || echo "The first build takes about 20 minutes on two cores; later ones take seconds." >&2
@@ -73,3 +82,4 @@ build() {
 
 set_up_system
 set_up_rust
+forget_other_checkout

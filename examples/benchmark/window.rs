@@ -32,7 +32,7 @@ pub fn run() {
         (rates.iter().sum::<f64>() / rates.len() as f64, rates.iter().copied().fold(f64::NAN, f64::min));
     println!("live demo at 1280×720: {mean:.1} frames a second; {worst:.1} in the slowest two seconds");
 
-    window.settle();
+    window.fall_asleep();
     let (start, before) = (Instant::now(), window.frames());
     desktop.xdotool(&format!("key Home space mousemove --window {} 600 110 mousedown 1", window.id));
     while start.elapsed() < Duration::from_secs(13) {
@@ -46,7 +46,7 @@ pub fn run() {
     );
     desktop.xdotool("mouseup 1");
 
-    window.settle();
+    window.fall_asleep();
     let before = window.frames();
     std::thread::sleep(Duration::from_secs(70));
     println!("at rest for 70 s: {} frames", window.frames() - before);

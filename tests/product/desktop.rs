@@ -137,8 +137,19 @@ impl Window<'_> {
         self.log().lines().filter(|line| line.contains("TRACE frame")).count()
     }
 
-    /// Waits until the window has drawn nothing for a while.
+    /// Waits until the window has taken all input so far, finished moving, and stored its view.
     pub fn settle(&self) {
+        let before = self.frames();
+        wait_for("a frame", || {
+            // Any event wakes it, and comes after those that were sent before.
+            self.desktop.xdotool("key F12");
+            (self.frames() > before + 2).then_some(())
+        });
+        wait_for("the window to come to rest", || self.log().trim_end().ends_with("at rest").then_some(()));
+    }
+
+    /// Waits until the window has drawn nothing for a while.
+    pub fn fall_asleep(&self) {
         wait_for("the window to stop drawing", || {
             let before = self.frames();
             std::thread::sleep(Duration::from_millis(1500));

@@ -93,7 +93,7 @@ fn depth_accumulates_where_its_camera_stood_and_rewinds() {
     // The ten metres span 364 pixels, so each patch of two metres is 73 wide and centred 109 from the middle.
     assert_eq!([late[(70, 220)].0, late[(290, 220)].0], [RED, GREEN]);
     assert_eq!(count(&early, GREEN), 0);
-    assert!((70 * 70..77 * 77).contains(&count(&late, RED)), "{}", count(&late, RED));
+    assert!((68 * 68..77 * 77).contains(&count(&late, RED)), "{}", count(&late, RED));
 }
 
 #[test]

@@ -124,6 +124,7 @@ fn orbit_select_drag_scrub_quit_and_reopen() {
 
     let left = user.does("key ctrl+j key Right key Right");
     assert_eq!((left.view.as_ref().unwrap().theme, playhead(&left)), (Theme::Light, Some(0.25)));
+    user.window.fall_asleep();
     assert!(!user.window.log().contains("ERROR"), "{}", user.window.log());
     assert_eq!(user.quits(), Some(0));
     canvas_gateway::stop(&sandbox.home()).unwrap();

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bevy::{prelude::*, window::PrimaryWindow};
-use canvas_link::{Directory, EngineState, Link, Motion, Preferences, Selection, Waker, Worlds};
+use canvas_link::{Directory, EngineState, Link, Motion, Pace, Preferences, Selection, Waker, Worlds};
 use canvas_model::{Command, View};
 use canvas_space::Rig;
 
@@ -19,7 +19,7 @@ pub(crate) struct Kept {
 pub(crate) fn keep(
     mut kept: Local<Kept>,
     (mut preferences, mut link, mut selection): (ResMut<Preferences>, ResMut<Link>, ResMut<Selection>),
-    (engine, rig, directory, waker): (Res<EngineState>, Res<Rig>, Res<Directory>, Res<Waker>),
+    (engine, rig, directory, waker, pace): (Res<EngineState>, Res<Rig>, Res<Directory>, Res<Waker>, Res<Pace>),
     window: Option<Single<&Window, With<PrimaryWindow>>>,
     worlds: Worlds,
     exits: MessageReader<AppExit>,
@@ -48,7 +48,10 @@ pub(crate) fn keep(
     kept.seen.take_if(|(seen, _)| *seen != preferences.0);
     let since = kept.seen.get_or_insert_with(|| (preferences.clone(), Instant::now())).1;
     // Looking around is no reason to start an engine that was stopped on purpose.
-    if kept.stored.as_ref() == Some(&preferences.0) || (engine.stopped && !leaving) {
+    if kept.stored.as_ref() == Some(&preferences.0) || engine.stopped {
+        if pace.is_settled() {
+            trace!(target: "frames", "at rest");
+        }
         return;
     }
     if leaving || since.elapsed() >= REST {

@@ -9,7 +9,7 @@ use bevy::{
     prelude::*,
     window::PrimaryWindow,
 };
-use bevy_panorbit_camera::{PanOrbitCamera, TrackpadBehavior};
+use bevy_panorbit_camera::{ActiveCameraData, PanOrbitCamera, TrackpadBehavior};
 use canvas_link::Pace;
 use canvas_render::Scene;
 
@@ -52,8 +52,16 @@ pub(crate) struct Lent {
     anchor: Option<DVec3>,
 }
 
-pub(crate) fn measure_window(window: Single<&Window, With<PrimaryWindow>>, mut viewport: ResMut<Viewport>) {
+pub(crate) fn measure_window(
+    window: Single<&Window, With<PrimaryWindow>>,
+    camera: Single<Entity, With<PanOrbitCamera>>,
+    mut viewport: ResMut<Viewport>,
+    mut active: ResMut<ActiveCameraData>,
+) {
     (viewport.size, viewport.scale) = (window.physical_size().max(UVec2::ONE), window.scale_factor());
+    // Left to find the camera itself, it would drop the first turn of the wheel.
+    let size = Some(window.size());
+    *active = ActiveCameraData { entity: Some(*camera), viewport_size: size, window_size: size, manual: true };
 }
 
 /// Slides the focus along the line of sight to the depth of `point`. The picture stays the same,
