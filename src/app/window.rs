@@ -40,11 +40,9 @@ pub fn run(mut commands: Vec<Command>) -> Result<()> {
         commands.push(Command::StartDemo(DemoOptions { seed: FIRST_SEED, ..default() }));
     }
     let sent = commands.len() as u64;
-    (1..)
-        .zip(commands)
-        .try_for_each(|(id, command)| requests.send(Request { id, command }))
-        .ok()
-        .context("the engine has gone")?;
+    for (id, command) in (1..).zip(commands) {
+        requests.send(Request { id, command }).ok().context("the engine has gone")?;
+    }
 
     let refusal = move |message: &Message| match message {
         Message::Outcome { id, outcome: Err(cause) } if *id <= sent => Some(cause.clone()),

@@ -37,6 +37,9 @@ fn simulator(options: &DemoOptions) -> Result<Simulator> {
 fn launch(canvas: &mut Canvas, simulator: Simulator, options: DemoOptions) -> Result<WorldId> {
     let name = format!("{}, seed {}", simulator.scene().name(), options.seed);
     let world = canvas.open_world(episode_log::info(&simulator, name), options.record_to)?;
+    for warning in simulator.scene().warnings() {
+        canvas.notify(Level::Warning, format!("{}: {warning}", simulator.scene().name()));
+    }
     let title = format!("Point navigation, seed {}", options.seed);
     canvas.show_board(episode_log::board(format!("world-{}-board-0", world.0), title), Some(world))?;
     canvas.edit_world(world, |world| world.driver = Some(Driver::Agent))?;

@@ -41,19 +41,15 @@ impl Client {
                 return Ok(Self { stream, events: Default::default() });
             }
             ensure!(Instant::now() < deadline, "the engine does not answer; see {}", home.log_file().display());
-            match &mut child {
-                None if home.try_lock()?.is_some() => child = Some(spawn_engine(home, program)?),
-                None => {}
-                Some(started) => {
-                    if started.try_wait()?.is_some() {
-                        let log = std::fs::read_to_string(home.log_file()).unwrap_or_default();
-                        let last = log.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                        // Losing the race for the lock is no failure: the winner is about to answer.
-                        let raced = last.contains("already serves") || home.try_lock()?.is_none();
-                        ensure!(raced, "the engine did not start: {last}");
-                        child = None;
-                    }
-                }
+            if child.as_mut().map(Child::try_wait).transpose()?.flatten().is_some() {
+                let log = std::fs::read_to_string(home.log_file()).unwrap_or_default();
+                let last = log.lines().last().unwrap_or_default().trim_start_matches("error: ");
+                // Losing the race for the lock is no failure: the winner is about to answer.
+                let raced = last.contains("already serves") || home.try_lock()?.is_none();
+                ensure!(raced, "the engine did not start: {last}");
+                child = None;
+            } else if child.is_none() && home.try_lock()?.is_some() {
+                child = Some(spawn_engine(home, program)?);
             }
             std::thread::sleep(POLL);
         }

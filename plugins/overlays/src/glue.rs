@@ -9,7 +9,7 @@ use canvas_space::Viewport;
 const CONTEXT: u8 = u8::MAX;
 
 pub(crate) fn plugin(app: &mut App) {
-    app.add_plugins(EguiPlugin { bindless_mode_array_size: None, ..default() })
+    app.add_plugins(EguiPlugin { bindless_mode_array_size: None })
         .add_systems(
             PreUpdate,
             drop_repeated_modifiers.after(EguiPreUpdateSet::ProcessInput).before(EguiPreUpdateSet::BeginPass),

@@ -18,7 +18,7 @@ mod timeline;
 mod toolbar;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
-use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass};
+use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};
 use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Stage};
 use canvas_link::{EngineState, Notices, Pace, Preferences, Selection, Waker, WorldRef, Worlds};
 use canvas_render::SceneSystems;
@@ -99,10 +99,7 @@ fn show(
     floating.extend(notices::show(context, free, &shell, &mut notices, &waker));
     palette.show(context, &shell, asked);
 
-    let pixels = |rect: egui::Rect| {
-        let [min, max] = [rect.min, rect.max].map(|corner| Vec2::new(corner.x, corner.y) * context.pixels_per_point());
-        Rect::from_corners(min, max)
-    };
+    let pixels = |rect: egui::Rect| egui_rect_into_rect(rect * context.pixels_per_point());
     viewport.free = pixels(free);
     viewport.floating = floating.into_iter().map(pixels).collect();
     viewport.pointer_taken = in_menu;

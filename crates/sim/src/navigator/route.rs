@@ -89,9 +89,10 @@ impl Route {
     fn furthest_in_sight(&self, from: Vec2, first: usize, grid: &Grid) -> usize {
         let clearance = |place: Vec2| grid.get(cell_of(place)).clearance();
         let last = self.points.len() - 1;
-        let mut best = (first + NEAREST_AIM).min(last);
+        let nearest = (first + NEAREST_AIM).min(last);
+        let mut best = nearest;
         let mut needed = clearance(from).min(COMFORT);
-        for index in best..=(first + LOOKAHEAD).min(last) {
+        for index in nearest..=(first + LOOKAHEAD).min(last) {
             let to = self.points[index].place;
             needed = needed.min(clearance(to));
             let samples = (from.distance(to) / RESOLUTION).min(2.0 * LOOKAHEAD as f32) as u32;

@@ -63,7 +63,7 @@ impl Polygon {
         let within = self.surface.iter().find_map(|&[a, b, c]| {
             let weights = Vec3::new(winding(b, c, point), winding(c, a, point), winding(a, b, point));
             let weights = weights / weights.element_sum();
-            weights.cmpge(Vec3::ZERO).all().then(|| a.y + weights.y * (b.y - a.y) + weights.z * (c.y - a.y))
+            weights.cmpge(Vec3::ZERO).all().then_some(a.y + weights.y * (b.y - a.y) + weights.z * (c.y - a.y))
         });
         let edges = self.surface.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         within.filter(|height| height.is_finite()).unwrap_or_else(|| nearest_on_edges(edges, point).y)

@@ -1,9 +1,6 @@
 //! Agreement with recordings of real Habitat, which are kept beside the repository.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use canvas_model::{Depth, Pinhole, Pose, UpAxis};
 use canvas_sim::{Scene, rollout};
@@ -56,8 +53,7 @@ impl Frame {
 fn recordings() -> Option<(PathBuf, Recorded)> {
     let folder = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../../shared/data/habitat");
     let Ok(bytes) = std::fs::read(folder.join("expected.json")) else {
-        // Unlike `eprintln!`, this shows even though the test passes.
-        writeln!(std::io::stderr(), "skipped: Habitat's recordings are not in {}", folder.display()).unwrap();
+        eprintln!("SKIPPED: Habitat's recordings are not in {}", folder.display());
         return None;
     };
     Some((folder, serde_json::from_slice(&bytes).unwrap()))
