@@ -50,7 +50,9 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
             let payload = select(on_ramp, color, mode <= SOLID);
             let depth = bitcast<u32>(clip.z * nearness);
 
-            let side = floor(clamp(batch.spread * nearness + 0.5, least, most));
+            // Dithered, or the step from one size to the next would show as patches.
+            let dither = 0.45 + fract(f32(index) * 0.618034);
+            let side = floor(clamp(batch.spread * nearness + dither, least, most));
             let corner = vec2i(floor(pixel - side * 0.5 + 0.5));
             let low = max(corner, vec2i());
             let high = min(corner + i32(side), size);

@@ -37,11 +37,14 @@ fn fragment(screen: Screen) -> Resolved {
         depth_at(pixel + vec2i(0, band.reach)),
         depth_at(pixel - vec2i(0, band.reach)),
     );
-    let overhang = dot(clamp((around / depth - 1.0) * band.relief, vec4f(), vec4f(24.0)), vec4f(1.0));
+    let overhang = dot(clamp((around / depth - 1.0) * band.relief, vec4f(), vec4f(32.0)), vec4f(1.0));
     let payload = pixels[2 * (pixel.y * band.size.x + pixel.x)];
     var color = unpack4x8unorm(payload).rgb;
+    // Photographed colours show shape by themselves, and heavy shading would only bring out the sensor's noise.
+    var shading = 0.008;
     if payload >= 0x1000000u {
+        shading = 0.025;
         color = textureLoad(colormap, vec2u(payload & 0xffu, 0u), 0).rgb;
     }
-    return Resolved(vec4f(color / (1.0 + 0.018 * overhang), 1.0), depth);
+    return Resolved(vec4f(color / (1.0 + shading * overhang), 1.0), depth);
 }

@@ -15,7 +15,7 @@ use canvas_space::{CameraMove, Viewport};
 use crossbeam_channel::Receiver;
 
 /// A picture taller than this has its text and lines scaled up with it.
-const LOGICAL_HEIGHT: f32 = 900.0;
+const LOGICAL_HEIGHT: f32 = 720.0;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Framing {

@@ -165,7 +165,7 @@ fn points_take_their_size_their_colour_map_and_their_shading() {
     let picture = picture(&mut renderer, &step);
     let row: Vec<_> = (150..170).map(|x| picture[(x, 120)][0]).collect();
     assert!(
-        row.iter().filter(|red| **red < 200).count() == 1 && row[0] == 255,
+        row.iter().filter(|red| **red < 220).count() == 1 && row[0] == 255,
         "only the far side of a step is shaded: {row:?}"
     );
 }

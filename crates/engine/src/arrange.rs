@@ -16,7 +16,7 @@ pub(crate) fn room_at(placement: Placement) -> Bounds {
 /// A place for something that covers `footprint` when it stands at the origin.
 pub(crate) fn after(occupied: Option<Bounds>, footprint: Option<Bounds>) -> Placement {
     let footprint = footprint.unwrap_or(room_at(Placement::default()));
-    let gap = (footprint.size().x * 0.2).max(SMALLEST_GAP);
+    let gap = (footprint.size().x * 0.3).max(SMALLEST_GAP);
     let x = occupied.map_or(0.0, |occupied| occupied.max.x + gap - footprint.min.x);
     Placement { position: DVec3::X * x, ..Default::default() }
 }

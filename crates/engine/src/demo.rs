@@ -75,6 +75,8 @@ fn play(engine: &Handle, world: WorldId, mut simulator: Simulator, mut wheel: Wh
             let text = if driver == Driver::Person { "A person took over" } else { "The navigator took over" };
             entries.push(episode_log::remark(&simulator, Level::Info, text.into()));
         }
+        let said = navigator.remark().filter(|_| driver == Driver::Agent && !simulator.is_over());
+        entries.extend(said.map(|text| episode_log::remark(&simulator, Level::Info, text.into())));
         log(entries)?;
         if simulator.is_over() {
             return Ok(());

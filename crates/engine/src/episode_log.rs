@@ -102,13 +102,10 @@ pub(crate) fn beliefs(simulator: &Simulator, navigator: &Navigator) -> Vec<Entry
     let start = &simulator.episode().start;
     let positions = if simulator.is_over() { Vec::new() } else { navigator.plan(start) };
     let plan = Trajectory { positions: positions.into(), ..Default::default() };
-    let mut entries = vec![
+    vec![
         row(simulator, "map", LayerData::Occupancy(navigator.map(start))),
         row(simulator, "plan", LayerData::Trajectory(plan)),
-    ];
-    let said = navigator.remark().filter(|_| !simulator.is_over());
-    entries.extend(said.map(|text| remark(simulator, Level::Info, text.into())));
-    entries
+    ]
 }
 
 pub(crate) fn board(id: String, title: String) -> Board {

@@ -57,8 +57,8 @@ impl Accumulator {
             kept.intensities.extend(points.intensities.get(index));
         }
         let mut cloud = Cloud::new(&[kept]);
-        // These points fill gaps between earlier ones, so their own spacing says nothing. They stray a little from a grid.
-        cloud.batches.iter_mut().for_each(|batch| batch.spacing = self.size as f32 * 1.2);
+        // These points fill gaps between earlier ones, so their own spacing says nothing.
+        cloud.batches.iter_mut().for_each(|batch| batch.spacing = self.size as f32);
         cloud
     }
 }

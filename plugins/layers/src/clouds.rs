@@ -38,6 +38,7 @@ pub struct CloudLayer {
     fusion: Option<Fusion>,
     /// How many points show at the playhead.
     pub shown: usize,
+    pub has_colors: bool,
     pub has_intensity: bool,
 }
 
@@ -77,7 +78,7 @@ pub(crate) fn draw(
         };
         layer.shown = clouds.iter().map(|cloud| cloud.len()).sum();
         let Some(first) = clouds.iter().find(|cloud| !cloud.is_empty()) else { continue };
-        layer.has_intensity = first.intensity_range.is_some();
+        (layer.has_colors, layer.has_intensity) = (first.has_colors, first.intensity_range.is_some());
         let core = || clouds.iter().filter_map(|cloud| cloud.core).reduce(Bounds::union);
         let (color, legend) = coloring(&world, style, first, opaque(preferences.palette().accent), || {
             let heights = if track.spec.mode == Mode::Static { None } else { world.state.info.bounds };

@@ -75,7 +75,7 @@ pub(crate) fn property<R>(ui: &mut Ui, name: &str, control: impl FnOnce(&mut Ui)
     let row = |ui: &mut Ui| {
         let (rect, _) = ui.allocate_exact_size(vec2(72.0, 24.0), Sense::hover());
         text::paint_line(ui.painter(), rect, name, FontId::proportional(12.5), Palette::current(ui).muted);
-        ui.spacing_mut().combo_width = ui.available_width();
+        ui.spacing_mut().combo_width = ui.available_width() - 8.0;
         ui.spacing_mut().slider_width = ui.available_width() - 60.0;
         control(ui)
     };

@@ -167,7 +167,7 @@ fn layer(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &T
         LayerKind::Text => preview(ui, world, "log", &key.path, asked),
         _ => {}
     }
-    styles::show(ui, world, track, cloud.is_some_and(|cloud| cloud.has_intensity), asked);
+    styles::show(ui, world, track, cloud, asked);
 }
 
 /// The layer as a card would show it.

@@ -1,5 +1,6 @@
 //! The controls for how a layer looks.
 
+use canvas_layers::CloudLayer;
 use canvas_link::WorldRef;
 use canvas_model::{ColorBy, LayerKind, Style};
 use canvas_recording::Track;
@@ -21,7 +22,7 @@ pub(crate) fn restyle(world: &WorldRef, track: &Track, style: Style) -> Action {
     Action::SetLook(world.state.id, look)
 }
 
-pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, has_intensity: bool, asked: &mut Vec<Action>) {
+pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, cloud: Option<&CloudLayer>, asked: &mut Vec<Action>) {
     use LayerKind::*;
     let (kind, mut style) = (track.spec.key.kind, world.style(track).clone());
     heading(ui, "Style");
@@ -31,12 +32,13 @@ pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, has_intensity: 
     let named = |options: &[(ColorBy, &str)]| {
         options.iter().map(|(by, name)| (by.clone(), name.to_string())).collect::<Vec<_>>()
     };
+    let own = if cloud.is_some_and(|cloud| cloud.has_colors) { "RGB" } else { "Automatic" };
     let mut colorings = match kind {
         Mesh => named(&[(ColorBy::Auto, "Its own")]),
-        Points | Depth if has_intensity => {
-            named(&[(ColorBy::Auto, "Automatic"), (ColorBy::Height, "Height"), (ColorBy::Intensity, "Intensity")])
+        Points | Depth if cloud.is_some_and(|cloud| cloud.has_intensity) => {
+            named(&[(ColorBy::Auto, own), (ColorBy::Height, "Height"), (ColorBy::Intensity, "Intensity")])
         }
-        Points | Depth => named(&[(ColorBy::Auto, "RGB, if it has any"), (ColorBy::Height, "Height")]),
+        Points | Depth => named(&[(ColorBy::Auto, own), (ColorBy::Height, "Height")]),
         Trajectory => {
             let time = if style.color_by == ColorBy::Time { ColorBy::Time } else { ColorBy::Auto };
             let scalars = world.layers.by_key.keys().filter(|key| key.kind == Scalar);

@@ -184,7 +184,7 @@ pub(crate) fn direct(
             CameraMove::Follow(id) => {
                 let Some(world) = worlds.by_id(Some(id)) else { continue };
                 let radius =
-                    world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.55).min(30.0));
+                    world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.7).min(30.0));
                 let focus = agent_position(&world).unwrap_or(from.focus);
                 rig.fly(
                     Orbit { focus, radius: radius.max(0.1), pitch: from.pitch.clamp(0.6, 1.1), ..from },
