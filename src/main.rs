@@ -25,7 +25,7 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command.unwrap_or_default();
     let level = if matches!(command, Subcommand::Serve(_)) { "info" } else { "warn" };
     let filter = EnvFilter::try_from_default_env()
-        .unwrap_or_else(|_| format!("error,canvas={level},agent_canvas={level}").into());
+        .unwrap_or_else(|_| format!("error,rfd=off,canvas={level},agent_canvas={level}").into());
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init();
     match command.run() {

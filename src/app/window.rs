@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use bevy::{
     prelude::*,
-    window::WindowResizeConstraints,
+    window::{Monitor, PrimaryWindow, WindowResizeConstraints},
     winit::{EventLoopProxyWrapper, UpdateMode, WinitSettings, WinitUserEvent},
 };
 use canvas_engine::{Connection, Home};
@@ -97,10 +97,27 @@ fn show(link: Link, waker: Waker, size: [u32; 2]) -> Result<()> {
     // Nothing but input and the waker draws a frame.
     let asleep = UpdateMode::reactive_low_power(Duration::from_secs(24 * 3600));
     app.add_plugins(OverlaysPlugin).insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep });
-    app.world_mut().spawn((canvas_render::canvas_camera(), canvas_space::orbit_controls()));
+    app.add_systems(Update, fit_on_monitor)
+        .world_mut()
+        .spawn((canvas_render::canvas_camera(), canvas_space::orbit_controls()));
     super::run_systems_on_one_thread(&mut app);
     ensure!(app.run().is_success(), "the window failed");
     Ok(())
+}
+
+/// The stored size may come from a larger screen than any that is here now.
+fn fit_on_monitor(
+    monitors: Query<&Monitor>,
+    mut window: Single<&mut Window, With<PrimaryWindow>>,
+    mut done: Local<bool>,
+) {
+    let sizes = monitors.iter().map(|monitor| monitor.physical_size().as_vec2() / monitor.scale_factor as f32);
+    if let Some(largest) = sizes.reduce(Vec2::max).filter(|_| !std::mem::replace(&mut *done, true))
+        && window.size().cmpgt(largest).any()
+    {
+        let size = window.size().min(largest * 0.92);
+        window.resolution.set(size.x, size.y);
+    }
 }
 
 /// Bevy panics when the display refuses it or lacks a library, which is the user's to mend.

@@ -151,6 +151,10 @@ impl<T> Default for Newest<T> {
 }
 
 impl<T: Weigh + Send + Sync + 'static> Newest<T> {
+    pub fn is_pending(&self) -> bool {
+        self.awaited.is_some()
+    }
+
     /// Asks for one thing at a time, so a playhead that outruns the disk skips rows and still shows some.
     pub fn follow<J>(&mut self, cache: &mut Cache, key: impl Hash, plan: impl FnOnce() -> J) -> Option<Arc<T>>
     where

@@ -44,14 +44,14 @@ pub struct CloudLayer {
 
 pub(crate) fn draw(
     worlds: Worlds,
-    stages: Query<&Stage>,
+    mut stages: Query<&mut Stage>,
     mut layers: Query<(Entity, &Layer, &mut CloudLayer)>,
     (mut cache, mut pace, mut notices): (ResMut<RowCache>, ResMut<Pace>, ResMut<Notices>),
     (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
     (waker, preferences): (Res<Waker>, Res<Preferences>),
 ) {
     for (entity, Layer { world, track }, mut layer) in &mut layers {
-        let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
+        let (Some(world), Ok(mut stage)) = (worlds.get(*world), stages.get_mut(*world)) else { continue };
         let (style, rows) = (world.style(track), track.shown(world.now()));
         if style.hidden {
             continue;
@@ -61,7 +61,13 @@ pub(crate) fn draw(
         let (clouds, pose): (&[Arc<Cloud>], _) = if track.spec.mode == Mode::Accumulate {
             let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(waker.clone()));
             fusion.update(&world, track, &waker).into_iter().for_each(|cause| notices.tell(Level::Error, cause));
-            pace.waiting |= fusion.is_busy() && fusion.added.len() < rows.len();
+            if fusion.is_busy() && fusion.added.len() < rows.len() {
+                pace.waiting = true;
+                // A live world is always a row or two behind.
+                if rows.len() - fusion.added.len() > 8 {
+                    stage.preparing = Some(Some(fusion.added.len() as f32 / rows.len() as f32));
+                }
+            }
             (&fusion.added[..rows.len().min(fusion.added.len())], DAffine3::IDENTITY)
         } else {
             let frames: Vec<_> = rows.iter().map(|row| Frame::new(&world, track, row)).collect();
@@ -70,7 +76,10 @@ pub(crate) fn draw(
             let batch = move || {
                 Ok(Batched(Cloud::new(&frames.iter().map(Frame::points).collect::<Result<Vec<_>, _>>()?).into(), nanos))
             };
-            let Some(batched) = layer.batched.follow(&mut cache, key, || batch) else { continue };
+            let Some(batched) = layer.batched.follow(&mut cache, key, || batch) else {
+                stage.preparing = stage.preparing.or(layer.batched.is_pending().then_some(None));
+                continue;
+            };
             // A scan stays where it was taken; a static cloud rides on its frame.
             let taken = if track.spec.mode == Mode::Static { world.now() } else { batched.1 };
             single = [batched.0.clone()];

@@ -75,14 +75,17 @@ pub(crate) fn load(worlds: Worlds, mut layers: Query<(&Layer, &mut MeshLayer)>, 
 
 pub(crate) fn draw(
     worlds: Worlds,
-    stages: Query<&Stage>,
+    mut stages: Query<&mut Stage>,
     mut layers: Query<(Entity, &Layer, &mut MeshLayer)>,
     mut cache: ResMut<RowCache>,
     mut scene: ResMut<Scene>,
 ) {
     for (entity, Layer { world, track }, mut layer) in &mut layers {
-        let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
+        let (Some(world), Ok(mut stage)) = (worlds.get(*world), stages.get_mut(*world)) else { continue };
         let (style, path) = (world.style(track), &track.spec.key.path);
+        if layer.models.value.is_none() && layer.models.is_pending() {
+            stage.preparing = stage.preparing.or(Some(None));
+        }
         // A building waits for its floors, so that its roof does not flash by.
         let ready = track.spec.mode != Mode::Static || layer.floors.value.is_some();
         let Some(models) = layer.models.value.clone().filter(|_| ready && !style.hidden) else { continue };

@@ -19,6 +19,8 @@ const SMALLEST_ANNOTATED: f64 = 160.0;
 pub struct Stage {
     /// The height of the cut above the world's base.
     pub cut: Option<f64>,
+    /// Part of it is still being made ready to draw; how far along, from 0 to 1, if that is known.
+    pub preparing: Option<Option<f32>>,
     /// It is in sight, and large enough to annotate.
     pub(crate) close: bool,
     pub(crate) seen_from_agent: bool,
@@ -61,6 +63,7 @@ pub(crate) fn set(
             .filter_map(|(entity, _)| meshes.get(entity).ok())
             .map(MeshLayer::floors)
             .max_by_key(|f| f.len());
+        stage.preparing = None;
         stage.seen_from_agent = rig.mode == CameraMode::Eye(world.state.id);
         stage.cut = match world.state.look.cut {
             _ if stage.seen_from_agent => None,

@@ -14,22 +14,36 @@ use crate::{
 };
 
 const WIDTH: f32 = 340.0;
+/// Work that is done within this time goes unannounced.
+const BRIEF: Duration = Duration::from_millis(300);
 const SHOWN: usize = 4;
 /// Errors stay until they are dismissed.
 const SECONDS_SHOWN: f64 = 10.0;
 
 /// Returns the rectangle that it covers.
 pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, notices: &mut Notices, waker: &Waker) -> Option<Rect> {
-    if notices.0.is_empty() && shell.engine.tasks.is_empty() {
+    let mut work: Vec<_> = shell.engine.tasks.iter().map(|task| (task.label.clone(), Some(task.progress))).collect();
+    for world in shell.worlds.all() {
+        let (id, now) = (Id::new(("preparing", world.entity)), context.time());
+        let Some(progress) = shell.stages.get(world.entity).ok().and_then(|stage| stage.preparing) else {
+            context.data_mut(|data| data.remove::<f64>(id));
+            continue;
+        };
+        if now - context.data_mut(|data| *data.get_temp_mut_or(id, now)) > BRIEF.as_secs_f64() {
+            work.push((format!("Preparing {}", world.state.info.name), progress));
+        }
+        waker.wake_after(BRIEF);
+    }
+    if notices.0.is_empty() && work.is_empty() {
         return None;
     }
     let area = Area::new(Id::new("notices")).pivot(Align2::RIGHT_TOP).fixed_pos(free.right_top() + vec2(-12.0, 12.0));
     let shown = area.fade_in(false).show(context, |ui| {
         let palette = Palette::current(ui);
-        for task in shell.engine.tasks.iter().take(SHOWN) {
+        for (label, progress) in work.into_iter().take(SHOWN) {
             toast(ui, |ui| {
-                ui.strong(&task.label);
-                ui.add(ProgressBar::new(task.progress).desired_height(4.0).fill(palette.accent));
+                ui.strong(label);
+                progress.map(|share| ui.add(ProgressBar::new(share).desired_height(4.0).fill(palette.accent)));
             });
         }
         let mut count = 0;

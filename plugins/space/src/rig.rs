@@ -151,7 +151,9 @@ pub(crate) fn direct(
         if points.is_empty() { from } else { framing::fit(&from, &points, low, high) }
     };
     let everything = || directory.entities().filter(|entity| !viewport.clean || worlds.get(*entity).is_some());
-    if !rig.arrivals.is_empty() && engine.tasks.is_empty() {
+    // A world that has been read may bring the timeline with it, which changes the room to fit in.
+    let read = rig.arrivals.iter().all(|id| worlds.by_id(Some(*id)).is_none_or(|world| world.layers.loaded));
+    if !rig.arrivals.is_empty() && engine.tasks.is_empty() && read {
         let new: Vec<_> =
             std::mem::take(&mut rig.arrivals).into_iter().filter_map(|id| worlds.by_id(Some(id))).collect();
         let mut shown = new.iter().flat_map(|world| items.boards_of(world.state.id).chain([world.entity]));
@@ -183,8 +185,7 @@ pub(crate) fn direct(
             },
             CameraMove::Follow(id) => {
                 let Some(world) = worlds.by_id(Some(id)) else { continue };
-                let radius =
-                    world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.7).min(30.0));
+                let radius = world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.7).min(30.0));
                 let focus = agent_position(&world).unwrap_or(from.focus);
                 rig.fly(
                     Orbit { focus, radius: radius.max(0.1), pitch: from.pitch.clamp(0.6, 1.1), ..from },
