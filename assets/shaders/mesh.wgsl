@@ -39,7 +39,9 @@ fn shade(corner: Corner, under: vec3f) -> vec4f {
     let across = cross(dpdy(corner.local), dpdx(corner.local));
     let facet = lighting(across * inverseSqrt(max(dot(across, across), 1e-36)));
     let color = corner.color.rgb * under * mix(1.0, facet, corner.color.a);
-    return vec4f(mix(color, mesh.veil.rgb, mesh.veil.a), 1.0);
+    // What is faded also turns a cool grey, so that it reads as a backdrop and not as a dark room.
+    let cool = dot(color, vec3f(0.3, 0.55, 0.15)) * vec3f(0.78, 0.88, 1.08);
+    return vec4f(mix(mix(color, cool, saturate(mesh.veil.a * 1.4)), mesh.veil.rgb, mesh.veil.a), 1.0);
 }
 
 fn texel(corner: Corner) -> vec3f {

@@ -24,9 +24,9 @@ pub(crate) fn after(occupied: Option<Bounds>, footprint: Option<Bounds>) -> Plac
 /// A board that follows a world is sized to it, and stands at its side.
 pub(crate) fn board(occupied: Option<Bounds>, world: Option<Bounds>, board: &Board) -> Placement {
     let size = board.layout().size.as_dvec2() * METRES_PER_POINT;
-    let scale = world.map_or(1.0, |world| (world.size().x.max(world.size().z) * 0.62 / size.y).clamp(0.25, 1e4));
-    let gap = (size.x * scale * 0.06).max(SMALLEST_GAP / 2.0);
+    let scale = world.map_or(1.0, |world| (world.size().x.max(world.size().z) * 0.7 / size.y).clamp(0.25, 1e4));
+    let gap = (size.x * scale * 0.11).max(SMALLEST_GAP / 2.0);
     let x = occupied.map_or(0.0, |occupied| occupied.max.x + gap + size.x * scale / 2.0);
-    let z = world.map_or(0.0, |world| world.center().z + size.y * scale * 0.5);
+    let z = world.map_or(0.0, |world| world.center().z + size.y * scale * 0.48);
     Placement { position: DVec3::new(x, 0.0, z), rotation: DQuat::from_rotation_x(-LEAN), scale }
 }

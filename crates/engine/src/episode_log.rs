@@ -76,7 +76,7 @@ pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Opti
     rows.extend(action.map(|action| ("action", text(action.name().into(), Level::Info, None))));
     let distance = metrics.distance_to_goal;
     if action.is_none() {
-        rows.push(("log", text(format!("Started {distance:.1} m from the goal"), Level::Info, None)));
+        rows.push(("log", text(format!("The shortest path is {distance:.1} m"), Level::Info, None)));
         rows.push(("summary", text("**On its way** to the goal.".into(), Level::Info, None)));
     } else if simulator.collided() {
         rows.push(("collisions", text("Collision".into(), Level::Warning, Some(pose.position))));

@@ -33,8 +33,8 @@ impl Plugin for LayersPlugin {
             clouds::draw,
             pictures::draw,
             paths::draw,
-            poses::draw,
             marks::draw,
+            poses::draw,
         );
         app.add_observer(equip)
             .add_systems(PostUpdate, draw.chain().in_set(SceneSystems::Worlds))

@@ -17,7 +17,7 @@ const MARKER_RADIUS: f32 = 11.0;
 const AGENT_COLOR: [u8; 3] = [47, 111, 235];
 
 #[derive(Component, Default)]
-pub(crate) struct PoseLayer(Memo<(Option<[DVec3; 4]>, [u8; 3]), Lines>);
+pub(crate) struct PoseLayer(Memo<(Option<([DVec3; 4], DVec3)>, [u8; 3]), Lines>);
 
 /// The length of a frustum in metres: a robot's in a house, shorter on a desk.
 fn frustum_length(world: &WorldRef) -> f64 {
@@ -38,7 +38,10 @@ fn ring(corners: &[DVec3]) -> impl Iterator<Item = [DVec3; 2]> {
 /// A dot for the disc, then an arrowhead on it that points forwards.
 fn agent_marker(color: [u8; 3]) -> Lines {
     let arrow = [(0.0, -0.62), (0.38, 0.42), (0.0, 0.2), (-0.38, 0.42)].map(|(x, z)| DVec3::new(x, 0.0, z));
-    Lines::new([[(DVec3::ZERO, color); 2]].into_iter().chain(ring(&arrow).map(|ends| ends.map(|end| (end, [255; 3])))))
+    // Nested outlines fill it.
+    let nested = [1.0, 0.66, 0.33].map(|scale| arrow.map(|corner| corner * scale));
+    let white = nested.iter().flat_map(|outline| ring(outline)).map(|ends| ends.map(|end| (end, [255; 3])));
+    Lines::new([[(DVec3::ZERO, color); 2]].into_iter().chain(white))
 }
 
 fn axes(palette: &Palette) -> Lines {
@@ -54,7 +57,10 @@ pub(crate) fn draw(
     preferences: Res<Preferences>,
 ) {
     let palette = preferences.palette();
-    for (entity, Layer { world, track }, mut layer) in &mut layers {
+    // Markers go over the frustums that stand on them.
+    let mut layers: Vec<_> = layers.iter_mut().collect();
+    layers.sort_by_key(|(_, layer, _)| layer.track.spec.key.kind != LayerKind::Camera);
+    for (entity, Layer { world, track }, mut layer) in layers {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let (style, path) = (world.style(track), track.spec.key.path.as_str());
         if style.hidden || stage.seen_from_agent || track.until(world.now()).is_empty() {
@@ -68,11 +74,17 @@ pub(crate) fn draw(
         if track.spec.key.kind == LayerKind::Camera {
             let Some(pinhole) = WorldRef::pinhole(track, world.now()) else { continue };
             let corners = frustum_corners(&world, &pinhole);
-            let frustum = || Lines::plain(ring(&corners).chain(corners.map(|corner| [DVec3::ZERO, corner])), color);
+            // A mast ties the camera to the frame that carries it.
+            let carrier = path.rsplit_once('/').filter(|(parent, _)| world.track(parent, LayerKind::Pose).is_some());
+            let foot = carrier.map_or(DVec3::ZERO, |(parent, _)| {
+                to_canvas.inverse().transform_point3(world.to_canvas(parent).translation)
+            });
+            let rays = corners.into_iter().chain([foot]).map(|corner| [DVec3::ZERO, corner]);
+            let frustum = || Lines::plain(ring(&corners).chain(rays), color);
             show(
                 &mut scene,
                 to_canvas,
-                LinesDraw::new(layer.0.get((Some(corners), color), frustum), style.size.unwrap_or(2.0)),
+                LinesDraw::new(layer.0.get((Some((corners, foot)), color), frustum), style.size.unwrap_or(2.0)),
             );
             continue;
         }
@@ -86,7 +98,11 @@ pub(crate) fn draw(
             let part = |range, width| LinesDraw { range, ..LinesDraw::new(lines.clone(), width) };
             show(&mut scene, to_canvas, LinesDraw { strength: 0.1, ..part(0..1, 2.0 * radius + 3.0) });
             show(&mut scene, to_canvas, part(0..1, 2.0 * radius));
-            show(&mut scene, to_canvas, part(1..5, style.size.unwrap_or(2.0) * radius / MARKER_RADIUS));
+            show(
+                &mut scene,
+                to_canvas,
+                part(1..lines.segments.len(), style.size.unwrap_or(2.0) * radius / MARKER_RADIUS),
+            );
         } else if world.track(path, LayerKind::Camera).is_none() {
             let lines = layer.0.get((None, opaque(palette.accent)), || axes(palette));
             show(&mut scene, to_canvas, LinesDraw::new(lines, style.size.unwrap_or(2.5)));
