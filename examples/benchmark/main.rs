@@ -4,10 +4,16 @@
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
 mod points;
+mod scale;
 mod simulator;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 3] = [("points", points::run), ("simulator", simulator::run), ("window", window::run)];
+const BENCHMARKS: [(&str, fn()); 4] =
+    [("scale", scale::run), ("points", points::run), ("simulator", simulator::run), ("window", window::run)];
+
+fn program() -> std::path::PathBuf {
+    std::env::current_exe().unwrap().parent().unwrap().with_file_name("agent-canvas")
+}
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();

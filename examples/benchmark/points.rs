@@ -12,7 +12,7 @@ const SIZE: UVec2 = UVec2::new(1920, 1080);
 const FRAMES: usize = 7;
 
 /// Rolling ground, all of it in view.
-fn terrain(count: usize) -> Points {
+pub fn terrain(count: usize) -> Points {
     let mut random = fastrand::Rng::with_seed(1);
     let mut points = Points::default();
     for _ in 0..count {

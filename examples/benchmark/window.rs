@@ -11,7 +11,7 @@ pub fn run() {
         Ok(desktop) => desktop,
         Err(cause) => return println!("skipped: {cause}"),
     };
-    let sandbox = Sandbox::new(std::env::current_exe().unwrap().parent().unwrap().with_file_name("agent-canvas"));
+    let sandbox = Sandbox::new(crate::program());
     let mut client = sandbox.client();
     let window = desktop.open(&sandbox, &[]);
     // The first frames compile the shaders.

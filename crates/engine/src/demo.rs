@@ -79,7 +79,7 @@ fn play(engine: &Handle, world: WorldId, mut simulator: Simulator, mut wheel: Wh
         entries.extend(said.map(|text| episode_log::remark(&simulator, Level::Info, text.into())));
         log(entries)?;
         if simulator.is_over() {
-            return Ok(());
+            return log(episode_log::verdict(&simulator, action).into()).map(drop);
         }
         let chosen = wheel.next(wish)?;
         simulator.step(chosen);

@@ -81,20 +81,22 @@ pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Opti
     } else if simulator.collided() {
         rows.push(("collisions", text("Collision".into(), Level::Warning, Some(pose.position))));
     }
-    if simulator.is_over() {
-        let (level, verdict, detail) = match (metrics.success > 0.0, action) {
-            (true, _) => {
-                (Level::Success, "Reached the goal", format!("in {} steps, SPL {:.2}", metrics.steps, metrics.spl))
-            }
-            (false, Some(Action::Stop)) => {
-                (Level::Error, "Stopped too early", format!("{distance:.2} m from the goal"))
-            }
-            (false, _) => (Level::Error, "Ran out of steps", format!("{distance:.2} m from the goal")),
-        };
-        rows.push(("log", text(verdict.into(), level, None)));
-        rows.push(("summary", text(format!("**{verdict}** {detail}."), level, None)));
-    }
     rows.into_iter().map(|(path, data)| row(simulator, path, data)).collect()
+}
+
+/// How the episode went, if `action` was its last.
+pub(crate) fn verdict(simulator: &Simulator, action: Option<Action>) -> [Entry; 2] {
+    let metrics = simulator.metrics();
+    let short = format!("{:.2} m from the goal", metrics.distance_to_goal);
+    let (level, verdict, detail) = match action {
+        _ if metrics.success > 0.0 => {
+            (Level::Success, "Reached the goal", format!("in {} steps, SPL {:.2}", metrics.steps, metrics.spl))
+        }
+        Some(Action::Stop) => (Level::Error, "Stopped short", short),
+        _ => (Level::Error, "Never stopped", format!("and ended {short}")),
+    };
+    let summary = Text { text: format!("**{verdict}** {detail}."), level, position: None };
+    [remark(simulator, level, verdict.into()), row(simulator, "summary", LayerData::Text(summary))]
 }
 
 /// What the navigator holds to be so.

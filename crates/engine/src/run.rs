@@ -17,7 +17,14 @@ pub fn write_rollout(episodes: &Path, actions: &Path, scenes: Option<&Path>, out
     let is_empty = !out.exists() || out.read_dir().with_context(|| out.display().to_string())?.next().is_none();
     ensure!(is_empty, "{}: the folder is not empty; choose another", out.display());
     let disk_reserve = Options::from_environment()?.disk_reserve;
-    let mut run = Run { folder: out, disk_reserve, scenes: Vec::new(), recordings: Vec::new(), writer: None };
+    let mut run = Run {
+        folder: out,
+        disk_reserve,
+        scenes: Vec::new(),
+        recordings: Vec::new(),
+        writer: None,
+        verdict: Vec::new(),
+    };
     let mut observe = |simulator: &Simulator, action| run.observe(simulator, action).map_err(|e| format!("{e:#}"));
     let played = canvas_sim::rollout(episodes, actions, scenes, &mut observe)?;
     run.finish_episode()?;
@@ -41,6 +48,8 @@ struct Run<'a> {
     scenes: Vec<std::sync::Weak<Scene>>,
     recordings: Vec<(String, serde_json::Value)>,
     writer: Option<Writer>,
+    /// Written when the episode turns out to have ended.
+    verdict: Vec<Entry>,
 }
 
 impl Run<'_> {
@@ -49,6 +58,7 @@ impl Run<'_> {
             self.finish_episode()?;
             self.begin_episode(simulator)?;
         }
+        self.verdict = episode_log::verdict(simulator, action).into();
         let writer = self.writer.as_mut().context("an action came before its episode")?;
         append(writer, &episode_log::step(simulator, simulator.observe(), action))
     }
@@ -85,7 +95,10 @@ impl Run<'_> {
     }
 
     fn finish_episode(&mut self) -> Result<()> {
-        self.writer.take().map(Writer::finish).transpose()?;
+        if let Some(mut writer) = self.writer.take() {
+            append(&mut writer, &self.verdict)?;
+            writer.finish()?;
+        }
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use canvas_render::Lens;
 /// Painting a little finer than the screen keeps text sharp at any offset between their pixels.
 const OVERSAMPLING: f32 = 1.2;
 /// In pixels per point. Beyond this, single letters would outgrow the font atlas.
-const FINEST: f32 = 64.0;
+const FINEST: f32 = 24.0;
 /// A card larger than this, in pixels, is painted only where it is in sight.
 const WHOLE_UP_TO: f32 = 2048.0;
 const LARGEST_SHEET: f32 = 6144.0;

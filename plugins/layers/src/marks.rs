@@ -74,11 +74,18 @@ pub(crate) fn draw(
             continue;
         }
         let is_text = track.spec.key.kind == canvas_model::LayerKind::Text;
-        let width = style.size.unwrap_or(if is_text { 11.0 } else { 1.5 });
+        let width = style.size.unwrap_or(if !is_text {
+            1.5
+        } else if style.marks {
+            6.0
+        } else {
+            11.0
+        });
         let to_canvas = world.to_canvas(&track.spec.key.path);
         let draw =
             LinesDraw { shows_through: if is_text { 0.9 } else { 0.0 }, ..LinesDraw::new(marks.lines.clone(), width) };
-        scene.lines.push(Drawn { owner: Some(entity), to_canvas, draw });
+        let rim = is_text.then(|| LinesDraw { width: width + 2.5, strength: 0.15, ..draw.clone() });
+        scene.lines.extend(rim.into_iter().chain([draw]).map(|draw| Drawn { owner: Some(entity), to_canvas, draw }));
         // Timeline marks come in crowds, and speak through their colour.
         if stage.close && !style.marks {
             let label = |(at, tag): &(DVec3, Tag)| Label {
