@@ -22,6 +22,8 @@ struct Arguments {
 
 fn main() -> ExitCode {
     quieten_mesa();
+    // Each world keeps its recording open, and a Mac allows 256 open files unless asked.
+    rlimit::increase_nofile_limit(u64::MAX).ok();
     let command = Arguments::parse().command.unwrap_or_default();
     let level = if matches!(command, Subcommand::Serve(_)) { "info" } else { "warn" };
     let filter = EnvFilter::try_from_default_env()

@@ -35,34 +35,35 @@ fn vertex(@location(0) local: vec3f, @location(1) normal: vec4f, @location(2) co
     return Corner(mesh.clip_from_local * place, local, vec4f(own * light, color.a), inside, uv);
 }
 
-fn shade(corner: Corner, under: vec3f) -> vec4f {
+fn shade(corner: Corner, under: vec4f) -> vec4f {
     let across = cross(dpdy(corner.local), dpdx(corner.local));
     let facet = lighting(across * inverseSqrt(max(dot(across, across), 1e-36)));
-    let color = corner.color.rgb * under * mix(1.0, facet, corner.color.a);
+    let color = corner.color.rgb * under.rgb * mix(1.0, facet, corner.color.a);
     // What is faded also turns a cool grey, so that it reads as a backdrop and not as a dark room.
     let cool = dot(color, vec3f(0.3, 0.55, 0.15)) * vec3f(0.78, 0.88, 1.08);
-    return vec4f(mix(mix(color, cool, saturate(mesh.veil.a * 1.4)), mesh.veil.rgb, mesh.veil.a), 1.0);
+    return vec4f(mix(mix(color, cool, saturate(mesh.veil.a * 1.4)), mesh.veil.rgb, mesh.veil.a), under.a);
 }
 
-fn texel(corner: Corner) -> vec3f {
-    return mix(textureSample(picture, trilinear, corner.uv).rgb, vec3f(1.0), mesh.solid.a);
+fn texel(corner: Corner) -> vec4f {
+    let texel = textureSample(picture, trilinear, corner.uv);
+    return vec4f(mix(texel.rgb, vec3f(1.0), mesh.solid.a), texel.a);
 }
 
 fn cut(corner: Corner, color: vec4f) -> vec4f {
-    if min(corner.inside.x, corner.inside.y) < 0.0 {
+    if min(corner.inside.x, corner.inside.y) < 0.0 || color.a < 0.5 {
         discard;
     }
-    return color;
+    return vec4f(color.rgb, 1.0);
 }
 
 @fragment
 fn plain(corner: Corner) -> @location(0) vec4f {
-    return shade(corner, vec3f(1.0));
+    return shade(corner, vec4f(1.0));
 }
 
 @fragment
 fn plain_cut(corner: Corner) -> @location(0) vec4f {
-    return cut(corner, shade(corner, vec3f(1.0)));
+    return cut(corner, shade(corner, vec4f(1.0)));
 }
 
 @fragment

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result, ensure};
 use bevy::{
     app::PluginsState, prelude::*, render::pipelined_rendering::PipelinedRenderingPlugin, window::ExitCondition,
     winit::WinitPlugin,
@@ -32,6 +32,8 @@ pub struct Shot {
     pub board: Option<String>,
     pub clean: bool,
     pub theme: Theme,
+    /// A world that cannot be read is left out with a warning, and is no failure.
+    pub draws_what_it_can: bool,
 }
 
 pub fn take(connection: Connection, shot: &Shot) -> Result<image::RgbaImage> {
@@ -75,6 +77,10 @@ pub fn take(connection: Connection, shot: &Shot) -> Result<image::RgbaImage> {
             calm == 2
         })?;
     }
+    for failure in app.world().resource::<Notices>().0.iter().filter(|notice| notice.level == Level::Error) {
+        ensure!(shot.draws_what_it_can, "{}", failure.text);
+        tracing::warn!("{}", failure.text);
+    }
     let (sender, picture) = crossbeam_channel::bounded(1);
     app.insert_resource(Capture(sender)).update();
     picture.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg)
@@ -103,9 +109,7 @@ fn flight(ecs: &mut World, shot: &Shot) -> Result<CameraMove> {
 fn run_until(app: &mut App, wakes: &Receiver<()>, mut done: impl FnMut(&mut App) -> bool) -> Result<()> {
     loop {
         app.update();
-        if let Some(failure) = app.world().resource::<Notices>().0.iter().find(|notice| notice.level == Level::Error) {
-            bail!("{}", failure.text);
-        }
+
         ensure!(app.should_exit().is_none(), "the graphics adapter failed");
         if done(app) {
             return Ok(());

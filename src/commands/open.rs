@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use canvas_model::Command;
 
 use super::Up;
@@ -22,7 +22,8 @@ impl Open {
 
     /// The engine may have been started in another folder, so it gets whole paths.
     pub(super) fn commands(&self) -> Result<Vec<Command>> {
-        let open = |file| {
+        let open = |file: &PathBuf| {
+            ensure!(file.to_str().is_some(), "{}: the name is not UTF-8; rename the file", file.display());
             Ok(Command::OpenFile {
                 path: std::path::absolute(file).with_context(|| format!("{file:?}"))?,
                 up: self.up.map(Into::into),

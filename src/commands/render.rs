@@ -63,8 +63,15 @@ fn png_path(text: &str) -> Result<PathBuf> {
 impl Render {
     pub fn run(self) -> Result<()> {
         let theme = if self.light { Theme::Light } else { Theme::Dark };
-        let shot =
-            Shot { size: self.size, at: self.at, framing: self.view, board: self.canvas, clean: self.clean, theme };
+        let shot = Shot {
+            size: self.size,
+            at: self.at,
+            framing: self.view,
+            board: self.canvas,
+            clean: self.clean,
+            theme,
+            draws_what_it_can: self.open.files.is_empty(),
+        };
         if self.open.files.is_empty() {
             draw(canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?, &shot, &self.output)
         } else {
@@ -81,6 +88,7 @@ pub(super) fn default_shot() -> Shot {
         board: None,
         clean: false,
         theme: Theme::Dark,
+        draws_what_it_can: false,
     }
 }
 

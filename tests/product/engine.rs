@@ -1,7 +1,6 @@
 use std::{
     io::{BufRead, BufReader, Write},
     os::unix::{fs::PermissionsExt, net::UnixStream},
-    path::PathBuf,
     process::Stdio,
     time::Duration,
 };
@@ -43,7 +42,7 @@ fn one_engine_serves_a_home_on_a_private_socket() {
     let second = sandbox.command(&["serve"]).output().unwrap();
     assert!(second.status.code() == Some(1) && String::from_utf8_lossy(&second.stderr).contains("already serves"));
 
-    let socket = PathBuf::from(std::fs::read_to_string(sandbox.home().address_file()).unwrap());
+    let socket = sandbox.home().socket().unwrap();
     for path in [&socket, socket.parent().unwrap(), sandbox.home().path()] {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
@@ -109,7 +108,14 @@ fn closing_keeps_recordings_and_sources_and_drops_only_our_copy() {
     let worlds = sandbox.snapshot().worlds;
     assert_eq!(worlds.len(), 2, "a file that is opened again is refreshed");
     worlds.iter().for_each(|world| drop(client.call(Command::Close(Item::World(world.id))).unwrap()));
-    assert!(path.exists() && !worlds[1].recording.exists());
+    client.call(Command::Reopen(Item::World(worlds[1].id))).unwrap();
+    assert!(sandbox.snapshot().worlds == worlds[1..] && worlds[1].recording.exists());
+    client.call(Command::Close(Item::World(worlds[1].id))).unwrap();
+    let theirs = worlds[1].recording.with_file_name("1.mcap");
+    std::fs::write(&theirs, "not ours").unwrap();
+    run(&sandbox, &["stop"]);
+    assert!(sandbox.snapshot().worlds.is_empty());
+    assert!(path.exists() && theirs.exists() && !worlds[1].recording.exists());
     assert!(Recording::open(&worlds[0].recording).unwrap().finished);
 }
 
@@ -170,4 +176,39 @@ fn an_engine_that_was_started_on_demand_leaves_only_when_idle() {
     std::thread::sleep(Duration::from_millis(1500));
     assert_eq!(engine.handle.call(Command::FinishWorld(world)), Ok(Reply::Done));
     engine.wait().unwrap();
+}
+
+#[test]
+fn a_copied_home_has_its_own_engine_and_recordings() {
+    let (original, copy) = (sandbox(), sandbox());
+    log_world(&mut original.client(), named("first"), vec![reward(0)]);
+    let copied = std::process::Command::new("cp").arg("-R").args([original.home().path(), copy.home().path()]).status();
+    assert!(copied.unwrap().success());
+    run(&copy, &["stop"]);
+    assert_eq!(original.snapshot().worlds[0].status, WorldStatus::Live);
+    let recording = copy.snapshot().worlds.remove(0).recording;
+    assert!(recording.starts_with(copy.home().path().canonicalize().unwrap()) && recording.exists());
+}
+
+#[test]
+fn a_socket_that_was_cleared_away_comes_back() {
+    let sandbox = sandbox();
+    log_world(&mut sandbox.client(), named("first"), vec![]);
+    std::fs::remove_dir_all(sandbox.home().socket().unwrap().parent().unwrap()).unwrap();
+    assert_eq!(sandbox.snapshot().worlds[0].status, WorldStatus::Live);
+}
+
+#[test]
+fn an_episode_that_is_cut_short_says_so_and_its_path_can_be_used_again() {
+    let sandbox = sandbox();
+    let options = DemoOptions { record_to: Some(sandbox.path("episode.mcap")), ..Default::default() };
+    let mut client = sandbox.client();
+    let Reply::World(world) = client.call(Command::StartDemo(options.clone())).unwrap() else { panic!("no world") };
+    client.call(Command::Drive { world, control: Control::TakeOver }).unwrap();
+    run(&sandbox, &["stop"]);
+    assert!(matches!(sandbox.snapshot().worlds[0].status, WorldStatus::Stopped(_)));
+
+    std::fs::remove_file(sandbox.path("episode.mcap")).unwrap();
+    sandbox.client().call(Command::StartDemo(options)).unwrap();
+    assert!(sandbox.snapshot().worlds.iter().map(|known| known.id != world).eq([true]));
 }

@@ -52,7 +52,11 @@ fn slab(top: f64, color: [u8; 3]) -> MeshPart {
 #[test]
 fn the_cut_follows_the_agents_storey() {
     let sandbox = sandbox();
-    let house = Mesh { parts: vec![slab(0.2, RED), slab(3.2, GREEN), slab(6.2, BLUE)], ..Default::default() };
+    let wall = MeshPart {
+        positions: slab(0.2, BLUE).positions.iter().map(|p| Vec3::new(p.x, p.y * 31.0, 4.9 + p.z * 0.02)).collect(),
+        ..slab(0.2, BLUE)
+    };
+    let house = Mesh { parts: vec![slab(0.2, RED), slab(3.2, GREEN), slab(6.2, BLUE), wall], ..Default::default() };
     let mut entries = Vec::from(Entry::fixed("house", LayerData::Mesh(house), Style::default()));
     entries
         .extend([(0, 0.2), (1, 3.2)].map(|(seconds, y)| at(seconds, "agent", LayerData::Pose(Pose::at(DVec3::Y * y)))));
@@ -116,7 +120,7 @@ fn each_kind_of_layer_varies_with_time_and_can_be_hidden() {
             cells: vec![2, 0].into(),
         }),
         LayerData::Boxes(vec![OrientedBox { center: Pose::default(), size: Vec3::ONE, label: "box".into() }]),
-        LayerData::Text(Text { text: "here".into(), position: Some(DVec3::ZERO), ..Default::default() }),
+        LayerData::Text(Text { text: "here".into(), position: Some(DVec3::X * 3.0), ..Default::default() }),
     ];
     let sandbox = sandbox();
     let mut client = sandbox.client();
@@ -152,4 +156,24 @@ fn a_card_rewinds_with_its_world() {
     client.call(Command::PutBoard { board, world: Some(world) }).unwrap();
     let seen = [0, 1].map(|seconds| render(&sandbox, seconds, &["--canvas", "board"])[(200, 230)].0);
     assert_eq!(seen, [RED, GREEN]);
+}
+
+#[test]
+fn a_texture_is_cut_away_where_it_is_clear_only_if_its_material_says_so() {
+    let sandbox = sandbox();
+    let half_clear =
+        Image { width: 2, height: 1, encoding: ImageEncoding::Rgba8, data: vec![255, 0, 0, 255, 255, 0, 0, 0].into() };
+    let [whole, cut] = [None, Some(0.5)].map(|alpha_cutoff| {
+        let plain = slab(1.0, [255; 3]);
+        let uvs = plain.positions.iter().map(|position| [position.x / 10.0 + 0.5, 0.5]).collect();
+        let part = MeshPart { uvs, texture: Some(0), alpha_cutoff, ..plain };
+        let mesh = Mesh { parts: vec![part], textures: vec![half_clear.clone()], ..Default::default() };
+        let mut client = sandbox.client();
+        let world =
+            log_world(&mut client, info(1.0), Entry::fixed("leaf", LayerData::Mesh(mesh), Style::default()).into());
+        let red = count(&plan(&sandbox, 0), RED);
+        client.call(Command::Close(Item::World(world))).unwrap();
+        red as f64
+    });
+    assert!((cut / whole - 0.5).abs() < 0.02, "{cut} of {whole}");
 }

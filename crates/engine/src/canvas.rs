@@ -7,7 +7,7 @@ use canvas_model::*;
 use canvas_store::Store;
 use crossbeam_channel::Sender;
 
-use crate::{Handle, Home, Options, recorder::Recorder, subscribers::Subscribers};
+use crate::{Handle, Home, Options, closing::Closed, recorder::Recorder, subscribers::Subscribers};
 
 pub(crate) struct Canvas {
     pub home: Home,
@@ -21,26 +21,27 @@ pub(crate) struct Canvas {
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, Sender<Control>>,
     pub subscribers: Subscribers,
+    /// What can still be brought back, oldest first.
+    pub closed: Vec<Closed>,
     pub stopping: bool,
 }
 
 impl Canvas {
     pub fn load(home: Home, options: Options, handle: Handle) -> Result<Self> {
+        let home = Home::at(&home.path().canonicalize()?);
         let store = Store::open(&home.store())?;
         let mut worlds = store.worlds()?;
         for world in &mut worlds {
+            world.recording = home.path().join(&world.recording);
             world.recorded_bytes = std::fs::metadata(&world.recording).map_or(0, |file| file.len());
             world.driver = None;
             if world.status == WorldStatus::Live {
                 world.status = WorldStatus::Stopped("the engine ended while it was recording".into());
             }
         }
-        for entry in std::fs::read_dir(home.imports()).into_iter().flatten().flatten() {
-            // An import that was interrupted belongs to no world.
-            if !worlds.iter().any(|world| world.recording.file_name() == Some(&entry.file_name())) {
-                std::fs::remove_file(entry.path()).ok();
-            }
-        }
+        // A copy that was closed, or whose import was interrupted, belongs to no world.
+        let orphans = home.imports().filter(|copy| worlds.iter().all(|world| world.recording != *copy));
+        orphans.for_each(|copy| _ = std::fs::remove_file(copy));
         Ok(Self {
             worlds: worlds.into_iter().map(|world| (world.id, world)).collect(),
             boards: store.boards()?.into_iter().map(|board| (board.board.id.clone(), board)).collect(),
@@ -53,6 +54,7 @@ impl Canvas {
             recorders: HashMap::new(),
             episodes: HashMap::new(),
             subscribers: Subscribers::default(),
+            closed: Vec::new(),
             stopping: false,
         })
     }
@@ -66,9 +68,15 @@ impl Canvas {
     }
 
     pub fn put_world(&mut self, world: World) -> Result<()> {
-        self.store.put_world(&world)?;
+        self.store_world(&world)?;
         self.show_world(world);
         Ok(())
+    }
+
+    /// A path in the home is stored relative to it, so that a home can be moved or copied.
+    fn store_world(&self, world: &World) -> Result<()> {
+        let recording = world.recording.strip_prefix(self.home.path()).unwrap_or(&world.recording).into();
+        Ok(self.store.put_world(&World { recording, ..world.clone() })?)
     }
 
     fn show_world(&mut self, world: World) {
@@ -83,35 +91,6 @@ impl Canvas {
         Ok(())
     }
 
-    /// Closing a world also ends its recording and closes its boards.
-    pub fn close(&mut self, item: Item) -> Result<()> {
-        let mut items = Vec::new();
-        match &item {
-            Item::Board(id) => drop(self.board(id)?),
-            Item::World(id) => {
-                self.world(*id)?;
-                let boards = self.boards.values().filter(|board| board.world == Some(*id));
-                items.extend(boards.map(|board| Item::Board(board.board.id.clone())));
-            }
-        }
-        items.push(item);
-        self.store.remove(&items)?;
-        for item in items {
-            match &item {
-                Item::Board(id) => drop(self.boards.remove(id)),
-                Item::World(id) => {
-                    self.episodes.remove(id);
-                    self.recorders.remove(id).into_iter().for_each(Recorder::finish);
-                    if let Some(world) = self.worlds.remove(id).filter(|world| world.imported_from.is_some()) {
-                        std::fs::remove_file(world.recording).ok();
-                    }
-                }
-            }
-            self.subscribers.publish(Event::Closed(item));
-        }
-        Ok(())
-    }
-
     pub fn recording_grew(&mut self, id: WorldId, bytes: u64) {
         if let Some(world) = self.worlds.get_mut(&id) {
             world.recorded_bytes = bytes;
@@ -121,19 +100,20 @@ impl Canvas {
 
     pub fn recording_ended(&mut self, id: WorldId, status: WorldStatus) {
         self.recorders.remove(&id);
-        self.episodes.remove(&id);
+        let interrupted = self.episodes.remove(&id).is_some() && self.stopping && status == WorldStatus::Finished;
+        let status =
+            if interrupted { WorldStatus::Stopped("the engine was stopped during the episode".into()) } else { status };
         let Some(world) = self.worlds.get(&id) else { return };
         let world = World { status, driver: None, ..world.clone() };
         if let WorldStatus::Stopped(cause) = &world.status {
             self.notify(Level::Error, format!("Recording of {} stopped: {cause}", world.info.name));
         }
         // Viewers must hear of the end even when a full disk keeps it out of the store.
-        self.store.put_world(&world).unwrap_or_else(|error| tracing::error!("{error}"));
+        self.store_world(&world).unwrap_or_else(|error| tracing::error!("{error}"));
         self.show_world(world);
     }
 
     pub fn finish_recordings(&mut self) {
-        self.episodes.clear();
         self.recorders.drain().for_each(|(_, recorder)| recorder.finish());
     }
 

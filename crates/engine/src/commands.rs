@@ -45,6 +45,7 @@ impl Canvas {
             }
             Command::SetLook { world, look } => done(self.edit_world(world, |world| world.look = look)),
             Command::Close(item) => done(self.close(item)),
+            Command::Reopen(item) => done(self.reopen(&item)),
             Command::SaveView(view) => done(self.save_view(view)),
             Command::Stop => {
                 self.stopping = true;
@@ -83,6 +84,10 @@ impl Canvas {
         let writer = Writer::create(&path, &info, &self.writer_options())?;
         let recorded_bytes = std::fs::metadata(&path)?.len();
         let path = path.canonicalize()?;
+        // The file is new, so a world that names it has lost its own.
+        if let Some(stale) = self.worlds.values().find(|world| world.recording == path) {
+            self.supersede(stale.id)?;
+        }
         self.put_world(World { status: WorldStatus::Live, recorded_bytes, ..self.draft_world(id, info, path) })?;
         self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
         self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));

@@ -122,7 +122,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(home: &Home, options: Options) -> Result<Self> {
-        let lock = home.try_lock()?;
+        // A client that looks whether an engine is running holds the lock for an instant.
+        let attempts = (0..5).map(|attempt| {
+            std::thread::sleep(Duration::from_millis(10 * attempt));
+            home.try_lock()
+        });
+        let lock = attempts.filter_map(Result::transpose).next().transpose()?;
         let lock = lock.with_context(|| format!("an engine already serves {}", home.path().display()))?;
         let (commands, command_queue) = crossbeam_channel::bounded(QUEUE);
         let (reports, report_queue) = crossbeam_channel::unbounded();
@@ -164,6 +169,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(Command, Respond)>, reports: &Re
     }
     canvas.finish_recordings();
     reports.try_iter().for_each(|report| report(&mut canvas));
+    canvas.forget_closed(0);
     canvas.subscribers.publish(canvas_model::Event::Stopping);
     commands.try_iter().for_each(|(_, respond)| respond(Err(STOPPED.into())));
 }

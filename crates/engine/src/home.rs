@@ -1,12 +1,14 @@
 use std::{
     fs::{DirBuilder, File, TryLockError},
-    os::unix::fs::DirBuilderExt,
+    os::unix::fs::{DirBuilderExt, MetadataExt},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
+use canvas_model::WorldId;
 use etcetera::BaseStrategy;
 
+const IMPORT_ENDING: &str = ".agent-canvas-copy.mcap";
 const LISTED_RECORDINGS: usize = 20;
 
 /// The folder that one engine serves.
@@ -59,13 +61,37 @@ impl Home {
         self.0.join("engine.address")
     }
 
+    /// Records where the engine listens. Only the holder of the lock may call it.
+    pub fn publish_socket(&self, socket: &Path) -> Result<()> {
+        let text = format!("{}\n{}", self.lock_identity()?, socket.display());
+        std::fs::write(self.address_file(), text).with_context(|| self.address_file().display().to_string())
+    }
+
+    /// Where an engine of this home last listened. A copy of a home does not inherit its original's.
+    pub fn socket(&self) -> Option<PathBuf> {
+        let text = std::fs::read_to_string(self.address_file()).ok()?;
+        let (identity, socket) = text.split_once('\n')?;
+        (identity == self.lock_identity().ok()?).then(|| socket.into())
+    }
+
+    fn lock_identity(&self) -> Result<String> {
+        let lock = self.0.join("engine.lock").metadata()?;
+        Ok(format!("{}:{}", lock.dev(), lock.ino()))
+    }
+
     pub fn log_file(&self) -> PathBuf {
         self.0.join("engine.log")
     }
 
-    /// Converted copies of the files that stand on the canvas.
-    pub(crate) fn imports(&self) -> PathBuf {
-        self.0.join("imports")
+    /// Where the converted copy of a world's file goes.
+    pub(crate) fn import(&self, world: WorldId) -> PathBuf {
+        self.0.join("imports").join(format!("{}{IMPORT_ENDING}", world.0))
+    }
+
+    /// The copies that exist. Any folder can be made a home, so other files there are someone else's.
+    pub(crate) fn imports(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let entries = std::fs::read_dir(self.0.join("imports")).into_iter().flatten().flatten();
+        entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(IMPORT_ENDING)).map(|entry| entry.path())
     }
 
     pub(crate) fn new_recording(&self, name: &str) -> PathBuf {

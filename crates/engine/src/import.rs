@@ -11,6 +11,9 @@ use crate::{canvas::Canvas, commands::outcome, handle::Respond};
 /// The share of the progress bar that parsing takes; writing takes the rest.
 const PARSING: f32 = 0.7;
 
+/// A larger recording opens at once, and its bulky rows are checked as they are read.
+const MOST_VERIFIED: u64 = 64 << 20;
+
 struct Opened {
     info: WorldInfo,
     recording: PathBuf,
@@ -27,7 +30,7 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, resp
     };
     let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
     let task = canvas.begin_task(format!("Opening {name}"));
-    let copy = canvas.home.imports().join(format!("{}.mcap", id.0));
+    let copy = canvas.home.import(id);
     let (engine, options) = (canvas.handle.clone(), canvas.writer_options());
     std::thread::spawn(move || {
         let mut told = 0.0;
@@ -57,7 +60,11 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, resp
 }
 
 fn inspect(path: &Path) -> Result<Opened> {
-    let Recording { info, tracks, bytes, finished, mut warnings } = Recording::open(path)?;
+    let recording = Recording::open(path)?;
+    if recording.bytes <= MOST_VERIFIED {
+        recording.verify()?;
+    }
+    let Recording { info, tracks, bytes, finished, mut warnings } = recording;
     if !finished {
         warnings.push("the recording is unfinished; it opens as far as it goes".into());
     }
@@ -69,8 +76,14 @@ fn inspect(path: &Path) -> Result<Opened> {
 }
 
 fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn FnMut(f32)) -> Result<Opened> {
-    let contents = canvas_formats::read(path, &mut |share| progress(share * PARSING))?;
+    let mut contents = canvas_formats::read(path, &mut |share| progress(share * PARSING))?;
     let named = || path.display().to_string();
+    let clouds =
+        contents.entries.iter().filter_map(|entry| if let Entry::Row(row) = entry { Some(&row.data) } else { None });
+    let clouds: Option<Vec<_>> =
+        clouds.map(|data| if let LayerData::Points(points) = data { Some(points) } else { None }).collect();
+    // The bounds frame and place the world, which a few stray points would make a speck.
+    contents.info.bounds = clouds.and_then(|clouds| canvas_spatial::cloud::body(&clouds)).or(contents.info.bounds);
     contents.info.check().with_context(named)?;
     let mut writer = Writer::create(copy, &contents.info, options).with_context(named)?;
     let count = contents.entries.len() as f32;
@@ -104,8 +117,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
         if known.status == WorldStatus::Live {
             return Ok(known.id);
         }
-        placed_boards.extend(canvas.boards.values().filter(|board| board.world == Some(known.id)).cloned());
-        canvas.close(Item::World(known.id))?;
+        placed_boards = canvas.supersede(known.id)?;
         (world.placement, world.look) =
             (known.placement, WorldLook { up: known.look.up.filter(|_| up.is_none()), ..known.look });
     }

@@ -5,6 +5,7 @@
 
 mod arrange;
 mod canvas;
+mod closing;
 mod commands;
 mod demo;
 mod episode_log;

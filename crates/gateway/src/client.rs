@@ -1,7 +1,7 @@
 use std::{
     io::{BufRead, BufReader, Read, Write},
     os::unix::{fs::MetadataExt, net::UnixStream, process::CommandExt},
-    path::{Path, PathBuf},
+    path::Path,
     process::{Child, Stdio},
     time::{Duration, Instant},
 };
@@ -93,7 +93,7 @@ impl Client {
 const GONE: &str = "the engine has gone";
 
 fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<UnixStream>, u32)> {
-    let socket = PathBuf::from(std::fs::read_to_string(home.address_file()).ok()?);
+    let socket = home.socket()?;
     // After a crash, another user could make a socket of the same name in the shared temporary folder.
     if socket.parent()?.symlink_metadata().ok()?.uid() != home.address_file().metadata().ok()?.uid() {
         return None;
@@ -133,10 +133,15 @@ pub fn is_running(home: &Home) -> bool {
 
 /// Stops the home's engine, of any version, and waits until it has gone. Returns whether there was one.
 pub fn stop(home: &Home) -> Result<bool> {
-    if greet(home, Purpose::Stop).is_none() {
-        return Ok(false);
-    }
     let deadline = Instant::now() + PATIENCE;
+    while greet(home, Purpose::Stop).is_none() {
+        if !home.path().exists() || home.try_lock()?.is_some() {
+            return Ok(false);
+        }
+        // It is starting, or putting back a socket that was removed.
+        ensure!(Instant::now() < deadline, "the engine does not answer; see {}", home.log_file().display());
+        std::thread::sleep(POLL);
+    }
     while home.address_file().exists() || home.try_lock()?.is_none() && !is_running(home) {
         ensure!(Instant::now() < deadline, "the engine is still running; see {}", home.log_file().display());
         std::thread::sleep(POLL);

@@ -1,7 +1,7 @@
 use std::{
     fs::Permissions,
     os::unix::fs::{MetadataExt, PermissionsExt},
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::Duration,
 };
 
@@ -19,6 +19,7 @@ use tokio::{
 use crate::wire::{self, Purpose};
 
 const SOCKET_NAME: &str = "engine.sock";
+const SOCKET_CHECK: Duration = Duration::from_secs(2);
 const QUEUE: usize = 1024;
 /// How long a stopping engine lets its last messages drain.
 const FAREWELL: Duration = Duration::from_millis(500);
@@ -29,16 +30,30 @@ pub fn serve(home: &Home, options: Options) -> Result<()> {
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(listen(home, engine))
 }
 
+struct Socket {
+    listener: UnixListener,
+    path: PathBuf,
+    owner: u32,
+    _folder: tempfile::TempDir,
+}
+
+impl Socket {
+    fn open(home: &Home) -> Result<Self> {
+        let folder = private_folder().context("no folder for the engine's socket")?;
+        let path = folder.path().join(SOCKET_NAME);
+        let listener = UnixListener::bind(&path).with_context(|| path.display().to_string())?;
+        std::fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        home.publish_socket(&path)?;
+        Ok(Self { listener, owner: path.metadata()?.uid(), path, _folder: folder })
+    }
+}
+
 async fn listen(home: &Home, engine: Engine) -> Result<()> {
     remove_stale_socket(home);
-    let folder = private_folder().context("no folder for the engine's socket")?;
-    let socket = folder.path().join(SOCKET_NAME);
-    let listener = UnixListener::bind(&socket).with_context(|| socket.display().to_string())?;
-    std::fs::set_permissions(&socket, Permissions::from_mode(0o600))?;
-    let owner = std::fs::metadata(&socket)?.uid();
+    let mut socket = Socket::open(home)?;
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let address = home.address_file();
-    std::fs::write(&address, socket.as_os_str().as_encoded_bytes()).with_context(|| address.display().to_string())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut checks = tokio::time::interval(SOCKET_CHECK);
     tracing::info!("serving {}", home.path().display());
 
     let handle = engine.handle.clone();
@@ -50,12 +65,19 @@ async fn listen(home: &Home, engine: Engine) -> Result<()> {
             lock = &mut stopped => break lock??,
             _ = interrupt.recv() => stop(),
             _ = terminate.recv() => stop(),
-            Ok((stream, _)) = listener.accept() => drop(clients.spawn(converse(stream, owner, handle.clone()))),
+            _ = hangup.recv() => stop(),
+            // Systems clear old files out of their temporary folders.
+            _ = checks.tick() => if !socket.path.exists() {
+                Socket::open(home).map(|new| socket = new).unwrap_or_else(|error| tracing::error!("{error:#}"));
+            },
+            Ok((stream, _)) = socket.listener.accept() => {
+                clients.spawn(converse(stream, socket.owner, handle.clone()));
+            }
             Some(Ok(Err(error))) = clients.join_next() => tracing::warn!("a client was dropped: {error:#}"),
         }
     };
-    std::fs::remove_file(address).ok();
-    drop((listener, folder));
+    std::fs::remove_file(home.address_file()).ok();
+    drop(socket);
     tokio::time::timeout(FAREWELL, clients.join_all()).await.ok();
     tracing::info!("stopped");
     Ok(())
@@ -67,11 +89,11 @@ fn private_folder() -> std::io::Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("agent-canvas-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
-/// Tidies up after an engine that was killed. A copied home names a socket that may still be in use.
+/// Tidies up after an engine that was killed.
 fn remove_stale_socket(home: &Home) {
-    let Ok(socket) = std::fs::read_to_string(home.address_file()).map(PathBuf::from) else { return };
-    if socket.ends_with(SOCKET_NAME) && std::os::unix::net::UnixStream::connect(&socket).is_err() {
-        std::fs::remove_file(&socket).and_then(|()| std::fs::remove_dir(socket.parent().unwrap_or(Path::new("")))).ok();
+    if let Some(socket) = home.socket().filter(|socket| socket.ends_with(SOCKET_NAME)) {
+        std::fs::remove_file(&socket).ok();
+        socket.parent().map(std::fs::remove_dir);
     }
 }
 

@@ -55,6 +55,9 @@ pub struct MeshPart {
     pub uvs: Array<[f32; 2]>,
     /// An index into [`Mesh::textures`].
     pub texture: Option<u32>,
+    /// The texture is cut away where its alpha is below this, as for leaves.
+    #[serde(default)]
+    pub alpha_cutoff: Option<f32>,
     /// Linear RGB.
     pub tint: [f32; 3],
     /// The colours already hold the lighting, as a scan's do.
@@ -70,6 +73,7 @@ impl Default for MeshPart {
             colors: Array::default(),
             uvs: Array::default(),
             texture: None,
+            alpha_cutoff: None,
             tint: [1.0; 3],
             unlit: false,
         }

@@ -94,6 +94,8 @@ pub enum Command {
     },
     /// Takes an item off the canvas. A world's recording stays on disk.
     Close(Item),
+    /// Undoes one of the latest closes.
+    Reopen(Item),
     SaveView(View),
     /// Asks for a layer's rows from `from` to `to` nanoseconds, both included.
     Query {

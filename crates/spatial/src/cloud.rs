@@ -30,6 +30,7 @@ pub struct Batch {
 #[derive(Debug, Default)]
 pub struct Cloud {
     pub batches: Vec<Batch>,
+    /// See [`body`].
     pub bounds: Option<Bounds>,
     /// The bounds without the outermost hundredth on each side, for colour ranges.
     pub core: Option<Bounds>,
@@ -40,28 +41,29 @@ pub struct Cloud {
 /// A point's place on a space-filling curve, its row, and its index there.
 type Ordered = (u64, u32, u32);
 
+const STRAY: u64 = u64::MAX;
+
 impl Cloud {
     pub fn new(rows: &[Points]) -> Self {
-        let Some(bounds) = rows.iter().filter_map(Points::bounds).reduce(Bounds::union) else { return Self::default() };
+        let Some(bounds) = body(&rows.iter().collect::<Vec<_>>()) else { return Self::default() };
         let count: usize = rows.iter().map(|row| row.positions.len()).sum();
         let cells = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-9);
         let mut order: Vec<Ordered> = Vec::with_capacity(count);
         for (row, points) in (0..).zip(rows) {
-            let key = |offset: &Vec3| morton((points.origin + offset.as_dvec3() - bounds.min) * cells);
+            let key = |offset: &Vec3| {
+                let place = points.origin + offset.as_dvec3();
+                if bounds.contains(place) { morton((place - bounds.min) * cells) } else { STRAY }
+            };
             order.extend(points.positions.iter().zip(0..).map(|(offset, index)| (key(offset), row, index)));
         }
         order.sort_unstable_by_key(|point| point.0);
 
         let sample = || order.iter().step_by(count.div_ceil(4096));
-        let axes = [0, 1, 2].map(|axis| middle_range(sample().map(|point| position(rows, point)[axis])));
         let intensities = sample().filter_map(|&(_, row, index)| rows[row as usize].intensities.get(index as usize));
         let mut cloud = Self {
             batches: Vec::new(),
             bounds: Some(bounds),
-            core: Bounds::around(
-                [axes.map(|range| range.unwrap_or_default().0), axes.map(|range| range.unwrap_or_default().1)]
-                    .map(DVec3::from),
-            ),
+            core: middle_bounds(sample().map(|point| position(rows, point))),
             has_colors: rows.iter().any(|row| !row.colors.is_empty()),
             intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
         };
@@ -87,6 +89,12 @@ impl Cloud {
 
     /// Cuts where the curve jumps, so that a batch's box stays tight.
     fn split(&mut self, rows: &[Points], order: &[Ordered]) {
+        let strays = order.partition_point(|point| point.0 != STRAY);
+        if (1..order.len()).contains(&strays) {
+            // In a batch with others, a stray would cost them their precision.
+            self.split(rows, &order[..strays]);
+            return self.split(rows, &order[strays..]);
+        }
         if order.len() <= POINTS_PER_BATCH {
             return self.batches.extend(self.batch(rows, order));
         }
@@ -115,6 +123,23 @@ impl Cloud {
         gaps.sort_by(f32::total_cmp);
         Some(Batch { bounds, spacing: gaps.get(gaps.len() / 2).copied().unwrap_or(0.0), points })
     }
+}
+
+/// The bounds of points without their strays: those that lie further from the bulk than three times its size.
+pub fn body(rows: &[&Points]) -> Option<Bounds> {
+    let all = |step| {
+        rows.iter().flat_map(move |row| row.positions.iter().step_by(step).map(|offset| row.origin + offset.as_dvec3()))
+    };
+    let step = rows.iter().map(|row| row.positions.len()).sum::<usize>().div_ceil(4096).max(1);
+    let bulk = middle_bounds(all(step))?;
+    let margin = if bulk.size() == DVec3::ZERO { f64::INFINITY } else { 3.0 * bulk.size().max_element() };
+    let fence = Bounds { min: bulk.min - margin, max: bulk.max + margin };
+    Bounds::around(all(1).filter(|place| fence.contains(*place)))
+}
+
+fn middle_bounds(places: impl Iterator<Item = DVec3> + Clone) -> Option<Bounds> {
+    let [x, y, z] = [0, 1, 2].map(|axis| middle_range(places.clone().map(|place| place[axis])));
+    Some(Bounds { min: DVec3::new(x?.0, y?.0, z?.0), max: DVec3::new(x?.1, y?.1, z?.1) })
 }
 
 fn position(rows: &[Points], &(_, row, index): &Ordered) -> DVec3 {
@@ -166,6 +191,15 @@ mod tests {
         let (distance, found) = cloud.pick(&ray, |_| true).unwrap();
         assert!(found.distance(wanted) < 1e-5 && (distance - 3.0).abs() < 1e-5);
         assert!(cloud.pick(&ray, |_| false).is_none());
+    }
+
+    #[test]
+    fn a_stray_point_is_kept_but_sets_neither_the_bounds_nor_the_precision() {
+        let grid = (0..900).map(|i| Vec3::new((i % 30) as f32, 0.0, (i / 30) as f32) * 0.001);
+        let cloud =
+            Cloud::new(&[Points { positions: grid.chain([Vec3::splat(-5e6)]).collect(), ..Default::default() }]);
+        assert!(cloud.len() == 901 && cloud.bounds.unwrap().size().length() < 0.05);
+        assert_eq!(cloud.batches[0].bounds, cloud.bounds.unwrap());
     }
 
     #[test]

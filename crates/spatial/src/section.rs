@@ -7,6 +7,7 @@ use crate::surface::Surface;
 /// The least height of a room, and the height at which one is cut, in metres.
 const HEADROOM: f64 = 2.0;
 pub const CUT_ABOVE_FLOOR: f64 = 1.6;
+const TALLEST_ROOM: f64 = 8.0;
 const TALLEST_BUILDING: f64 = 200.0;
 const SLICE: f64 = 0.1;
 /// A cut through more triangles than this is left open.
@@ -16,7 +17,7 @@ fn upright_triangles<'a>(surface: &'a Surface, upright: &'a DAffine3) -> impl It
     surface.triangles.iter().map(|corners| corners.map(|p| upright.transform_point3(surface.origin + p.as_dvec3())))
 }
 
-/// The heights of the floors that have a ceiling over them, lowest first. `upright` makes the surface Y-up.
+/// The heights of the floors that have walls around them and a ceiling over them, lowest first. `upright` makes the surface Y-up.
 pub fn covered_floors(surface: &Surface, upright: &DAffine3) -> Vec<f64> {
     let Some(bounds) = surface.bounds.map(|bounds| bounds.transformed(upright)) else { return Vec::new() };
     let size = bounds.size();
@@ -25,12 +26,19 @@ pub fn covered_floors(surface: &Surface, upright: &DAffine3) -> Vec<f64> {
     }
     // Level area in each slice of height: facing up, and facing down.
     let mut areas = vec![[0.0; 2]; (size.y / SLICE) as usize + 1];
+    let mut walls = 0.0;
     for [a, b, c] in upright_triangles(surface, upright) {
         let normal = (b - a).cross(c - a);
+        if normal.y.abs() < 0.3 * normal.length() {
+            walls += normal.length() / 2.0;
+        }
         if normal.y.abs() > 0.9 * normal.length() {
             let slice = (((a.y - bounds.min.y) / SLICE) as usize).min(areas.len() - 1);
             areas[slice][usize::from(normal.y < 0.0)] += normal.y.abs() / 2.0;
         }
+    }
+    if walls < (size.x + size.z) * HEADROOM {
+        return Vec::new();
     }
     let is_wide = |slice: usize, side: usize| {
         areas[slice.saturating_sub(1)..=slice].iter().map(|area| area[side]).sum::<f64>() > 0.2 * size.x * size.z
@@ -38,7 +46,8 @@ pub fn covered_floors(surface: &Surface, upright: &DAffine3) -> Vec<f64> {
     let mut floors: Vec<f64> = Vec::new();
     for slice in (0..areas.len()).filter(|&slice| is_wide(slice, 0)) {
         let height = bounds.min.y + (slice as f64 + 0.5) * SLICE;
-        let covered = (slice + (HEADROOM / SLICE) as usize..areas.len()).any(|above| is_wide(above, 1));
+        let ceilings = slice + (HEADROOM / SLICE) as usize..areas.len().min(slice + (TALLEST_ROOM / SLICE) as usize);
+        let covered = ceilings.into_iter().any(|above| is_wide(above, 1));
         if covered && floors.last().is_none_or(|last| height - last > HEADROOM) {
             floors.push(height);
         }
@@ -123,7 +132,9 @@ mod tests {
     #[test]
     fn a_roof_is_no_floor_and_a_pick_passes_the_cut() {
         let slab = |top: f64| ([0.0, top - 0.2, 0.0], [8.0, top, 6.0]);
-        let house = solids(&[slab(0.0), slab(3.0), slab(6.0)]);
+        let shelves = solids(&[slab(0.0), slab(3.0), slab(6.0)]);
+        assert!(covered_floors(&shelves, &DAffine3::IDENTITY).is_empty());
+        let house = solids(&[slab(0.0), slab(3.0), slab(6.0), ([0.0, 0.0, 5.8], [8.0, 6.0, 6.0])]);
         let floors = covered_floors(&house, &DAffine3::IDENTITY);
         assert!(floors.len() == 2 && floors[0].abs() < 0.11 && (floors[1] - 3.0).abs() < 0.11, "{floors:?}");
         assert!(covered_floors(&solids(&[([0.0; 3], [3.0; 3])]), &DAffine3::IDENTITY).is_empty());

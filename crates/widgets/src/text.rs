@@ -19,14 +19,15 @@ pub fn number(value: f64, decimals: Option<usize>) -> String {
     let text = match decimals {
         _ if size >= 1e9 => format!("{value:.3e}"),
         Some(decimals) => format!("{value:.*}", decimals.min(9)),
-        None if value.fract() == 0.0 || size >= 1000.0 => format!("{:.0}", value + 0.0),
+        None if value.fract() == 0.0 || size >= 1000.0 => format!("{:.0}", value),
         None if size < 1e-3 => format!("{value:.2e}"),
         None => {
             let fixed = format!("{value:.*}", (3.0 - size.log10().floor().max(0.0)) as usize);
             fixed.trim_end_matches('0').trim_end_matches('.').into()
         }
     };
-    text.replace('-', "−")
+    let rounds_to_zero = !text.contains(|digit| ('1'..='9').contains(&digit));
+    text.replace('-', if rounds_to_zero { "" } else { "−" })
 }
 
 /// Minutes, seconds and tenths, with hours when there are any.

@@ -59,6 +59,10 @@ pub(crate) fn draw(
         let layer = &mut *layer;
         let single;
         let (clouds, pose): (&[Arc<Cloud>], _) = if track.spec.mode == Mode::Accumulate {
+            // Fusing reads every row, which a world that is out of sight, or a speck, can do without.
+            if layer.fusion.is_none() && !stage.close {
+                continue;
+            }
             let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(waker.clone()));
             fusion.update(&world, track, &waker).into_iter().for_each(|cause| notices.tell(Level::Error, cause));
             if fusion.is_busy() && fusion.added.len() < rows.len() {
@@ -126,7 +130,10 @@ fn coloring(
         }
         _ => {
             let (low, high) = heights();
-            let ramp = DVec4::new(0.0, 1.0, 0.0, -low) / (high - low).max(1e-9);
+            if high - low < 1e-6 {
+                return (PointColor::Solid(accent), None);
+            }
+            let ramp = DVec4::new(0.0, 1.0, 0.0, -low) / (high - low);
             let on_canvas = DMat4::from(world.state.placement.affine().inverse()).transpose() * ramp;
             // The legend gives heights as the data has them.
             let base = -world.state.upright().translation.y;

@@ -12,7 +12,7 @@ use crate::MeshLayer;
 
 /// An agent this far below a floor already counts as on it.
 const LAST_STAIR: f64 = 0.7;
-/// A world smaller than this on screen, in logical pixels, goes without notes and legends.
+/// A world smaller than this on screen, in logical pixels, goes without notes, legends and fusion.
 const SMALLEST_ANNOTATED: f64 = 160.0;
 
 #[derive(Component, Default)]
@@ -74,7 +74,8 @@ pub(crate) fn set(
         let (bounds, lens) = (world.state.canvas_bounds(), &scene.lens);
         stage.close = bounds.is_none_or(|bounds| {
             let size = bounds.size().length() * lens.pixels_per_metre(bounds.center()) / f64::from(lens.scale);
-            size > SMALLEST_ANNOTATED && lens.cover(&lens.pixel_from_canvas(), &bounds, 0.0).is_some()
+            size > SMALLEST_ANNOTATED.min(lens.span / 4.0)
+                && lens.cover(&lens.pixel_from_canvas(), &bounds, 0.0).is_some()
         });
         if !stage.seen_from_agent {
             // Over the far edge, as a frame's name stands over it on a flat canvas.

@@ -80,7 +80,10 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Quit => _ = ecs.write_message(AppExit::Success),
         Action::CloseSelection => {
             let item = selected.and_then(|entity| ecs.resource::<Directory>().item(entity));
-            item.into_iter().for_each(|item| send(ecs, Command::Close(item)));
+            if let Some(item) = item {
+                ecs.resource_mut::<Link>()
+                    .edit(Edit { apply: Command::Close(item.clone()), revert: Command::Reopen(item) });
+            }
         }
         Action::FitAll => fly(ecs, CameraMove::FitAll),
         Action::TopView => fly(ecs, CameraMove::Top),

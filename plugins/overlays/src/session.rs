@@ -48,7 +48,7 @@ pub(crate) fn keep(
     kept.seen.take_if(|(seen, _)| *seen != preferences.0);
     let since = kept.seen.get_or_insert_with(|| (preferences.clone(), Instant::now())).1;
     // Looking around is no reason to start an engine that was stopped on purpose.
-    if kept.stored.as_ref() == Some(&preferences.0) || engine.stopped {
+    if kept.stored.as_ref() == Some(&preferences.0) || (engine.stopped && !leaving) {
         if pace.is_settled() {
             trace!(target: "frames", "at rest");
         }

@@ -62,6 +62,8 @@ pub(crate) struct Piece {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
     pub texture: Option<Arc<Picture>>,
+    /// Its texture is clear in places.
+    pub has_holes: bool,
 }
 
 #[derive(Debug)]
@@ -73,9 +75,14 @@ pub struct Model {
 impl Model {
     /// A texture that cannot be decoded is left out.
     pub fn new(mesh: &Mesh) -> Self {
-        let decode = |image| canvas_formats::decode_image(image).inspect_err(|cause| tracing::warn!("{cause}")).ok();
-        let textures: Vec<_> =
-            mesh.textures.iter().map(|image| decode(image).map(Picture::new).map(Arc::new)).collect();
+        let cutoff = |id| mesh.parts.iter().filter(|part| part.texture == Some(id)).find_map(|part| part.alpha_cutoff);
+        let textures = (0..).zip(&mesh.textures).map(|(id, image)| {
+            let mut pixels = canvas_formats::decode_image(image).inspect_err(|cause| tracing::warn!("{cause}")).ok()?;
+            let least = cutoff(id).unwrap_or(0.0) * 255.0;
+            pixels.pixels_mut().for_each(|pixel| pixel[3] = if f32::from(pixel[3]) < least { 0 } else { 255 });
+            Some((Arc::new(Picture::new(pixels)), least > 0.0))
+        });
+        let textures: Vec<_> = textures.collect();
         let mut pieces: Vec<Piece> = Vec::new();
         let mut filling = HashMap::new();
         for part in &mesh.parts {
@@ -89,10 +96,8 @@ impl Model {
                 let has_room = |&index: &usize| pieces[index].indices.len() < 4 * VERTICES_PER_PIECE;
                 let index = filling.get(&texture).copied().filter(has_room).unwrap_or(pieces.len());
                 if index == pieces.len() {
-                    pieces.push(Piece {
-                        texture: texture.and_then(|id| textures[id as usize].clone()),
-                        ..Piece::default()
-                    });
+                    let (picture, has_holes) = texture.and_then(|id| textures[id as usize].clone()).unzip();
+                    pieces.push(Piece { texture: picture, has_holes: has_holes == Some(true), ..Piece::default() });
                     filling.insert(texture, index);
                 }
                 let piece = &mut pieces[index];

@@ -49,8 +49,9 @@ impl Uploaded {
             return;
         }
         let count = piece.indices.len() as u32;
-        if piece.indices.len() > MOST_SORTED {
-            self.ranges = if planes == [Vec4::W.to_array(); 2] { [0..count, 0..0] } else { [0..0, 0..count] };
+        if piece.indices.len() > MOST_SORTED || piece.has_holes {
+            self.ranges =
+                if planes == [Vec4::W.to_array(); 2] && !piece.has_holes { [0..count, 0..0] } else { [0..0, 0..count] };
             return;
         }
         let (mut whole, mut cut) = (Vec::new(), Vec::new());

@@ -22,6 +22,8 @@ const IDLE_FRAMES: u32 = 600;
 const LARGEST_POINT: f32 = 32.0;
 /// In logical pixels.
 const LARGEST_AUTOMATIC: f32 = 7.0;
+/// For a point with no neighbour to touch.
+const SPARSE_POINT: f32 = 5.0;
 /// In logical pixels: points win against a mesh of the same surface.
 const LIFT: f32 = 4.0;
 
@@ -234,7 +236,8 @@ fn reach(lens: &Lens) -> u32 {
 /// The least and the greatest side, in pixels.
 fn sizes(draw: &CloudDraw, lens: &Lens) -> [u8; 2] {
     let pixels = |size: f32| (size * lens.scale).round().clamp(1.0, LARGEST_POINT) as u8;
-    draw.size.map_or([1, pixels(LARGEST_AUTOMATIC)], |size| [pixels(size); 2])
+    let least = if draw.cloud.batches.iter().all(|batch| batch.spacing == 0.0) { pixels(SPARSE_POINT) } else { 1 };
+    draw.size.map_or([least, pixels(LARGEST_AUTOMATIC)], |size| [pixels(size); 2])
 }
 
 fn upload(gpu: &Gpu, pages: &mut Vec<Option<Page>>, cloud: &Cloud) -> Vec<(usize, Allocation)> {

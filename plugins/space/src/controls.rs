@@ -20,7 +20,7 @@ use crate::{
 };
 
 const RADIANS_PER_POINT: f32 = 0.006;
-const COMMAND_KEY: KeyCode = if cfg!(target_os = "macos") { KeyCode::SuperLeft } else { KeyCode::ControlLeft };
+const ZOOM_KEYS: [KeyCode; 4] = [KeyCode::SuperLeft, KeyCode::SuperRight, KeyCode::ControlLeft, KeyCode::ControlRight];
 
 /// Add this to the window's camera.
 pub fn orbit_controls() -> impl Bundle {
@@ -38,7 +38,7 @@ pub fn orbit_controls() -> impl Bundle {
         zoom_sensitivity: 0.8,
         orbit_smoothness: 0.03,
         pan_smoothness: 0.0,
-        trackpad_behavior: TrackpadBehavior::BlenderLike { modifier_pan: None, modifier_zoom: Some(COMMAND_KEY) },
+
         trackpad_pinch_to_zoom_enabled: true,
         ..default()
     };
@@ -78,12 +78,16 @@ pub(crate) fn lend(
     camera: Single<(&mut PanOrbitCamera, &mut Lent)>,
     mut rig: ResMut<Rig>,
     (pointer, viewport, scene): (Res<Pointer>, Res<Viewport>, Res<Scene>),
+    keys: Res<ButtonInput<KeyCode>>,
     (mut wheel, mut pinch): (MessageReader<MouseWheel>, MessageReader<PinchGesture>),
 ) {
     let (mut controls, mut lent) = camera.into_inner();
     let zooms = wheel.read().count() + pinch.read().count() > 0;
     let taken = if zooms { pointer.position.is_none() || pointer.wheel_taken } else { viewport.pointer_taken };
     controls.enabled = !taken;
+    // Two fingers pan, and zoom with Cmd or Ctrl.
+    let modifier_zoom = ZOOM_KEYS.into_iter().find(|key| keys.pressed(*key)).or(Some(ZOOM_KEYS[0]));
+    controls.trackpad_behavior = TrackpadBehavior::BlenderLike { modifier_pan: None, modifier_zoom };
     if let Some(pixel) = pointer.position.filter(|_| zooms && !taken) {
         let (ray, sight) = (scene.lens.ray(pixel), framing::rotation(&rig.orbit) * DVec3::Z);
         let ground = ray.hit_plane(DVec3::ZERO, DVec3::Y).filter(|distance| *distance < 3.0 * rig.orbit.radius);

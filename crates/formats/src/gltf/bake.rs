@@ -210,6 +210,12 @@ impl Baker<'_> {
         let base = material.extensions.specular_glossiness.as_ref().unwrap_or(&material.pbr_metallic_roughness);
         let [red, green, blue, _] = base.factor.unwrap_or([1.0; 4]);
         part.tint = [red, green, blue].map(|channel| channel.clamp(0.0, 1.0));
+        part.alpha_cutoff = match material.alpha_mode.as_deref() {
+            Some("MASK") => Some(material.alpha_cutoff.unwrap_or(0.5)),
+            // Blending would need sorted triangles, so its clearest parts are cut away instead.
+            Some("BLEND") => Some(0.25),
+            _ => None,
+        };
         part.unlit = material.extensions.unlit.is_some();
 
         let Some(texture) = &base.texture else { return Ok(()) };

@@ -130,6 +130,8 @@ pub struct Buffer {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Material {
+    pub alpha_mode: Option<String>,
+    pub alpha_cutoff: Option<f32>,
     pub pbr_metallic_roughness: BaseColor,
     pub extensions: MaterialExtensions,
 }

@@ -116,8 +116,9 @@ impl Table {
             warnings.push(format!("{unturned} poses have a zero quaternion, and are shown unrotated"));
         }
 
-        // SLAM systems report poses in the optical frame of their first image.
-        let up = if is_identity(&self.samples[0].pose) { UpAxis::NegativeY } else { UpAxis::Z };
+        // Visual SLAM reports poses in the optical frame of its first image. Odometry starts there too, but is level in Z.
+        let is_level = bounds.size().z < 0.25 * bounds.size().y;
+        let up = if is_identity(&self.samples[0].pose) && !is_level { UpAxis::NegativeY } else { UpAxis::Z };
         let mut contents = Contents { warnings, ..Contents::new("trajectory", up, bounds) };
         contents.info.agent = Some(POSE_LAYER.into());
         contents.state("poses", positions.len());

@@ -38,6 +38,8 @@ fn stamps_are_exact_and_poses_look_along_negative_z() {
 #[test]
 fn a_trajectory_that_starts_at_the_identity_is_optical() {
     assert_eq!(read("a.txt", PLAIN.replace("1 2 3", "0 0 0")).info.up, UpAxis::NegativeY);
+    let odometry = PLAIN.replace("1 2 3", "0 0 0").replace("1 5 7", "60 40 0.3");
+    assert_eq!(read("a.txt", odometry).info.up, UpAxis::Z, "unless it is level in Z");
 }
 
 #[test]

@@ -1,0 +1,72 @@
+//! Taking things off the canvas, and bringing them back.
+
+use anyhow::{Context, Result};
+use canvas_model::*;
+
+use crate::canvas::Canvas;
+
+const KEPT: usize = 20;
+
+pub(crate) struct Closed {
+    item: Item,
+    world: Option<World>,
+    boards: Vec<PlacedBoard>,
+}
+
+impl Canvas {
+    /// Closing a world also ends its recording and closes its boards.
+    pub fn close(&mut self, item: Item) -> Result<()> {
+        let (mut world, boards): (_, Vec<_>) = match &item {
+            Item::Board(id) => (None, vec![self.board(id)?.clone()]),
+            Item::World(id) => (
+                Some(self.world(*id)?.clone()),
+                self.boards.values().filter(|board| board.world == Some(*id)).cloned().collect(),
+            ),
+        };
+        let mut items: Vec<_> = boards.iter().map(|placed| Item::Board(placed.board.id.clone())).collect();
+        items.extend(world.as_ref().map(|world| Item::World(world.id)));
+        self.store.remove(&items)?;
+        boards.iter().for_each(|placed| _ = self.boards.remove(&placed.board.id));
+        if let Some(world) = &mut world {
+            self.worlds.remove(&world.id);
+            self.episodes.remove(&world.id);
+            if let Some(recorder) = self.recorders.remove(&world.id) {
+                recorder.finish();
+                world.recorded_bytes = world.recording.metadata().map_or(world.recorded_bytes, |file| file.len());
+                (world.status, world.driver) = (WorldStatus::Stopped("it was taken off the canvas".into()), None);
+            }
+        }
+        items.into_iter().for_each(|item| self.subscribers.publish(Event::Closed(item)));
+        self.closed.push(Closed { item, world, boards });
+        self.forget_closed(KEPT);
+        Ok(())
+    }
+
+    /// Closes a world for good, because another takes its place. Returns the boards that it had.
+    pub fn supersede(&mut self, id: WorldId) -> Result<Vec<PlacedBoard>> {
+        self.close(Item::World(id))?;
+        Ok(self.closed.pop().map(Closed::discard).unwrap_or_default())
+    }
+
+    pub fn reopen(&mut self, item: &Item) -> Result<()> {
+        let index = self.closed.iter().rposition(|closed| closed.item == *item);
+        let Closed { world, boards, .. } =
+            self.closed.remove(index.context("it was closed too long ago to bring back")?);
+        world.map(|world| self.put_world(world)).transpose()?;
+        boards.into_iter().try_for_each(|board| self.put_board(board))
+    }
+
+    pub fn forget_closed(&mut self, kept: usize) {
+        self.closed.drain(..self.closed.len().saturating_sub(kept)).for_each(|closed| _ = closed.discard());
+    }
+}
+
+impl Closed {
+    /// Deletes our copy of an imported file, and never a recording.
+    fn discard(self) -> Vec<PlacedBoard> {
+        if let Some(world) = self.world.filter(|world| world.imported_from.is_some()) {
+            std::fs::remove_file(world.recording).ok();
+        }
+        self.boards
+    }
+}
