@@ -6,6 +6,7 @@ mod engine;
 mod pictures;
 mod points;
 mod shaders;
+mod trackpad;
 mod window;
 
 use std::path::PathBuf;

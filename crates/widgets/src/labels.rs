@@ -89,7 +89,7 @@ pub fn board_summary(ui: &Ui, title: &str, headline: Option<(String, String)>) {
     let unit = ui.max_rect().width().min(ui.max_rect().height() * 1.5) / 10.0;
     let rect = ui.max_rect().shrink(unit * 0.8);
     let mut job = egui::text::LayoutJob::simple(title.into(), fonts::strong(unit * 1.05), palette.text, rect.width());
-    job.wrap.max_rows = 2;
+    job.wrap.max_rows = 3;
     painter.galley(rect.min, painter.layout_job(job), palette.text);
     if let Some((name, figure)) = headline {
         let row =

@@ -81,7 +81,8 @@ pub(crate) fn route_input(
             } else {
                 egui::MouseWheelUnit::Point
             },
-            delta: egui::vec2(scroll.x, scroll.y),
+            delta: egui::vec2(scroll.x, scroll.y)
+                / if scroll.unit == MouseScrollUnit::Line { 1.0 } else { scene.lens.scale },
             phase: egui::TouchPhase::Move,
             modifiers: default(),
         }));

@@ -85,6 +85,8 @@ pub(crate) fn lend(
     let zooms = wheel.read().count() + pinch.read().count() > 0;
     let taken = if zooms { pointer.position.is_none() || pointer.wheel_taken } else { viewport.pointer_taken };
     controls.enabled = !taken;
+    // Trackpads report physical pixels.
+    controls.trackpad_sensitivity = viewport.scale.recip();
     // Two fingers pan, and zoom with Cmd or Ctrl.
     let modifier_zoom = ZOOM_KEYS.into_iter().find(|key| keys.pressed(*key)).or(Some(ZOOM_KEYS[0]));
     controls.trackpad_behavior = TrackpadBehavior::BlenderLike { modifier_pan: None, modifier_zoom };
