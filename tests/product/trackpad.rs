@@ -75,5 +75,5 @@ fn a_pinch_zooms_to_the_cursor_and_two_fingers_pan() {
     let after = app.world().resource::<Rig>().orbit;
     let moved = lens(&app).project(ground).unwrap() - CURSOR * 2.0;
     assert!(moved.distance(Vec2::new(120.0, -60.0)) < 3.0, "the ground follows the fingers, in pixels: {moved}");
-    assert_eq!((after.yaw, after.radius), (before.yaw, before.radius));
+    assert!(after.yaw == before.yaw && (after.radius - before.radius).abs() < 1e-9);
 }

@@ -84,7 +84,7 @@ async fn listen(home: &Home, engine: Engine) -> Result<()> {
 }
 
 fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    // A socket's whole path must fit 104 bytes. The session's runtime folder is not used: it goes at logout.
+    // A socket's whole path must fit 104 bytes. XDG_RUNTIME_DIR is not used: it goes at logout.
     let parent = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64).unwrap_or("/tmp".into());
     tempfile::Builder::new().prefix("agent-canvas-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }

@@ -12,10 +12,11 @@ mod notices;
 mod outline;
 mod palette;
 mod perform;
-mod session;
+
 mod styles;
 mod timeline;
 mod toolbar;
+mod view;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};
@@ -42,7 +43,7 @@ impl Plugin for OverlaysPlugin {
             .add_systems(Update, (files::receive, actions::read_keys))
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(PostUpdate, perform::perform.after(EguiPostUpdateSet::EndPass).before(SceneSystems::Camera))
-            .add_systems(Last, session::keep.after(bevy::window::ExitSystems));
+            .add_systems(Last, view::keep.after(bevy::window::ExitSystems));
     }
 }
 
