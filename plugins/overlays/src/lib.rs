@@ -101,8 +101,7 @@ fn show(
     palette.show(context, &shell, asked);
 
     let pixels = |rect: egui::Rect| egui_rect_into_rect(rect * context.pixels_per_point());
-    viewport.free = pixels(free);
-    viewport.floating = floating.into_iter().map(pixels).collect();
+    (viewport.free, viewport.floating) = (pixels(free), floating.into_iter().map(pixels).collect());
     viewport.pointer_taken = in_menu;
     viewport.keyboard_taken = in_menu || context.text_edit_focused();
     Ok(())
