@@ -127,9 +127,11 @@ fn without_panic<T>(build: impl FnOnce() -> T) -> Result<T> {
     let built = std::panic::catch_unwind(std::panic::AssertUnwindSafe(build));
     std::panic::set_hook(hook);
     built.map_err(|panic| {
-        let cause = panic.downcast_ref::<String>().map_or("", |text| text.rsplit("error: ").next().unwrap_or(text));
+        let cause = panic
+            .downcast_ref::<String>()
+            .map_or("", |text| text.rsplit("error: ").next().unwrap_or(text).trim_end_matches(" })"));
         anyhow::anyhow!(
-            "the window could not be opened; check DISPLAY, and that libxkbcommon-x11 is installed ({cause})"
+            "the window could not be opened; check DISPLAY, and that libxkbcommon-x11 is installed: {cause}"
         )
     })
 }
