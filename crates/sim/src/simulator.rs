@@ -2,7 +2,7 @@ use std::{f64::consts::FRAC_PI_2, sync::Arc};
 
 use canvas_model::{Depth, Image, Pinhole, Pose};
 use canvas_spatial::navigation::{path_length, soft_spl, spl};
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec3, Mat3, Quat};
 use serde::Serialize;
 
 use crate::{
@@ -64,6 +64,8 @@ pub struct Simulator {
     episode: Episode,
     sensors: Sensors,
     pose: Pose,
+    /// The pose's rotation as Habitat rounds it. At the edge of a stair, the last bit of a step decides its height.
+    heading: Quat,
     tilt: f64,
     collided: bool,
     stopped: bool,
@@ -97,9 +99,12 @@ impl Simulator {
         if scene.snap(episode.start.position).is_none() {
             return refuse("the start is not near any floor; check the scene's up axis");
         }
+        let given = episode.start.rotation.as_quat();
         episode.start.rotation = episode.start.rotation.normalize();
+        let heading = if (given.length() - 1.0).abs() < 1e-5 { given } else { episode.start.rotation.as_quat() };
         let mut simulator = Self {
             pose: episode.start,
+            heading,
             scene,
             episode,
             sensors,
@@ -200,16 +205,20 @@ impl Simulator {
 
     fn turn(&mut self, angle: f64) {
         self.pose.rotation = (self.pose.rotation * DQuat::from_rotation_y(angle)).normalize();
+        let heading = self.heading * DQuat::from_rotation_y((angle as f32).into()).as_quat();
+        self.heading = heading / heading.length();
         // Habitat filters turns as it does steps, which puts a start that was off the navmesh onto it.
         self.walk(0.0);
     }
 
     fn walk(&mut self, metres: f64) {
-        let from = self.pose.position;
-        let aim = from + self.pose.rotation * DVec3::NEG_Z * metres;
-        let to = self.scene.navmesh.step(from.as_vec3(), aim.as_vec3()).as_dvec3();
+        let start = self.pose.position.as_vec3();
+        let aim = start - Mat3::from_quat(self.heading).z_axis * metres as f32;
+        let end = self.scene.navmesh.step(start, aim);
         // Stairs also move the end of a step, so only a shorter step is a collision.
-        self.collided = from.distance_squared(to) + 1e-5 < from.as_vec3().distance_squared(aim.as_vec3()).into();
+        self.collided = f64::from(start.distance_squared(end)) + 1e-5 < start.distance_squared(aim).into();
+        // Habitat moves to the aim and then corrects, which rounds once more.
+        let (from, to) = (self.pose.position, (aim + (end - aim)).as_dvec3());
         if to != from {
             self.pose.position = to;
             self.metrics.path_length += from.distance(to);

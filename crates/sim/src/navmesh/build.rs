@@ -5,7 +5,7 @@ use std::{error::Error, panic::AssertUnwindSafe};
 use glam::{UVec3, Vec3, Vec3A};
 use rerecast::{Aabb3d, AreaType, BuildContoursFlags, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh, TriMesh};
 
-use super::{NavMesh, Polygon, contours, polygon::winding};
+use super::{Index, NavMesh, Polygon, filters, polygon::winding, tiling, voxels};
 
 const CELL_SIZE: f32 = 0.05;
 const CELL_HEIGHT: f32 = 0.2;
@@ -20,6 +20,8 @@ const EDGE_LENGTH: u16 = 240;
 const EDGE_ERROR: f32 = 1.3;
 const CORNERS: u16 = 6;
 const DETAIL_SPACING: f32 = 6.0 * CELL_SIZE;
+/// Square metres. Habitat disables smaller polygons.
+const MIN_AREA: f32 = 1e-5;
 
 /// Metres on any axis.
 const MAX_EXTENT: f32 = 150.0;
@@ -39,13 +41,11 @@ impl NavMesh {
         check_size(&bounds, triangles.iter().map(|ids| ids.map(|id| positions[id as usize])))?;
         soup.mark_walkable_triangles(MAX_SLOPE);
         // Recast indexes with narrow integers, and a scene that overflows one must not end the program.
-        let polygons = std::panic::catch_unwind(AssertUnwindSafe(|| recast(soup, bounds)))
+        let navmesh = std::panic::catch_unwind(AssertUnwindSafe(|| recast(soup, bounds)))
             .unwrap_or_else(|_| Err("the geometry is too intricate".into()))
             .map_err(|cause| format!("no navmesh could be built: {cause}"))?;
-        if polygons.is_empty() {
-            return Err("the scene has no level square metre to stand on; check its up axis and its units".into());
-        }
-        Ok(Self { polygons: number_islands(polygons) })
+        let navmesh = navmesh.filter(|navmesh| navmesh.triangles().next().is_some());
+        navmesh.ok_or_else(|| "the scene has no level square metre to stand on; check its up axis and its units".into())
     }
 }
 
@@ -67,20 +67,32 @@ fn check_size(bounds: &Aabb3d, triangles: impl Iterator<Item = [Vec3; 3]>) -> Re
     Ok(())
 }
 
-fn recast(soup: TriMesh, aabb: Aabb3d) -> Result<Vec<Polygon>, Box<dyn Error>> {
+fn recast(soup: TriMesh, aabb: Aabb3d) -> Result<Option<NavMesh>, Box<dyn Error>> {
     let mut field = HeightfieldBuilder { aabb, cell_size: CELL_SIZE, cell_height: CELL_HEIGHT }.build()?;
     if field.width == 0 || field.height == 0 {
-        return Ok(vec![]);
+        return Ok(None);
     }
-    field.populate_from_trimesh(soup, HEIGHT, CLIMB)?;
+    voxels::rasterize(&mut field, &soup, CLIMB);
+    field.filter_low_hanging_walkable_obstacles(CLIMB);
+    filters::mark_ledges_and_low_ceilings(&mut field, HEIGHT, CLIMB);
     let mut field = field.into_compact(HEIGHT, CLIMB)?;
     field.erode_walkable_area(RADIUS);
     field.build_distance_field();
     field.build_regions(0, REGION_AREA, REGION_AREA)?;
     let contours = field.build_contours(EDGE_ERROR, EDGE_LENGTH, BuildContoursFlags::DEFAULT);
-    let outline = contours::repair(contours).into_polygon_mesh(CORNERS)?;
-    let detail = DetailNavmesh::new(&outline, &field, DETAIL_SPACING, CELL_HEIGHT)?;
-    Ok(without_slivers((0..outline.polygon_count()).map(|id| polygon(&outline, &detail, id)).collect()))
+    let outline = tiling::tile(contours, CORNERS)?;
+    let mut detail = DetailNavmesh::new(&outline, &field, DETAIL_SPACING, CELL_HEIGHT)?;
+    // Heights fall on the borders of the index's cells, so they must be rounded as in Recast, which adds in this order.
+    for vertex in &mut detail.vertices {
+        let cells = ((vertex.y - aabb.min.y) / CELL_HEIGHT).round() - 1.0;
+        vertex.y = cells * CELL_HEIGHT + (aabb.min.y + CELL_HEIGHT);
+    }
+    let points = detail
+        .meshes
+        .iter()
+        .map(|patch| &detail.vertices[patch.base_vertex_index as usize..][..patch.vertex_count as usize]);
+    let polygons = number_islands((0..outline.polygon_count()).map(|id| polygon(&outline, &detail, id)).collect());
+    Ok(Some(without_slivers(NavMesh { polygons, index: Index::new(aabb.min, CELL_SIZE, points) })))
 }
 
 fn polygon(outline: &PolygonNavmesh, detail: &DetailNavmesh, id: usize) -> Polygon {
@@ -100,24 +112,18 @@ fn polygon(outline: &PolygonNavmesh, detail: &DetailNavmesh, id: usize) -> Polyg
         None => detail.vertices[patch.base_vertex_index as usize + usize::from(index)],
     };
     let triangles = &detail.triangles[patch.base_triangle_index as usize..][..patch.triangle_count as usize];
-    let mut surface: Vec<_> = triangles.iter().map(|ids| ids.map(vertex)).collect();
-    if surface.is_empty() {
-        surface.extend(corners.windows(2).skip(1).map(|pair| [corners[0], pair[0], pair[1]]));
-    }
-    Polygon::new(corners, neighbours, surface)
+    Polygon::new(corners.clone(), neighbours, triangles.iter().map(|ids| ids.map(vertex)).collect())
 }
 
-/// Drops polygons that have no area, as Habitat does.
-fn without_slivers(mut polygons: Vec<Polygon>) -> Vec<Polygon> {
-    let has_area =
-        |polygon: &Polygon| polygon.surface.iter().map(|&[a, b, c]| winding(a, b, c).abs()).sum::<f32>() > 2e-5;
-    let mut kept = 0..;
-    let new_ids: Vec<_> = polygons.iter().map(|polygon| if has_area(polygon) { kept.next() } else { None }).collect();
-    polygons.retain(has_area);
-    for neighbour in polygons.iter_mut().flat_map(|polygon| &mut polygon.neighbours) {
-        *neighbour = neighbour.and_then(|id| new_ids[id]);
+/// Walls off the polygons that have no area. As in Habitat, what they joined still counts as one island.
+fn without_slivers(mut navmesh: NavMesh) -> NavMesh {
+    let has_area: Vec<_> = navmesh.polygons.iter().map(|polygon| polygon.area() >= MIN_AREA).collect();
+    navmesh.index.retain(|id| has_area[id]);
+    for (id, polygon) in navmesh.polygons.iter_mut().enumerate() {
+        polygon.surface.retain(|_| has_area[id]);
+        polygon.neighbours.iter_mut().for_each(|neighbour| *neighbour = neighbour.filter(|&next| has_area[next]));
     }
-    polygons
+    navmesh
 }
 
 /// Gives each polygon the id of the first one that it is connected to.

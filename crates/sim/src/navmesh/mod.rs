@@ -2,13 +2,18 @@
 
 mod build;
 mod contours;
+mod filters;
+mod index;
 mod path;
 mod polygon;
+mod tiling;
+mod voxels;
 
 use std::collections::VecDeque;
 
-use glam::{Vec3, Vec3Swizzles};
-use polygon::{Polygon, nearest_on_edge};
+use glam::Vec3;
+use index::Index;
+use polygon::{Polygon, approach};
 
 /// A point is matched with polygons no further away than this on each axis.
 const SNAP_REACH: Vec3 = Vec3::new(2.0, 4.0, 2.0);
@@ -17,6 +22,7 @@ const CLIMB: f32 = 0.2;
 
 pub struct NavMesh {
     polygons: Vec<Polygon>,
+    index: Index,
 }
 
 /// A point on the navmesh.
@@ -28,17 +34,16 @@ pub struct Spot {
 
 impl NavMesh {
     pub fn snap(&self, point: Vec3) -> Option<Spot> {
-        let within_reach = self.polygons.iter().enumerate().filter(|(_, polygon)| {
-            polygon.min.cmple(point + SNAP_REACH).all() && polygon.max.cmpge(point - SNAP_REACH).all()
-        });
-        let scored = within_reach.map(|(id, polygon)| {
-            let position = polygon.nearest(point);
+        let scored = self.index.near(point, SNAP_REACH).map(|polygon| {
             // Ground directly underfoot wins over a nearer edge, as long as it is within a step.
-            let distance = match polygon.covers(point) {
-                true => ((point.y - position.y).abs() - CLIMB).max(0.0),
-                false => point.distance(position),
+            let (position, distance_squared) = match self.polygons[polygon].ground(point) {
+                Some(ground) => (ground, ((point.y - ground.y).abs() - CLIMB).max(0.0).powi(2)),
+                None => {
+                    let nearest = self.polygons[polygon].nearest_on_rim(point);
+                    (nearest, point.distance_squared(nearest))
+                }
             };
-            (distance, Spot { position, polygon: id })
+            (distance_squared, Spot { position, polygon })
         });
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, spot)| spot)
     }
@@ -50,9 +55,9 @@ impl NavMesh {
         if self.island(start) != self.island(aim) {
             return from;
         }
-        let end = self.slide(start, to);
+        let Some(end) = self.slide(start, to) else { return from };
         let polygon = &self.polygons[end.polygon];
-        let position = end.position.with_y(polygon.height_at(end.position));
+        let position = polygon.ground(end.position).unwrap_or(end.position);
         if self.snap(position).is_some_and(|spot| self.island(spot) == self.island(start)) {
             return position;
         }
@@ -60,7 +65,7 @@ impl NavMesh {
         position + (polygon.centre() - position).normalize_or_zero() * 1e-4
     }
 
-    /// Spots with one number can be walked between.
+    /// There is no way between spots whose numbers differ.
     pub fn island(&self, spot: Spot) -> usize {
         self.polygons[spot.polygon].island
     }
@@ -71,25 +76,27 @@ impl NavMesh {
     }
 
     /// Spreads over the polygons that the step's circle touches. It ends at `to`, or else on the wall nearest to it.
-    fn slide(&self, start: Spot, to: Vec3) -> Spot {
-        let (middle, radius) = (start.position.midpoint(to), start.position.distance(to) / 2.0 + 0.001);
-        let (mut best, mut best_distance) = (start, f32::INFINITY);
+    fn slide(&self, start: Spot, to: Vec3) -> Option<Spot> {
+        let middle = start.position + (to - start.position) * 0.5;
+        let radius = start.position.distance(to) / 2.0 + 0.001;
+        let (mut best, mut best_distance) = (None, f32::INFINITY);
         let (mut seen, mut queue) = (vec![start.polygon], VecDeque::from([start.polygon]));
         while let Some(polygon) = queue.pop_front() {
             if self.polygons[polygon].covers(to) {
-                return Spot { position: to, polygon };
+                return Some(Spot { position: to, polygon });
             }
-            for (edge, neighbour) in self.polygons[polygon].edges() {
+            // The first of two equally near walls wins, and Detour begins with the closing edge.
+            let last = self.polygons[polygon].corners.len() - 1;
+            for (edge, neighbour) in [last].into_iter().chain(0..last).map(|index| self.polygons[polygon].edge(index)) {
                 match neighbour {
                     None => {
-                        let position = nearest_on_edge(edge, to);
-                        let distance = position.xz().distance_squared(to.xz());
+                        let (position, distance) = approach(edge, to);
                         if distance < best_distance {
-                            (best, best_distance) = (Spot { position, polygon }, distance);
+                            (best, best_distance) = (Some(Spot { position, polygon }), distance);
                         }
                     }
                     Some(next) => {
-                        if !seen.contains(&next) && nearest_on_edge(edge, middle).xz().distance(middle.xz()) <= radius {
+                        if !seen.contains(&next) && approach(edge, middle).1 <= radius * radius {
                             seen.push(next);
                             queue.push_back(next);
                         }

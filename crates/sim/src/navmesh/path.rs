@@ -9,7 +9,7 @@ use glam::Vec3;
 
 use super::{
     NavMesh, Spot,
-    polygon::{nearest_on_edge, winding},
+    polygon::{lies_on, winding},
 };
 
 #[derive(Clone, Copy)]
@@ -77,13 +77,12 @@ fn pull_tight(start: Vec3, gates: &[[Vec3; 2]]) -> Vec<Vec3> {
     let mut path = vec![start];
     let mut apex = start;
     // Each side of the funnel: its post, and the gate after that post's.
-    let mut sides = [(start, 0); 2];
+    let mut sides = [(start, 1); 2];
     let mut next = 0;
     while let Some(gate) = gates.get(next) {
         next += 1;
-        // A start that lies on a gate has already passed it.
-        if path.len() == 1 && next < gates.len() && lies_on(*gate, start) {
-            sides = [(start, next); 2];
+        // A start that lies on the first gate has already passed it.
+        if next == 1 && gates.len() > 1 && lies_on(*gate, start) {
             continue;
         }
         for (side, inwards) in [(1, -1.0), (0, 1.0)] {
@@ -91,7 +90,7 @@ fn pull_tight(start: Vec3, gates: &[[Vec3; 2]]) -> Vec<Vec3> {
             if winding(apex, own, post) * inwards < 0.0 {
                 continue;
             }
-            if own == apex || other.0 == apex || winding(apex, other.0, post) * inwards < 0.0 {
+            if is_same(own, apex) || winding(apex, other.0, post) * inwards < 0.0 {
                 sides[side] = (post, next);
             } else {
                 (apex, next) = other;
@@ -102,10 +101,10 @@ fn pull_tight(start: Vec3, gates: &[[Vec3; 2]]) -> Vec<Vec3> {
         }
     }
     path.extend(gates.last().map(|gate| gate[0]));
-    path.dedup();
+    path.dedup_by(|a, b| is_same(*a, *b));
     path
 }
 
-fn lies_on(gate: [Vec3; 2], point: Vec3) -> bool {
-    (nearest_on_edge(gate, point) - point).with_y(0.0).length() < 0.001
+fn is_same(a: Vec3, b: Vec3) -> bool {
+    a.distance_squared(b) < (1.0_f32 / 16384.0).powi(2)
 }

@@ -71,6 +71,18 @@ fn the_edge_of_a_stairwell_holds_the_agent() {
     assert!(simulator.collided() && position.y >= UPSTAIRS.into() && position.z > 1.2, "{position}");
 }
 
+/// The places are where Habitat's agent ends. It needs nine whole cells of 0.2 m overhead, not eight.
+#[test]
+fn a_low_beam_stops_the_agent_as_in_habitat() {
+    for (underside, end) in [(1.8, 3.15), (2.0, 0.15)] {
+        let scene = scene(&[room(2.6), vec![[[0.0, underside, 2.0], [8.0, 2.6, 3.0]]]].concat());
+        let mut simulator = start(&scene, [4.0, 0.0, 5.5], 0.0, [4.0, 0.0, 5.0]);
+        repeat(&mut simulator, Action::MoveForward, 24);
+        let position = simulator.pose().position;
+        assert!((position.z - end).abs() < 1e-4, "{position} with the beam at {underside} m");
+    }
+}
+
 #[test]
 fn sampled_episodes_stay_indoors_on_one_storey() {
     let scene = scene(&two_storeys());
