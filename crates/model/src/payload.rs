@@ -16,12 +16,6 @@ pub struct Points {
     pub intensities: Array<f32>,
 }
 
-impl Points {
-    pub fn bounds(&self) -> Option<Bounds> {
-        Bounds::around(self.positions.iter().map(|offset| self.origin + offset.as_dvec3()))
-    }
-}
-
 /// Triangles, as offsets from an f64 origin.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mesh {

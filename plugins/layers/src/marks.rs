@@ -84,7 +84,7 @@ pub(crate) fn draw(
         let to_canvas = world.to_canvas(&track.spec.key.path);
         let draw =
             LinesDraw { shows_through: if is_text { 0.9 } else { 0.0 }, ..LinesDraw::new(marks.lines.clone(), width) };
-        let rim = is_text.then(|| LinesDraw { width: width + 2.5, strength: 0.15, ..draw.clone() });
+        let rim = is_text.then(|| draw.rim());
         scene.lines.extend(rim.into_iter().chain([draw]).map(|draw| Drawn { owner: Some(entity), to_canvas, draw }));
         // Timeline marks come in crowds, and speak through their colour.
         if stage.close && !style.marks {

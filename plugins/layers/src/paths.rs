@@ -118,8 +118,7 @@ pub(crate) fn draw(
             ..LinesDraw::new(line.lines.clone(), width)
         };
         if count <= MOST_CASED {
-            // A rim in the background's colour parts the line from whatever it runs over.
-            show(LinesDraw { width: width + 2.5, strength: 0.15, ..past.clone() });
+            show(past.rim());
         }
         show(past);
     }

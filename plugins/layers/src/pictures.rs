@@ -40,6 +40,15 @@ impl Weigh for Pictured {
     }
 }
 
+/// The metres that a depth layer's colours span.
+struct Far(f32);
+
+impl Weigh for Far {
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
+    }
+}
+
 /// The picture of an image, depth or occupancy layer at `nanos`.
 pub fn follow(
     newest: &mut Newest<Pictured>,
@@ -50,13 +59,24 @@ pub fn follow(
 ) -> Option<Arc<Pictured>> {
     let row = track.until(nanos).last()?;
     let tint = if track.spec.key.kind == LayerKind::Occupancy { tint } else { Color32::WHITE };
+    let far = if track.spec.key.kind == LayerKind::Depth {
+        let first = &track.samples()[0];
+        let measure = || {
+            let first = first.clone();
+            move || Ok(Far(depth_range(&read(&first)?)))
+        };
+        let Some(far) = cache.fetch(first.address()?.id(), measure).ready() else { return newest.value.clone() };
+        far.0
+    } else {
+        0.0
+    };
     newest.follow(cache, (row.address()?.id(), tint), || {
-        let (row, first) = (row.clone(), track.samples()[0].clone());
-        move || match (read(&row)?, first) {
-            (LayerData::Image(image), _) => Picture::decode(&image).map(Pictured::of),
-            (LayerData::Depth(depth), first) => Ok(depth_picture(&depth, depth_range(&read(&first)?))),
-            (LayerData::Occupancy(map), _) => Ok(map_picture(&map, tint)),
-            (other, _) => Err(format!("a {} row is not a picture", other.kind().name())),
+        let row = row.clone();
+        move || match read(&row)? {
+            LayerData::Image(image) => Picture::decode(&image).map(Pictured::of),
+            LayerData::Depth(depth) => Ok(depth_picture(&depth, far)),
+            LayerData::Occupancy(map) => Ok(map_picture(&map, tint)),
+            other => Err(format!("a {} row is not a picture", other.kind().name())),
         }
     })
 }

@@ -175,6 +175,11 @@ pub struct LinesDraw {
 }
 
 impl LinesDraw {
+    /// Drawn first, it parts these lines from whatever they run over.
+    pub fn rim(&self) -> Self {
+        Self { width: self.width + 2.5, strength: 0.15, ..self.clone() }
+    }
+
     pub fn new(lines: Arc<Lines>, width: f32) -> Self {
         Self { range: 0..lines.segments.len(), lines, width, strength: 1.0, shows_through: 0.0 }
     }
