@@ -35,6 +35,7 @@ impl Plugin for LayersPlugin {
             paths::draw,
             marks::draw,
             poses::draw,
+            stage::wake_while_preparing,
         );
         app.add_observer(equip)
             .add_systems(PostUpdate, draw.chain().in_set(SceneSystems::Worlds))

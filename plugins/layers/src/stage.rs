@@ -1,7 +1,7 @@
 //! What all of a world's layers share in a frame: where it is cut open, and its name.
 
 use bevy::{math::DVec3, prelude::*};
-use canvas_link::{Selection, WorldRef, Worlds};
+use canvas_link::{Selection, Waker, WorldRef, Worlds};
 use canvas_model::{Cut, LayerKind};
 use canvas_render::{Clip, Scene};
 use canvas_space::{Annotations, CameraMode, Label, Rig};
@@ -86,5 +86,12 @@ pub(crate) fn set(
             let tag = Tag::Title { text: world.state.info.name.clone(), selected: selection.0 == Some(world.entity) };
             annotations.labels.push(Label { anchor, tag, owner: world.entity });
         }
+    }
+}
+
+/// The panels read [`Stage::preparing`] a frame late, and nothing else would bring that frame before the work ends.
+pub(crate) fn wake_while_preparing(stages: Query<&Stage>, waker: Res<Waker>) {
+    if stages.iter().any(|stage| stage.preparing.is_some()) {
+        waker.wake_after(std::time::Duration::from_millis(200));
     }
 }
