@@ -211,4 +211,5 @@ fn an_episode_that_is_cut_short_says_so_and_its_path_can_be_used_again() {
     std::fs::remove_file(sandbox.path("episode.mcap")).unwrap();
     sandbox.client().call(Command::StartDemo(options)).unwrap();
     assert!(sandbox.snapshot().worlds.iter().map(|known| known.id != world).eq([true]));
+    assert!(sandbox.client().call(Command::Reopen(Item::World(world))).is_err(), "it would show the new episode");
 }

@@ -48,6 +48,15 @@ impl Canvas {
         Ok(self.closed.pop().map(Closed::discard).unwrap_or_default())
     }
 
+    /// A new file has taken this path, so a world that names it, open or closed, has lost its own.
+    pub fn forget_recording(&mut self, path: &std::path::Path) -> Result<()> {
+        if let Some(stale) = self.worlds.values().find(|world| world.recording == path) {
+            self.close(Item::World(stale.id))?;
+        }
+        self.closed.retain(|closed| closed.world.as_ref().is_none_or(|world| world.recording != path));
+        Ok(())
+    }
+
     pub fn reopen(&mut self, item: &Item) -> Result<()> {
         let index = self.closed.iter().rposition(|closed| closed.item == *item);
         let Closed { world, boards, .. } =

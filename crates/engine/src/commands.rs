@@ -84,10 +84,7 @@ impl Canvas {
         let writer = Writer::create(&path, &info, &self.writer_options())?;
         let recorded_bytes = std::fs::metadata(&path)?.len();
         let path = path.canonicalize()?;
-        // The file is new, so a world that names it has lost its own.
-        if let Some(stale) = self.worlds.values().find(|world| world.recording == path) {
-            self.supersede(stale.id)?;
-        }
+        self.forget_recording(&path)?;
         self.put_world(World { status: WorldStatus::Live, recorded_bytes, ..self.draft_world(id, info, path) })?;
         self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
         self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));
