@@ -132,7 +132,10 @@ impl Board {
             let (id, most) = (&component.id, limits::CARD_ROWS);
             name("a component's id", id)?;
             require!(ids.insert(id), "board {:?} has two components with the id {id:?}", self.id);
-            require!(component.span[1] <= most, "component {id:?} is taller than the limit of {most} rows");
+            require!(
+                component.span.is_none_or(|[_, rows]| rows <= most),
+                "component {id:?} is taller than the limit of {most} rows"
+            );
         }
         Ok(())
     }

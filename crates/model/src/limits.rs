@@ -8,6 +8,8 @@ pub const POINTS_PER_ROW: usize = 1 << 20;
 pub const IMAGE_SIDE: u32 = 16_384;
 pub const PATH_BYTES: usize = 512;
 pub const COMPONENTS_PER_BOARD: usize = 500;
+/// Of lists and objects in a component's data. A layout's child or a tree's node counts once.
+pub const NESTING: usize = 32;
 pub const BOARD_COLUMNS: u32 = 48;
 pub const CARD_ROWS: u32 = 48;
 /// How far from its origin anything may lie, in metres.

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Board, Entry, LayerKey, Level, PlacedBoard, Placement, Row, UpAxis, View, World, WorldId, WorldInfo, WorldLook,
+    AgentCall, AgentReply, Board, Change, Deed, Entry, LayerKey, Level, Photo, PlacedBoard, Placement, Row, Theme,
+    UpAxis, View, World, WorldId, WorldInfo, WorldLook,
 };
 
 /// Raised with any change to the types in this file, or to those they hold.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// Something that stands on the canvas.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -104,12 +105,74 @@ pub enum Command {
         from: u64,
         to: u64,
     },
+    Agent(AgentCall),
+    /// Asks for a board by its id, or by its name among `agent`'s boards and then among all.
+    FindBoard {
+        name: String,
+        agent: String,
+    },
+    /// A person answered, submitted or confirmed something on an agent's board.
+    Tell {
+        board: String,
+        deed: Deed,
+    },
+    /// A person has seen a board as it was at this time.
+    Saw {
+        board: String,
+        updated: i64,
+    },
+    /// Swaps a board with the version that its agent last replaced.
+    Restore(String),
+    /// Says that this connection is an open window, and what its person is doing.
+    Attend(Presence),
+    /// From the windowless viewer. Answered when there is a picture to take.
+    NextShot,
+    Developed(Result<Photo, String>),
     Stop,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Presence {
+    /// The board that is faced or selected.
+    pub open_board: Option<String>,
+    /// The person is flying, following, driving or typing, so the camera is theirs.
+    pub busy: bool,
+}
+
+/// Something to look at.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sight {
+    Board { id: String, component: Option<String> },
+    World(WorldId),
+    Everything,
+}
+
+/// A picture for the windowless viewer to take.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub sight: Sight,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    pub theme: Theme,
+    /// It must show the event with this number.
+    pub after: u64,
+}
+
+/// An agent would like a person to look at something.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invitation {
+    pub agent: String,
+    pub sight: Sight,
+    /// It did not ask for the camera, so a person who is reading another board is left there.
+    pub unasked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
     Done,
+    Agent(AgentReply),
+    Board(Box<PlacedBoard>),
+    Shot(Assignment),
     World(WorldId),
     Rows(Vec<Row>),
 }
@@ -153,6 +216,11 @@ pub enum Event {
         bytes: u64,
     },
     Board(Box<PlacedBoard>),
+    Edited {
+        board: String,
+        changes: Vec<Change>,
+    },
+    Invited(Invitation),
     Closed(Item),
     Tasks(Vec<Task>),
     Recordings(Vec<PathBuf>),

@@ -1,4 +1,4 @@
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use egui::{FontData, FontDefinitions, FontFamily, FontId, epaint::text::VariationCoords};
 
@@ -31,8 +31,13 @@ pub fn filled_icons(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(FILLED_ICONS.into()))
 }
 
-/// Looks through the system's fonts, which takes too long for a frame.
+/// Looks through the system's fonts, which takes too long for a frame. Only the first call does it.
 pub fn load_system_fonts() {
+    static LOADED: Once = Once::new();
+    LOADED.call_once(find_cjk);
+}
+
+fn find_cjk() {
     let mut system = fontdb::Database::new();
     system.load_system_fonts();
     let families: Vec<_> = CJK_FAMILIES.iter().map(|name| fontdb::Family::Name(name)).collect();

@@ -1,7 +1,9 @@
-//! The look of the product, and the egui drawing of each component. Nothing here needs a GPU.
+//! The look of the product, and each kind of component: how it is read, drawn and written as Markdown.
+//! Nothing here needs a GPU.
 
 pub mod cards;
 pub mod fonts;
+pub mod kinds;
 pub mod labels;
 pub mod text;
 pub mod theme;

@@ -1,137 +1,209 @@
-//! Each kind of component is drawn by one function, from its own data or from a world's layers.
+//! A card is a component that has been read: its JSON is parsed once, off the drawing thread, into a [`Content`].
 
-mod chart;
-mod image;
-mod log;
-mod markdown;
-mod metric;
+mod export;
+pub(crate) mod fields;
+mod ruler;
+mod stage;
+mod undrawable;
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
 
-use canvas_model::{Component, Text};
-use egui::{FontId, RichText, ScrollArea, Ui, UiBuilder, scroll_area::ScrollAreaOutput, vec2};
+use canvas_model::{Component, Level, Media, Prompt};
+use egui::{FontId, Rect, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2};
 use serde_json::Value;
 
-pub use self::{image::embedded_image, metric::headline};
-use crate::{text, theme::Palette};
+use self::undrawable::Undrawable;
+pub use self::{export::*, ruler::Ruler, stage::*};
+use crate::{kinds, text, theme::Palette};
 
-type Draw = fn(&mut Ui, &Card, &mut CardState) -> Result<(), String>;
-
-const KINDS: &[(&str, Draw)] = &[
-    ("chart", chart::show),
-    ("image", image::show),
-    ("log", log::show),
-    ("markdown", markdown::show),
-    ("metric", metric::show),
-];
-
+const PADDING: Vec2 = vec2(12.0, 8.0);
 const TITLE_HEIGHT: f32 = 20.0;
 
-pub struct Card<'a> {
-    pub component: &'a Component,
-    /// One for each of the component's layers that exists.
-    pub feeds: Vec<Feed<'a>>,
+/// What one kind of component holds. Drawing it must cost what is in sight, however much it holds.
+pub trait Content: Send + Sync {
+    /// The width that it would like, out of 12 columns of 80 points.
+    fn columns(&self) -> u32;
+
+    /// With a height, it fills whatever room it is given, and scrolls by itself if it must.
+    /// Without one it flows down the page: the card measures it, and scrolls it.
+    fn height(&self, _width: f32) -> Option<f32> {
+        None
+    }
+
+    /// The height past which content that flows is scrolled.
+    fn tallest(&self) -> f32 {
+        440.0
+    }
+
+    fn show(&self, ui: &mut Ui, stage: &mut Stage);
+
+    /// All of the content as Markdown, for a reader with no display.
+    fn markdown(&self) -> String;
+
+    /// What stands for it from afar.
+    fn headline(&self, _feeds: &[Feed]) -> Option<Headline> {
+        None
+    }
 }
 
-/// A layer up to the playhead. Times are seconds from the start of its world.
-pub struct Feed<'a> {
-    pub path: &'a str,
-    pub unit: &'a str,
-    pub data: FeedData<'a>,
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Headline {
+    /// If empty, the card's title.
+    pub name: String,
+    pub figure: String,
+    pub level: Option<Level>,
 }
 
-pub enum FeedData<'a> {
-    /// `until` is where the time axis ends.
-    Series {
-        points: Vec<[f64; 2]>,
-        until: f64,
-    },
-    Lines(Vec<(f64, &'a Text)>),
-    /// `TextureId::User(0)`. For depth, `range` is the metres that the colour map spans.
-    Picture {
-        size: [u32; 2],
-        range: Option<(f32, f32)>,
-    },
-    Problem(String),
+/// What a kind may ask for while it reads its data.
+pub struct Reader<'a> {
+    media: &'a Media,
+    /// The card shows a world's layers, and its data only says how.
+    pub fed: bool,
+    depth: usize,
+    problems: Vec<String>,
+    sources: BTreeSet<String>,
 }
 
-/// What a person has done to a card. It is kept here, because one egui context paints many cards.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct CardState {
-    /// `None` until scrolled, and for a log whenever it is back at its tail.
-    pub scroll: Option<f32>,
-    /// There is more than fits, so the wheel scrolls the card and not the camera.
-    pub overflows: bool,
-    pub hidden_series: BTreeSet<String>,
-    /// A click asked for this moment. The host takes it.
-    pub seek: Option<f64>,
-}
-
-impl Card<'_> {
-    /// Fills `ui` with the title and the content. What cannot be drawn shows its data, and the reason.
-    pub fn show(&self, ui: &mut Ui, state: &mut CardState) {
-        let (component, palette) = (self.component, Palette::current(ui));
-        let mut body = ui.max_rect().shrink2(vec2(12.0, 8.0));
-        if !component.title.is_empty() {
-            let title = body.with_max_y(body.top() + TITLE_HEIGHT - 4.0);
-            text::paint_line(ui.painter(), title, &component.title, FontId::proportional(12.5), palette.muted);
-            body.min.y += TITLE_HEIGHT;
-        }
-        let ui = &mut ui.new_child(UiBuilder::new().id_salt(&component.id).max_rect(body));
-        let problem = self.feeds.iter().find_map(|feed| match &feed.data {
-            FeedData::Problem(problem) => Some(problem.clone()),
-            _ => None,
-        });
-        state.overflows = false;
-        let drawn = match (problem, KINDS.iter().find(|(kind, _)| *kind == component.kind)) {
-            (Some(problem), _) => Err(problem),
-            (None, Some((_, draw))) => draw(ui, self, state),
-            (None, None) => Err(format!("There is no component type {:?}", component.kind)),
+impl Reader<'_> {
+    /// Reads a component that lies within this one. It never fails: see [`Card::read`].
+    pub fn nested(&mut self, kind: &str, title: &str, data: &Value) -> Card {
+        self.depth += 1;
+        let content = match kinds::find(kind) {
+            _ if self.depth > canvas_model::limits::NESTING + 1 => Err("It is nested too deeply".into()),
+            Some(kind) => catch_unwind(AssertUnwindSafe(|| (kind.read)(data, self)))
+                .unwrap_or_else(|_| Err("This data could not be read".into())),
+            None => Err(format!("There is no component type {kind:?}")),
         };
-        if let Err(reason) = drawn {
-            let data: String = format!("{:#}", component.data).chars().take(4000).collect();
-            let output = scroll_area(state).show(ui, |ui| {
-                ui.colored_label(palette.warning, reason);
-                ui.label(RichText::new(data).monospace());
+        self.depth -= 1;
+        let content = content.unwrap_or_else(|reason| {
+            self.warn(match kinds::find(kind) {
+                Some(kind) => format!("{reason}. Valid data for a {}: {}", kind.name, kind.example),
+                None => format!("{reason}. The types are: {}", kinds::names().join(", ")),
             });
-            state.keep_scroll(&output, false);
+            Box::new(Undrawable::new(reason, data))
+        });
+        let own_title = data.get("title").and_then(Value::as_str).filter(|_| title.is_empty() && kind != "json");
+        Card { title: own_title.unwrap_or(title).into(), content, problems: Vec::new(), sources: BTreeSet::new() }
+    }
+
+    /// The image that `source` names, as a `data:` address, or why there is none.
+    pub fn image(&mut self, source: &str) -> Result<Arc<str>, String> {
+        if source.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
+            return Ok(source.into());
+        }
+        self.sources.insert(source.into());
+        self.media.get(source).cloned().unwrap_or_else(|| Err(format!("The image {source:?} was not fetched")))
+    }
+
+    /// Tells the agent of something that is drawn otherwise than it meant.
+    pub fn warn(&mut self, problem: String) {
+        if self.problems.len() < 8 && !self.problems.contains(&problem) {
+            self.problems.push(problem);
         }
     }
+}
 
-    fn is_fed(&self) -> bool {
-        !self.component.layers.is_empty()
+pub struct Card {
+    pub title: String,
+    content: Box<dyn Content>,
+    /// For its agent: what could not be drawn, each with a valid example.
+    pub problems: Vec<String>,
+    /// The files and addresses of the images that it names.
+    pub sources: BTreeSet<String>,
+}
+
+impl Card {
+    /// An unknown type, or data that cannot be drawn, gives a card that shows the data and the reason.
+    pub fn read(component: &Component) -> Self {
+        let fed = !component.layers.is_empty();
+        let mut reader =
+            Reader { media: &component.media, fed, depth: 0, problems: Vec::new(), sources: BTreeSet::new() };
+        let card = reader.nested(&component.kind, &component.title, &component.data);
+        Self { problems: reader.problems, sources: reader.sources, ..card }
     }
 
-    fn field(&self, key: &str) -> &Value {
-        &self.component.data[key]
+    pub fn of_prompt(prompt: &Prompt) -> Self {
+        let content = Box::new(kinds::prompt::Question::new(prompt));
+        Self { title: String::new(), content, problems: Vec::new(), sources: BTreeSet::new() }
     }
-}
 
-impl CardState {
-    fn keep_scroll<R>(&mut self, output: &ScrollAreaOutput<R>, follows_tail: bool) {
-        let end = output.content_size.y - output.inner_rect.height();
-        self.overflows = end > 1.0;
-        self.scroll = Some(output.state.offset.y).filter(|offset| !follows_tail || *offset < end - 1.0);
+    pub fn columns(&self) -> u32 {
+        self.content.columns()
     }
-}
 
-fn scroll_area(state: &CardState) -> ScrollArea {
-    ScrollArea::vertical()
-        .auto_shrink(false)
-        .animated(false)
-        .min_scrolled_height(0.0)
-        .vertical_scroll_offset(state.scroll.unwrap_or(0.0))
-}
+    pub fn headline(&self, feeds: &[Feed]) -> Option<Headline> {
+        let headline = self.content.headline(feeds)?;
+        Some(if headline.name.is_empty() { Headline { name: self.title.clone(), ..headline } } else { headline })
+    }
 
-/// Agents write numbers as strings too.
-fn as_number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
-}
+    /// The content, without the title.
+    pub fn markdown(&self) -> String {
+        self.content.markdown()
+    }
 
-fn as_text(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
+    /// Fills `ui` with the title and the content.
+    pub fn show(&self, ui: &mut Ui, stage: &mut Stage) {
+        stage.begin(ui);
+        let whole = ui.max_rect().shrink2(PADDING);
+        self.titled(ui, whole, stage, |ui, stage| {
+            let problem = stage.feeds.iter().find_map(|feed| match &feed.data {
+                FeedData::Problem(problem) => Some(problem),
+                _ => None,
+            });
+            if let Some(problem) = problem {
+                ui.colored_label(Palette::current(ui).warning, problem);
+            } else if self.content.height(ui.available_width()).is_some() {
+                self.content.show(ui, stage);
+            } else {
+                // The scroll bar lies in the padding, so it takes no width from the text.
+                let (body, room) = (ui.max_rect(), PADDING.x - 3.0);
+                let ui = &mut ui.new_child(UiBuilder::new().max_rect(body.with_max_x(body.right() + room)));
+                stage.scroll(ui, ScrollArea::vertical(), false, |ui, _, stage| {
+                    ui.set_max_width(body.width());
+                    self.content.show(ui, stage);
+                });
+            }
+        });
+    }
+
+    /// Draws it within another card, at the cursor, as wide as there is room and as tall as it likes.
+    /// `index` tells it from the others in the same `ui`.
+    pub fn show_nested(&self, ui: &mut Ui, index: usize, framed: bool, stage: &mut Stage) {
+        let (palette, padding) = (Palette::current(ui), if framed { PADDING } else { Vec2::ZERO });
+        let (corner, width) = (ui.cursor().min, (ui.available_width() - 2.0 * padding.x).max(8.0));
+        let height = self.content.height(width).map(|height| height + self.title_height());
+        let inner = Rect::from_min_size(corner + padding, vec2(width, height.unwrap_or(self.title_height())));
+        let scope = &mut ui.new_child(UiBuilder::new().id_salt(("nested", index)).max_rect(inner));
+        let bottom = self.titled(scope, inner, stage, |ui, stage| self.content.show(ui, stage));
+        let outer = inner.with_max_y(if height.is_some() { inner.bottom() } else { bottom }).expand2(padding);
+        if framed {
+            ui.painter().rect_stroke(outer, 6, (1.0, palette.border), StrokeKind::Inside);
+        }
+        ui.allocate_rect(outer, Sense::hover());
+    }
+
+    fn title_height(&self) -> f32 {
+        if self.title.is_empty() { 0.0 } else { TITLE_HEIGHT }
+    }
+
+    /// Returns where the body ended.
+    fn titled(&self, ui: &mut Ui, whole: Rect, stage: &mut Stage, body: impl FnOnce(&mut Ui, &mut Stage)) -> f32 {
+        let (font, color) = (FontId::proportional(12.5), Palette::current(ui).muted);
+        let row = whole.with_max_y(whole.top() + TITLE_HEIGHT - 4.0);
+        let words = text::line(ui.painter(), &self.title, font.clone(), color, whole.width() * 0.6).size().x;
+        let spare = (!self.title.is_empty()).then(|| row.with_min_x(row.left() + words + 12.0));
+        let outer = std::mem::replace(&mut stage.header, spare);
+        let below = whole.with_min_y((whole.top() + self.title_height()).min(whole.bottom()));
+        let layout = egui::Layout::top_down(egui::Align::Min);
+        let inner = &mut ui.new_child(UiBuilder::new().id_salt("body").max_rect(below).layout(layout));
+        body(inner, stage);
+        if let Some(left) = std::mem::replace(&mut stage.header, outer) {
+            text::paint_line(ui.painter(), row.with_max_x(left.right()), &self.title, font, color);
+        }
+        inner.min_rect().bottom()
     }
 }

@@ -1,0 +1,1 @@
+//! Runs an embed in a headless Chromium.

@@ -1,0 +1,272 @@
+//! What an agent asks of the engine, and what comes back to it. Every tool, over any wire, becomes these.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Anchor, Audience, Component, Media, PlacedBoard, Placement, Position, Prompt, Template, Theme};
+
+pub const DEFAULT_BOARD: &str = "main";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentCall {
+    pub agent: String,
+    /// One of the agent's own boards. Without it: the one that a person has open, or else `main`.
+    pub canvas: Option<String>,
+    pub act: Act,
+}
+
+/// Each is done whole or not at all. `Set`, `Add` and `Prompt` make the board if there is none.
+/// A component with an empty id is given one: `b1`, `b2` and so on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Act {
+    /// Replaces every component and the template. Gives `Components`.
+    Set {
+        title: Option<String>,
+        template: Option<Template>,
+        audience: Option<Audience>,
+        components: Vec<Component>,
+    },
+    /// Adds at the end, or replaces in place where the id is known. Gives `Components`.
+    Add {
+        board_title: Option<String>,
+        components: Vec<Component>,
+    },
+    /// Replaces in place, and refuses an unknown id. Gives `Components`.
+    Replace(Vec<Component>),
+    /// Gives `Component`: the result, if it is small and its data was patched or replaced.
+    Update(Box<Update>),
+    Remove(String),
+    /// Gives `Board`, which is `None` if there is no such board.
+    Get,
+    /// Gives `Component`.
+    GetComponent(String),
+    /// Gives `Listing`.
+    List,
+    /// Gives `Existed`.
+    Clear,
+    /// Brings back the version that the last `Set`, `Clear` or `Restore` replaced. Gives `Components`.
+    Restore,
+    /// Gives `Placed`.
+    Place(Placing),
+    Prompt(Prompt),
+    /// Takes back the prompt with this id. Gives `Existed`.
+    Withdraw(String),
+    /// Gives `Events` as soon as there are any, or none after the wait. With `canvas`, only that board's; with
+    /// `prompt`, only its answer and closes. They are lent to this connection: unless it acknowledges them before
+    /// it ends, the next reader gets them.
+    Events {
+        wait_ms: u64,
+        prompt: Option<String>,
+    },
+    Acknowledge(Vec<u64>),
+    /// Gives `Flight`.
+    FlyTo(Target),
+    /// Gives `Picture`.
+    Screenshot(ShotRequest),
+    /// Follows an agent's first write: brings the board to a person's notice, and gives `OpenWindow`. It acts once
+    /// for each agent, and again whenever `new_session` is set.
+    Summon {
+        new_session: bool,
+        has_display: bool,
+    },
+    /// Answers as soon as a window is open, or after the wait.
+    AwaitWindow {
+        wait_ms: u64,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Update {
+    pub id: String,
+    pub title: Option<String>,
+    pub data: Option<DataUpdate>,
+    /// Log lines, rows or points, in any shape that the component's kind takes.
+    pub append: Option<Value>,
+    pub media: Option<Media>,
+    pub slot: Setting<String>,
+    pub position: Setting<Position>,
+    pub anchor: Setting<Anchor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum DataUpdate {
+    Merge(Arc<Value>),
+    Replace(Arc<Value>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Setting<T> {
+    #[default]
+    Keep,
+    Clear,
+    Set(T),
+}
+
+impl<T> Setting<T> {
+    pub fn over(self, old: Option<T>) -> Option<T> {
+        match self {
+            Self::Keep => old,
+            Self::Clear => None,
+            Self::Set(new) => Some(new),
+        }
+    }
+}
+
+/// What is left out stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Placing {
+    /// Of the middle of the bottom edge, in metres.
+    pub position: Option<DVec3>,
+    /// One of the agent's boards, or else a world's name: stand at its right.
+    pub beside: Option<String>,
+    /// Degrees about the vertical.
+    pub yaw: Option<f64>,
+    /// Degrees back from upright.
+    pub lean: Option<f64>,
+    pub scale: Option<f64>,
+    pub columns: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Target {
+    /// The call's board, or one card on it.
+    Board {
+        component: Option<String>,
+    },
+    /// By name.
+    World(String),
+    Everything,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShotRequest {
+    pub target: Target,
+    /// In pixels. What is left out follows from the target's shape.
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    /// Without it, the window's.
+    pub theme: Option<Theme>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentReply {
+    /// The board that the call turned out to mean.
+    pub canvas: String,
+    /// A window is open.
+    pub watched: bool,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    Done,
+    /// Their ids, in the order given.
+    Components(Vec<String>),
+    Component(Option<Box<Component>>),
+    Board(Option<Box<PlacedBoard>>),
+    Listing {
+        boards: Vec<BoardSummary>,
+        worlds: Vec<String>,
+        most_boards: usize,
+    },
+    Existed(bool),
+    Placed {
+        placement: Placement,
+        columns: u32,
+    },
+    Events(Vec<AgentEvent>),
+    Flight(Flight),
+    Picture(Photo),
+    /// Whether the caller is to start a window.
+    OpenWindow(bool),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoardSummary {
+    pub name: String,
+    pub title: String,
+    pub audience: Audience,
+    pub components: usize,
+    pub prompts: usize,
+    /// In milliseconds since 1970.
+    pub updated: i64,
+    /// A person has looked at it since.
+    pub seen: bool,
+    /// A person is facing it now.
+    pub open: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flight {
+    Flown,
+    /// The person is using the camera, and was offered a button instead.
+    Offered,
+    NoWindow,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Photo {
+    pub size: [u32; 2],
+    #[serde(with = "serde_bytes")]
+    pub png: Vec<u8>,
+}
+
+/// Something that a person did, kept until the board's agent has read it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentEvent {
+    pub id: u64,
+    /// In milliseconds since 1970.
+    pub time: i64,
+    /// Absent when it is the window that closed.
+    pub canvas: Option<String>,
+    pub deed: Deed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Deed {
+    /// A string, or a list of them for checkboxes.
+    Answered {
+        prompt: String,
+        value: Value,
+    },
+    /// With a dispatch, the values are also among the tool's arguments, or in the context.
+    Submitted {
+        component: String,
+        values: Map<String, Value>,
+        dispatch: Option<Dispatch>,
+    },
+    Clicked {
+        component: String,
+        label: String,
+        dispatch: Dispatch,
+    },
+    ClosedBoard,
+    ClosedWindow,
+}
+
+/// What a button asks the board's agent to do. We run none of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Dispatch {
+    /// Only a name, which the agent chose.
+    Named {
+        action: String,
+        args: Value,
+    },
+    Tool {
+        tool: String,
+        args: Value,
+        request_id: Option<String>,
+    },
+    Orchestrator {
+        scope: String,
+        tools: Option<Vec<String>>,
+        context: Value,
+    },
+    Agent {
+        assignment: String,
+        context: Value,
+    },
+}

@@ -1,0 +1,124 @@
+//! A change to a board. The same value goes to the store, to the engine's memory and to each viewer, so its cost
+//! is that of the change and not of the board. Stores hold these, so what one means must never change.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Component, Media, PlacedBoard, Placement, Prompt};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    /// Replaces the component with this id, or else adds it at the end.
+    Put(Component),
+    /// As `Put`, but the data and the media stay as they are.
+    Relabel(Component),
+    Remove(String),
+    /// A JSON merge patch on a component's data.
+    Merge {
+        id: String,
+        patch: Arc<Value>,
+    },
+    Append {
+        id: String,
+        addition: Arc<Addition>,
+    },
+    Media {
+        id: String,
+        media: Media,
+    },
+    /// Replaces the prompt with this id, or else adds it.
+    Ask(Prompt),
+    Withdraw(String),
+    Title(String),
+    Columns(u32),
+    Place {
+        placement: Placement,
+        by_person: bool,
+    },
+    Updated(i64),
+    Seen(i64),
+}
+
+/// Items for the end of a list in a component's data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Addition {
+    /// A JSON pointer. If the object that it leads to lacks the list, the list is made.
+    pub list: String,
+    pub items: Vec<Value>,
+    /// Then drop all but this many of the newest.
+    pub keep: Option<usize>,
+}
+
+impl Addition {
+    pub fn apply(&self, data: &mut Value) {
+        if let Some((parent, key)) = self.list.rsplit_once('/')
+            && let Some(Value::Object(parent)) = data.pointer_mut(parent)
+            && parent.get(key).is_none_or(Value::is_null)
+        {
+            parent.insert(key.into(), Value::Array(Vec::new()));
+        }
+        if let Some(Value::Array(list)) = data.pointer_mut(&self.list) {
+            list.extend_from_slice(&self.items);
+            list.drain(..list.len().saturating_sub(self.keep.unwrap_or(usize::MAX)));
+        }
+    }
+}
+
+/// Applies a JSON merge patch (RFC 7396).
+pub fn merge(data: &mut Value, patch: &Value) {
+    json_patch::merge(data, patch);
+}
+
+impl Change {
+    /// The component whose content this changes.
+    pub fn content_of(&self) -> Option<&str> {
+        match self {
+            Self::Put(Component { id, .. }) | Self::Merge { id, .. } => Some(id),
+            Self::Append { id, .. } | Self::Media { id, .. } => Some(id),
+            _ => None,
+        }
+    }
+}
+
+impl PlacedBoard {
+    /// The engine has checked that what `change` names is there.
+    pub fn apply(&mut self, change: Change) {
+        let components = &mut self.board.components;
+        let mut edit = |id: &str, edit: &mut dyn FnMut(&mut Component)| {
+            components.iter_mut().find(|component| component.id == id).map(edit);
+        };
+        match change {
+            Change::Put(component) => match components.iter_mut().find(|known| known.id == component.id) {
+                Some(known) => *known = component,
+                None => components.push(component),
+            },
+            Change::Relabel(new) => edit(&new.id, &mut |known| {
+                let (data, media) = (std::mem::take(&mut known.data), std::mem::take(&mut known.media));
+                *known = Component { data, media, ..new.clone() };
+            }),
+            Change::Remove(id) => components.retain(|component| component.id != id),
+            Change::Merge { id, patch } => edit(&id, &mut |known| merge(Arc::make_mut(&mut known.data), &patch)),
+            Change::Append { id, addition } => edit(&id, &mut |known| addition.apply(Arc::make_mut(&mut known.data))),
+            Change::Media { id, media } => edit(&id, &mut |known| known.media.clone_from(&media)),
+            Change::Ask(prompt) => match self.prompts.iter_mut().find(|known| known.id == prompt.id) {
+                Some(known) => *known = prompt,
+                None => self.prompts.push(prompt),
+            },
+            Change::Withdraw(id) => self.prompts.retain(|prompt| prompt.id != id),
+            Change::Title(title) => self.board.title = title,
+            Change::Columns(columns) => self.board.columns = columns,
+            Change::Place { placement, by_person } => (self.placement, self.placed_by_person) = (placement, by_person),
+            Change::Updated(time) => self.updated = time,
+            Change::Seen(time) => self.seen = time,
+        }
+    }
+}
+
+impl Component {
+    /// A copy that shares no data, so that the original can still be changed in place.
+    pub fn without_content(&self) -> Self {
+        Self { data: Arc::default(), media: Media::new(), ..self.clone() }
+    }
+}

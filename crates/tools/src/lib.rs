@@ -1,0 +1,1 @@
+//! The agents' tools, over MCP, the command line and a pipe.

@@ -1,0 +1,81 @@
+//! Each kind of component is one module, and one line of [`KINDS`].
+
+mod card;
+mod chart;
+mod checklist;
+mod countdown;
+mod diagram;
+mod diff;
+mod embed;
+mod form;
+mod gauge;
+mod html;
+mod image;
+mod json;
+mod kpi;
+mod kv;
+mod layout;
+mod log;
+mod markdown;
+mod metric;
+mod progress;
+pub(crate) mod prompt;
+mod status;
+mod table;
+mod timeline;
+mod tree;
+
+use canvas_model::Addition;
+use serde_json::Value;
+
+use crate::cards::{Content, Reader};
+
+/// The error is a sentence, without its full stop, that names the field.
+pub type Read = fn(&Value, &mut Reader) -> Result<Box<dyn Content>, String>;
+/// From a component's data and an agent's `append`, what goes at the end of which lists.
+/// It costs the size of the addition and not of the data. The error shows a valid example.
+pub type Append = fn(&Value, Value) -> Result<Vec<Addition>, String>;
+
+pub struct Kind {
+    pub name: &'static str,
+    /// For agents: what it is good for, and the fields that the example leaves out.
+    pub about: &'static str,
+    /// Valid data, as JSON.
+    pub example: &'static str,
+    pub read: Read,
+    pub append: Option<Append>,
+}
+
+pub const KINDS: &[&Kind] = &[
+    &metric::KIND,
+    &kpi::KIND,
+    &table::KIND,
+    &chart::KIND,
+    &log::KIND,
+    &kv::KIND,
+    &card::KIND,
+    &status::KIND,
+    &progress::KIND,
+    &form::KIND,
+    &markdown::KIND,
+    &timeline::KIND,
+    &checklist::KIND,
+    &gauge::KIND,
+    &countdown::KIND,
+    &image::KIND,
+    &diff::KIND,
+    &tree::KIND,
+    &layout::KIND,
+    &json::KIND,
+    &diagram::KIND,
+    &html::KIND,
+    &embed::KIND,
+];
+
+pub fn find(name: &str) -> Option<&'static Kind> {
+    KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name.trim()))
+}
+
+pub fn names() -> Vec<&'static str> {
+    KINDS.iter().map(|kind| kind.name).collect()
+}

@@ -1,0 +1,4 @@
+use super::Kind;
+
+pub(super) const KIND: Kind =
+    Kind { name: "progress", about: "", example: "{}", read: |_, _| Err("Not built yet".into()), append: None };
