@@ -122,7 +122,10 @@ fn closing_keeps_recordings_and_sources_and_drops_only_our_copy() {
 #[test]
 fn recording_stops_with_a_notice_before_the_disk_is_full() {
     let sandbox = sandbox();
-    let reserve = (fs4::available_space(sandbox.path("")).unwrap() >> 20) - 200;
+    // Other programs share the disk, so the margin is wide, and a file of our own then takes it away.
+    let Some(reserve) = (fs4::available_space(sandbox.path("")).unwrap() >> 20).checked_sub(1024).filter(|mb| *mb > 4096) else {
+        return eprintln!("SKIPPED: filling the disk's margin needs 5 GB free");
+    };
     let _engine = serve(&sandbox, &[("AGENT_CANVAS_DISK_RESERVE_MB", reserve.to_string())]);
     let mut client = sandbox.client();
     let world = log_world(&mut client, named("greedy"), vec![]);
@@ -132,11 +135,13 @@ fn recording_stops_with_a_notice_before_the_disk_is_full() {
         LayerData::Image(Image { width: 2048, height: 2048, encoding: ImageEncoding::Rgb8, data: noise.into() });
     let mut log =
         || client.call(Command::Log { world, entries: vec![Entry::row("noise", Time::default(), frame.clone())] });
-    let accepted = (0..400).take_while(|_| log().is_ok()).count();
+    log().unwrap();
+    fs4::FileExt::allocate(&std::fs::File::create(sandbox.path("ballast")).unwrap(), 1024 << 20).unwrap();
+    let accepted = 1 + (0..400).take_while(|_| log().is_ok()).count();
     assert!(log().unwrap_err().to_string().contains("nearly full"));
     while !matches!(client.event().unwrap(), Event::Notice(notice) if notice.text.contains("nearly full")) {}
     let recording = Recording::open(&sandbox.snapshot().worlds[0].recording).unwrap();
-    assert!(recording.finished && accepted > 0 && recording.messages() == accepted);
+    assert_eq!((recording.finished, recording.messages()), (true, accepted));
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! The engine's state. Each change goes to the store first, then to memory, then to subscribers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 use canvas_model::*;
 use canvas_store::Store;
 use crossbeam_channel::Sender;
 
-use crate::{Handle, Home, Options, closing::Closed, recorder::Recorder, subscribers::Subscribers};
+use crate::{
+    Handle, Home, Options, closing::Closed, handle::ClientId, mail::Mail, recorder::Recorder, settings::Settings,
+    studio::Studio, subscribers::Subscribers, windows::Windows,
+};
 
 pub(crate) struct Canvas {
     pub home: Home,
@@ -16,6 +19,13 @@ pub(crate) struct Canvas {
     pub store: Store,
     pub worlds: BTreeMap<WorldId, World>,
     pub boards: BTreeMap<String, PlacedBoard>,
+    /// For each board and component that has been updated, a size that it does not exceed.
+    pub component_bytes: HashMap<(String, String), usize>,
+    pub settings: Settings,
+    pub clients: HashSet<ClientId>,
+    pub windows: Windows,
+    pub mail: Mail,
+    pub studio: Studio,
     pub view: Option<View>,
     pub tasks: BTreeMap<u32, Task>,
     pub recorders: HashMap<WorldId, Recorder>,
@@ -29,6 +39,7 @@ pub(crate) struct Canvas {
 impl Canvas {
     pub fn load(home: Home, options: Options, handle: Handle) -> Result<Self> {
         let home = Home::at(&home.path().canonicalize()?);
+        let settings = Settings::read(&home)?;
         let store = Store::open(&home.store())?;
         let mut worlds = store.worlds()?;
         for world in &mut worlds {
@@ -42,7 +53,15 @@ impl Canvas {
         // A copy that was closed, or whose import was interrupted, belongs to no world.
         let orphans = home.imports().filter(|copy| worlds.iter().all(|world| world.recording != *copy));
         orphans.for_each(|copy| _ = std::fs::remove_file(copy));
+        let mut mail = Mail::default();
+        store.events()?.into_iter().for_each(|(agent, event)| mail.add(agent, event));
         Ok(Self {
+            component_bytes: HashMap::new(),
+            settings,
+            clients: HashSet::new(),
+            windows: Windows::default(),
+            mail,
+            studio: Studio::default(),
             worlds: worlds.into_iter().map(|world| (world.id, world)).collect(),
             boards: store.boards()?.into_iter().map(|board| (board.board.id.clone(), board)).collect(),
             view: store.view()?,
@@ -84,11 +103,42 @@ impl Canvas {
         self.worlds.insert(world.id, world);
     }
 
+    /// An agent's board that is replaced is kept as the previous version.
     pub fn put_board(&mut self, board: PlacedBoard) -> Result<()> {
-        self.store.put_board(&board)?;
+        let id = &board.board.id;
+        self.store.atomically(|| self.keep_previous(id).and_then(|()| self.store.put_board(&board)))?;
+        self.component_bytes.retain(|(other, _), _| other != id);
         self.subscribers.publish(Event::Board(Box::new(board.clone())));
         self.boards.insert(board.board.id.clone(), board);
         Ok(())
+    }
+
+    pub fn keep_previous(&self, id: &str) -> canvas_store::Result<()> {
+        let old = self.boards.get(id).filter(|old| old.agent.is_some() && !old.board.components.is_empty());
+        old.map_or(Ok(()), |old| self.store.keep_previous(old))
+    }
+
+    pub fn change_board(&mut self, id: &str, changes: Vec<Change>) -> Result<()> {
+        self.board(id)?;
+        self.store.change_board(id, &changes)?;
+        self.show_changes(id, changes);
+        Ok(())
+    }
+
+    /// For changes that are in the store.
+    pub fn show_changes(&mut self, id: &str, changes: Vec<Change>) {
+        let Some(placed) = self.boards.get_mut(id) else { return };
+        for change in &changes {
+            if let Change::Put(Component { id: component, .. }) | Change::Remove(component) = change {
+                self.component_bytes.remove(&(id.into(), component.clone()));
+            }
+            placed.apply(change.clone());
+        }
+        if self.store.has_many_changes(id) {
+            // The changes are stored either way.
+            self.store.put_board(placed).unwrap_or_else(|error| tracing::error!("{error}"));
+        }
+        self.subscribers.publish(Event::Edited { board: id.into(), changes });
     }
 
     pub fn recording_grew(&mut self, id: WorldId, bytes: u64) {
@@ -137,7 +187,10 @@ impl Canvas {
         self.subscribers.publish(Event::Tasks(self.tasks.values().cloned().collect()));
     }
 
-    pub fn unsubscribe(&mut self, id: u64) {
+    pub fn forget_client(&mut self, id: ClientId) {
+        self.clients.remove(&id);
+        self.mail.forget_client(id);
+        self.forget_window(id).unwrap_or_else(|error| tracing::error!("{error}"));
         self.subscribers.remove(id);
         if self.subscribers.is_empty() {
             // Nobody is left to drive, and an episode that waits would keep the engine for ever.
@@ -148,7 +201,7 @@ impl Canvas {
     }
 
     pub fn catch_up_subscribers(&mut self) {
-        if self.subscribers.any_behind() {
+        if self.subscribers.any_due() {
             self.subscribers.catch_up(Snapshot {
                 worlds: self.worlds.values().cloned().collect(),
                 boards: self.boards.values().cloned().collect(),
@@ -160,6 +213,6 @@ impl Canvas {
     }
 
     pub fn is_needed(&self) -> bool {
-        !(self.subscribers.is_empty() && self.recorders.is_empty() && self.tasks.is_empty())
+        !(self.clients.is_empty() && self.recorders.is_empty() && self.tasks.is_empty())
     }
 }

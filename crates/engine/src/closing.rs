@@ -25,8 +25,10 @@ impl Canvas {
         };
         let mut items: Vec<_> = boards.iter().map(|placed| Item::Board(placed.board.id.clone())).collect();
         items.extend(world.as_ref().map(|world| Item::World(world.id)));
-        self.store.remove(&items)?;
-        boards.iter().for_each(|placed| _ = self.boards.remove(&placed.board.id));
+        self.remove_items(&items)?;
+        for (placed, agent) in boards.iter().filter_map(|placed| Some((placed, placed.agent.as_ref()?))) {
+            self.tell_of_close(agent, Some(placed.name().into()), Deed::ClosedBoard)?;
+        }
         if let Some(world) = &mut world {
             self.worlds.remove(&world.id);
             self.episodes.remove(&world.id);
@@ -36,9 +38,21 @@ impl Canvas {
                 (world.status, world.driver) = (WorldStatus::Stopped("it was taken off the canvas".into()), None);
             }
         }
-        items.into_iter().for_each(|item| self.subscribers.publish(Event::Closed(item)));
+
         self.closed.push(Closed { item, world, boards });
         self.forget_closed(KEPT);
+        Ok(())
+    }
+
+    /// Takes items out of the store and off the canvas. An agent's board can still be restored.
+    pub fn remove_items(&mut self, items: &[Item]) -> Result<()> {
+        let boards = || items.iter().filter_map(|item| if let Item::Board(id) = item { Some(id) } else { None });
+        self.store.atomically(|| {
+            boards().try_for_each(|id| self.keep_previous(id)).and_then(|()| self.store.remove(items))
+        })?;
+        boards().for_each(|id| _ = self.boards.remove(id));
+        self.component_bytes.retain(|(board, _), _| self.boards.contains_key(board));
+        items.iter().for_each(|item| self.subscribers.publish(Event::Closed(item.clone())));
         Ok(())
     }
 

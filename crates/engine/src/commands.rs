@@ -6,7 +6,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 use canvas_model::*;
 use canvas_recording::{Recording, Writer, WriterOptions};
 
-use crate::{arrange, canvas::Canvas, demo, handle::Respond, import, recorder::Recorder};
+use crate::{
+    arrange,
+    canvas::Canvas,
+    demo,
+    handle::{ClientId, Respond},
+    import,
+    recorder::Recorder,
+};
 
 /// The most that one query returns.
 const QUERY_ROWS: usize = 1_000_000;
@@ -17,7 +24,7 @@ pub(crate) fn outcome(result: Result<Reply>) -> Outcome {
 }
 
 impl Canvas {
-    pub fn apply(&mut self, command: Command, respond: Respond) {
+    pub fn apply(&mut self, client: ClientId, command: Command, respond: Respond) {
         let done = |result: Result<()>| result.map(|()| Reply::Done);
         let result = match command {
             Command::Log { world, entries } => match self.recorder(world) {
@@ -34,6 +41,24 @@ impl Canvas {
             },
             Command::OpenFile { path, up } => return import::start(self, path, up, respond),
             Command::StartDemo(options) => return demo::start(self, options, respond),
+            Command::Agent(call) => return self.serve_agent(client, call, respond),
+            Command::NextShot => return self.next_shot(respond),
+            Command::Developed(photo) => {
+                self.developed(photo);
+                Ok(Reply::Done)
+            }
+            Command::Attend(presence) => {
+                self.attend(client, presence);
+                Ok(Reply::Done)
+            }
+            Command::FindBoard { name, agent } => {
+                self.find_board(&name, &agent).map(|board| Reply::Board(board.clone().into()))
+            }
+            Command::Tell { board, deed } => done(self.tell(&board, deed)),
+            // The board may have been cleared meanwhile, which is no concern of the person's.
+            Command::Saw { board, .. } if !self.boards.contains_key(&board) => Ok(Reply::Done),
+            Command::Saw { board, updated } => done(self.change_board(&board, vec![Change::Seen(updated)])),
+            Command::Restore(board) => done(self.restore(&board).map(drop)),
             Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
             Command::Drive { world, control } => done(self.drive(world, control)),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
@@ -41,7 +66,7 @@ impl Canvas {
                 done(self.edit_world(id, |w| w.placement = placement))
             }
             Command::Place { item: Item::Board(id), placement } => {
-                done(self.board(&id).cloned().and_then(|board| self.put_board(PlacedBoard { placement, ..board })))
+                done(self.change_board(&id, vec![Change::Place { placement, by_person: true }]))
             }
             Command::SetLook { world, look } => done(self.edit_world(world, |world| world.look = look)),
             Command::Close(item) => done(self.close(item)),
@@ -101,7 +126,7 @@ impl Canvas {
             Some(known) => known.placement,
             None => arrange::board(self.occupied(), beside, &board),
         };
-        self.put_board(PlacedBoard { board: board.clone(), placement, world })?;
+        self.put_board(PlacedBoard { board: board.clone(), placement, world, ..Default::default() })?;
         if let Some(recorder) = world.and_then(|id| self.recorders.get(&id)) {
             let path = format!("boards/{}", crate::home::file_stem(&board.id));
             recorder.log(Entry::fixed(&path, LayerData::Board(board.into()), Style::default()).into(), Box::new(drop));
@@ -136,9 +161,15 @@ impl Canvas {
     }
 
     fn occupied(&self) -> Option<Bounds> {
+        self.occupied_by(self.boards.values())
+    }
+
+    /// Around all worlds and these boards.
+    pub fn occupied_by<'a>(&self, boards: impl IntoIterator<Item = &'a PlacedBoard>) -> Option<Bounds> {
         let worlds =
             self.worlds.values().map(|world| world.canvas_bounds().unwrap_or(arrange::room_at(world.placement)));
-        worlds.chain(self.boards.values().map(PlacedBoard::canvas_bounds)).reduce(Bounds::union)
+        let boards = boards.into_iter().map(|placed| placed.canvas_bounds(BoardLayout::rough_size(&placed.board)));
+        worlds.chain(boards).reduce(Bounds::union)
     }
 }
 

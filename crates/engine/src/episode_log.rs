@@ -111,13 +111,14 @@ pub(crate) fn beliefs(simulator: &Simulator, navigator: &Navigator) -> Vec<Entry
 }
 
 pub(crate) fn board(id: String, title: String) -> Board {
-    let card = |id: &str, kind: &str, title: &str, layers: &[&str], span, data| Component {
+    let card = |id: &str, kind: &str, title: &str, layers: &[&str], span, data: serde_json::Value| Component {
         id: id.into(),
         kind: kind.into(),
         title: title.into(),
-        data,
+        data: data.into(),
         layers: layers.iter().map(|path| path.to_string()).collect(),
-        span,
+        span: Some(span),
+        ..Default::default()
     };
     let components = vec![
         card("rgb", "image", "RGB", &["agent/camera/rgb"], [3, 6], json!({})),
@@ -129,5 +130,5 @@ pub(crate) fn board(id: String, title: String) -> Board {
         card("log", "log", "Log", &["log", "collisions"], [4, 3], json!({})),
         card("summary", "markdown", "Episode", &["summary"], [2, 3], json!({})),
     ];
-    Board { id, title, columns: 6, components }
+    Board { id, title, columns: 6, components, template: None }
 }

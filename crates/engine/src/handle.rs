@@ -15,16 +15,21 @@ use crate::{Delivery, Home, canvas::Canvas, subscribers::Sink};
 const QUEUE: usize = 256;
 const TICK: Duration = Duration::from_millis(200);
 
+pub(crate) type ClientId = u64;
 pub(crate) type Respond = Box<dyn FnOnce(Outcome) + Send>;
 /// A change that a background thread asks the engine's thread to make.
 pub(crate) type Report = Box<dyn FnOnce(&mut Canvas) + Send>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Leave after this long with no client, live world or task.
     pub idle_exit: Option<Duration>,
     /// Recording stops when fewer bytes than this are free.
     pub disk_reserve: u64,
+    /// This program, which takes screenshots when run as `photographer`.
+    pub program: Option<std::path::PathBuf>,
+    /// An agent's first write may open a window.
+    pub opens_windows: bool,
 }
 
 impl Options {
@@ -37,7 +42,7 @@ impl Options {
             }
             Err(_) => canvas_recording::DEFAULT_DISK_RESERVE,
         };
-        Ok(Self { idle_exit: None, disk_reserve })
+        Ok(Self { disk_reserve, program: std::env::current_exe().ok(), ..Self::default() })
     }
 }
 
@@ -49,29 +54,32 @@ pub struct Connection {
 
 #[derive(Clone)]
 pub struct Handle {
-    commands: Sender<(Command, Respond)>,
+    commands: Sender<(ClientId, Command, Respond)>,
     /// Unbounded, so that a thread which the engine waits for never waits for the engine.
     /// Each report answers a command, so the command queue bounds it too.
     reports: Sender<Report>,
 }
 
-/// Ends a subscription when dropped.
-pub struct Subscription(Handle, u64);
+/// One client. It keeps the engine running, and what it waits for or has borrowed is let go when it is dropped.
+pub struct Session {
+    engine: Handle,
+    id: ClientId,
+}
 
-impl Drop for Subscription {
+impl Drop for Session {
     fn drop(&mut self) {
-        let id = self.1;
-        self.0.report(move |canvas| canvas.unsubscribe(id));
+        let id = self.id;
+        self.engine.report(move |canvas| canvas.forget_client(id));
     }
 }
 
-impl Handle {
+impl Session {
     /// Waits while the queue is full. `respond` is called on one of the engine's threads, and must not block.
     pub fn submit(&self, command: Command, respond: impl FnOnce(Outcome) + Send + 'static) {
         if let Err(refusal) = command.check() {
             respond(Err(refusal.0));
-        } else if let Err(unsent) = self.commands.send((command, Box::new(respond))) {
-            (unsent.0.1)(Err(STOPPED.into()));
+        } else if let Err(unsent) = self.engine.commands.send((self.id, command, Box::new(respond))) {
+            (unsent.0.2)(Err(STOPPED.into()));
         }
     }
 
@@ -82,25 +90,36 @@ impl Handle {
     }
 
     /// `sink` gets a snapshot, then each event. It must not block.
-    pub fn subscribe(&self, sink: impl FnMut(Message) -> Delivery + Send + 'static) -> Subscription {
+    pub fn subscribe(&self, sink: impl FnMut(Message) -> Delivery + Send + 'static) {
+        let (id, sink): (ClientId, Sink) = (self.id, Box::new(sink));
+        self.engine.report(move |canvas| canvas.subscribers.add(id, sink));
+    }
+}
+
+impl Handle {
+    pub fn session(&self) -> Session {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let (id, sink): (u64, Sink) = (NEXT.fetch_add(1, Ordering::Relaxed), Box::new(sink));
-        self.report(move |canvas| canvas.subscribers.add(id, sink));
-        Subscription(self.clone(), id)
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        self.report(move |canvas| _ = canvas.clients.insert(id));
+        Session { engine: self.clone(), id }
+    }
+
+    pub fn call(&self, command: Command) -> Outcome {
+        self.session().call(command)
     }
 
     pub fn connect(&self) -> Connection {
         let (requests, incoming) = crossbeam_channel::bounded::<Request>(QUEUE);
         let (outgoing, messages) = crossbeam_channel::bounded(QUEUE);
-        let events = outgoing.clone();
-        let subscription = self.subscribe(move |message| match events.try_send(message) {
+        let (events, session) = (outgoing.clone(), self.session());
+        session.subscribe(move |message| match events.try_send(message) {
             Ok(()) => Delivery::Sent,
             Err(TrySendError::Full(_)) => Delivery::Full,
             Err(TrySendError::Disconnected(_)) => Delivery::Gone,
         });
         std::thread::spawn(move || {
             for Request { id, command } in incoming {
-                outgoing.send(Message::Outcome { id, outcome: subscription.0.call(command) }).ok();
+                outgoing.send(Message::Outcome { id, outcome: session.call(command) }).ok();
             }
         });
         Connection { requests, messages }
@@ -150,18 +169,20 @@ impl Engine {
     }
 }
 
-fn run(mut canvas: Canvas, commands: &Receiver<(Command, Respond)>, reports: &Receiver<Report>) {
+fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, reports: &Receiver<Report>) {
     let mut last_needed = Instant::now();
     while !canvas.stopping {
         select_biased! {
             recv(reports) -> report => report.into_iter().for_each(|report| report(&mut canvas)),
-            recv(commands) -> next => if let Ok((command, respond)) = next {
+            recv(commands) -> next => if let Ok((client, command, respond)) = next {
                 last_needed = Instant::now();
-                canvas.apply(command, respond);
+                canvas.apply(client, command, respond);
             },
             default(TICK) => {}
         }
         canvas.catch_up_subscribers();
+        canvas.serve_waiters();
+        canvas.run_studio();
         if canvas.is_needed() {
             last_needed = Instant::now();
         }
@@ -171,5 +192,5 @@ fn run(mut canvas: Canvas, commands: &Receiver<(Command, Respond)>, reports: &Re
     reports.try_iter().for_each(|report| report(&mut canvas));
     canvas.forget_closed(0);
     canvas.subscribers.publish(canvas_model::Event::Stopping);
-    commands.try_iter().for_each(|(_, respond)| respond(Err(STOPPED.into())));
+    commands.try_iter().for_each(|(.., respond)| respond(Err(STOPPED.into())));
 }

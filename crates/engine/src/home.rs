@@ -79,6 +79,20 @@ impl Home {
         Ok(format!("{}:{}", lock.dev(), lock.ino()))
     }
 
+    pub fn settings(&self) -> PathBuf {
+        self.0.join("settings.toml")
+    }
+
+    /// The folder whose files an agent may show, unless a person names another.
+    pub fn workspace(&self, agent: &str) -> PathBuf {
+        // A name of dots alone would climb out.
+        self.0.join("workspaces").join(if agent.trim_matches('.').is_empty() {
+            format!("_{agent}")
+        } else {
+            agent.replace('/', "_")
+        })
+    }
+
     pub fn log_file(&self) -> PathBuf {
         self.0.join("engine.log")
     }

@@ -3,6 +3,7 @@
 //! One thread owns the state. Whatever can take long (compressing, parsing, simulating) runs on other
 //! threads and reports back. Sockets are the gateway's job.
 
+mod agents;
 mod arrange;
 mod canvas;
 mod closing;
@@ -12,11 +13,16 @@ mod episode_log;
 mod handle;
 mod home;
 mod import;
+mod mail;
 mod recorder;
 mod run;
+mod settings;
+mod studio;
 mod subscribers;
+mod windows;
+mod writes;
 
-pub use handle::{Connection, Engine, Handle, Options};
+pub use handle::{Connection, Engine, Handle, Options, Session};
 pub use home::Home;
 pub use run::write_rollout;
 pub use subscribers::Delivery;

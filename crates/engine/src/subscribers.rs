@@ -1,4 +1,9 @@
+use std::time::{Duration, Instant};
+
 use canvas_model::{Event, Message, Snapshot};
+
+/// A snapshot costs the whole canvas, so one that found no room is not made again at once.
+const RETRY: Duration = Duration::from_millis(150);
 
 /// What became of a message that was offered to a subscriber.
 pub enum Delivery {
@@ -19,11 +24,13 @@ struct Subscriber {
 pub(crate) struct Subscribers {
     all: Vec<(u64, Subscriber)>,
     number: u64,
+    retry_at: Option<Instant>,
 }
 
 impl Subscribers {
     pub fn add(&mut self, id: u64, sink: Sink) {
         self.all.push((id, Subscriber { sink, behind: true }));
+        self.retry_at = None;
     }
 
     pub fn remove(&mut self, id: u64) {
@@ -34,8 +41,15 @@ impl Subscribers {
         self.all.is_empty()
     }
 
-    pub fn any_behind(&self) -> bool {
+    /// Of the last event.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Whether it is time for a snapshot.
+    pub fn any_due(&self) -> bool {
         self.all.iter().any(|(_, subscriber)| subscriber.behind)
+            && self.retry_at.is_none_or(|time| Instant::now() >= time)
     }
 
     pub fn publish(&mut self, event: Event) {
@@ -45,6 +59,7 @@ impl Subscribers {
 
     pub fn catch_up(&mut self, snapshot: Snapshot) {
         self.offer(true, Event::Snapshot(Box::new(snapshot)));
+        self.retry_at = Some(Instant::now() + RETRY);
     }
 
     fn offer(&mut self, to_those_behind: bool, event: Event) {

@@ -28,10 +28,25 @@ pub struct Client {
 impl Client {
     /// Connects to the home's engine, starting `program serve` if there is none.
     pub fn connect(home: &Home, program: &Path) -> Result<Self> {
+        Self::open(home, program, Purpose::Talk)
+    }
+
+    /// As [`Self::connect`], for one that wants no events.
+    pub fn for_calls(home: &Home, program: &Path) -> Result<Self> {
+        Self::open(home, program, Purpose::Call)
+    }
+
+    /// A function that ends this connection from another thread, and with it a call that waits.
+    pub fn breaker(&self) -> Result<impl Fn() + Send + Sync + use<>> {
+        let stream = self.stream.get_ref().try_clone()?;
+        Ok(move || _ = stream.shutdown(std::net::Shutdown::Both))
+    }
+
+    fn open(home: &Home, program: &Path, purpose: Purpose) -> Result<Self> {
         let deadline = Instant::now() + PATIENCE;
         let mut child: Option<Child> = None;
         loop {
-            if let Some((stream, version)) = greet(home, Purpose::Talk) {
+            if let Some((stream, version)) = greet(home, purpose) {
                 ensure!(
                     version == PROTOCOL_VERSION,
                     "the running engine speaks version {version} and this program {PROTOCOL_VERSION}; \
@@ -78,19 +93,35 @@ impl Client {
     }
 
     fn send(&mut self, request: &Request) -> Result<()> {
-        self.stream.get_mut().write_all(&wire::frame(request)?).context(GONE)
+        self.stream.get_mut().write_all(&wire::frame(request)?).map_err(|_| Gone::BeforeSending.into())
     }
 
     fn receive(&mut self) -> Result<Message> {
         let (mut length, mut bytes) = ([0; 4], Vec::new());
-        self.stream.read_exact(&mut length).map_err(|_| Error::msg(GONE))?;
+        self.stream.read_exact(&mut length).map_err(|_| Gone::BeforeAnswering)?;
         let length = wire::checked_length(u32::from_le_bytes(length) as usize)?;
-        (&mut self.stream).take(length).read_to_end(&mut bytes).context(GONE)?;
+        let read = (&mut self.stream).take(length).read_to_end(&mut bytes);
+        ensure!(read.is_ok_and(|read| read as u64 == length), Gone::BeforeAnswering);
         Ok(rmp_serde::from_slice(&bytes)?)
     }
 }
 
-const GONE: &str = "the engine has gone";
+/// The connection broke.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Gone {
+    /// The command was not carried out.
+    BeforeSending,
+    /// It may have been.
+    BeforeAnswering,
+}
+
+impl std::fmt::Display for Gone {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the engine has gone")
+    }
+}
+
+impl std::error::Error for Gone {}
 
 fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<UnixStream>, u32)> {
     let socket = home.socket()?;
@@ -128,7 +159,7 @@ fn spawn_engine(home: &Home, program: &Path) -> Result<Child> {
 }
 
 pub fn is_running(home: &Home) -> bool {
-    greet(home, Purpose::Talk).is_some()
+    greet(home, Purpose::Call).is_some()
 }
 
 /// Stops the home's engine, of any version, and waits until it has gone. Returns whether there was one.
@@ -202,7 +233,7 @@ fn relay(
         end.send(stopped).ok();
     });
     let mut send = |request: Request| {
-        let sent = wire::frame(&request).and_then(|bytes| stream.write_all(&bytes).context(GONE));
+        let sent = wire::frame(&request).and_then(|bytes| stream.write_all(&bytes).context(Gone::BeforeSending));
         if let Err(error) = sent {
             inbox.send(Message::Outcome { id: request.id, outcome: Err(error.to_string()) }).ok();
         }

@@ -4,5 +4,5 @@ mod client;
 mod server;
 mod wire;
 
-pub use client::{Client, attach, is_running, stop};
+pub use client::{Client, Gone, attach, is_running, stop};
 pub use server::serve;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use canvas_engine::{Delivery, Engine, Handle, Home, Options};
+use canvas_engine::{Delivery, Engine, Handle, Home, Options, Session};
 use canvas_model::{Command, Message, PROTOCOL_VERSION, Request};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -57,7 +57,7 @@ async fn listen(home: &Home, engine: Engine) -> Result<()> {
     tracing::info!("serving {}", home.path().display());
 
     let handle = engine.handle.clone();
-    let stop = || block_in_place(|| handle.submit(Command::Stop, drop));
+    let stop = || block_in_place(|| handle.session().submit(Command::Stop, drop));
     let mut stopped = tokio::task::spawn_blocking(move || engine.wait());
     let mut clients = JoinSet::new();
     let _lock = loop {
@@ -107,18 +107,20 @@ async fn converse(stream: UnixStream, owner: u32, engine: Handle) -> Result<()> 
     let (version, purpose) = wire::parse_greeting(&line).context("it sent no greeting")?;
     writer.write_all(wire::greeting(purpose).as_bytes()).await?;
     if purpose == Purpose::Stop {
-        block_in_place(|| engine.submit(Command::Stop, drop));
+        block_in_place(|| engine.session().submit(Command::Stop, drop));
         return Ok(());
     }
     ensure!(version == PROTOCOL_VERSION, "it speaks version {version}, not {PROTOCOL_VERSION}");
 
     let (outgoing, mut queue) = mpsc::channel(QUEUE);
-    let events = outgoing.clone();
-    let _subscription = engine.subscribe(move |message| match events.try_send(message) {
-        Ok(()) => Delivery::Sent,
-        Err(mpsc::error::TrySendError::Full(_)) => Delivery::Full,
-        Err(mpsc::error::TrySendError::Closed(_)) => Delivery::Gone,
-    });
+    let (events, session) = (outgoing.clone(), engine.session());
+    if purpose == Purpose::Talk {
+        session.subscribe(move |message| match events.try_send(message) {
+            Ok(()) => Delivery::Sent,
+            Err(mpsc::error::TrySendError::Full(_)) => Delivery::Full,
+            Err(mpsc::error::TrySendError::Closed(_)) => Delivery::Gone,
+        });
+    }
     let send = async {
         while let Some(message) = queue.recv().await {
             // A client may send its last commands and leave without waiting, so reading goes on.
@@ -128,11 +130,15 @@ async fn converse(stream: UnixStream, owner: u32, engine: Handle) -> Result<()> 
     };
     tokio::select! {
         sent = send => sent,
-        received = receive(reader, &engine, outgoing) => received,
+        received = receive(reader, &session, outgoing) => received,
     }
 }
 
-async fn receive(mut reader: BufReader<OwnedReadHalf>, engine: &Handle, outgoing: mpsc::Sender<Message>) -> Result<()> {
+async fn receive(
+    mut reader: BufReader<OwnedReadHalf>,
+    engine: &Session,
+    outgoing: mpsc::Sender<Message>,
+) -> Result<()> {
     while let Ok(length) = reader.read_u32_le().await {
         let mut bytes = Vec::new();
         (&mut reader).take(wire::checked_length(length as usize)?).read_to_end(&mut bytes).await?;

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec2};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Bounds, Placement, WorldId};
+use crate::{Bounds, DEFAULT_BOARD, Placement, WorldId};
 
 pub const METRES_PER_POINT: f64 = 0.004;
 /// The width of a board that an agent makes.
@@ -174,7 +174,11 @@ impl PlacedBoard {
     }
 
     pub fn title(&self) -> &str {
-        if self.board.title.is_empty() { self.name() } else { &self.board.title }
+        match &self.agent {
+            _ if !self.board.title.is_empty() => &self.board.title,
+            Some(agent) if self.name() == DEFAULT_BOARD => agent,
+            _ => self.name(),
+        }
     }
 
     /// From points on a board of this `size` (X right, Y down) to the canvas.

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use crate::{Component, STANDARD_COLUMNS, Template};
+use crate::{Board, Component, STANDARD_COLUMNS, Template};
 
 const CELL: Vec2 = Vec2::new(72.0, 28.0);
 const GAP: f32 = 8.0;
@@ -46,8 +46,7 @@ pub trait Sizes {
     fn height(&mut self, card: usize, width: f32) -> f32;
 }
 
-/// For those who have not read the cards' content.
-pub struct TypicalSizes;
+struct TypicalSizes;
 
 impl Sizes for TypicalSizes {
     fn columns(&self, _: usize) -> u32 {
@@ -64,6 +63,16 @@ fn extent(cells: u32, cell: f32) -> f32 {
 }
 
 impl BoardLayout {
+    /// The width of a board of this many columns.
+    pub fn width(columns: u32) -> f32 {
+        extent(columns.max(1), CELL.x) + 2.0 * MARGIN
+    }
+
+    /// The size of `board` if its cards are of typical sizes.
+    pub fn rough_size(board: &Board) -> Vec2 {
+        Self::of(&board.components, 0, board.columns, board.template, &mut TypicalSizes).size
+    }
+
     /// The first `prompts` cards lie above all else.
     pub fn of(
         cards: &[Component],

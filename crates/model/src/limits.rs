@@ -1,4 +1,4 @@
-//! Limits of size, each well above real use. `docs/files.md` lists them.
+//! Limits of size, each well above real use. `docs/files.md` and `docs/agents.md` list them.
 
 /// One row of a layer, encoded. Larger clouds and meshes are split over several rows.
 pub const ROW_BYTES: usize = 1 << 30;
@@ -11,7 +11,18 @@ pub const COMPONENTS_PER_BOARD: usize = 500;
 /// Of lists and objects in a component's data. A layout's child or a tree's node counts once.
 pub const NESTING: usize = 32;
 pub const BOARD_COLUMNS: u32 = 48;
+pub const NARROWEST_BOARD: u32 = 3;
 pub const CARD_ROWS: u32 = 48;
+pub const POSITION_ROW: u32 = 1000;
+pub const ID_BYTES: usize = 128;
+pub const TITLE_CHARACTERS: usize = 300;
+pub const PROMPTS_PER_BOARD: usize = 50;
+pub const PROMPT_OPTIONS: usize = 200;
+/// Of a question, or of one of its options.
+pub const QUESTION_CHARACTERS: usize = 4000;
+/// For each agent.
+pub const UNREAD_EVENTS: usize = 10_000;
+pub const SCREENSHOT_SIDE: std::ops::RangeInclusive<u32> = 64..=4096;
 /// How far from its origin anything may lie, in metres.
 pub const DISTANCE: f64 = 1e12;
 /// The latest time on a world's clock, in nanoseconds: the year 2262, counted from 1970.

@@ -136,7 +136,10 @@ impl Writer {
 
     fn try_flush(&mut self) -> Attempt<u64> {
         let rows = std::mem::take(&mut self.light_rows);
-        require_room(&self.path, self.disk_reserve, rows.iter().map(|(_, data)| data.len()).sum())?;
+        // Bulky rows are in the file already, and must not be refused for the room that they took.
+        if !rows.is_empty() {
+            require_room(&self.path, self.disk_reserve, rows.iter().map(|(_, data)| data.len()).sum())?;
+        }
         rows.iter().try_for_each(|(header, data)| self.mcap.write_to_known_channel(header, data))?;
         self.mcap.flush()?;
         Ok(self.file.metadata()?.len())

@@ -1,20 +1,36 @@
 //! What stands on the canvas, and the view, in SQLite. Only the engine opens it.
 
-use std::path::{Path, PathBuf};
+mod boards;
+mod events;
 
-use canvas_model::{Item, PlacedBoard, View, World, WorldId};
-use rusqlite::{Connection, ToSql, params};
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+use canvas_model::{Item, View, World, WorldId};
+use rusqlite::{Connection, Params, ToSql, params};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Released steps never change: add one. SQLite's `user_version` counts how many a store has had.
-const MIGRATIONS: &[M] = &[M::up(
-    "CREATE TABLE worlds (id INTEGER PRIMARY KEY, state TEXT NOT NULL) STRICT;
+const MIGRATIONS: &[M] = &[
+    M::up(
+        "CREATE TABLE worlds (id INTEGER PRIMARY KEY, state TEXT NOT NULL) STRICT;
      CREATE TABLE boards (id TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
      CREATE TABLE views (id TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
      CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
      INSERT INTO counters VALUES ('world', 0);",
-)];
+    ),
+    M::up(
+        "CREATE TABLE changes (number INTEGER PRIMARY KEY, board TEXT NOT NULL, list TEXT NOT NULL) STRICT;
+     CREATE INDEX changes_by_board ON changes (board);
+     CREATE TABLE previous_boards (id TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;
+     CREATE TABLE events (id INTEGER PRIMARY KEY, state TEXT NOT NULL) STRICT;
+     INSERT INTO counters VALUES ('event', 0);",
+    ),
+];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
@@ -29,6 +45,7 @@ type Attempt<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub struct Store {
     path: PathBuf,
     connection: Connection,
+    board_bytes: RefCell<HashMap<String, boards::Bytes>>,
 }
 
 impl Store {
@@ -45,21 +62,16 @@ impl Store {
                 other => Ok(other.map(|()| connection)?),
             }
         })?;
-        Ok(Self { path: path.into(), connection })
+        Ok(Self { path: path.into(), connection, board_bytes: RefCell::default() })
     }
 
     /// An id that no world in this store has had.
     pub fn next_world_id(&self) -> Result<WorldId> {
-        let sql = "UPDATE counters SET value = value + 1 WHERE name = 'world' RETURNING value";
-        attempt(&self.path, || Ok(WorldId(self.connection.query_row(sql, [], |row| row.get(0))?)))
+        Ok(WorldId(self.count("world")? as u32))
     }
 
     pub fn worlds(&self) -> Result<Vec<World>> {
         self.all("worlds")
-    }
-
-    pub fn boards(&self) -> Result<Vec<PlacedBoard>> {
-        self.all("boards")
     }
 
     pub fn view(&self) -> Result<Option<View>> {
@@ -67,29 +79,41 @@ impl Store {
     }
 
     pub fn put_world(&self, world: &World) -> Result<()> {
-        self.put("worlds", world.id.0, world)
-    }
-
-    pub fn put_board(&self, board: &PlacedBoard) -> Result<()> {
-        self.put("boards", &board.board.id, board)
+        self.put("worlds", world.id.0, world).map(drop)
     }
 
     pub fn put_view(&self, view: &View) -> Result<()> {
-        self.put("views", "main", view)
+        self.put("views", "main", view).map(drop)
     }
 
     /// Removes all of `items`, or none.
-    pub fn remove(&mut self, items: &[Item]) -> Result<()> {
-        attempt(&self.path, || {
-            let transaction = self.connection.transaction()?;
-            for item in items {
-                match item {
-                    Item::World(id) => transaction.execute("DELETE FROM worlds WHERE id = ?1", [id.0])?,
-                    Item::Board(id) => transaction.execute("DELETE FROM boards WHERE id = ?1", [id])?,
-                };
-            }
-            Ok(transaction.commit()?)
+    pub fn remove(&self, items: &[Item]) -> Result<()> {
+        self.atomically(|| {
+            items.iter().try_for_each(|item| match item {
+                Item::World(id) => self.execute("DELETE FROM worlds WHERE id = ?1", [id.0]),
+                Item::Board(id) => self.remove_board(id),
+            })
         })
+    }
+
+    /// Stores all that `work` writes, or none of it.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.connection.is_autocommit() {
+            return work();
+        }
+        let transaction = attempt(&self.path, || Ok(self.connection.unchecked_transaction()?))?;
+        let result = work()?;
+        attempt(&self.path, || Ok(transaction.commit()?))?;
+        Ok(result)
+    }
+
+    fn count(&self, counter: &str) -> Result<i64> {
+        let sql = "UPDATE counters SET value = value + 1 WHERE name = ?1 RETURNING value";
+        attempt(&self.path, || Ok(self.connection.query_row(sql, [counter], |row| row.get(0))?))
+    }
+
+    fn execute(&self, sql: &str, values: impl Params) -> Result<()> {
+        attempt(&self.path, || Ok(self.connection.prepare_cached(sql)?.execute(values).map(drop)?))
     }
 
     fn all<T: DeserializeOwned>(&self, table: &'static str) -> Result<Vec<T>> {
@@ -100,11 +124,13 @@ impl Store {
         })
     }
 
-    fn put(&self, table: &'static str, id: impl ToSql, state: &impl Serialize) -> Result<()> {
+    /// Returns the bytes written.
+    fn put(&self, table: &'static str, id: impl ToSql, state: &impl Serialize) -> Result<usize> {
         attempt(&self.path, || {
             let sql = format!("INSERT INTO {table} VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET state = ?2");
-            self.connection.prepare_cached(&sql)?.execute(params![id, serde_json::to_string(state)?])?;
-            Ok(())
+            let state = serde_json::to_string(state)?;
+            self.connection.prepare_cached(&sql)?.execute(params![id, state])?;
+            Ok(state.len())
         })
     }
 }
@@ -115,7 +141,7 @@ fn attempt<T>(path: &Path, work: impl FnOnce() -> Attempt<T>) -> Result<T> {
 
 #[cfg(test)]
 mod tests {
-    use canvas_model::{Board, Placement, Theme};
+    use canvas_model::{Board, PlacedBoard, Placement, Theme};
 
     use super::*;
 
@@ -123,8 +149,12 @@ mod tests {
     fn state_and_ids_outlast_reopening() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.sqlite");
-        let board = Board { id: "it's; DROP".into(), title: "T".into(), columns: 2, components: vec![] };
-        let board = PlacedBoard { board, placement: Placement { scale: 0.1 + 0.2, ..Default::default() }, world: None };
+        let board = Board { id: "it's; DROP".into(), title: "T".into(), columns: 2, ..Default::default() };
+        let board = PlacedBoard {
+            board,
+            placement: Placement { scale: 0.1 + 0.2, ..Default::default() },
+            ..Default::default()
+        };
         let view = View { theme: Theme::Light, playheads: [(3, 1 << 60)].into(), ..Default::default() };
         let store = Store::open(&path).unwrap();
         store.put_board(&board).unwrap();
@@ -132,7 +162,7 @@ mod tests {
         let first = store.next_world_id().unwrap();
         drop(store);
 
-        let mut store = Store::open(&path).unwrap();
+        let store = Store::open(&path).unwrap();
         assert_eq!((store.boards().unwrap(), store.view().unwrap()), (vec![board.clone()], Some(view)));
         assert!(store.next_world_id().unwrap() > first);
         store.remove(&[Item::Board(board.board.id)]).unwrap();

@@ -24,6 +24,8 @@ macro_rules! require {
     };
 }
 
+mod agent;
+
 impl Command {
     pub fn check(&self) -> Checked {
         match self {
@@ -36,6 +38,7 @@ impl Command {
                 look.styles.values().try_for_each(Style::check)
             }
             Self::SaveView(view) => view.check(),
+            Self::Agent(call) => call.check(),
             _ => Ok(()),
         }
     }
@@ -149,7 +152,7 @@ impl Pose {
 }
 
 impl Placement {
-    fn check(&self) -> Checked {
+    pub fn check(&self) -> Checked {
         require!((1e-6..=1e6).contains(&self.scale), "the scale must be between a millionth and a million");
         Pose { position: self.position, rotation: self.rotation }.check()
     }

@@ -1,0 +1,194 @@
+//! Routes an agent's call, and answers those that only read or arrange.
+
+use anyhow::{Context, Result, bail, ensure};
+use canvas_model::*;
+use glam::{DQuat, EulerRot};
+
+use crate::{
+    arrange,
+    canvas::Canvas,
+    commands::outcome,
+    handle::{ClientId, Respond},
+};
+
+/// Whose call it is, and the board that it means.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub agent: String,
+    pub canvas: String,
+    /// The call named the board.
+    pub named: bool,
+}
+
+impl Caller {
+    pub fn board_id(&self) -> String {
+        Board::id_of(&self.agent, &self.canvas)
+    }
+}
+
+/// For an error: the first few of `names`.
+pub(crate) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.take(21).map(|name| format!("{name:?}")).collect();
+    match names.len() {
+        0 => "there are none".into(),
+        21 => format!("there are {} and more", names[..20].join(", ")),
+        _ => format!("there are {}", names.join(", ")),
+    }
+}
+
+impl Canvas {
+    pub fn serve_agent(&mut self, client: ClientId, AgentCall { agent, canvas, act }: AgentCall, respond: Respond) {
+        let named = canvas.is_some();
+        let canvas = canvas.unwrap_or_else(|| self.default_board(&agent, &act));
+        let caller = Caller { agent, canvas, named };
+        let done = |result: Result<()>| result.map(|()| Body::Done);
+        let body = match act {
+            Act::Events { wait_ms, prompt } => return self.await_events(client, caller, prompt, wait_ms, respond),
+            Act::AwaitWindow { wait_ms } => return self.await_window(client, caller, wait_ms, respond),
+            Act::Screenshot(request) => return self.order_shot(caller, request, respond),
+            Act::Set { title, template, audience, components } => {
+                self.set_components(&caller, title, template, audience, components).map(Body::Components)
+            }
+            Act::Add { board_title, components } => self.add(&caller, board_title, components).map(Body::Components),
+            Act::Replace(components) => self.replace(&caller, components).map(Body::Components),
+            Act::Update(update) => self.update(&caller, *update).map(Body::Component),
+            Act::Remove(id) => done(self.remove(&caller, id)),
+            Act::Get => Ok(Body::Board(self.boards.get(&caller.board_id()).cloned().map(Box::new))),
+            Act::GetComponent(id) => self.component(&caller, &id).map(|one| Body::Component(Some(one.clone().into()))),
+            Act::List => Ok(self.listing(&caller.agent)),
+            Act::Clear => self.clear(&caller).map(Body::Existed),
+            Act::Restore => self.restore(&caller.board_id()).map(Body::Components),
+            Act::Place(placing) => self.place(&caller, placing),
+            Act::Prompt(prompt) => done(self.ask(&caller, prompt)),
+            Act::Withdraw(id) => self.withdraw(&caller, id).map(Body::Existed),
+            Act::Acknowledge(ids) => done(self.acknowledge(&caller.agent, ids)),
+            Act::FlyTo(target) => self.fly_to(&caller, target).map(Body::Flight),
+            Act::Summon { new_session, has_display } => Ok(self.summon(&caller, new_session, has_display)),
+        };
+        self.answer(caller, body, respond);
+    }
+
+    pub fn answer(&self, caller: Caller, body: Result<Body>, respond: Respond) {
+        let watched = self.windows.is_any_open();
+        respond(outcome(body.map(|body| Reply::Agent(AgentReply { canvas: caller.canvas, watched, body }))));
+    }
+
+    /// The board that a person has open, or else `main`. A component that only one other board has is looked for
+    /// there, because the person may have moved on since it was pushed.
+    fn default_board(&self, agent: &str, act: &Act) -> String {
+        let open = self.windows.open_boards().filter_map(|id| self.boards.get(id));
+        let usual = open.filter(|board| board.agent.as_deref() == Some(agent)).map(PlacedBoard::name).next();
+        let usual = usual.unwrap_or(DEFAULT_BOARD);
+        let holds = |placed: &&PlacedBoard| match act {
+            Act::Update(update) => placed.board.component(&update.id).is_some(),
+            Act::Remove(id) | Act::GetComponent(id) => placed.board.component(id).is_some(),
+            Act::FlyTo(Target::Board { component: Some(id) }) => placed.board.component(id).is_some(),
+            Act::Screenshot(ShotRequest { target: Target::Board { component: Some(id) }, .. }) => {
+                placed.board.component(id).is_some()
+            }
+            _ => false,
+        };
+        if self.boards.get(&Board::id_of(agent, usual)).as_ref().is_some_and(holds) {
+            return usual.into();
+        }
+        let holders: Vec<_> = self.boards_of(agent).filter(holds).take(2).collect();
+        if let [only] = holders[..] { only.name().into() } else { usual.into() }
+    }
+
+    pub fn boards_of<'a>(&'a self, agent: &str) -> impl Iterator<Item = &'a PlacedBoard> + use<'a> {
+        let prefix = Board::id_of(agent, "");
+        let theirs = self.boards.range(prefix.clone()..).take_while(move |(id, _)| id.starts_with(&prefix));
+        theirs.map(|(_, board)| board)
+    }
+
+    pub fn own_board(&self, caller: &Caller) -> Result<&PlacedBoard> {
+        self.boards.get(&caller.board_id()).with_context(|| {
+            let known = listed(self.boards_of(&caller.agent).map(PlacedBoard::name));
+            format!("canvas_id: this agent has no board {:?}; {known}", caller.canvas)
+        })
+    }
+
+    pub fn component(&self, caller: &Caller, id: &str) -> Result<&Component> {
+        let board = self.boards.get(&caller.board_id()).map(|placed| &placed.board);
+        board.and_then(|board| board.component(id)).with_context(|| match self.own_board(caller) {
+            Ok(placed) => {
+                let known = listed(placed.board.components.iter().map(|component| component.id.as_str()));
+                format!("board {:?} has no component with the id {id:?}; {known}", caller.canvas)
+            }
+            Err(error) => format!("there is no component with the id {id:?}: {error}"),
+        })
+    }
+
+    /// The newest of that name.
+    pub fn world_named(&self, name: &str) -> Result<&World> {
+        self.worlds.values().rfind(|world| world.info.name == name).with_context(|| {
+            format!(
+                "there is no world {name:?}; {}",
+                listed(self.worlds.values().map(|world| world.info.name.as_str()))
+            )
+        })
+    }
+
+    pub fn find_board(&self, name: &str, agent: &str) -> Result<&PlacedBoard> {
+        if let Some(board) = self.boards.get(&Board::id_of(agent, name)).or(self.boards.get(name)) {
+            return Ok(board);
+        }
+        let named: Vec<_> = self.boards.values().filter(|board| board.name() == name).collect();
+        match named[..] {
+            [only] => Ok(only),
+            [] => bail!("there is no board {name:?}; {}", listed(self.boards.keys().map(String::as_str))),
+            _ => bail!(
+                "several agents have a board {name:?}, so give a whole id; {}",
+                listed(named.iter().map(|placed| placed.board.id.as_str()))
+            ),
+        }
+    }
+
+    fn listing(&self, agent: &str) -> Body {
+        let summary = |placed: &PlacedBoard| BoardSummary {
+            name: placed.name().into(),
+            title: placed.board.title.clone(),
+            audience: placed.audience,
+            components: placed.board.components.len(),
+            prompts: placed.prompts.len(),
+            updated: placed.updated,
+            seen: placed.seen >= placed.updated,
+            open: self.windows.open_boards().any(|id| *id == placed.board.id),
+        };
+        Body::Listing {
+            boards: self.boards_of(agent).map(summary).collect(),
+            worlds: self.worlds.values().map(|world| world.info.name.clone()).collect(),
+            most_boards: self.settings.limits.boards_per_agent,
+        }
+    }
+
+    fn place(&mut self, caller: &Caller, placing: Placing) -> Result<Body> {
+        let placed = self.own_board(caller)?;
+        let (mut placement, columns) = (placed.placement, placing.columns.unwrap_or(placed.board.columns));
+        placement.scale = placing.scale.unwrap_or(placement.scale);
+        if let Some(name) = &placing.beside {
+            placement = match self.boards.get(&Board::id_of(&caller.agent, name)) {
+                Some(other) => arrange::beside_board(other, columns, placement.scale),
+                None => {
+                    let world = self.world_named(name).context("beside: it is none of this agent's boards")?;
+                    arrange::beside_world(world, columns, placement)
+                }
+            };
+        }
+        placement.position = placing.position.unwrap_or(placement.position);
+        if placing.yaw.is_some() || placing.lean.is_some() {
+            let (yaw, pitch, _) = placement.rotation.to_euler(EulerRot::YXZ);
+            let (yaw, lean) = (placing.yaw.map_or(yaw, f64::to_radians), placing.lean.map_or(-pitch, f64::to_radians));
+            placement.rotation = DQuat::from_euler(EulerRot::YXZ, yaw, -lean, 0.0);
+        }
+        placement.check()?;
+        let by_person = placed.placed_by_person;
+        ensure!(
+            !by_person || placement == placed.placement,
+            "a person has placed board {:?}, so it stays",
+            caller.canvas
+        );
+        self.change_board(&caller.board_id(), vec![Change::Place { placement, by_person }, Change::Columns(columns)])?;
+        Ok(Body::Placed { placement, columns })
+    }
+}

@@ -1,0 +1,49 @@
+//! The home's `settings.toml`.
+
+use anyhow::{Context, Result};
+use canvas_model::limits;
+use serde::Deserialize;
+
+use crate::Home;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub limits: Limits,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Limits {
+    pub components_per_board: usize,
+    pub boards_per_agent: usize,
+    /// As JSON, with its images.
+    pub component_mb: u16,
+    /// All boards together, which a viewer gets in one message.
+    pub canvas_mb: u16,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            components_per_board: limits::COMPONENTS_PER_BOARD,
+            boards_per_agent: 100,
+            component_mb: 64,
+            canvas_mb: 1024,
+        }
+    }
+}
+
+impl Settings {
+    pub fn read(home: &Home) -> Result<Self> {
+        let path = home.settings();
+        let text = match std::fs::read_to_string(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
+            text => text.with_context(|| path.display().to_string())?,
+        };
+        toml::from_str(&text).map_err(|error| {
+            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            anyhow::anyhow!("{}: line {line}: {}", path.display(), error.message())
+        })
+    }
+}
