@@ -1,122 +1,156 @@
-//! A viewer with no window, which takes one picture.
+//! A viewer with no window, which takes pictures.
 
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, ensure};
 use bevy::{
-    app::PluginsState, prelude::*, render::pipelined_rendering::PipelinedRenderingPlugin, window::ExitCondition,
-    winit::WinitPlugin,
+    app::PluginsState, ecs::system::SystemState, prelude::*, render::pipelined_rendering::PipelinedRenderingPlugin,
+    window::ExitCondition, winit::WinitPlugin,
 };
 use canvas_engine::Connection;
 use canvas_link::{Directory, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Waker, WorldState};
-use canvas_model::{Item, Level, Theme};
+use canvas_model::{Level, Sight, Theme, limits};
 use canvas_render::Capture;
-use canvas_space::{CameraMove, Viewport};
+use canvas_space::{CameraMove, Items, Viewport};
 use crossbeam_channel::Receiver;
 
 /// A picture taller than this has its text and lines scaled up with it.
 const LOGICAL_HEIGHT: f32 = 720.0;
+const USUAL_SIZE: Vec2 = Vec2::new(1280.0, 720.0);
+/// For a board or a card whose picture has no given size.
+const PIXELS_PER_POINT: f32 = 1.4;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Framing {
+    #[default]
     Fit,
     Top,
     Follow,
 }
 
+#[derive(Default)]
 pub struct Shot {
-    pub size: UVec2,
+    /// What is left out follows from the shape of what is shown.
+    pub width: Option<u32>,
+    pub height: Option<u32>,
     /// Seconds from each world's start.
     pub at: Option<f64>,
+    /// Without one, `framing` says how all is shown.
+    pub sight: Option<Sight>,
     pub framing: Framing,
-    pub board: Option<String>,
     pub clean: bool,
     pub theme: Theme,
     /// A world that cannot be read is left out with a warning, and is no failure.
     pub draws_what_it_can: bool,
+    /// The number of an event that the picture must include.
+    pub after: u64,
 }
 
-pub fn take(connection: Connection, shot: &Shot) -> Result<image::RgbaImage> {
-    let fonts = std::thread::spawn(canvas_widgets::fonts::load_system_fonts);
-    let (waker, (woken, wakes)) = (Waker::default(), crossbeam_channel::bounded(1));
-    waker.connect(move || _ = woken.try_send(()));
-    let link = Link::new(connection.requests, connection.messages.into_iter(), 0, waker.clone());
-    let windowless = WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
-    let scale = (shot.size.min_element() as f32 / LOGICAL_HEIGHT).max(1.0);
-    let viewport = Viewport { clean: shot.clean && shot.board.is_none(), ..Viewport::new(shot.size, scale, true) };
-    // Without pipelining, the picture is there when `update` returns.
-    let bevy = DefaultPlugins.set(windowless).disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>();
-    let mut app = super::assemble(bevy, link, waker, viewport)?;
-    super::run_systems_on_one_thread(&mut app);
-    while app.plugins_state() == PluginsState::Adding {
-        std::thread::yield_now();
-    }
-    app.finish();
-    app.cleanup();
-    fonts.join().ok();
+pub struct Viewer {
+    app: App,
+    wakes: Receiver<()>,
+}
 
-    let has_read_worlds = |app: &mut App| {
-        let ecs = app.world_mut();
-        ecs.resource::<EngineState>().known && ecs.query::<&Layers>().iter(ecs).all(|layers| layers.loaded)
-    };
-    run_until(&mut app, &wakes, has_read_worlds)?;
-    let ecs = app.world_mut();
-    ensure!(ecs.resource::<Directory>().entities().next().is_some(), "the canvas is empty; name a file to draw");
-    ecs.resource_mut::<Preferences>().theme = shot.theme;
-    // This also holds a live world still, which would otherwise never settle.
-    for (layers, mut playhead) in ecs.query::<(&Layers, &mut Playhead)>().iter_mut(ecs) {
-        playhead.seek(shot.at.map_or(layers.time_range.unwrap_or_default().1, |seconds| layers.nanos(seconds)));
+impl Viewer {
+    pub fn new(connection: Connection) -> Result<Self> {
+        let fonts = std::thread::spawn(canvas_widgets::fonts::load_system_fonts);
+        let (waker, (woken, wakes)) = (Waker::default(), crossbeam_channel::bounded(1));
+        waker.connect(move || _ = woken.try_send(()));
+        let link = Link::new(connection.requests, connection.messages.into_iter(), 0, waker.clone());
+        let windowless = WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
+        // Without pipelining, the picture is there when `update` returns.
+        let bevy = DefaultPlugins.set(windowless).disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>();
+        let mut app = super::assemble(bevy, link, waker, Viewport::new(USUAL_SIZE.as_uvec2(), 1.0, true))?;
+        super::run_systems_on_one_thread(&mut app);
+        while app.plugins_state() == PluginsState::Adding {
+            std::thread::yield_now();
+        }
+        app.finish();
+        app.cleanup();
+        fonts.join().ok();
+        Ok(Self { app, wakes })
     }
-    let flight = flight(ecs, shot)?;
-    // Twice: a world of unknown extent can be framed only once it has been drawn.
-    for _ in 0..2 {
-        app.world_mut().write_message(flight);
-        let mut calm = 0;
-        run_until(&mut app, &wakes, |app| {
-            calm = if app.world().resource::<Pace>().is_settled() { calm + 1 } else { 0 };
-            calm == 2
+
+    pub fn take(&mut self, shot: &Shot) -> Result<image::RgbaImage> {
+        self.app.world_mut().resource_mut::<Link>().paused = false;
+        self.run_until(|ecs| {
+            let engine = ecs.resource::<EngineState>();
+            let is_current = engine.known && engine.number >= shot.after;
+            ecs.resource_mut::<Pace>().waiting = true;
+            is_current && ecs.query::<&Layers>().iter(ecs).all(|layers| layers.loaded)
         })?;
+        let ecs = self.app.world_mut();
+        ensure!(ecs.resource::<Directory>().entities().next().is_some(), "the canvas is empty; name a file to draw");
+        ecs.resource_mut::<Preferences>().theme = shot.theme;
+        // These hold a live world and a streaming board still, which would otherwise never settle.
+        ecs.resource_mut::<Link>().paused = true;
+        for (layers, mut playhead) in ecs.query::<(&Layers, &mut Playhead)>().iter_mut(ecs) {
+            playhead.seek(shot.at.map_or(layers.time_range.unwrap_or_default().1, |seconds| layers.nanos(seconds)));
+        }
+        // Twice: a world of unknown extent can be framed only once it has been drawn, and a board once it has narrowed.
+        for _ in 0..2 {
+            aim(self.app.world_mut(), shot)?;
+            let mut calm = 0;
+            self.run_until(|ecs| {
+                calm = if ecs.resource::<Pace>().is_settled() { calm + 1 } else { 0 };
+                calm == 2
+            })?;
+        }
+        let notices = std::mem::take(&mut self.app.world_mut().resource_mut::<Notices>().0);
+        for failure in notices.iter().filter(|notice| notice.level == Level::Error) {
+            ensure!(shot.draws_what_it_can, "{}", failure.text);
+            tracing::warn!("{}", failure.text);
+        }
+        let (sender, picture) = crossbeam_channel::bounded(1);
+        self.app.insert_resource(Capture(sender)).update();
+        picture.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg)
     }
-    for failure in app.world().resource::<Notices>().0.iter().filter(|notice| notice.level == Level::Error) {
-        ensure!(shot.draws_what_it_can, "{}", failure.text);
-        tracing::warn!("{}", failure.text);
+
+    fn run_until(&mut self, mut done: impl FnMut(&mut World) -> bool) -> Result<()> {
+        loop {
+            self.app.update();
+            ensure!(self.app.should_exit().is_none(), "the graphics adapter failed");
+            if done(self.app.world_mut()) {
+                return Ok(());
+            }
+            let pace = self.app.world().resource::<Pace>();
+            if pace.waiting && !pace.moving {
+                self.wakes.recv_timeout(Duration::from_millis(100)).ok();
+            }
+        }
     }
-    let (sender, picture) = crossbeam_channel::bounded(1);
-    app.insert_resource(Capture(sender)).update();
-    picture.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg)
 }
 
-fn flight(ecs: &mut World, shot: &Shot) -> Result<CameraMove> {
-    if let Some(id) = &shot.board {
-        let board = ecs.resource::<Directory>().get(&Item::Board(id.clone()));
-        return board.map(CameraMove::Focus).with_context(|| format!("there is no board {id:?}"));
-    }
-    Ok(match shot.framing {
-        Framing::Fit => CameraMove::FitAll,
-        Framing::Top => CameraMove::Top,
-        Framing::Follow => {
-            let with_agent = ecs
-                .query::<&WorldState>()
-                .iter(ecs)
-                .filter(|world| world.info.agent.is_some())
-                .map(|world| world.id)
-                .max();
+/// Sizes the picture, and points the camera.
+fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
+    let mut worlds = ecs.query::<&WorldState>();
+    let with_agent = worlds.iter(ecs).filter(|world| world.info.agent.is_some()).map(|world| world.id).max();
+    let mut state = SystemState::<Items>::new(ecs);
+    let items = state.get(ecs)?;
+    let flight = match (&shot.sight, shot.framing) {
+        (Some(sight), _) => items.flight_to(sight).context("what was to be drawn has left the canvas")?,
+        (None, Framing::Fit) => CameraMove::FitAll,
+        (None, Framing::Top) => CameraMove::Top,
+        (None, Framing::Follow) => {
             CameraMove::Follow(with_agent.context("--view follow needs an agent, and there is none")?)
         }
-    })
-}
-
-fn run_until(app: &mut App, wakes: &Receiver<()>, mut done: impl FnMut(&mut App) -> bool) -> Result<()> {
-    loop {
-        app.update();
-
-        ensure!(app.should_exit().is_none(), "the graphics adapter failed");
-        if done(app) {
-            return Ok(());
-        }
-        let pace = app.world().resource::<Pace>();
-        if pace.waiting && !pace.moving {
-            wakes.recv_timeout(Duration::from_millis(100)).ok();
-        }
-    }
+    };
+    let page = if let CameraMove::Focus(entity) = flight { items.slot_of(entity) } else { None };
+    let shape = page.map_or(USUAL_SIZE, |(_, slot)| slot.size * PIXELS_PER_POINT);
+    let (least, most) = (*limits::SCREENSHOT_SIDE.start() as f32, *limits::SCREENSHOT_SIDE.end() as f32);
+    let size = match (shot.width.map(|side| side as f32), shot.height.map(|side| side as f32)) {
+        (Some(width), Some(height)) => Vec2::new(width, height),
+        (Some(width), None) => Vec2::new(width, (width * shape.y / shape.x).clamp(least, most)),
+        (None, Some(height)) => Vec2::new((height * shape.x / shape.y).clamp(least, most), height),
+        (None, None) => (shape * (most / shape.max_element()).min(1.0)).max(Vec2::splat(least)),
+    };
+    let scale = (size.min_element() / LOGICAL_HEIGHT).max(1.0);
+    let narrows = shot.width.is_some() && matches!(shot.sight, Some(Sight::Board { component: None, .. }));
+    ecs.insert_resource(Viewport {
+        clean: shot.clean && page.is_none(),
+        narrows,
+        ..Viewport::new(size.round().as_uvec2(), scale, true)
+    });
+    ecs.write_message(flight);
+    Ok(())
 }

@@ -14,7 +14,7 @@ use bevy::{
 };
 use canvas_engine::{Connection, Home};
 use canvas_link::{Link, Waker};
-use canvas_model::{Command, DemoOptions, Event, Message, Request};
+use canvas_model::{Command, DemoOptions, Event, Invitation, Message, Request, Sight};
 use canvas_overlays::{FIRST_SEED, OverlaysPlugin};
 use canvas_space::Viewport;
 
@@ -24,8 +24,8 @@ const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 /// If everything that was asked for fails within this time, no window opens.
 const GRACE: Duration = Duration::from_millis(700);
 
-/// Opens the window as it was left, having sent `commands`.
-pub fn run(mut commands: Vec<Command>) -> Result<()> {
+/// Opens the window as it was left, having sent `commands`, or in front of `board`.
+pub fn run(mut commands: Vec<Command>, board: Option<String>) -> Result<()> {
     ensure!(
         super::has_display(),
         "there is no display to open a window on; `render`, `info` and `demo` work without one"
@@ -36,7 +36,7 @@ pub fn run(mut commands: Vec<Command>) -> Result<()> {
         bail!("the engine sent no snapshot")
     };
     let size = snapshot.view.as_ref().and_then(|view| view.window_size).unwrap_or(DEFAULT_SIZE);
-    if commands.is_empty() && snapshot.view.is_none() && snapshot.worlds.is_empty() {
+    if commands.is_empty() && snapshot.view.is_none() && snapshot.worlds.is_empty() && snapshot.boards.is_empty() {
         commands.push(Command::StartDemo(DemoOptions { seed: FIRST_SEED, ..default() }));
     }
     let sent = commands.len() as u64;
@@ -63,6 +63,12 @@ pub fn run(mut commands: Vec<Command>) -> Result<()> {
         backlog.iter().filter_map(refusal).for_each(|cause| complain(&cause));
         bail!(Told);
     }
+    let invitation = board.map(|id| Invitation {
+        agent: String::new(),
+        sight: Sight::Board { id, component: None },
+        unasked: false,
+    });
+    backlog.extend(invitation.map(|invitation| Message::Event { number: 0, event: Event::Invited(invitation) }));
     let failed = Arc::new(AtomicBool::new(false));
     let noticed = failed.clone();
     let messages = backlog.into_iter().chain(messages).inspect(move |message| {

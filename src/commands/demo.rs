@@ -42,7 +42,7 @@ impl Demo {
             unpaced: self.headless || self.json || !app::has_display(),
         };
         if !options.unpaced {
-            return app::window::run(vec![Command::StartDemo(options)]);
+            return app::window::run(vec![Command::StartDemo(options)], None);
         }
         let bar = progress_bar("Running the episode".into());
         let recording = record(options)?;

@@ -27,6 +27,12 @@ impl Doctor {
             "for": "the Open dialog, on desktops that have no file portal",
             "install": "apt install zenity",
         });
+        let chromium = json!({
+            "name": "chromium",
+            "found": canvas_browser::find().is_some(),
+            "for": "running embeds",
+            "install": canvas_browser::INSTALL_HINT,
+        });
         let report = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "adapter": info.as_ref().map(|info| &info.name),
@@ -37,7 +43,7 @@ impl Doctor {
             "display": app::has_display(),
             "home": home.path().to_string_lossy(),
             "engine_running": canvas_gateway::is_running(&home),
-            "programs": if cfg!(target_os = "macos") { vec![] } else { vec![zenity] },
+            "programs": if cfg!(target_os = "macos") { vec![chromium] } else { vec![chromium, zenity] },
         });
         if self.json {
             say(&report);

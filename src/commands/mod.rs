@@ -1,7 +1,10 @@
+mod agent;
 mod demo;
 mod doctor;
+mod export;
 mod info;
 mod open;
+mod photographer;
 mod render;
 mod rollout;
 mod serve;
@@ -13,7 +16,15 @@ use anyhow::Result;
 #[derive(clap::Subcommand)]
 pub enum Subcommand {
     /// Open the window as it was left, plus these files
-    Open(open::Open),
+    Open(open::Window),
+    /// Serve the agent tools over MCP, on standard input and output
+    Mcp(agent::Identity),
+    /// Call one agent tool, and print its result as JSON
+    Call(agent::Call),
+    /// Build a board from JSON lines on standard input, and print what a person does on it
+    Pipe(agent::Pipe),
+    /// Save a board as Markdown, JSON or a picture
+    Export(export::Export),
     /// Run an episode in the built-in simulator
     Demo(demo::Demo),
     /// Say what a file holds
@@ -28,11 +39,13 @@ pub enum Subcommand {
     Serve(serve::Serve),
     /// Stop the engine, finishing its recordings
     Stop,
+    #[command(hide = true)]
+    Photographer,
 }
 
 impl Default for Subcommand {
     fn default() -> Self {
-        Self::Open(open::Open::default())
+        Self::Open(open::Window::default())
     }
 }
 
@@ -40,6 +53,11 @@ impl Subcommand {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Open(command) => command.run(),
+            Self::Mcp(identity) => identity.serve_mcp(),
+            Self::Call(command) => command.run(),
+            Self::Pipe(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Photographer => photographer::run(),
             Self::Demo(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Render(command) => command.run(),

@@ -15,11 +15,23 @@ pub struct Open {
     pub(super) up: Option<Up>,
 }
 
-impl Open {
-    pub fn run(self) -> Result<()> {
-        app::window::run(self.commands()?)
-    }
+#[derive(clap::Args, Default)]
+pub struct Window {
+    #[command(flatten)]
+    open: Open,
+    /// Start in front of this board
+    #[arg(long, value_name = "ID", conflicts_with = "files")]
+    canvas: Option<String>,
+}
 
+impl Window {
+    pub fn run(self) -> Result<()> {
+        let board = self.canvas.map(|name| super::export::find_board(&name, None)).transpose()?;
+        app::window::run(self.open.commands()?, board.map(|placed| placed.board.id))
+    }
+}
+
+impl Open {
     /// The engine may have been started in another folder, so it gets whole paths.
     pub(super) fn commands(&self) -> Result<Vec<Command>> {
         let open = |file: &PathBuf| {

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, ensure};
 use bevy::math::UVec2;
 use canvas_engine::{Connection, Engine, Home, Options};
-use canvas_model::Theme;
+use canvas_model::{Sight, Theme};
 use image::{DynamicImage, ImageFormat};
 
 use super::open::Open;
-use crate::app::capture::{self, Framing, Shot};
+use crate::app::capture::{Framing, Shot, Viewer};
 
 const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
 
@@ -63,17 +63,20 @@ fn png_path(text: &str) -> Result<PathBuf> {
 impl Render {
     pub fn run(self) -> Result<()> {
         let theme = if self.light { Theme::Light } else { Theme::Dark };
+        let board = self.canvas.map(|name| super::export::find_board(&name, None)).transpose()?;
         let shot = Shot {
-            size: self.size,
+            width: Some(self.size.x),
+            height: Some(self.size.y),
+            after: 0,
             at: self.at,
             framing: self.view,
-            board: self.canvas,
+            sight: board.map(|placed| Sight::Board { id: placed.board.id, component: None }),
             clean: self.clean,
             theme,
             draws_what_it_can: self.open.files.is_empty(),
         };
         if self.open.files.is_empty() {
-            draw(canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?, &shot, &self.output)
+            draw_home(&shot, &self.output)
         } else {
             draw_files(&self.open, &shot, &self.output)
         }
@@ -81,28 +84,24 @@ impl Render {
 }
 
 pub(super) fn default_shot() -> Shot {
-    Shot {
-        size: UVec2::new(1920, 1080),
-        at: None,
-        framing: Framing::Fit,
-        board: None,
-        clean: false,
-        theme: Theme::Dark,
-        draws_what_it_can: false,
-    }
+    Shot { width: Some(1920), height: Some(1080), ..Shot::default() }
+}
+
+pub(super) fn draw_home(shot: &Shot, output: &Path) -> Result<()> {
+    draw(canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?, shot, output)
 }
 
 /// Uses an engine of its own, in this process and a temporary home, so it is safe beside any other.
 pub(super) fn draw_files(files: &Open, shot: &Shot, output: &Path) -> Result<()> {
     let home = tempfile::tempdir().context("no temporary folder")?;
-    let engine = Engine::start(&Home::at(home.path()), Options { idle_exit: None, disk_reserve: 0 })?;
+    let engine = Engine::start(&Home::at(home.path()), Options::default())?;
     let opened = files.commands()?.into_iter().try_for_each(|command| engine.handle.call(command).map(drop));
     let drawn = opened.map_err(Error::msg).and_then(|()| draw(engine.handle.connect(), shot, output));
     drawn.and(engine.stop())
 }
 
 fn draw(connection: Connection, shot: &Shot, output: &Path) -> Result<()> {
-    let picture = DynamicImage::from(capture::take(connection, shot)?).into_rgb8();
+    let picture = DynamicImage::from(Viewer::new(connection)?.take(shot)?).into_rgb8();
     let named = || output.display().to_string();
     output.parent().map_or(Ok(()), std::fs::create_dir_all).with_context(named)?;
     picture.save_with_format(output, ImageFormat::Png).with_context(named)

@@ -7,7 +7,7 @@ const IDLE_EXIT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Serve {
-    /// Never open a window (the engine opens none by itself today)
+    /// Open no window for an agent's first write
     #[arg(long)]
     headless: bool,
     /// Leave after a minute with no client and no live episode, as an engine that was started on demand does
@@ -17,7 +17,11 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self) -> Result<()> {
-        let options = Options { idle_exit: self.exit_when_idle.then_some(IDLE_EXIT), ..Options::from_environment()? };
+        let options = Options {
+            idle_exit: self.exit_when_idle.then_some(IDLE_EXIT),
+            opens_windows: !self.headless,
+            ..Options::from_environment()?
+        };
         canvas_gateway::serve(&Home::locate()?, options)
     }
 }

@@ -123,7 +123,9 @@ fn closing_keeps_recordings_and_sources_and_drops_only_our_copy() {
 fn recording_stops_with_a_notice_before_the_disk_is_full() {
     let sandbox = sandbox();
     // Other programs share the disk, so the margin is wide, and a file of our own then takes it away.
-    let Some(reserve) = (fs4::available_space(sandbox.path("")).unwrap() >> 20).checked_sub(1024).filter(|mb| *mb > 4096) else {
+    let Some(reserve) =
+        (fs4::available_space(sandbox.path("")).unwrap() >> 20).checked_sub(1024).filter(|mb| *mb > 4096)
+    else {
         return eprintln!("SKIPPED: filling the disk's margin needs 5 GB free");
     };
     let _engine = serve(&sandbox, &[("AGENT_CANVAS_DISK_RESERVE_MB", reserve.to_string())]);

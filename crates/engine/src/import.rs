@@ -125,7 +125,12 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
     for (index, board) in opened.boards.into_iter().enumerate() {
         let board = Board { id: format!("world-{}-board-{index}", id.0), ..board };
         match placed_boards.iter().find(|placed| placed.board.title == board.title) {
-            Some(placed) => canvas.put_board(PlacedBoard { board, placement: placed.placement, world: Some(id) })?,
+            Some(placed) => canvas.put_board(PlacedBoard {
+                board,
+                placement: placed.placement,
+                world: Some(id),
+                ..Default::default()
+            })?,
             None => canvas.show_board(board, Some(id))?,
         }
     }

@@ -247,6 +247,16 @@ pub enum Deed {
     ClosedWindow,
 }
 
+impl Deed {
+    pub fn dispatch(&self) -> Option<&Dispatch> {
+        match self {
+            Self::Submitted { dispatch, .. } => dispatch.as_ref(),
+            Self::Clicked { dispatch, .. } => Some(dispatch),
+            _ => None,
+        }
+    }
+}
+
 /// What a button asks the board's agent to do. We run none of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Dispatch {

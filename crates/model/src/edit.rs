@@ -72,10 +72,11 @@ pub fn merge(data: &mut Value, patch: &Value) {
 }
 
 impl Change {
-    /// The component whose content this changes.
-    pub fn content_of(&self) -> Option<&str> {
+    /// The component that this changes.
+    pub fn component(&self) -> Option<&str> {
         match self {
-            Self::Put(Component { id, .. }) | Self::Merge { id, .. } => Some(id),
+            Self::Put(component) | Self::Relabel(component) => Some(&component.id),
+            Self::Remove(id) | Self::Merge { id, .. } => Some(id),
             Self::Append { id, .. } | Self::Media { id, .. } => Some(id),
             _ => None,
         }

@@ -13,7 +13,7 @@ use crate::{
 pub const PROTOCOL_VERSION: u32 = 2;
 
 /// Something that stands on the canvas.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Item {
     World(WorldId),
     Board(String),

@@ -1,9 +1,10 @@
 //! What stands on the canvas besides cards: labels, legends, and the heads of boards.
 
+use canvas_model::Level;
 use canvas_spatial::colormap::Colormap;
 use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, Stroke, StrokeKind, Ui, pos2, vec2};
 
-use crate::{fonts, text, theme::Palette};
+use crate::{cards::Headline, fonts, text, theme::Palette};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tag {
@@ -73,28 +74,69 @@ pub fn paint_ramp(painter: &Painter, rect: Rect, map: Colormap) {
     painter.add(mesh);
 }
 
-pub fn board_header(ui: &Ui, title: &str, live: bool) {
+/// What a board says of itself.
+#[derive(Hash)]
+pub struct Heading<'a> {
+    pub title: &'a str,
+    pub agent: Option<&'a str>,
+    /// In seconds since 1970.
+    pub updated: Option<i64>,
+    pub live: bool,
+    /// It has changed since a person last looked.
+    pub unseen: bool,
+    pub questions: usize,
+}
+
+pub fn board_header(ui: &Ui, heading: &Heading) {
     let (painter, palette, mut rect) = (ui.painter(), Palette::current(ui), ui.max_rect().shrink2(vec2(4.0, 0.0)));
-    if live {
+    if heading.live {
         let word = painter.text(rect.right_center(), Align2::RIGHT_CENTER, "Live", fonts::strong(13.0), palette.good);
         painter.circle_filled(word.left_center() - vec2(10.0, 0.0), 3.5, palette.good);
         rect.max.x = word.left() - 24.0;
     }
-    text::paint_line(painter, rect, title, fonts::strong(19.0), palette.text);
+    let font = FontId::proportional(12.5);
+    if let Some(updated) = heading.updated {
+        let words = format!("Updated {}", text::moment(updated));
+        let stamp = text::paint_figures(
+            painter,
+            rect.right_center(),
+            Align2::RIGHT_CENTER,
+            &words,
+            font.clone(),
+            palette.muted,
+        );
+        rect.max.x = stamp.left() - 16.0;
+    }
+    let title = text::paint_line(painter, rect, heading.title, fonts::strong(19.0), palette.text);
+    let rest = rect.with_min_x(title.right() + 12.0).translate(vec2(0.0, 2.0));
+    if let Some(agent) = heading.agent.filter(|_| rest.width() > 60.0) {
+        text::paint_line(painter, rest, agent, font, palette.muted);
+    }
 }
 
-/// A board as it looks from afar: its title, and its first metric's name and figure.
-pub fn board_summary(ui: &Ui, title: &str, headline: Option<(String, String)>) {
-    let (painter, palette) = (ui.painter(), Palette::current(ui));
-    let unit = ui.max_rect().width().min(ui.max_rect().height() * 1.5) / 10.0;
+/// A board as it looks from afar: its title, and one figure.
+pub fn board_summary(ui: &Ui, heading: &Heading, headline: Option<&Headline>) {
+    let (painter, palette, size) = (ui.painter(), Palette::current(ui), ui.max_rect().size());
+    let unit = size.x.min(size.y * if headline.is_some() { 1.5 } else { 3.0 }) / 10.0;
     let rect = ui.max_rect().shrink(unit * 0.8);
-    let mut job = egui::text::LayoutJob::simple(title.into(), fonts::strong(unit * 1.05), palette.text, rect.width());
-    job.wrap.max_rows = 3;
-    painter.galley(rect.min, painter.layout_job(job), palette.text);
-    if let Some((name, figure)) = headline {
-        let row =
-            |from: f32, to: f32| rect.with_min_y(rect.bottom() - from * unit).with_max_y(rect.bottom() - to * unit);
-        text::paint_line(painter, row(3.4, 2.4), &name, FontId::proportional(unit * 0.9), palette.muted);
-        text::paint_line(painter, row(2.4, 0.0), &figure, fonts::strong(unit * 2.1), palette.accent);
+    let (mut room, font) = (rect.width(), fonts::strong(unit * 1.05));
+    if heading.unseen || heading.questions > 0 {
+        let color = if heading.questions > 0 { palette.warning } else { palette.accent };
+        painter.circle_filled(rect.right_top() + vec2(-0.3, 0.65) * unit, 0.3 * unit, color);
+        room -= unit;
+    }
+    let mut job = egui::text::LayoutJob::simple(heading.title.into(), font, palette.text, room);
+    let below = if headline.is_some() { 3.4 * unit } else { 0.0 };
+    job.wrap.max_rows = (((rect.height() - below) / (unit * 1.27)) as usize).clamp(1, 3);
+    let title = painter.layout_job(job);
+    // In a long board the figure stays near the title.
+    let bottom = rect.bottom().min(rect.top() + title.size().y + 5.5 * unit);
+    painter.galley(rect.min, title, palette.text);
+    if let Some(Headline { name, figure, level }) = headline {
+        let row = |from: f32, to: f32| rect.with_min_y(bottom - from * unit).with_max_y(bottom - to * unit);
+        let color = level.filter(|level| *level != Level::Info).map_or(palette.accent, |level| palette.level(level));
+        let fitting = (rect.width() / (0.62 * figure.chars().count() as f32)).clamp(unit * 1.05, unit * 2.1);
+        text::paint_line(painter, row(3.4, 2.4), name, FontId::proportional(unit * 0.9), palette.muted);
+        text::paint_line(painter, row(2.4, 0.0), figure, fonts::strong(fitting), color);
     }
 }

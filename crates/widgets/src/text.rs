@@ -37,6 +37,13 @@ pub fn clock(seconds: f64) -> String {
     if minutes < 60 { format!("{minutes}:{rest}") } else { format!("{}:{:02}:{rest}", minutes / 60, minutes % 60) }
 }
 
+/// Seconds since 1970 on the local clock, with the date unless it is today's.
+pub fn moment(seconds: i64) -> String {
+    let now = jiff::Zoned::now();
+    let then = jiff::Timestamp::from_second(seconds).unwrap_or_default().to_zoned(now.time_zone().clone());
+    then.strftime(if then.date() == now.date() { "%H:%M:%S" } else { "%-d %b %Y, %H:%M" }).to_string()
+}
+
 /// "metrics/distance_to_goal" reads "Distance to goal".
 pub fn caption(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path).replace('_', " ");

@@ -8,9 +8,9 @@ use std::{
 use canvas_layers::pictures::{self, Pictured};
 use canvas_link::WorldRef;
 use canvas_model::{Component, LayerData, LayerKind};
-use canvas_recording::{Cache, Fetch, Newest, Track};
+use canvas_recording::{Cache, Newest, Track};
 use canvas_render::Picture;
-use canvas_widgets::cards::{self, Card, Feed, FeedData};
+use canvas_widgets::cards::{Feed, FeedData, Texture};
 
 const SHOWN_KINDS: [LayerKind; 4] = [LayerKind::Scalar, LayerKind::Text, LayerKind::Image, LayerKind::Depth];
 
@@ -19,7 +19,7 @@ pub struct Sources<'a> {
     component: &'a Component,
     world: Option<WorldRef<'a>>,
     tracks: Vec<&'a Track>,
-    picture: Option<Result<Arc<Pictured>, String>>,
+    picture: Option<Arc<Pictured>>,
 }
 
 impl<'a> Sources<'a> {
@@ -41,26 +41,19 @@ impl<'a> Sources<'a> {
         cache: &mut Cache,
     ) -> Self {
         let tracks = Self::rows(component, world).tracks;
-        let picture = match (
-            tracks.iter().find(|track| track.spec.key.kind.is_bulky()).zip(world),
-            component.data["src"].as_str(),
-        ) {
-            (Some((track, world)), _) => {
-                pictures::follow(newest, cache, track, world.now(), egui::Color32::WHITE).map(Ok)
-            }
-            (None, Some(source)) if component.kind == "image" => embedded(source, cache),
-            _ => None,
-        };
+        let bulky = tracks.iter().find(|track| track.spec.key.kind.is_bulky()).zip(world);
+        let picture =
+            bulky.and_then(|(track, world)| pictures::follow(newest, cache, track, world.now(), egui::Color32::WHITE));
         Self { component, world, tracks, picture }
     }
 
     pub(crate) fn pictures(&self) -> Vec<Arc<Picture>> {
-        self.picture.iter().flatten().map(|pictured| pictured.picture.clone()).collect()
+        self.picture.iter().map(|pictured| pictured.picture.clone()).collect()
     }
 
     /// Changes whenever the layers give the card something else to show.
     pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
-        (self.tracks.len(), self.picture.as_ref().map(|picture| picture.as_ref().map(Arc::as_ptr))).hash(hasher);
+        (self.tracks.len(), self.picture.as_ref().map(Arc::as_ptr)).hash(hasher);
         for (track, world) in self.tracks.iter().zip(std::iter::repeat(self.world).flatten()) {
             let past = track.until(world.now());
             match (self.component.kind.as_str(), past.last().and_then(|row| row.loaded())) {
@@ -72,10 +65,10 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub fn card(&self) -> Card<'a> {
-        let picture = self.picture.as_ref().map(|picture| match picture {
-            Ok(pictured) => FeedData::Picture { size: pictured.picture.size(), range: pictured.range },
-            Err(problem) => FeedData::Problem(problem.clone()),
+    pub fn feeds(&self) -> Vec<Feed<'a>> {
+        let picture = self.picture.as_ref().map(|pictured| {
+            let size = pictured.picture.size().map(|side| side as f32).into();
+            FeedData::Picture { texture: Texture { id: egui::TextureId::User(0), size }, range: pictured.range }
         });
         let rows = self.tracks.iter().filter_map(|track| {
             let world = self.world?;
@@ -105,35 +98,8 @@ impl<'a> Sources<'a> {
             };
             Some(Feed { path: &track.spec.key.path, unit: world.style(track).unit.as_deref().unwrap_or(""), data })
         });
-        let feeds = picture.map(|data| Feed {
-            path: self.component.layers.first().map_or("src", String::as_str),
-            unit: "",
-            data,
-        });
-        Card { component: self.component, feeds: feeds.into_iter().chain(rows).collect() }
+        let feeds =
+            picture.map(|data| Feed { path: self.component.layers.first().map_or("", String::as_str), unit: "", data });
+        feeds.into_iter().chain(rows).collect()
     }
-}
-
-/// A bad image is the card's to explain, so its failure is kept as a value and raises no notice.
-struct Embedded(Result<Arc<Pictured>, String>);
-
-impl canvas_recording::Weigh for Embedded {
-    fn bytes(&self) -> usize {
-        self.0.as_ref().map_or(64, |pictured| pictured.picture.bytes())
-    }
-}
-
-fn embedded(source: &str, cache: &mut Cache) -> Option<Result<Arc<Pictured>, String>> {
-    let fetched: Fetch<Embedded> = cache.fetch(source, || {
-        let source = source.to_owned();
-        move || {
-            Ok(Embedded(
-                cards::embedded_image(&source)
-                    .and_then(|image| Picture::decode(&image))
-                    .map(Pictured::of)
-                    .map(Arc::new),
-            ))
-        }
-    });
-    fetched.ready().map(|embedded| embedded.0.clone())
 }

@@ -8,13 +8,15 @@ use canvas_render::{Painting, Picture, Scene, Sheet};
 use canvas_widgets::theme;
 use egui::{Context, RawInput, Ui, ViewportId, ViewportInfo};
 
+use crate::live::Seat;
+
 /// Sheets come in steps of this many pixels, so that the renderer can reuse their textures.
 const SIZE_STEP: u32 = 8;
 
-/// One context paints every card at rest. The card under the pointer has the other, which remembers its hovering and dragging.
+/// One context paints every card at rest. Each live card has one of the others.
 #[derive(Resource, Default)]
 pub(crate) struct Painter {
-    contexts: [Context; 2],
+    contexts: [Context; 3],
     clock: Clock,
 }
 
@@ -27,7 +29,7 @@ impl Default for Clock {
     }
 }
 
-pub(crate) struct Job {
+pub(crate) struct Job<'a> {
     /// Tells this from all else that is painted.
     pub id: Entity,
     pub theme: Theme,
@@ -35,9 +37,16 @@ pub(crate) struct Job {
     pub size: Vec2,
     pub pixels_per_point: f32,
     pub slanted: bool,
+    pub seat: Option<&'a mut Seat>,
+}
+
+/// What something that has drawn itself has to add.
+#[derive(Default)]
+pub(crate) struct Drawing {
+    /// `TextureId::User(n)` is the nth of these.
     pub pictures: Vec<Arc<Picture>>,
-    /// Input for the live card.
-    pub events: Option<Vec<egui::Event>>,
+    /// One of its pictures is still being made.
+    pub lacks_picture: bool,
 }
 
 pub(crate) struct Painted {
@@ -49,9 +58,14 @@ pub(crate) struct Painted {
 }
 
 impl Painter {
-    /// `show` draws, and returns the region to keep.
-    pub fn paint(&self, scene: &mut Scene, job: Job, mut show: impl FnMut(&mut Ui) -> Rect) -> Painted {
-        let index = usize::from(job.events.is_some());
+    /// `show` draws, and returns the region to keep and the pictures that it used.
+    pub fn paint(
+        &self,
+        scene: &mut Scene,
+        mut job: Job,
+        mut show: impl FnMut(&mut Ui) -> (Rect, Vec<Arc<Picture>>),
+    ) -> Painted {
+        let index = job.seat.as_ref().map_or(0, |seat| seat.index + 1);
         let context = &self.contexts[index];
         theme::apply(context, job.theme);
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, job.size.to_array().into());
@@ -61,12 +75,12 @@ impl Painter {
             viewports: [(ViewportId::ROOT, viewport)].into_iter().collect(),
             max_texture_side: Some(4096),
             time: Some(self.clock.elapsed().as_secs_f64()),
-            events: job.events.unwrap_or_default(),
+            events: job.seat.as_mut().map(|seat| std::mem::take(&mut seat.events)).unwrap_or_default(),
             ..default()
         };
-        let mut region = Rect::default();
+        let (mut region, mut pictures) = (Rect::default(), Vec::new());
         let mut output = context.run_ui(input, |ui| {
-            region = show(&mut ui.new_child(egui::UiBuilder::new().id_salt(job.id).max_rect(screen)));
+            (region, pictures) = show(&mut ui.new_child(egui::UiBuilder::new().id_salt(job.id).max_rect(screen)));
         });
         let corner = (region.min * job.pixels_per_point).floor();
         let pixels = (region.max * job.pixels_per_point - corner).ceil().as_uvec2().max(UVec2::ONE);
@@ -81,17 +95,12 @@ impl Painter {
             primitives: context.tessellate(output.shapes, job.pixels_per_point),
             context: index as u8,
             atlas_changes: Painting::take_atlas_changes(&mut output.textures_delta),
-            pictures: job.pictures,
+            pictures,
         };
         scene.paints.push((sheet.clone(), painting));
-        for command in output.platform_output.commands {
-            // Only a person's click gets here, and only the web is opened.
-            if let egui::OutputCommand::OpenUrl(link) = command
-                && ["https://", "http://"].iter().any(|scheme| link.url.starts_with(scheme))
-            {
-                std::thread::spawn(move || webbrowser::open(&link.url));
-            }
+        if let Some(seat) = job.seat {
+            (seat.output, seat.edits_text) = (output.platform_output, context.text_edit_focused());
         }
-        Painted { sheet, region, unfinished: index == 1 && context.has_requested_repaint() }
+        Painted { sheet, region, unfinished: index > 0 && context.has_requested_repaint() }
     }
 }

@@ -50,13 +50,12 @@ pub(crate) fn draw(
                 size: Vec2::splat(400.0),
                 pixels_per_point: lens.scale,
                 slanted: false,
-                pictures: vec![],
-                events: None,
+                seat: None,
             };
             let mut size = Vec2::ZERO;
             let sheet = painter.paint(scene, job, |ui| {
                 size = <[f32; 2]>::from(tag.show(ui)).into();
-                Rect::from_corners(Vec2::ZERO, size)
+                (Rect::from_corners(Vec2::ZERO, size), Vec::new())
             });
             let region = Rect::from_corners(Vec2::ZERO, sheet.region.max * lens.scale);
             painted.tags.insert(tag.clone(), (Face::Sheet(sheet.sheet, region), (size * lens.scale).ceil(), false));

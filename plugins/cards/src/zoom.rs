@@ -24,7 +24,7 @@ pub(crate) struct Zoom {
 }
 
 /// The pixels that one point covers at `at`, on a plane that `to_canvas` places.
-pub(crate) fn magnification(lens: &Lens, to_canvas: &DAffine3, at: Vec2) -> f32 {
+fn magnification(lens: &Lens, to_canvas: &DAffine3, at: Vec2) -> f32 {
     (lens.pixels_per_metre(to_canvas.transform_point3(at.as_dvec2().extend(0.0))) * to_canvas.matrix3.x_axis.length())
         as f32
 }

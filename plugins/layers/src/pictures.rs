@@ -29,7 +29,7 @@ pub struct Pictured {
 }
 
 impl Pictured {
-    pub fn of(picture: Picture) -> Self {
+    fn of(picture: Picture) -> Self {
         Self { picture: picture.into(), range: None, laid: None }
     }
 }

@@ -1,5 +1,5 @@
 use std::{
-    collections::HashSet,
+    collections::HashMap,
     time::{Duration, Instant},
 };
 
@@ -7,7 +7,10 @@ use bevy::prelude::*;
 use canvas_model::{Command, Message, Request};
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::Waker;
+use crate::{
+    Waker,
+    reader::{self, Batch},
+};
 
 const QUEUE: usize = 1024;
 const UNDO_STEPS: usize = 200;
@@ -22,9 +25,14 @@ pub struct Edit {
 #[derive(Resource)]
 pub struct Link {
     requests: Sender<Request>,
-    pub(crate) inbox: Receiver<Message>,
+    pub(crate) inbox: Receiver<Batch>,
+    /// While this is set, the entities stay as they are, but for a board that narrows.
+    pub paused: bool,
+    narrowings: Sender<Option<String>>,
+    pub(crate) narrowed: Option<String>,
     next_id: u64,
-    pub(crate) unanswered: HashSet<u64>,
+    /// Each with what to tell the person if it succeeds.
+    pub(crate) unanswered: HashMap<u64, Option<String>>,
     /// A command was dropped because the engine takes none.
     pub(crate) overflowed: bool,
     done: Vec<Edit>,
@@ -39,27 +47,47 @@ impl Link {
         sent: u64,
         waker: Waker,
     ) -> Self {
-        let (deliver, inbox) = crossbeam_channel::bounded(QUEUE);
-        std::thread::spawn(move || {
-            for message in messages {
-                if deliver.send(message).is_err() {
-                    return;
-                }
-                waker.wake();
-            }
-        });
-        let (done, undone) = default();
-        Self { requests, inbox, next_id: sent, unanswered: (1..=sent).collect(), overflowed: false, done, undone }
+        let (forward, arrivals) = crossbeam_channel::bounded(QUEUE);
+        std::thread::spawn(move || messages.into_iter().try_for_each(|message| forward.send(message).map_err(drop)));
+        let ((batches, inbox), (narrowings, wishes)) = (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
+        std::thread::spawn(move || reader::run(&arrivals, &wishes, &batches, &waker));
+        let (done, undone, narrowed) = default();
+        let unanswered = (1..=sent).map(|id| (id, None)).collect();
+        Self {
+            requests,
+            inbox,
+            paused: false,
+            narrowings,
+            narrowed,
+            next_id: sent,
+            unanswered,
+            overflowed: false,
+            done,
+            undone,
+        }
     }
 
     /// Never waits. A refusal becomes a notice.
     pub fn send(&mut self, command: Command) -> u64 {
         self.next_id += 1;
         match self.requests.try_send(Request { id: self.next_id, command }) {
-            Ok(()) => drop(self.unanswered.insert(self.next_id)),
+            Ok(()) => drop(self.unanswered.insert(self.next_id, None)),
             Err(_) => self.overflowed = true,
         }
         self.next_id
+    }
+
+    pub fn send_then_say(&mut self, command: Command, words: String) {
+        let id = self.send(command);
+        self.unanswered.entry(id).and_modify(|say| *say = Some(words));
+    }
+
+    /// Has this board, and no other, laid out in one column.
+    pub fn narrow(&mut self, board: Option<&str>) {
+        if self.narrowed.as_deref() != board {
+            self.narrowed = board.map(Into::into);
+            self.narrowings.send(self.narrowed.clone()).ok();
+        }
     }
 
     pub fn edit(&mut self, edit: Edit) {
@@ -86,8 +114,12 @@ impl Link {
     /// For a window that is closing: gives the last commands a moment to reach the store.
     pub fn wait_for_outcome(&mut self, id: u64, patience: Duration) {
         let deadline = Instant::now() + patience;
-        while let Ok(message) = self.inbox.recv_deadline(deadline) {
-            if matches!(message, Message::Outcome { id: answered, .. } if answered == id) {
+        while let Ok(batch) = self.inbox.recv_deadline(deadline) {
+            if batch
+                .messages
+                .iter()
+                .any(|message| matches!(message, Message::Outcome { id: answered, .. } if *answered == id))
+            {
                 return;
             }
         }

@@ -2,11 +2,13 @@
 //!
 //! It also holds what is the viewer's own: playheads, the selection, and when to draw again.
 
+mod board_state;
 mod commands;
 mod follower;
 mod mirror;
 mod pace;
 mod playhead;
+mod reader;
 mod worlds;
 
 use bevy::prelude::*;
@@ -14,8 +16,9 @@ use canvas_model::{Level, Notice, Task, View};
 use canvas_recording::Cache;
 use canvas_widgets::theme::Palette;
 
+pub use board_state::{BoardState, CardEntry};
 pub use commands::{Edit, Link};
-pub use mirror::{Arrived, BoardState, Directory, WorldState};
+pub use mirror::{Arrived, Directory, Invited, WorldState};
 pub use pace::{Pace, Waker};
 pub use playhead::{Motion, Playhead};
 pub use worlds::{Layer, Layers, WorldRef, Worlds};
@@ -37,6 +40,7 @@ impl Plugin for LinkPlugin {
             .init_resource::<Preferences>()
             .init_resource::<Selection>()
             .add_message::<Arrived>()
+            .add_message::<Invited>()
             .add_systems(First, pace::begin_frame)
             .add_systems(PreUpdate, (mirror::receive, follower::follow, collect_rows, playhead::advance).chain())
             .add_systems(Last, pace::end_frame);
@@ -50,6 +54,10 @@ pub struct RowCache(Cache);
 pub struct EngineState {
     /// The first snapshot has come.
     pub known: bool,
+    /// How many have come. After one, the engine may be a new one.
+    pub snapshots: u64,
+    /// Of the last event that the entities reflect.
+    pub number: u64,
     pub stopped: bool,
     pub tasks: Vec<Task>,
     pub recordings: Vec<std::path::PathBuf>,

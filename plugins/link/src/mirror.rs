@@ -1,21 +1,21 @@
 //! Keeps an entity for each of the engine's worlds and boards.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use bevy::{ecs::world::World as Ecs, prelude::*};
-use canvas_model::{Event, Item, Level, Message, PlacedBoard, Reply, Snapshot, World, WorldId, WorldStatus};
+use canvas_model::{Event, Invitation, Item, Level, Message, Reply, Snapshot, World, WorldId, WorldStatus};
 
-use crate::{EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Selection, Waker, follower::Follower};
+use crate::{
+    BoardState, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Selection, Waker, follower::Follower,
+    reader::Batch,
+};
 
 /// A drag or a slider changes this ahead of the engine.
 #[derive(Component, Deref, DerefMut)]
 pub struct WorldState(pub World);
 
-#[derive(Component, Deref, DerefMut)]
-pub struct BoardState(pub PlacedBoard);
-
 #[derive(Resource, Default)]
-pub struct Directory(HashMap<Item, Entity>);
+pub struct Directory(BTreeMap<Item, Entity>);
 
 impl Directory {
     pub fn get(&self, item: &Item) -> Option<Entity> {
@@ -30,6 +30,11 @@ impl Directory {
         self.0.iter().find(|(_, own)| **own == entity).map(|(item, _)| item.clone())
     }
 
+    /// In the order of their ids.
+    pub fn boards(&self) -> impl Iterator<Item = Entity> + '_ {
+        self.0.range(Item::Board(String::new())..).map(|(_, entity)| *entity)
+    }
+
     pub fn entities(&self) -> impl Iterator<Item = Entity> + '_ {
         self.0.values().copied()
     }
@@ -39,19 +44,34 @@ impl Directory {
 #[derive(Message, Clone, Copy)]
 pub struct Arrived(pub WorldId);
 
+#[derive(Message, Clone)]
+pub struct Invited(pub Invitation);
+
 pub(crate) fn receive(ecs: &mut Ecs) {
-    let messages: Vec<_> = ecs.resource::<Link>().inbox.try_iter().collect();
+    let link = ecs.resource::<Link>();
+    let narrowing = link.narrowed.clone().and_then(|id| ecs.resource::<Directory>().get(&Item::Board(id)));
+    let mut boards = ecs.query::<(Entity, &BoardState)>();
+    let link = ecs.resource::<Link>();
+    let is_held = link.paused && boards.iter(ecs).all(|(entity, board)| board.narrowed == (narrowing == Some(entity)));
+    let Batch { boards, messages, number } = (!is_held)
+        .then(|| link.inbox.try_recv().ok())
+        .flatten()
+        .unwrap_or(Batch { number: ecs.resource::<EngineState>().number, ..default() });
+    boards.into_iter().for_each(|(id, board)| put_board(ecs, Item::Board(id), board));
+    ecs.resource_mut::<EngineState>().number = number;
     for message in messages {
         match message {
             Message::Event { event, .. } => apply(ecs, event),
             Message::Outcome { id, outcome } => {
-                ecs.resource_mut::<Link>().unanswered.remove(&id);
+                let say = ecs.resource_mut::<Link>().unanswered.remove(&id).flatten();
                 match outcome {
                     Ok(Reply::World(id)) => {
                         ecs.resource_mut::<Preferences>().active_world = Some(id);
                         ecs.write_message(Arrived(id));
                     }
-                    Ok(_) => {}
+                    Ok(_) => {
+                        say.into_iter().for_each(|words| ecs.resource_mut::<Notices>().tell(Level::Success, words))
+                    }
                     Err(cause) => ecs.resource_mut::<Notices>().tell(Level::Error, cause),
                 }
             }
@@ -83,7 +103,9 @@ fn apply(ecs: &mut Ecs, event: Event) {
                 state.recorded_bytes = bytes;
             }
         }
-        Event::Board(board) => put_board(ecs, *board),
+        // These stay with the reader.
+        Event::Board(_) | Event::Edited { .. } => {}
+        Event::Invited(invitation) => _ = ecs.write_message(Invited(invitation)),
         Event::Closed(item) => close(ecs, &item),
         Event::Tasks(tasks) => ecs.resource_mut::<EngineState>().tasks = tasks,
         Event::Recordings(recordings) => ecs.resource_mut::<EngineState>().recordings = recordings,
@@ -92,22 +114,29 @@ fn apply(ecs: &mut Ecs, event: Event) {
     }
 }
 
-fn replace_all(ecs: &mut Ecs, Snapshot { worlds, boards, view, tasks, recordings }: Snapshot) {
+fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, .. }: Snapshot) {
     if !ecs.resource::<EngineState>().known {
         ecs.resource_mut::<Preferences>().0 = view.unwrap_or_default();
     } else {
         // What an engine that has gone was asked will never be answered.
         ecs.resource_mut::<Link>().unanswered.clear();
     }
-    ecs.insert_resource(EngineState { known: true, stopped: false, tasks, recordings });
+    let mut engine = ecs.resource_mut::<EngineState>();
+    *engine = EngineState {
+        known: true,
+        snapshots: engine.snapshots + 1,
+        number: engine.number,
+        stopped: false,
+        tasks,
+        recordings,
+    };
     let is_gone = |item: &&Item| match item {
         Item::World(id) => !worlds.iter().any(|world| world.id == *id),
-        Item::Board(id) => !boards.iter().any(|placed| placed.board.id == *id),
+        Item::Board(_) => false,
     };
     let gone: Vec<_> = ecs.resource::<Directory>().0.keys().filter(is_gone).cloned().collect();
     gone.iter().for_each(|item| close(ecs, item));
     worlds.into_iter().for_each(|world| put_world(ecs, world));
-    boards.into_iter().for_each(|board| put_board(ecs, board));
 }
 
 fn put_world(ecs: &mut Ecs, world: World) {
@@ -121,11 +150,15 @@ fn put_world(ecs: &mut Ecs, world: World) {
     ecs.entity_mut(entity).insert(WorldState(world));
 }
 
-fn put_board(ecs: &mut Ecs, board: PlacedBoard) {
-    let item = Item::Board(board.board.id.clone());
-    let entity = ecs.resource::<Directory>().get(&item).unwrap_or_else(|| ecs.spawn_empty().id());
-    ecs.resource_mut::<Directory>().0.insert(item, entity);
-    ecs.entity_mut(entity).insert(BoardState(board));
+fn put_board(ecs: &mut Ecs, item: Item, board: Option<BoardState>) {
+    let Some(board) = board else { return close(ecs, &item) };
+    match ecs.resource::<Directory>().get(&item).and_then(|entity| ecs.get_mut::<BoardState>(entity)) {
+        Some(mut known) => known.succeed(board),
+        None => {
+            let entity = ecs.spawn(board).id();
+            ecs.resource_mut::<Directory>().0.insert(item, entity);
+        }
+    }
 }
 
 fn close(ecs: &mut Ecs, item: &Item) {

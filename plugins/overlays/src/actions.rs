@@ -8,7 +8,7 @@ use bevy::{
 };
 use bevy_egui::helpers::{bevy_to_egui_key, bevy_to_egui_physical_key};
 use canvas_model::{Action as Step, Item, Placement, WorldId, WorldLook};
-use canvas_space::Viewport;
+use canvas_space::{CameraMove, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::{Asked, Shell};
@@ -45,6 +45,8 @@ pub(crate) enum Action {
     Act(Step),
     Select(Entity),
     Focus(Entity),
+    Fly(CameraMove),
+    Restore(String),
     Seek(u64),
     SetSpeed(f64),
     SetLook(WorldId, WorldLook),

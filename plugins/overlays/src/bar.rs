@@ -27,6 +27,16 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                 action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);
                 action_button(ui, asked, Action::Palette, icon::MAGNIFYING_GLASS, "Search", false);
                 ui.add_space(12.0);
+                let asking: Vec<_> = shell.items.boards().filter(|(_, board)| !board.prompts.is_empty()).collect();
+                // Each click goes on to the next board that asks.
+                let next =
+                    asking.iter().position(|(board, _)| shell.rig.faced() == Some(*board)).map_or(0, |index| index + 1);
+                if let Some((board, _)) = asking.get(next).or(asking.first()) {
+                    let count: usize = asking.iter().map(|(_, board)| board.prompts.len()).sum();
+                    let words = if count == 1 { "1 question".into() } else { format!("{count} questions") };
+                    action_button(ui, asked, Action::Focus(*board), icon::CHAT_CIRCLE_DOTS, &words, true);
+                    ui.add_space(8.0);
+                }
                 let state = match shell.active().map(|world| &world.state.status) {
                     _ if shell.engine.stopped => {
                         Some(("Engine stopped", palette.warning, "It starts again with your next change"))

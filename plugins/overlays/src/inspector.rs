@@ -1,15 +1,17 @@
 //! What is selected, and its settings. With nothing selected there is no panel.
 
+use std::sync::{Arc, Mutex};
+
 use bevy::{
     math::{DQuat, EulerRot},
     prelude::Entity,
 };
 use canvas_cards::feeds::Sources;
-use canvas_link::WorldRef;
-use canvas_model::{Component, Cut, Item, LayerData, LayerKind, Mode, PlacedBoard, Placement, UpAxis, WorldStatus};
+use canvas_link::{BoardState, WorldRef};
+use canvas_model::{Component, Cut, Item, LayerData, LayerKind, Mode, Placement, UpAxis, WorldStatus};
 use canvas_recording::Track;
 use canvas_widgets::{
-    cards::CardState,
+    cards::{Blind, Card, CardState, Intent, Stage},
     fonts,
     text::{self, number},
     theme::Palette,
@@ -53,10 +55,16 @@ fn title(ui: &mut Ui, symbol: &str, name: &str, asked: &mut Vec<Action>) {
     });
 }
 
-fn board(ui: &mut Ui, placed: &PlacedBoard, asked: &mut Vec<Action>) {
-    title(ui, icon::SQUARES_FOUR, &placed.board.title, asked);
+fn board(ui: &mut Ui, placed: &BoardState, asked: &mut Vec<Action>) {
+    title(ui, icon::SQUARES_FOUR, placed.title(), asked);
     fact(ui, "Id", &placed.board.id);
-    fact(ui, "Cards", placed.board.components.len().to_string());
+    fact(ui, "Cards", (placed.cards.len() - placed.prompts.len()).to_string());
+    if let Some(agent) = &placed.agent {
+        fact(ui, "Agent", agent);
+        fact(ui, "Updated", text::moment(placed.updated / 1000));
+        let restore = Action::Restore(placed.board.id.clone());
+        action_button(ui, asked, restore, icon::CLOCK_COUNTER_CLOCKWISE, "Restore previous version", false);
+    }
     placement(ui, Item::Board(placed.board.id.clone()), placed.placement, asked);
 }
 
@@ -172,19 +180,18 @@ fn layer(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &T
 
 /// The layer as a card would show it.
 fn preview(ui: &mut Ui, world: &WorldRef, kind: &str, path: &str, asked: &mut Vec<Action>) {
-    let component = Component {
-        id: path.into(),
-        kind: kind.into(),
-        title: String::new(),
-        data: serde_json::Value::Null,
-        layers: vec![path.into()],
-        span: [1, 1],
-    };
+    let component = Component { kind: kind.into(), layers: vec![path.into()], ..Default::default() };
     ui.add_space(4.0);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 144.0), Sense::hover());
     ui.painter().rect_filled(rect, 8, Palette::current(ui).card);
-    let mut state: CardState = ui.data(|data| data.get_temp(response.id)).unwrap_or_default();
-    Sources::rows(&component, Some(*world)).card().show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), &mut state);
-    asked.extend(state.seek.take().map(|seconds| Action::Seek(world.layers.nanos(seconds))));
-    ui.data_mut(|data| data.insert_temp(response.id, state));
+    let kept: Arc<Mutex<CardState>> = ui.data_mut(|data| data.get_temp_mut_or_default::<Arc<_>>(response.id).clone());
+    let Ok(mut state) = kept.lock() else { return };
+    let (feeds, ui) =
+        (Sources::rows(&component, Some(*world)).feeds(), &mut ui.new_child(UiBuilder::new().max_rect(rect)));
+    Card::read(&component).show(ui, &mut Stage::new(&mut state, &mut Blind, &feeds));
+    for intent in state.intents.drain(..) {
+        if let Intent::Seek(seconds) = intent {
+            asked.push(Action::Seek(world.layers.nanos(seconds)));
+        }
+    }
 }

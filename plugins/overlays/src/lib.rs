@@ -4,6 +4,7 @@
 
 mod actions;
 mod bar;
+mod confirm;
 mod controls;
 mod files;
 mod glue;
@@ -12,6 +13,7 @@ mod notices;
 mod outline;
 mod palette;
 mod perform;
+mod presence;
 
 mod styles;
 mod timeline;
@@ -20,8 +22,9 @@ mod view;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};
+use canvas_cards::{CardDesk, Proposed};
 use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Stage};
-use canvas_link::{EngineState, Notices, Pace, Preferences, Selection, Waker, WorldRef, Worlds};
+use canvas_link::{EngineState, Link, Notices, Pace, Preferences, Selection, Waker, WorldRef, Worlds};
 use canvas_render::SceneSystems;
 use canvas_space::{Items, Rig, Viewport};
 use canvas_widgets::theme;
@@ -37,12 +40,19 @@ impl Plugin for OverlaysPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
+            .init_resource::<presence::Offered>()
             .init_resource::<files::Dialog>()
             .init_resource::<palette::Palette>()
             .configure_sets(PostUpdate, EguiPostUpdateSet::EndPass.before(SceneSystems::Camera))
             .add_systems(Update, (files::receive, actions::read_keys))
             .add_systems(EguiPrimaryContextPass, show)
-            .add_systems(PostUpdate, perform::perform.after(EguiPostUpdateSet::EndPass).before(SceneSystems::Camera))
+            .add_systems(
+                PostUpdate,
+                (perform::perform, presence::attend)
+                    .chain()
+                    .after(EguiPostUpdateSet::EndPass)
+                    .before(SceneSystems::Camera),
+            )
             .add_systems(Last, view::keep.after(bevy::window::ExitSystems));
     }
 }
@@ -79,6 +89,13 @@ fn show(
     shell: Shell,
     (mut asked, mut palette, mut notices): (ResMut<Asked>, ResMut<palette::Palette>, ResMut<Notices>),
     (mut viewport, mut pace, waker): (ResMut<Viewport>, ResMut<Pace>, Res<Waker>),
+    (mut desk, mut proposed, mut link, mut offered): (
+        ResMut<CardDesk>,
+        ResMut<Proposed>,
+        ResMut<Link>,
+        ResMut<presence::Offered>,
+    ),
+    mut confirmation: Local<Option<confirm::Confirmation>>,
 ) -> Result {
     let context = contexts.ctx_mut()?;
     if !theme::apply(context, shell.preferences.theme) || !shell.engine.known {
@@ -87,7 +104,7 @@ fn show(
     }
     let asked = &mut asked.0;
 
-    let in_menu = palette.is_open() || egui::Popup::is_any_open(context);
+    let in_menu = palette.is_open() || proposed.0.is_some() || egui::Popup::is_any_open(context);
 
     let root = UiBuilder::new().layer_id(LayerId::background()).max_rect(context.viewport_rect());
     let ui = &mut Ui::new(context.clone(), "root".into(), root);
@@ -97,12 +114,14 @@ fn show(
     inspector::show(ui, &shell, asked);
     let free = ui.available_rect_before_wrap();
     let mut floating = toolbar::show(context, free, &shell, asked);
-    floating.extend(notices::show(context, free, &shell, &mut notices, &waker));
+    floating.extend(notices::show(context, free, &shell, &mut notices, &mut offered, asked, &waker));
     palette.show(context, &shell, asked);
+    confirm::show(context, &mut proposed, &mut confirmation, &mut link, &waker);
+    glue::serve_cards(context, &mut desk);
 
     let pixels = |rect: egui::Rect| egui_rect_into_rect(rect * context.pixels_per_point());
     (viewport.free, viewport.floating) = (pixels(free), floating.into_iter().map(pixels).collect());
     viewport.pointer_taken = in_menu;
-    viewport.keyboard_taken = in_menu || context.text_edit_focused();
+    viewport.keyboard_taken = in_menu || context.text_edit_focused() || desk.typing;
     Ok(())
 }

@@ -10,7 +10,9 @@ use egui_phosphor::regular as icon;
 
 use crate::{
     Shell,
+    actions::Action,
     controls::{floating_frame, paint_icon},
+    presence::Offered,
 };
 
 const WIDTH: f32 = 340.0;
@@ -21,7 +23,15 @@ const SHOWN: usize = 4;
 const SECONDS_SHOWN: f64 = 10.0;
 
 /// Returns the rectangle that it covers.
-pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, notices: &mut Notices, waker: &Waker) -> Option<Rect> {
+pub(crate) fn show(
+    context: &Context,
+    free: Rect,
+    shell: &Shell,
+    notices: &mut Notices,
+    offered: &mut Offered,
+    asked: &mut Vec<Action>,
+    waker: &Waker,
+) -> Option<Rect> {
     let mut work: Vec<_> = shell.engine.tasks.iter().map(|task| (task.label.clone(), Some(task.progress))).collect();
     for world in shell.worlds.all() {
         let (id, now) = (Id::new(("preparing", world.entity)), context.time());
@@ -34,7 +44,7 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, notices: &mut N
         }
         waker.wake_after(BRIEF);
     }
-    if notices.0.is_empty() && work.is_empty() {
+    if notices.0.is_empty() && work.is_empty() && offered.0.is_none() {
         return None;
     }
     let area = Area::new(Id::new("notices")).pivot(Align2::RIGHT_TOP).fixed_pos(free.right_top() + vec2(-12.0, 12.0));
@@ -46,17 +56,33 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, notices: &mut N
                 progress.map(|share| ui.add(ProgressBar::new(share).desired_height(4.0).fill(palette.accent)));
             });
         }
+        offered.0.take_if(|offer| {
+            let (goes, dismissed) = toast(ui, |ui| {
+                ui.strong(&offer.words);
+                ui.horizontal(|ui| {
+                    (ui.button("Show").clicked(), ui.add(egui::Button::new("Not now").frame(false)).clicked())
+                })
+                .inner
+            });
+            asked.extend(goes.then_some(Action::Fly(offer.flight)));
+            goes || dismissed
+        });
         let mut count = 0;
         notices.0.retain(|notice| {
             count += 1;
             if count > SHOWN {
                 return true;
             }
+            let seconds = if notice.level == Level::Success { SECONDS_SHOWN / 4.0 } else { SECONDS_SHOWN };
             let (id, now) = (Id::new(("notice", &notice.text)), ui.time());
-            let left = ui.data_mut(|data| *data.get_temp_mut_or(id, now)) + SECONDS_SHOWN - now;
+            let left = ui.data_mut(|data| *data.get_temp_mut_or(id, now)) + seconds - now;
             let dismissed = toast(ui, |ui| {
                 ui.horizontal_top(|ui| {
-                    let symbol = if notice.level == Level::Info { icon::INFO } else { icon::WARNING_CIRCLE };
+                    let symbol = match notice.level {
+                        Level::Success => icon::CHECK_CIRCLE,
+                        Level::Debug | Level::Info => icon::INFO,
+                        Level::Warning | Level::Error => icon::WARNING_CIRCLE,
+                    };
                     let slot = |ui: &mut Ui, sense| ui.allocate_exact_size(vec2(16.0, 16.0), sense);
                     let (mark, _) = slot(ui, Sense::hover());
                     paint_icon(ui, mark.center(), symbol, 16.0, palette.level(notice.level));

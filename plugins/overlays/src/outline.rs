@@ -1,7 +1,7 @@
 //! The list of worlds with their layers, of boards, and of recent recordings.
 
 use bevy::prelude::Entity;
-use canvas_link::WorldRef;
+use canvas_link::{BoardState, WorldRef};
 use canvas_model::{LayerData, LayerKind, Style, WorldStatus};
 use canvas_recording::Track;
 use canvas_widgets::{fonts, text, theme::Palette};
@@ -45,14 +45,11 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             let section = |ui: &mut Ui, title, filled: bool| {
                 filled.then(|| ui.horizontal(|ui| (ui.add_space(6.0), heading(ui, title))))
             };
-            let (worlds, boards) = (shell.worlds.all(), shell.items.boards());
+            let (worlds, boards) = (shell.worlds.all(), shell.items.boards().collect::<Vec<_>>());
             section(ui, "Worlds", !worlds.is_empty());
             worlds.iter().for_each(|world| world_rows(ui, shell, world, asked));
             section(ui, "Boards", !boards.is_empty());
-            for (entity, placed) in boards {
-                let row = Row::new(icon::SQUARES_FOUR, &placed.board.title, 0.0);
-                selectable(&row.show(ui, shell.selection.0 == Some(entity)).1, entity, asked);
-            }
+            board_rows(ui, shell, &boards, asked);
             let closed = shell
                 .engine
                 .recordings
@@ -69,6 +66,28 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             }
         });
     });
+}
+
+/// Only those in sight are laid out.
+fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], asked: &mut Vec<Action>) {
+    let row_at = |y: f32| (((y - ui.cursor().top()) / ROW).max(0.0) as usize).min(boards.len());
+    let (first, end) = (row_at(ui.clip_rect().top()), row_at(ui.clip_rect().bottom() + ROW));
+    let palette = Palette::current(ui);
+    ui.add_space(first as f32 * ROW);
+    for &(entity, board) in &boards[first..end] {
+        let row = Row {
+            trailing: 20.0,
+            strong: shell.rig.faced() == Some(entity),
+            ..Row::new(icon::SQUARES_FOUR, board.title(), 0.0)
+        };
+        let (rect, response) = ui.push_id(entity, |ui| row.show(ui, shell.selection.0 == Some(entity))).inner;
+        selectable(&response, entity, asked);
+        if board.is_unseen() || !board.prompts.is_empty() {
+            let color = if board.prompts.is_empty() { palette.accent } else { palette.warning };
+            ui.painter().circle_filled(rect.right_center() - vec2(12.0, 0.0), 3.0, color);
+        }
+    }
+    ui.add_space((boards.len() - end) as f32 * ROW);
 }
 
 struct Row<'a> {

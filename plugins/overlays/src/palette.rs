@@ -23,6 +23,7 @@ const GESTURES: &[(&str, &str)] = &[
     ("Go to a moment", "Click a trail, chart or log line"),
     ("Read a board", "Double-click it"),
     ("Move a board", "Drag it"),
+    ("Zoom a chart", "Click it, then scroll"),
     ("Move a world", "Drag its name"),
     ("Drive", "↑ ← →, Page Up, Page Down, Enter"),
 ];
@@ -79,13 +80,9 @@ fn candidates(shell: &Shell, query: &str) -> Vec<(String, String, Vec<Action>)> 
     all.extend(
         shell.worlds.all().iter().map(|world| (world.state.info.name.clone(), "World".into(), go_to(world.entity))),
     );
-    all.extend(
-        shell
-            .items
-            .boards()
-            .iter()
-            .map(|(entity, placed)| (placed.board.title.clone(), "Board".into(), go_to(*entity))),
-    );
+    all.extend(shell.items.boards().map(|(entity, placed)| {
+        (placed.title().into(), placed.agent.clone().unwrap_or("Board".into()), go_to(entity))
+    }));
     let layers = shell.active().into_iter().flat_map(|world| world.tracks());
     all.extend(layers.map(|(entity, track)| {
         (track.spec.key.path.clone(), text::caption(track.spec.key.kind.name()), vec![Action::Select(entity)])

@@ -63,7 +63,10 @@ fn preview(ecs: &mut Ecs, action: &Action) -> Option<Edit> {
 
 fn act(ecs: &mut Ecs, action: Action) {
     let send = |ecs: &mut Ecs, command| _ = ecs.resource_mut::<Link>().send(command);
-    let fly = |ecs: &mut Ecs, request: CameraMove| _ = ecs.write_message(request);
+    let fly = |ecs: &mut Ecs, request: CameraMove| {
+        ecs.resource_mut::<Rig>().touched = Some(std::time::Instant::now());
+        ecs.write_message(request);
+    };
     let (mode, selected) = (ecs.resource::<Rig>().mode, ecs.resource::<Selection>().0);
     match action {
         Action::NewEpisode => {
@@ -89,6 +92,11 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::TopView => fly(ecs, CameraMove::Top),
         Action::FocusSelection => fly(ecs, selected.map_or(CameraMove::FitAll, CameraMove::Focus)),
         Action::Focus(entity) => fly(ecs, CameraMove::Focus(entity)),
+        Action::Fly(flight) => fly(ecs, flight),
+        // It swaps two versions, so it is its own undoing.
+        Action::Restore(id) => {
+            ecs.resource_mut::<Link>().edit(Edit { apply: Command::Restore(id.clone()), revert: Command::Restore(id) });
+        }
         Action::Back if mode == CameraMode::Free => ecs.resource_mut::<Selection>().0 = None,
         Action::Back => fly(ecs, CameraMove::Back),
         Action::Select(entity) => {

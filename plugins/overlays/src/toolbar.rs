@@ -17,7 +17,7 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
         let area = Area::new(Id::new(id)).pivot(pivot).fixed_pos(at).fade_in(false);
         area.show(context, |ui| floating_frame(ui.style(), margin).show(ui, content)).response.rect
     };
-    if shell.worlds.all().is_empty() && shell.items.boards().is_empty() {
+    if shell.worlds.all().is_empty() && shell.items.boards().next().is_none() {
         let idle = shell.engine.tasks.is_empty();
         return idle
             .then(|| float("empty", Align2::CENTER_CENTER, free.center(), 24, &mut |ui| empty(ui, asked)))

@@ -34,7 +34,7 @@ impl Touch {
 impl Scene {
     /// The distance to the nearest board or card under `pixel`, which is much quicker to find than a whole pick.
     pub fn board_at(&self, pixel: Vec2) -> Option<f64> {
-        let is_board = |drawn: &Drawn<Quad>, ray: &Ray| quad(drawn, ray).filter(|_| drawn.draw.radius > 0.0);
+        let is_board = |drawn: &Drawn<Quad>, ray: &Ray| quad(drawn, ray).filter(|_| drawn.draw.solid);
         nearest(hits(&self.quads, self.lens.ray(pixel), is_board)).map(|hit| hit.distance)
     }
 

@@ -20,7 +20,8 @@ use crate::{
 };
 
 const RADIANS_PER_POINT: f32 = 0.006;
-const ZOOM_KEYS: [KeyCode; 4] = [KeyCode::SuperLeft, KeyCode::SuperRight, KeyCode::ControlLeft, KeyCode::ControlRight];
+pub const ZOOM_KEYS: [KeyCode; 4] =
+    [KeyCode::SuperLeft, KeyCode::SuperRight, KeyCode::ControlLeft, KeyCode::ControlRight];
 
 /// Add this to the window's camera.
 pub fn orbit_controls() -> impl Bundle {

@@ -4,6 +4,7 @@ mod annotations;
 mod controls;
 mod framing;
 mod pointer;
+mod reading;
 mod refine;
 mod rig;
 mod selection;
@@ -13,11 +14,20 @@ use bevy_panorbit_camera::{PanOrbitCameraPlugin, PanOrbitCameraSystemSet};
 use canvas_render::SceneSystems;
 
 pub use annotations::{Annotations, Label};
-pub use controls::orbit_controls;
+pub use controls::{ZOOM_KEYS, orbit_controls};
 pub use framing::pose as orbit_pose;
 pub use pointer::{Click, Pointer};
 pub use rig::{CameraMode, CameraMove, Rig, SPREAD};
 pub use selection::{CardOf, Items};
+
+/// Kept free under what is fitted, for the camera's buttons, in logical pixels.
+const TOOLBAR: f32 = 36.0;
+/// And over it, for a world's name.
+const TITLE: f32 = 20.0;
+
+/// In `PostUpdate`, once the [`Pointer`] is known: what is under it may claim the wheel or a drag before the camera does.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PointerClaims;
 
 /// The picture that the canvas is drawn in.
 #[derive(Resource, Clone, Debug)]
@@ -37,6 +47,8 @@ pub struct Viewport {
     pub clean: bool,
     /// There is no window, so nothing eases and every frame is final.
     pub headless: bool,
+    /// A board that is faced falls to one column if there is little room.
+    pub narrows: bool,
 }
 
 impl Viewport {
@@ -51,7 +63,28 @@ impl Viewport {
             keyboard_taken: false,
             clean: false,
             headless,
+            narrows: true,
         }
+    }
+
+    /// The pixels that fitted things go in.
+    fn fitted_area(&self) -> Rect {
+        let mut area = self.free.inflate(-self.free.size().min_element() * 0.045);
+        let room = |logical: f32| (logical * self.scale).min(self.free.height() / 6.0);
+        if !self.clean {
+            area.min.y += room(TITLE);
+        }
+        if !self.headless {
+            area.max.y -= room(TOOLBAR);
+        }
+        area
+    }
+
+    /// The pixels that a board is read in.
+    fn page_area(&self) -> Rect {
+        let area = self.free.inflate(-(12.0 * self.scale).min(self.free.size().min_element() / 16.0));
+        let toolbar = if self.headless { 0.0 } else { (TOOLBAR + 12.0) * self.scale };
+        Rect { max: area.max - Vec2::Y * toolbar.min(area.height() / 4.0), ..area }
     }
 
     fn is_canvas_at(&self, pixel: Vec2) -> bool {
@@ -69,7 +102,7 @@ impl Plugin for SpacePlugin {
             .init_resource::<Rig>()
             .add_message::<CameraMove>()
             .add_message::<Click>()
-            .add_systems(PostUpdate, (rig::direct, rig::aim).chain().in_set(SceneSystems::Camera))
+            .add_systems(PostUpdate, (reading::hold_still, rig::direct, rig::aim).chain().in_set(SceneSystems::Camera))
             .add_systems(PostUpdate, selection::outline.in_set(SceneSystems::Labels));
         if app.world().resource::<Viewport>().headless {
             return;
@@ -79,12 +112,17 @@ impl Plugin for SpacePlugin {
                 PostUpdate,
                 PanOrbitCameraSystemSet.in_set(SceneSystems::Camera).before(CameraUpdateSystems),
             )
+            .configure_sets(PostUpdate, PointerClaims.in_set(SceneSystems::Camera))
             .add_systems(PreUpdate, controls::measure_window)
             .add_systems(
                 PostUpdate,
                 (
-                    (pointer::track, selection::click, controls::lend).chain().before(PanOrbitCameraSystemSet),
-                    (controls::take_back, controls::fly).chain().after(PanOrbitCameraSystemSet).before(rig::direct),
+                    (pointer::track, selection::click).chain().before(PointerClaims),
+                    (reading::scroll, controls::lend).chain().after(PointerClaims).before(PanOrbitCameraSystemSet),
+                    (controls::take_back, controls::fly)
+                        .chain()
+                        .after(PanOrbitCameraSystemSet)
+                        .before(reading::hold_still),
                 )
                     .in_set(SceneSystems::Camera),
             )

@@ -29,8 +29,8 @@ pub struct Pointer {
     pub wheel_taken: bool,
     /// Set by a card while the pointer is on something of its own to drag.
     pub drag_taken: bool,
-    /// A card is being dragged in.
-    pub dragging_in_card: bool,
+    /// Where the button went down and up in drags that are a card's, in pixels. The card takes these.
+    pub card_buttons: Vec<(Vec2, bool)>,
     /// This frame's camera drags, in pixels, and the point that one began on.
     pub(crate) orbit: Vec2,
     pub(crate) pan: Vec2,
@@ -75,7 +75,7 @@ type Placed<'w, 's> = Query<'w, 's, AnyOf<(&'static mut BoardState, &'static mut
 
 fn placement<'a>(placed: &'a mut Placed, entity: Entity) -> Option<(Item, &'a mut Placement)> {
     match placed.get_mut(entity).ok()? {
-        (Some(board), _) => Some((Item::Board(board.board.id.clone()), &mut board.into_inner().0.placement)),
+        (Some(board), _) => Some((Item::Board(board.board.id.clone()), &mut board.into_inner().placed.placement)),
         (_, world) => world.map(|world| (Item::World(world.id), &mut world.into_inner().0.placement)),
     }
 }
@@ -144,8 +144,12 @@ pub(crate) fn track(
                 if let (Gesture::None, Some(at)) =
                     (tracker.gesture, tracker.cursor.filter(|at| viewport.is_canvas_at(*at)))
                 {
-                    let in_card = pointer.drag_taken && input.button == MouseButton::Left;
+                    // The claim was made for where the pointer was a frame ago.
+                    let is_claimed =
+                        pointer.drag_taken && pointer.hit.map(|hit| hit.owner) == pick(at).map(|hit| hit.owner);
+                    let in_card = is_claimed && input.button == MouseButton::Left;
                     tracker.gesture = if in_card {
+                        pointer.card_buttons.push((at, true));
                         Gesture::InCard
                     } else {
                         Gesture::Pressed { button: input.button, at, hit: pick(at) }
@@ -161,6 +165,7 @@ pub(crate) fn track(
                     tracker.last_click = (!double).then(|| (Instant::now(), at));
                     clicks.write(Click { pixel: at, hit, double });
                 }
+                Gesture::InCard => pointer.card_buttons.extend(tracker.cursor.map(|at| (at, false))),
                 Gesture::Move { entity, from, .. } => {
                     if let Some((item, placement)) = placement(&mut placed, entity) {
                         let place = |placement| Command::Place { item: item.clone(), placement };
@@ -173,8 +178,8 @@ pub(crate) fn track(
             _ => {}
         }
     }
-    pointer.dragging_in_card = matches!(tracker.gesture, Gesture::InCard);
-    pointer.position = tracker.cursor.filter(|at| pointer.dragging_in_card || viewport.is_canvas_at(*at));
+    let dragging_in_card = matches!(tracker.gesture, Gesture::InCard);
+    pointer.position = tracker.cursor.filter(|at| dragging_in_card || viewport.is_canvas_at(*at));
     let hovers = matches!(tracker.gesture, Gesture::None | Gesture::Pressed { .. });
     pointer.hit = pointer.position.filter(|_| hovers).and_then(pick);
 }

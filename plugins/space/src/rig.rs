@@ -1,5 +1,7 @@
 //! The camera, in f64: where it is, where it is flying, and whom it follows.
 
+use std::time::Instant;
+
 use bevy::{
     math::{DVec2, DVec3},
     prelude::*,
@@ -8,14 +10,10 @@ use canvas_link::{Arrived, Directory, EngineState, Pace, Preferences, WorldRef, 
 use canvas_model::{LayerKind, Orbit, Pose, UpAxis, WorldId};
 use canvas_render::{Grid, Lens, Projection, Scene};
 
-use crate::{Items, Viewport, framing};
+use crate::{Items, Viewport, framing, reading, selection};
 
 /// The height of the view at a distance of one: about 33 degrees.
 pub const SPREAD: f64 = 0.6;
-/// Kept free under what is fitted, for the camera's buttons, in logical pixels.
-const TOOLBAR: f32 = 36.0;
-/// And over it, for a world's name.
-const TITLE: f32 = 20.0;
 /// The spread, and the pixels by which the camera's axis is off the picture's middle.
 const PLAIN_OPTICS: DVec3 = DVec3::new(SPREAD, 0.0, 0.0);
 const FLIGHT_SECONDS: f64 = 0.4;
@@ -35,7 +33,7 @@ pub enum CameraMode {
     Facing(Entity),
 }
 
-#[derive(Message, Clone, Copy, Debug)]
+#[derive(Message, Clone, Copy, Debug, PartialEq)]
 pub enum CameraMove {
     FitAll,
     Top,
@@ -53,6 +51,8 @@ pub struct Rig {
     pub mode: CameraMode,
     /// Without perspective, for plans.
     pub parallel: bool,
+    /// When a person last moved the camera.
+    pub touched: Option<Instant>,
     optics: DVec3,
     /// Where a flight began, with what optics, and how far along it is.
     flight: Option<(Orbit, DVec3, f64)>,
@@ -70,6 +70,7 @@ impl Default for Rig {
             orbit: OVERVIEW,
             mode: CameraMode::Free,
             parallel: false,
+            touched: None,
             optics: PLAIN_OPTICS,
             flight: None,
             goal: OVERVIEW,
@@ -88,9 +89,18 @@ impl Rig {
         self.placed.then_some(borrowed.unwrap_or(if self.flight.is_some() { self.goal } else { self.orbit }))
     }
 
+    pub fn faced(&self) -> Option<Entity> {
+        if let CameraMode::Facing(board) = self.mode { Some(board) } else { None }
+    }
+
+    /// Moves the camera, and where it is flying to.
+    pub(crate) fn shift(&mut self, by: DVec3) {
+        (self.orbit.focus, self.goal.focus) = (self.orbit.focus + by, self.goal.focus + by);
+    }
+
     /// A person has moved the camera, which ends a flight and any mode but following.
     pub(crate) fn interrupt(&mut self) {
-        (self.flight, self.placed) = (None, true);
+        (self.flight, self.placed, self.touched) = (None, true, Some(Instant::now()));
         self.arrivals.clear();
         if matches!(self.mode, CameraMode::Eye(_)) {
             self.mode = CameraMode::Free;
@@ -109,16 +119,8 @@ impl Rig {
     }
 }
 
-/// The slopes, from the camera's axis, of the edges of the area that fitted things go in.
-fn window(viewport: &Viewport) -> (DVec2, DVec2) {
-    let mut area = viewport.free.inflate(-viewport.free.size().min_element() * 0.045);
-    let room = |logical: f32| (logical * viewport.scale).min(viewport.free.height() / 6.0);
-    if !viewport.clean {
-        area.min.y += room(TITLE);
-    }
-    if !viewport.headless {
-        area.max.y -= room(TOOLBAR);
-    }
+/// The slopes, from the camera's axis, of the edges of `area`.
+fn slopes(viewport: &Viewport, area: Rect) -> (DVec2, DVec2) {
     let slope = |pixel: Vec2| {
         (pixel - viewport.size.as_vec2() / 2.0).as_dvec2() * DVec2::new(1.0, -1.0) * SPREAD / f64::from(viewport.size.y)
     };
@@ -139,13 +141,15 @@ pub(crate) fn direct(
     if !engine.known || viewport.free.is_empty() {
         return;
     }
+    let mut opening = None;
     if !std::mem::replace(&mut *started, true) {
         match preferences.camera {
             Some(orbit) => (rig.orbit, rig.placed) = (orbit, true),
+            None if worlds.all().is_empty() => opening = directory.entities().next().map(|_| CameraMove::FitAll),
             None => rig.arrivals.extend(worlds.all().iter().map(|world| world.state.id)),
         }
     }
-    let (low, high) = window(&viewport);
+    let (low, high) = slopes(&viewport, viewport.fitted_area());
     let fit = |from: Orbit, entities: &mut dyn Iterator<Item = Entity>| {
         let points: Vec<_> = entities.flat_map(|entity| items.corners(entity, &scene)).collect();
         if points.is_empty() { from } else { framing::fit(&from, &points, low, high) }
@@ -159,7 +163,7 @@ pub(crate) fn direct(
         let mut shown = new.iter().flat_map(|world| items.boards_of(world.state.id).chain([world.entity]));
         rig.fly(fit(overview(&new), &mut shown), CameraMode::Free);
     }
-    for request in moves.read() {
+    for request in opening.iter().chain(moves.read()) {
         let from = rig.way_back.unwrap_or(rig.orbit);
         match *request {
             CameraMove::FitAll => rig.fly(fit(overview(&worlds.all()), &mut everything()), CameraMode::Free),
@@ -179,7 +183,13 @@ pub(crate) fn direct(
                 Some((board, placed)) => {
                     let square_on =
                         framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
-                    rig.fly(fit(square_on, &mut [entity].into_iter()), CameraMode::Facing(board));
+                    let area = viewport.page_area();
+                    let corners = match entity == board && !viewport.headless {
+                        true => selection::corners_of(placed, reading::page(placed, area.size() / viewport.scale)),
+                        false => items.corners(entity, &scene),
+                    };
+                    let (low, high) = slopes(&viewport, area);
+                    rig.fly(framing::fit(&square_on, &corners, low, high), CameraMode::Facing(board));
                 }
                 None => rig.fly(fit(from, &mut [entity].into_iter()), CameraMode::Free),
             },

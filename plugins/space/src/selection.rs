@@ -5,12 +5,12 @@ use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
 };
-use canvas_link::{BoardState, Preferences, Selection, Worlds};
-use canvas_model::{Bounds, PlacedBoard, WorldId};
+use canvas_link::{BoardState, Directory, Preferences, Selection, Worlds};
+use canvas_model::{Bounds, Item, Sight, Slot, WorldId};
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_widgets::theme::opaque;
 
-use crate::{CameraMove, Click};
+use crate::{CameraMove, Click, Rig};
 
 /// A card is a child of its board, and shows the component at this index.
 #[derive(Component)]
@@ -25,20 +25,45 @@ pub struct Items<'w, 's> {
     worlds: Worlds<'w, 's>,
     boards: Query<'w, 's, (Entity, &'static BoardState)>,
     cards: Query<'w, 's, &'static CardOf>,
+    children: Query<'w, 's, &'static Children>,
+    directory: Res<'w, Directory>,
 }
 
 impl Items<'_, '_> {
     /// The board that `entity` is, or is a card of.
-    pub fn board_of(&self, entity: Entity) -> Option<(Entity, &PlacedBoard)> {
-        let (board, state) = self.boards.get(self.cards.get(entity).map_or(entity, |card| card.board)).ok()?;
-        Some((board, state))
+    pub fn board_of(&self, entity: Entity) -> Option<(Entity, &BoardState)> {
+        self.boards.get(self.cards.get(entity).map_or(entity, |card| card.board)).ok()
     }
 
     /// In the order of their ids.
-    pub fn boards(&self) -> Vec<(Entity, &PlacedBoard)> {
-        let mut all: Vec<_> = self.boards.iter().map(|(entity, state)| (entity, &state.0)).collect();
-        all.sort_by_key(|(_, placed)| &placed.board.id);
-        all
+    pub fn boards(&self) -> impl Iterator<Item = (Entity, &BoardState)> {
+        self.directory.boards().filter_map(|entity| self.boards.get(entity).ok())
+    }
+
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.board_of(entity).is_some() || self.worlds.get(entity).is_some()
+    }
+
+    /// The board of a card and the card's place on it, or a board and all of it.
+    pub fn slot_of(&self, entity: Entity) -> Option<(&BoardState, Slot)> {
+        let (_, board) = self.board_of(entity)?;
+        let slot = self.card_index(entity).and_then(|index| board.layout.cards.get(index).copied());
+        Some((board, slot.unwrap_or(Slot { min: Vec2::ZERO, size: board.layout.size })))
+    }
+
+    pub fn flight_to(&self, sight: &Sight) -> Option<CameraMove> {
+        Some(match sight {
+            Sight::Everything => CameraMove::FitAll,
+            Sight::World(id) => CameraMove::Focus(self.directory.world(*id)?),
+            Sight::Board { id, component } => {
+                let (entity, board) = self.board_of(self.directory.get(&Item::Board(id.clone()))?)?;
+                let is_meant = |card: &Entity| {
+                    let entry = self.card_index(*card).and_then(|index| board.cards.get(index));
+                    entry.is_some_and(|entry| !entry.is_prompt && Some(&entry.component.id) == component.as_ref())
+                };
+                CameraMove::Focus(self.children.iter_descendants(entity).find(is_meant).unwrap_or(entity))
+            }
+        })
     }
 
     pub fn boards_of(&self, world: WorldId) -> impl Iterator<Item = Entity> {
@@ -58,12 +83,8 @@ impl Items<'_, '_> {
 
     /// The corners of the box around `entity`, on the canvas.
     pub fn corners(&self, entity: Entity, scene: &Scene) -> Vec<DVec3> {
-        if let Some((_, placed)) = self.board_of(entity) {
-            let layout = placed.board.layout();
-            let slot = self.card_index(entity).and_then(|index| layout.cards.get(index));
-            let (min, size) = slot.map_or((Vec2::ZERO, layout.size), |slot| (slot.min, slot.size));
-            let flat = Bounds { min: min.as_dvec2().extend(0.0), max: (min + size).as_dvec2().extend(0.0) };
-            return flat.corners().map(|corner| placed.to_canvas(layout.size).transform_point3(corner)).into();
+        if let Some((board, slot)) = self.slot_of(entity) {
+            return corners_of(board, slot);
         }
         let Some(world) = self.worlds.get(entity) else { return Vec::new() };
         let drawn = |wanted: &dyn Fn(Entity) -> bool| {
@@ -75,12 +96,19 @@ impl Items<'_, '_> {
     }
 }
 
+pub(crate) fn corners_of(board: &BoardState, slot: Slot) -> Vec<DVec3> {
+    let flat = Bounds { min: slot.min.as_dvec2().extend(0.0), max: slot.max().as_dvec2().extend(0.0) };
+    let to_canvas = board.to_canvas();
+    flat.corners().map(|corner| to_canvas.transform_point3(corner)).into()
+}
+
 pub(crate) fn click(
     mut clicks: MessageReader<Click>,
     mut selection: ResMut<Selection>,
     mut preferences: ResMut<Preferences>,
     mut moves: MessageWriter<CameraMove>,
     items: Items,
+    rig: Res<Rig>,
 ) {
     for click in clicks.read() {
         let owner = click.hit.map(|hit| hit.owner);
@@ -92,7 +120,8 @@ pub(crate) fn click(
         let Some(owner) = owner else { continue };
         let (board, world) = (items.board_of(owner), items.worlds.get(owner));
         preferences.active_world = items.clock_of(owner).or(preferences.active_world);
-        if click.double {
+        // In front of a board, a double click is the card's.
+        if click.double && !(in_card && rig.faced() == board.map(|(board, _)| board)) {
             selection.0 = None;
             moves.write(CameraMove::Focus(
                 board.map(|(board, _)| board).or(world.map(|world| world.entity)).unwrap_or(owner),

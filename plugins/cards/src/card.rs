@@ -1,0 +1,168 @@
+//! One card's entity: what it remembers, and how it is painted.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Instant,
+};
+
+use bevy::prelude::*;
+use canvas_layers::pictures::Pictured;
+use canvas_link::{BoardState, CardEntry, Waker, WorldRef};
+use canvas_recording::{Cache, Newest, Weigh};
+use canvas_render::Picture;
+use canvas_space::CardOf;
+use canvas_widgets::cards::{CardState, Host, Maker, Stage, Texture};
+use image::RgbaImage;
+
+use crate::{
+    boards::BoardFace,
+    easel::{Easel, Subject, Surface},
+    feeds::Sources,
+    painter::Drawing,
+};
+
+#[derive(Component, Default)]
+pub(crate) struct CardFace {
+    pub surface: Surface,
+    pub state: CardState,
+    layer_picture: Newest<Pictured>,
+    /// A reading whose pictures are being made. It is shown before any later one, or a fast stream would show none.
+    awaited: Option<CardEntry>,
+    last_frame: Option<(Arc<RgbaImage>, Arc<Picture>)>,
+    /// Another thread has news for it.
+    alarmed: Arc<AtomicBool>,
+    due: Option<Instant>,
+}
+
+/// Keeps an entity for each card. One that keeps its id keeps its scroll and other state.
+pub(crate) fn sync_cards(
+    mut commands: Commands,
+    mut boards: Query<(Entity, &BoardState, &mut BoardFace), Changed<BoardState>>,
+) {
+    for (board, state, mut face) in &mut boards {
+        let keys = || state.cards.iter().map(|entry| (entry.is_prompt, entry.component.id.clone()));
+        if keys().eq(face.cards.iter().map(|(key, _)| key.clone())) {
+            continue;
+        }
+        let mut old: HashMap<_, _> = face.cards.drain(..).collect();
+        for (index, key) in keys().enumerate() {
+            let card = old.remove(&key).unwrap_or_else(|| commands.spawn((CardFace::default(), ChildOf(board))).id());
+            commands.entity(card).insert(CardOf { board, index });
+            face.cards.push((key, card));
+        }
+        old.into_values().for_each(|card| commands.entity(card).despawn());
+    }
+}
+
+impl CardFace {
+    pub fn put_away(&mut self) {
+        (self.surface, self.awaited, self.last_frame) = (Surface::default(), None, None);
+    }
+
+    pub fn refresh(
+        &mut self,
+        easel: &mut Easel,
+        mut subject: Subject,
+        newest: &CardEntry,
+        world: Option<WorldRef>,
+        (cache, waker): (&mut Cache, &Waker),
+    ) {
+        let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due } = self;
+        if alarmed.swap(false, Ordering::Relaxed) | due.take_if(|due| *due <= Instant::now()).is_some() {
+            surface.outdate();
+        }
+        let earlier = awaited.take();
+        let entry = earlier.as_ref().unwrap_or(newest);
+        let sources = Sources::gather(&entry.component, world, layer_picture, cache);
+        let focused = subject.seat.as_ref().is_some_and(|seat| seat.focused);
+        std::hash::Hash::hash(&(entry.revision, focused), &mut subject.content);
+        sources.hash(&mut subject.content);
+        let mut lacks_picture = earlier.is_some();
+        easel.refresh(surface, subject, |ui| {
+            let drawing = Drawing { pictures: sources.pictures(), lacks_picture: false };
+            let (mut host, feeds) = (Services { drawing, cache, last_frame, alarmed, waker }, sources.feeds());
+            let mut stage = Stage::new(state, &mut host, &feeds);
+            stage.focused = focused;
+            entry.card.show(ui, &mut stage);
+            *due = state.again.map(|delay| Instant::now() + delay);
+            lacks_picture = host.drawing.lacks_picture;
+            host.drawing
+        });
+        *awaited = lacks_picture.then(|| entry.clone());
+        easel.pace.moving |= !state.intents.is_empty() || !lacks_picture && entry.revision != newest.revision;
+        due.iter().for_each(|due| waker.wake_after(due.saturating_duration_since(Instant::now())));
+    }
+}
+
+struct Services<'a> {
+    drawing: Drawing,
+    cache: &'a mut Cache,
+    last_frame: &'a mut Option<(Arc<RgbaImage>, Arc<Picture>)>,
+    alarmed: &'a Arc<AtomicBool>,
+    waker: &'a Waker,
+}
+
+/// A bad image is the card's to explain, so its failure is kept as a value and raises no notice.
+struct Made(Result<(Arc<Picture>, egui::Vec2), String>);
+
+impl Weigh for Made {
+    fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(64, |(picture, _)| picture.bytes())
+    }
+}
+
+fn size_of(pixels: &RgbaImage) -> egui::Vec2 {
+    egui::vec2(pixels.width() as f32, pixels.height() as f32)
+}
+
+impl Services<'_> {
+    fn texture(&mut self, picture: Arc<Picture>, size: egui::Vec2) -> Texture {
+        self.drawing.pictures.push(picture);
+        Texture { id: egui::TextureId::User(self.drawing.pictures.len() as u64 - 1), size }
+    }
+}
+
+impl Host for Services<'_> {
+    fn picture(&mut self, key: u64, plan: &dyn Fn() -> Maker) -> Option<Result<Texture, String>> {
+        let fetched = self.cache.fetch(key, || {
+            let make = plan();
+            move || {
+                Ok(Made(
+                    make()
+                        .map(|pixels| (size_of(&pixels), pixels))
+                        .map(|(size, pixels)| (Picture::new(pixels).into(), size)),
+                ))
+            }
+        });
+        match fetched {
+            canvas_recording::Fetch::Ready(made) => {
+                Some(made.0.clone().map(|(picture, size)| self.texture(picture, size)))
+            }
+            canvas_recording::Fetch::Failed => Some(Err("The picture could not be made".into())),
+            canvas_recording::Fetch::Pending => {
+                self.drawing.lacks_picture = true;
+                None
+            }
+        }
+    }
+
+    fn frame(&mut self, pixels: &Arc<RgbaImage>) -> Option<Texture> {
+        self.last_frame.take_if(|(known, _)| !Arc::ptr_eq(known, pixels));
+        let (_, picture) =
+            self.last_frame.get_or_insert_with(|| (pixels.clone(), Picture::new(RgbaImage::clone(pixels)).into()));
+        let picture = picture.clone();
+        Some(self.texture(picture, size_of(pixels)))
+    }
+
+    fn alarm(&self) -> Arc<dyn Fn() + Send + Sync> {
+        let (alarmed, waker) = (self.alarmed.clone(), self.waker.clone());
+        Arc::new(move || {
+            alarmed.store(true, Ordering::Relaxed);
+            waker.wake();
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! Carries out what a person asked of a card.
+
+use bevy::prelude::*;
+use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead};
+use canvas_model::{Command, Deed, Level};
+use canvas_space::CardOf;
+use canvas_widgets::cards::Intent;
+
+use crate::card::CardFace;
+
+/// A deed that would set an agent to work, and that goes nowhere unless a person confirms it.
+pub struct Proposal {
+    pub board: String,
+    pub agent: String,
+    pub deed: Deed,
+}
+
+#[derive(Resource, Default)]
+pub struct Proposed(pub Option<Proposal>);
+
+pub(crate) fn carry_out(
+    mut cards: Query<(&CardOf, &mut CardFace), Changed<CardFace>>,
+    boards: Query<&BoardState>,
+    directory: Res<Directory>,
+    mut worlds: Query<(&Layers, &mut Playhead)>,
+    (mut link, mut proposed, mut notices): (ResMut<Link>, ResMut<Proposed>, ResMut<Notices>),
+) {
+    for (card, mut face) in &mut cards {
+        let Some((board, entry)) =
+            boards.get(card.board).ok().and_then(|board| Some((board, board.cards.get(card.index)?)))
+        else {
+            continue;
+        };
+        for intent in std::mem::take(&mut face.bypass_change_detection().state.intents) {
+            let component = entry.component.id.clone();
+            let deed = match intent {
+                Intent::Seek(seconds) => {
+                    let world = board.world.and_then(|id| worlds.get_mut(directory.world(id)?).ok());
+                    world.into_iter().for_each(|(layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
+                    continue;
+                }
+                Intent::Answer(value) => Deed::Answered { prompt: component, value },
+                Intent::Submit { values, dispatch } => Deed::Submitted { component, values, dispatch },
+                Intent::Click { label, dispatch } => Deed::Clicked { component, label, dispatch },
+            };
+            match (board.agent.clone(), board.board.id.clone()) {
+                (None, _) => notices.tell(Level::Info, "This board has no agent to tell"),
+                (Some(agent), board) if deed.dispatch().is_some() => {
+                    _ = proposed.0.get_or_insert(Proposal { board, agent, deed })
+                }
+                (Some(agent), board) => link.send_then_say(Command::Tell { board, deed }, format!("Sent to {agent}")),
+            }
+        }
+    }
+}

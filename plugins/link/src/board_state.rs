@@ -1,0 +1,52 @@
+use std::sync::Arc;
+
+use bevy::{math::DAffine3, prelude::*};
+use canvas_model::{BoardLayout, PlacedBoard, Placement};
+use canvas_widgets::cards::Card;
+
+/// A board, read and laid out. Its components are in `cards`, and `board.components` is empty.
+#[derive(Component, Deref, DerefMut)]
+pub struct BoardState {
+    /// A drag or a slider changes the placement ahead of the engine.
+    #[deref]
+    pub placed: PlacedBoard,
+    /// The prompts, then the components.
+    pub cards: Vec<CardEntry>,
+    pub layout: BoardLayout,
+    /// It is laid out in one column, for a narrow window.
+    pub narrowed: bool,
+    /// It is in sight and large enough to read.
+    pub in_view: bool,
+    pub(crate) stored_placement: Placement,
+}
+
+#[derive(Clone)]
+pub struct CardEntry {
+    /// Without its data. For a prompt, only the id is set.
+    pub component: canvas_model::Component,
+    pub is_prompt: bool,
+    pub card: Arc<Card>,
+    /// No other reading of any card has had this number.
+    pub revision: u64,
+}
+
+impl BoardState {
+    /// From points on the board to the canvas.
+    pub fn to_canvas(&self) -> DAffine3 {
+        self.placed.to_canvas(self.layout.size)
+    }
+
+    /// It has changed since a person last looked.
+    pub fn is_unseen(&self) -> bool {
+        !self.in_view && self.updated > self.seen
+    }
+
+    /// Takes the engine's news, and keeps what this viewer knows better.
+    pub(crate) fn succeed(&mut self, mut new: Self) {
+        if new.stored_placement == self.stored_placement {
+            new.placement = self.placement;
+        }
+        (new.placed.seen, new.in_view) = (new.seen.max(self.seen), self.in_view);
+        *self = new;
+    }
+}

@@ -1,0 +1,125 @@
+//! Shows what a card's button would have its agent do, and sends it only if a person agrees.
+//! It is drawn over the canvas, where nothing on a board can imitate it or change it.
+
+use std::time::Duration;
+
+use canvas_cards::{Proposal, Proposed};
+use canvas_link::{Link, Waker};
+use canvas_model::{Command, Deed, Dispatch};
+use canvas_widgets::{fonts, theme::Palette};
+use egui::{Align, Button, Context, Frame, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};
+use serde_json::Value;
+
+use crate::controls::floating_frame;
+
+const WIDTH: f32 = 440.0;
+/// The second half of a double click must not confirm.
+const DEAF_FOR: Duration = Duration::from_millis(450);
+const LETTERS_PER_ROW: usize = 56;
+
+/// What is shown of the proposal that is open.
+pub(crate) struct Confirmation {
+    question: String,
+    rows: Vec<String>,
+    opened: f64,
+}
+
+impl Confirmation {
+    fn of(proposal: &Proposal, opened: f64) -> Self {
+        let json =
+            |name: &str, value: &Value| if value.is_null() { String::new() } else { format!("\n{name}: {value:#}") };
+        let (wish, mut details) = match proposal.deed.dispatch() {
+            Some(Dispatch::Tool { tool, args, .. }) => {
+                ("run a tool", format!("tool: {tool}{}", json("arguments", args)))
+            }
+            Some(Dispatch::Named { action, args }) => {
+                ("carry out an action", format!("action: {action}{}", json("arguments", args)))
+            }
+            Some(Dispatch::Orchestrator { scope, tools, context }) => {
+                let tools = tools.as_ref().map_or("any".into(), |tools| tools.join(", "));
+                ("start a scoped task", format!("scope: {scope}\ntools: {tools}{}", json("context", context)))
+            }
+            Some(Dispatch::Agent { assignment, context }) => {
+                ("take on an assignment", format!("assignment: {assignment}{}", json("context", context)))
+            }
+            None => ("act", String::new()),
+        };
+        if let Deed::Submitted { values, dispatch: Some(Dispatch::Named { args: Value::Null, .. }), .. } =
+            &proposal.deed
+        {
+            details += &json("values", &Value::Object(values.clone()));
+        }
+        // Letters that do not show, or that reorder the others, could hide part of what is agreed to.
+        let visible = |letter: char| match letter {
+            '"' | '\'' | '\\' => letter.to_string(),
+            _ => letter.escape_debug().to_string(),
+        };
+        let wrapped = |line: &str| {
+            let letters: Vec<_> = line.chars().map(visible).collect::<String>().chars().collect();
+            let per_row = if line.is_ascii() { LETTERS_PER_ROW } else { LETTERS_PER_ROW / 2 };
+            letters.chunks(per_row).map(String::from_iter).collect::<Vec<_>>()
+        };
+        Self {
+            question: format!("Ask {} to {wish}?", proposal.agent),
+            rows: details.lines().flat_map(wrapped).collect(),
+            opened,
+        }
+    }
+
+    fn details(&self, ui: &mut Ui) {
+        let palette = Palette::current(ui);
+        Frame::new().fill(palette.panel).stroke((1.0, palette.border)).corner_radius(6).inner_margin(8).show(
+            ui,
+            |ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                let height = ui.text_style_height(&egui::TextStyle::Monospace);
+                let area =
+                    ScrollArea::vertical().auto_shrink([false, true]).max_height(200.0).min_scrolled_height(200.0);
+                area.show_rows(ui, height, self.rows.len(), |ui, rows| {
+                    for row in &self.rows[rows] {
+                        ui.add(Label::new(RichText::new(row).monospace().color(palette.text)).extend());
+                    }
+                });
+            },
+        );
+    }
+}
+
+pub(crate) fn show(
+    context: &Context,
+    proposed: &mut Proposed,
+    open: &mut Option<Confirmation>,
+    link: &mut Link,
+    waker: &Waker,
+) {
+    let Some(proposal) = &proposed.0 else { return };
+    let confirmation = open.get_or_insert_with(|| Confirmation::of(proposal, context.time()));
+    let is_armed = context.time() - confirmation.opened > DEAF_FOR.as_secs_f64();
+    if !is_armed {
+        waker.wake_after(DEAF_FOR / 4);
+    }
+    let modal = Modal::new(Id::new("confirm")).frame(floating_frame(&context.global_style(), 16)).show(context, |ui| {
+        let palette = Palette::current(ui);
+        ui.set_width(WIDTH);
+        ui.spacing_mut().item_spacing.y = 10.0;
+        ui.label(RichText::new(&confirmation.question).font(fonts::strong(15.0)).color(palette.text));
+        confirmation.details(ui);
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let words = RichText::new("Confirm").font(fonts::strong(13.0)).color(palette.panel);
+                let confirm =
+                    ui.add_enabled(is_armed, Button::new(words).fill(palette.accent).min_size([84.0, 28.0].into()));
+                let cancel = ui.add(Button::new("Cancel").min_size([72.0, 28.0].into()));
+                confirm.clicked().then_some(true).or(cancel.clicked().then_some(false))
+            })
+            .inner
+        })
+        .inner
+    });
+    let Some(agreed) = modal.inner.or((is_armed && modal.should_close()).then_some(false)) else { return };
+    *open = None;
+    context.request_repaint();
+    if let Some(Proposal { board, agent, deed }) = proposed.0.take().filter(|_| agreed) {
+        link.send_then_say(Command::Tell { board, deed }, format!("Sent to {agent}"));
+    }
+}

@@ -1,0 +1,82 @@
+//! Tells the engine what the person is doing, and decides whether an agent may have the camera.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use canvas_cards::{CardDesk, Proposed};
+use canvas_link::{EngineState, Invited, Link, Waker};
+use canvas_model::{Command, Presence, Sight};
+use canvas_render::Scene;
+use canvas_space::{CameraMode, CameraMove, Viewport};
+
+use crate::Shell;
+
+/// The camera stays a person's for this long after they last moved it.
+const HANDS_ON: Duration = Duration::from_secs(5);
+
+/// Somewhere that an agent would like the person to go, and that they have not been taken to.
+pub(crate) struct Offer {
+    pub words: String,
+    pub flight: CameraMove,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Offered(pub Option<Offer>);
+
+pub(crate) fn attend(
+    shell: Shell,
+    (mut link, mut offered): (ResMut<Link>, ResMut<Offered>),
+    (mut invitations, mut moves): (MessageReader<Invited>, MessageWriter<CameraMove>),
+    (engine, viewport, scene, waker): (Res<EngineState>, Res<Viewport>, Res<Scene>, Res<Waker>),
+    (desk, proposed, mouse): (Res<CardDesk>, Res<Proposed>, Res<ButtonInput<MouseButton>>),
+    mut told: Local<Option<(u64, Presence)>>,
+    mut waiting: Local<Vec<Invited>>,
+) {
+    waiting.extend(invitations.read().cloned());
+    if !engine.known || viewport.free.is_empty() {
+        return;
+    }
+    let hands_on = shell.rig.touched.and_then(|time| HANDS_ON.checked_sub(time.elapsed()));
+    hands_on.into_iter().for_each(|rest| waker.wake_after(rest));
+    let busy = hands_on.is_some()
+        || matches!(shell.rig.mode, CameraMode::Follow(_) | CameraMode::Eye(_))
+        || shell.is_driving()
+        || desk.typing
+        || viewport.keyboard_taken
+        || proposed.0.is_some()
+        || mouse.get_pressed().len() > 0;
+    let open = shell.rig.faced().or(shell.selection.0).and_then(|entity| shell.items.board_of(entity));
+    let presence = (engine.snapshots, Presence { open_board: open.map(|(_, board)| board.board.id.clone()), busy });
+    if told.as_ref() != Some(&presence) && !engine.stopped {
+        link.send(Command::Attend(told.insert(presence).1.clone()));
+    }
+
+    let mut sees_nothing = scene.extents().next().is_none();
+    for Invited(invitation) in waiting.drain(..) {
+        let Some(flight) = shell.items.flight_to(&invitation.sight) else { continue };
+        let board = if let CameraMove::Focus(entity) = flight { shell.items.board_of(entity) } else { None };
+        // Unasked, the camera is taken only where it shows nothing else.
+        let is_alone = scene
+            .extents()
+            .all(|(owner, _)| shell.items.board_of(owner).map(|(own, _)| own) == board.map(|(own, _)| own));
+        let goes =
+            !invitation.unasked || shell.rig.faced().is_none() && (sees_nothing || is_alone && !scene.quads.is_empty());
+        if !busy && goes {
+            moves.write(flight);
+            (offered.0, sees_nothing) = (None, false);
+        } else if !invitation.unasked || board.is_some_and(|(_, board)| !board.in_view) {
+            let words = match (board, &invitation.sight) {
+                (Some((_, board)), _) if !board.prompts.is_empty() => format!("has a question on {}", board.title()),
+                (Some((_, board)), _) => format!("would like to show you {}", board.title()),
+                (_, Sight::World(_)) => "would like to show you a world".into(),
+                _ => "would like to show you the whole canvas".into(),
+            };
+            offered.0 = Some(Offer { words: format!("{} {words}", invitation.agent), flight });
+        }
+    }
+    let is_spent = |offer: &mut Offer| match offer.flight {
+        CameraMove::Focus(entity) => shell.rig.faced() == Some(entity) && !busy || !shell.items.contains(entity),
+        _ => false,
+    };
+    offered.0.take_if(is_spent);
+}

@@ -1,0 +1,94 @@
+//! In front of a board the camera acts like a page's scroll position.
+
+use bevy::{
+    input::mouse::{MouseScrollUnit, MouseWheel},
+    math::DVec3,
+    prelude::*,
+};
+use canvas_link::{BoardState, Link, Pace};
+use canvas_model::{BoardLayout, NARROW_COLUMNS, Slot};
+
+use crate::{CameraMode, CameraMove, Pointer, Rig, SPREAD, Viewport, controls::ZOOM_KEYS};
+
+/// In logical pixels per point: a board that would be smaller than the first if shown whole is shown from its top, at
+/// no more than the second.
+const SMALLEST: f32 = 0.72;
+const LARGEST: f32 = 1.3;
+/// With less room than this, in logical pixels, the board that is faced falls to one column.
+const NARROW_ROOM: f32 = 640.0;
+const POINTS_PER_NOTCH: f32 = 72.0;
+
+fn is_long(board: &BoardState, room: Vec2) -> bool {
+    let fitting = room / board.layout.size;
+    board.agent.is_some() && fitting.y < SMALLEST.min(fitting.x)
+}
+
+/// The part of `board` to frame in a `room` of logical pixels. An agent's board starts at the top, with space to grow.
+pub(crate) fn page(board: &BoardState, room: Vec2) -> Slot {
+    let size = board.layout.size;
+    if board.agent.is_none() {
+        return Slot { min: Vec2::ZERO, size };
+    }
+    let fitting = room / size;
+    let magnification = if is_long(board, room) { fitting.x } else { fitting.min_element() }.min(LARGEST);
+    let framed = room / magnification;
+    Slot { min: Vec2::new((size.x - framed.x) / 2.0, 0.0), size: framed }
+}
+
+/// A board grows up from its bottom edge. The camera goes with its top, so that what is being read holds still.
+pub(crate) fn hold_still(
+    mut rig: ResMut<Rig>,
+    (mut link, mut pace, viewport): (ResMut<Link>, ResMut<Pace>, Res<Viewport>),
+    boards: Query<&BoardState>,
+    mut moves: MessageWriter<CameraMove>,
+    mut last: Local<Option<(Entity, Vec2)>>,
+) {
+    let faced = rig.faced().and_then(|entity| Some((entity, boards.get(entity).ok()?)));
+    let is_narrow = |board: &&BoardState| {
+        let room = viewport.free.width() / viewport.scale;
+        viewport.narrows
+            && board.agent.is_some()
+            && room < NARROW_ROOM
+            && board.board.columns > NARROW_COLUMNS
+            && BoardLayout::width(board.board.columns) > room
+    };
+    let narrow = faced.map(|(_, board)| board).filter(is_narrow);
+    link.narrow(narrow.map(|board| board.board.id.as_str()));
+    let before = std::mem::replace(&mut *last, faced.map(|(entity, board)| (entity, board.layout.size)));
+    let Some((entity, board)) = faced else {
+        if rig.faced().is_some() {
+            rig.mode = CameraMode::Free;
+        }
+        return;
+    };
+    pace.waiting |= board.narrowed != narrow.is_some();
+    match before.filter(|(known, _)| *known == entity).map(|(_, size)| board.layout.size - size) {
+        Some(growth) if growth.x != 0.0 => _ = moves.write(CameraMove::Focus(entity)),
+        Some(growth) => rig.shift(board.to_canvas().transform_vector3(DVec3::NEG_Y * f64::from(growth.y))),
+        None => {}
+    }
+}
+
+/// The wheel scrolls a long board. With Ctrl or Cmd it still zooms.
+pub(crate) fn scroll(
+    (mut rig, mut pointer): (ResMut<Rig>, ResMut<Pointer>),
+    (viewport, keys): (Res<Viewport>, Res<ButtonInput<KeyCode>>),
+    boards: Query<&BoardState>,
+    mut wheel: MessageReader<MouseWheel>,
+) {
+    let notches: f32 = wheel.read().filter(|turn| turn.unit == MouseScrollUnit::Line).map(|turn| turn.y).sum();
+    let room = viewport.page_area().size() / viewport.scale;
+    let board = rig.faced().and_then(|entity| boards.get(entity).ok()).filter(|board| is_long(board, room));
+    let is_ours = notches != 0.0 && pointer.position.is_some() && !pointer.wheel_taken && !keys.any_pressed(ZOOM_KEYS);
+    let Some(board) = board.filter(|_| is_ours) else { return };
+    pointer.wheel_taken = true;
+    let to_canvas = board.to_canvas();
+    let points_per_pixel = rig.orbit.radius * SPREAD / to_canvas.matrix3.y_axis.length() / f64::from(viewport.size.y);
+    let middle = to_canvas.inverse().transform_point3(rig.orbit.focus).y;
+    let at = |pixel: f32| middle + f64::from(pixel - viewport.size.y as f32 / 2.0) * points_per_pixel;
+    let (above, below) =
+        (at(viewport.page_area().min.y), f64::from(board.layout.size.y) - at(viewport.page_area().max.y));
+    let points = f64::from(-notches * POINTS_PER_NOTCH).clamp(-above.max(0.0), below.max(0.0));
+    rig.interrupt();
+    rig.shift(to_canvas.transform_vector3(DVec3::Y * points));
+}

@@ -1,0 +1,33 @@
+//! The windowless viewer that the engine starts for agents' screenshots.
+
+use anyhow::{Result, bail};
+use canvas_engine::Home;
+use canvas_gateway::Client;
+use canvas_model::{Assignment, Command, Photo, Reply};
+use image::{DynamicImage, ImageFormat};
+
+use crate::app::capture::{Shot, Viewer};
+
+pub fn run() -> Result<()> {
+    let (home, program) = (Home::locate()?, std::env::current_exe()?);
+    let mut engine = Client::for_calls(&home, &program)?;
+    let mut viewer = canvas_gateway::attach(&home, &program).and_then(Viewer::new);
+    // It ends with the engine's connection.
+    while let Ok(reply) = engine.call(Command::NextShot) {
+        let Reply::Shot(assignment) = reply else { bail!("the engine gave no picture to take") };
+        let photo = match &mut viewer {
+            Ok(viewer) => take(viewer, assignment).map_err(|error| format!("{error:#}")),
+            Err(error) => Err(format!("{error:#}")),
+        };
+        engine.call(Command::Developed(photo))?;
+    }
+    Ok(())
+}
+
+fn take(viewer: &mut Viewer, Assignment { sight, width, height, theme, after }: Assignment) -> Result<Photo> {
+    let shot = Shot { width, height, sight: Some(sight), theme, after, draws_what_it_can: true, ..Shot::default() };
+    let picture = DynamicImage::from(viewer.take(&shot)?).into_rgb8();
+    let mut png = std::io::Cursor::new(Vec::new());
+    picture.write_to(&mut png, ImageFormat::Png)?;
+    Ok(Photo { size: picture.dimensions().into(), png: png.into_inner() })
+}
