@@ -3,6 +3,7 @@
 mod card;
 mod chart;
 mod checklist;
+mod controls;
 mod countdown;
 mod diagram;
 mod diff;
@@ -20,6 +21,7 @@ mod markdown;
 mod metric;
 mod progress;
 pub(crate) mod prompt;
+mod readout;
 mod status;
 mod table;
 mod timeline;
