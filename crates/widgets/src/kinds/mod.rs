@@ -20,6 +20,7 @@ mod markdown;
 mod metric;
 mod progress;
 pub(crate) mod prompt;
+mod rows;
 mod status;
 mod table;
 mod timeline;

@@ -1,0 +1,106 @@
+//! What the kinds that are lists share: reading their items, and drawing only the rows in sight.
+
+pub mod items;
+pub mod outline;
+mod row;
+mod scroll;
+
+use egui::{Align2, FontId, Rect, Sense, Ui, UiBuilder, WidgetInfo, WidgetType, vec2};
+
+pub use self::{row::*, scroll::Scroll};
+use crate::{cards::Stage, text, theme::Palette};
+
+/// A list of up to this many rows is measured and drawn whole.
+const FEW: usize = 40;
+pub const EMPTY_HEIGHT: f32 = 44.0;
+
+/// The height of a list that [`flow`] draws.
+pub fn flow_height(count: usize) -> Option<f32> {
+    match count {
+        0 => Some(EMPTY_HEIGHT),
+        1..=FEW => None,
+        _ => Some(440.0),
+    }
+}
+
+/// Draws a short list down the page, and scrolls a long one in the room that is left.
+pub fn flow<'a>(ui: &mut Ui, stage: &mut Stage, count: usize, fill: impl Fn(usize, &mut Row<'a>)) {
+    if count > FEW {
+        let area = ui.available_rect_before_wrap();
+        stage.remember(ui.id(), |scroll: &mut Scroll, stage| scroll.show(ui, stage, area, count, fill));
+        return;
+    }
+    let mut rect = ui.available_rect_before_wrap();
+    rect.set_height(0.0);
+    for index in 0..count {
+        let mut row = Row::new(ui, rect.width(), 0.0);
+        fill(index, &mut row);
+        let place = Rect::from_min_size(rect.left_bottom(), vec2(rect.width(), row.height));
+        row.show(ui, index, place);
+        rect.max.y = place.bottom();
+    }
+    ui.allocate_rect(rect, Sense::hover());
+}
+
+/// The calm note in the place of a list with nothing in it.
+pub fn empty(ui: &mut Ui, area: Rect, note: &str) {
+    let color = Palette::current(ui).muted;
+    let galley = text::line(ui.painter(), note, FontId::proportional(12.5), color, area.width());
+    let rect = Align2::CENTER_CENTER.anchor_size(area.center(), galley.size());
+    ui.painter().galley(rect.min, galley, color);
+    name(ui, rect, note);
+}
+
+/// Tells the accessibility tree of words that were painted.
+pub fn name(ui: &Ui, rect: Rect, words: &str) {
+    let response = ui.interact(rect, ui.id().with(("name", words)), Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, words));
+}
+
+/// A `Ui` that takes no room from `ui` and paints only in `area`, and in the margins that a row's shading covers.
+pub fn clipped(ui: &mut Ui, area: Rect) -> Ui {
+    let mut child = ui.new_child(UiBuilder::new().id_salt("rows").max_rect(area));
+    child.shrink_clip_rect(area.expand2(vec2(BLEED, 0.0)));
+    child
+}
+
+/// 1204 reads "1,204".
+pub fn grouped(count: usize) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// About how wide the start of `words` is in the interface's typeface at 12.5 points. Reading has no fonts to ask.
+pub fn rough_width(words: &str) -> f32 {
+    let width = |letter| match letter {
+        'i' | 'j' | 'l' | 'I' | '.' | ',' | ':' | ';' | '\'' | '|' | '!' | ' ' => 3.7,
+        'f' | 'r' | 't' | '(' | ')' | '[' | ']' | '/' => 4.9,
+        'm' | 'w' | 'M' | 'W' | '%' | '@' | '—' => 11.8,
+        'A'..='Z' => 8.9,
+        'a'..='z' | '-' | '_' => 7.4,
+        '\u{2190}'.. => 12.8,
+        _ => 7.9,
+    };
+    words.chars().take(200).map(width).sum()
+}
+
+/// Many strings in one allocation.
+#[derive(Default)]
+pub struct Texts {
+    all: String,
+    ends: Vec<usize>,
+}
+
+impl Texts {
+    pub fn push(&mut self, text: impl std::fmt::Display) {
+        std::fmt::Write::write_fmt(&mut self.all, format_args!("{text}")).ok();
+        self.ends.push(self.all.len());
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        &self.all[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+}

@@ -1,0 +1,125 @@
+//! The rows that a person sees, and those rows as CSV. A large table works both out on another thread.
+
+use std::{
+    borrow::Cow,
+    sync::{
+        Arc, Mutex,
+        mpsc::{Receiver, TryRecvError, channel},
+    },
+};
+
+use super::{order::Query, sheet::Sheet};
+use crate::cards::Stage;
+
+/// Up to this many bytes of cells are sorted, filtered or copied within a frame.
+const SMALL: usize = 40_000;
+
+#[derive(Clone)]
+pub struct View {
+    pub sheet: Arc<Sheet>,
+    pub query: Query,
+    /// Without it, all rows as they came.
+    order: Option<Arc<Vec<usize>>>,
+}
+
+impl View {
+    pub fn rows(&self) -> usize {
+        self.order.as_ref().map_or(self.sheet.rows(), |order| order.len())
+    }
+
+    /// The sheet's row at this place in the view.
+    pub fn row(&self, place: usize) -> usize {
+        self.order.as_ref().map_or(place, |order| order[place])
+    }
+
+    pub fn csv(&self) -> String {
+        let (mut writer, columns) = (csv::Writer::from_writer(Vec::new()), &self.sheet.columns);
+        let mut write = |cells: &mut dyn Iterator<Item = &str>| {
+            cells.for_each(|cell| _ = writer.write_field(&*defused(cell)));
+            writer.write_record(None::<&[u8]>).ok();
+        };
+        write(&mut columns.iter().map(|column| &*column.label));
+        for row in (0..self.rows()).map(|place| self.row(place)) {
+            write(&mut (0..columns.len()).map(|column| self.sheet.cell(row, column)));
+        }
+        String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
+    }
+}
+
+/// Puts an apostrophe before whatever a spreadsheet would run as a formula. That includes what follows a tab, a line
+/// break or a semicolon, at which pasting may start a new cell.
+fn defused(cell: &str) -> Cow<'_, str> {
+    let is_formula = |part: &str| {
+        let start = part.trim_start_matches(|letter: char| {
+            letter.is_whitespace() || letter.is_control() || "\"\u{feff}\u{200b}".contains(letter)
+        });
+        let is_number = start.starts_with('-') && cell.trim().parse().is_ok_and(f64::is_finite);
+        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
+    };
+    let parts = || cell.split_inclusive(['\t', '\r', '\n', ';']);
+    let starts_badly = cell.trim_start_matches(' ').starts_with(['\t', '\r']);
+    if !starts_badly && !parts().any(is_formula) {
+        return cell.into();
+    }
+    let guarded = parts().flat_map(|part| [if is_formula(part) { "'" } else { "" }, part]);
+    [if starts_badly { "'" } else { "" }].into_iter().chain(guarded).collect::<String>().into()
+}
+
+/// Work whose result a later drawing picks up.
+pub struct Job<T>(Option<Mutex<Receiver<T>>>);
+
+impl<T> Default for Job<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn is_running(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn start(&mut self, sheet: &Sheet, stage: &Stage, work: impl FnOnce() -> T + Send + 'static) {
+        let (sender, receiver) = channel();
+        self.0 = Some(receiver.into());
+        if sheet.bytes + sheet.rows() * sheet.columns.len().max(1) <= SMALL {
+            sender.send(work()).ok();
+        } else {
+            let alarm = stage.host.alarm();
+            let run = move || sender.send(work()).map(|()| alarm()).ok();
+            std::thread::Builder::new().name("table".into()).spawn(run).ok();
+        }
+    }
+
+    pub fn result(&mut self) -> Option<T> {
+        let result = self.0.as_mut()?.get_mut().ok()?.try_recv();
+        self.0.take_if(|_| !matches!(result, Err(TryRecvError::Empty)));
+        result.ok()
+    }
+}
+
+#[derive(Default)]
+pub struct Views {
+    latest: Option<View>,
+    pub next: Job<View>,
+}
+
+impl Views {
+    /// The view for this data and query or, until that is ready, the last one, with the data that it was made from.
+    /// One job runs at a time, so a stream of appends or keys never piles up threads.
+    pub fn get(&mut self, sheet: &Arc<Sheet>, query: &Query, stage: &Stage) -> View {
+        let whole = View { sheet: sheet.clone(), query: Query::default(), order: None };
+        if *query == whole.query {
+            *self = Self { latest: Some(whole.clone()), next: Job::default() };
+            return whole;
+        }
+        self.latest = self.next.result().or(self.latest.take());
+        let is_current = |view: &View| Arc::ptr_eq(&view.sheet, sheet) && view.query == *query;
+        if !self.next.is_running() && !self.latest.as_ref().is_some_and(is_current) {
+            let (owned, query) = (sheet.clone(), query.clone());
+            self.next.start(sheet, stage, move || View { order: Some(query.rows(&owned).into()), sheet: owned, query });
+            self.latest = self.next.result().or(self.latest.take());
+        }
+        self.latest.clone().unwrap_or(whole)
+    }
+}
