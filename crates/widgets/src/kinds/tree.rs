@@ -102,7 +102,7 @@ impl Content for Tree {
         }
         self.0.show(ui, stage, |index, is_open, mut x, row| {
             let (entry, palette, mut right) = (&self.0.nodes[index].item, row.palette, row.width);
-            if let Some(icon) = entry.icon {
+            if let Some(icon) = entry.icon.filter(|_| right - x > 80.0) {
                 let icon = if icon == icons::FOLDER && is_open { icons::FOLDER_OPEN } else { icon };
                 row.icon(x + 7.0, icon, 14.0, if self.0.has_children(index) { palette.accent } else { palette.muted });
                 x += 20.0;

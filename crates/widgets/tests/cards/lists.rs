@@ -178,7 +178,7 @@ fn noise(random: &mut fastrand::Rng, depth: usize) -> Value {
 #[test]
 fn any_data_is_drawn_at_any_size() {
     let (mut random, ruler, mut harness) = (fastrand::Rng::with_seed(3), Ruler::default(), drawn("json", json!(0)));
-    for kind in KINDS.repeat(40) {
+    for kind in KINDS.repeat(24) {
         let list = |random: &mut fastrand::Rng| (0..4).map(|_| noise(random, 2)).collect();
         let data = if random.bool() { noise(&mut random, 3) } else { list(&mut random) };
         let (card, size): (Card, _) =

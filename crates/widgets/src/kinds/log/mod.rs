@@ -52,7 +52,7 @@ impl Log {
     fn gutter(&self, width: f32) -> [f32; 3] {
         let times = if self.lines.time_length == 0 { 0.0 } else { self.lines.time_length as f32 * CODE_WIDTH + 10.0 };
         let digits = self.lines.entries.max(10).ilog10() + 1;
-        let numbers = if width < 200.0 { 0.0 } else { digits as f32 * CODE_WIDTH };
+        let numbers = if width < 280.0 { 0.0 } else { digits as f32 * CODE_WIDTH };
         let start = if numbers > 0.0 { numbers + 10.0 } else { 0.0 };
         let icon = if self.lines.has_levels && numbers > 0.0 { 18.0 } else { 0.0 };
         [numbers, start, start + if times > width * 0.35 { 0.0 } else { times } + icon]

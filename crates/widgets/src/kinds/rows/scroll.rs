@@ -90,7 +90,7 @@ impl Scroll {
             }
         }
         if spare_width > 0.0 {
-            let track = Rect::from_x_y_ranges(area.x_range(), area.bottom() - 7.0..=area.bottom() + 3.0);
+            let track = Rect::from_x_y_ranges(area.x_range(), area.bottom() - 3.0..=area.bottom() + 7.0);
             let (seen, place) = (area.width() / self.width, self.left / spare_width);
             if let Some(place) = self.bar(ui, stage, track, 0, seen.into(), place.into()) {
                 self.left = place as f32 * spare_width;

@@ -50,7 +50,7 @@ struct Browsing {
     views: Views,
     controls: Controls,
     scroll: Scroll,
-    /// The row whose cells are wrapped, and its first cell, by which it is known to be the same row still.
+    /// Stands for the row whose cells are wrapped.
     open: Option<Id>,
 }
 
@@ -106,8 +106,9 @@ impl Table {
         let (filter, copy) = has_footer.then(|| self.control_places(ui, stage, &mut footer)).unzip();
         match filter.flatten() {
             Some(place) if state.controls.filter(ui, stage, place, &mut state.query.filter) => state.scroll.jump_to(0),
-            Some(_) => {}
-            None => state.query.filter.clear(),
+            // A filter that cannot be seen must not hide rows.
+            None if self.sheet.rows() > 0 => state.query.filter.clear(),
+            _ => {}
         }
         state.query.sort.take_if(|_| !self.sortable);
 
