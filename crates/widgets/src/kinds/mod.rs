@@ -22,6 +22,7 @@ mod metric;
 mod progress;
 pub(crate) mod prompt;
 mod readout;
+mod rows;
 mod status;
 mod table;
 mod timeline;
