@@ -6,6 +6,7 @@ mod checklist;
 mod countdown;
 mod diagram;
 mod diff;
+mod document;
 mod embed;
 mod form;
 mod gauge;

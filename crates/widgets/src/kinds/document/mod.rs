@@ -1,0 +1,72 @@
+//! The one model that Markdown, HTML and layouts are read into, and its drawing.
+//!
+//! Markdown and HTML both become balanced HTML of bounded depth (`tidy`), which is sanitised (`sanitise`) and
+//! then read into blocks (`build`).
+
+mod build;
+mod draw;
+mod export;
+mod frame;
+mod from_markdown;
+mod kit;
+mod model;
+mod paragraph;
+mod sanitise;
+mod table;
+mod tidy;
+
+use egui::Ui;
+
+use self::tidy::Tidy;
+pub(super) use self::{
+    export::address,
+    model::{Block, Frame, Shape},
+};
+use crate::cards::{Content, Reader, Stage};
+
+pub(super) struct Document {
+    root: Block,
+    /// Markdown that is safe to hand on as it was written.
+    source: Option<String>,
+}
+
+impl Document {
+    pub fn of(root: Block) -> Self {
+        Self { root, source: None }
+    }
+
+    pub fn from_html(html: &str, reader: &mut Reader) -> Self {
+        let mut tidy = Tidy::new(html, false);
+        tidy.markup(html);
+        Self::of(build::blocks(&tidy.finish(reader), reader))
+    }
+
+    pub fn from_markdown(markdown: &str, reader: &mut Reader) -> Self {
+        let mut tidy = Tidy::new(markdown, true);
+        let is_plain = from_markdown::write(markdown, &mut tidy);
+        Self { root: build::blocks(&tidy.finish(reader), reader), source: is_plain.then(|| markdown.into()) }
+    }
+}
+
+impl Content for Document {
+    fn columns(&self) -> u32 {
+        let for_prose = match self.root.letters as usize {
+            0..120 => 3,
+            120..400 => 4,
+            _ => 6,
+        };
+        ((self.root.wants / 80.0).ceil() as u32).clamp(for_prose, 12)
+    }
+
+    fn tallest(&self) -> f32 {
+        640.0
+    }
+
+    fn show(&self, ui: &mut Ui, stage: &mut Stage) {
+        draw::show(ui, &self.root, stage);
+    }
+
+    fn markdown(&self) -> String {
+        self.source.clone().unwrap_or_else(|| export::markdown(&self.root))
+    }
+}
