@@ -1,5 +1,6 @@
 //! The benchmarks of `docs/performance.md`. Run them with `scripts/bench [NAME...]`.
 
+mod boards;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
@@ -8,8 +9,8 @@ mod scale;
 mod simulator;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 4] =
-    [("scale", scale::run), ("points", points::run), ("simulator", simulator::run), ("window", window::run)];
+const BENCHMARKS: [(&str, fn()); 6] =
+    [("scale", scale::run), ("points", points::run), ("simulator", simulator::run), ("window", window::run), ("writes", boards::writes), ("boards", boards::frames)];
 
 fn program() -> std::path::PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("agent-canvas")

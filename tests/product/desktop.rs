@@ -2,6 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
+os::unix::fs::FileExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
@@ -13,6 +14,8 @@ use canvas_model::{Event, Snapshot};
 
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(120);
+
+const SCREEN: [u32; 2] = [1400, 900];
 
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
@@ -85,6 +88,8 @@ pub struct Desktop {
     display: String,
     _manager: Process,
     _server: Process,
+/// Holds the screen's pixels, as an XWD file.
+framebuffer: tempfile::TempDir,
 }
 
 impl Desktop {
@@ -95,13 +100,15 @@ impl Desktop {
             command.stderr(Stdio::null()).spawn().map(Process).map_err(|_| format!("{name} is not installed"))
         };
         spawn(Command::new("xdotool").arg("version").stdout(Stdio::null()))?;
-        let arguments = ["-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"];
-        let mut server = spawn(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()))?;
+        let screen = format!("{}x{}x24", SCREEN[0], SCREEN[1]);
+let arguments = ["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"];
+        let framebuffer = tempfile::tempdir().unwrap();
+let mut server = spawn(Command::new("Xvfb").args(arguments).arg("-fbdir").arg(framebuffer.path()).stdout(Stdio::piped()))?;
         let mut number = String::new();
         BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut number).unwrap();
         let display = format!(":{}", number.trim());
         let manager = spawn(Command::new("openbox").stdout(Stdio::null()).env("DISPLAY", &display))?;
-        let desktop = Self { display, _manager: manager, _server: server };
+        let desktop = Self { display, _manager: manager, _server: server, framebuffer };
         wait_for("the window manager", || desktop.xdotool("get_num_desktops"));
         Ok(desktop)
     }
@@ -111,19 +118,38 @@ impl Desktop {
         output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
     }
 
+    /// Part of a row of the screen.
+    pub fn pixels(&self, [x, y]: [u32; 2], count: usize) -> Vec<[u8; 3]> {
+        let file = std::fs::File::open(self.framebuffer.path().join("Xvfb_screen0")).unwrap();
+        let from_end = (u64::from(SCREEN[1] - y) * u64::from(SCREEN[0]) - u64::from(x)) * 4;
+        let mut bytes = vec![0; 4 * count];
+        file.read_exact_at(&mut bytes, file.metadata().unwrap().len() - from_end).unwrap();
+        bytes.chunks(4).map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect()
+    }
+
+    /// Has whatever window `command` opens appear here, and log its frames.
+    pub fn show<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1").env("RUST_LOG", "error,frames=trace")
+    }
+
     pub fn open(&self, sandbox: &Sandbox, arguments: &[&str]) -> Window<'_> {
-        let log = sandbox.path("window.log");
-        let mut command = sandbox.command(arguments);
-        command.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1").env("RUST_LOG", "error,frames=trace");
-        let process = Process(command.stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap());
+        let (log, mut command) = (sandbox.path("window.log"), sandbox.command(arguments));
+        self.window_of(Process(self.show(&mut command).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap()), log)
+    }
+
+    pub fn window_of(&self, process: Process, log: PathBuf) -> Window<'_> {
         let id = wait_for("the window", || self.xdotool("search --onlyvisible --name Agent.Canvas"));
-        Window { desktop: self, id, log, process }
+        let said = self.xdotool(&format!("mousemove --window {id} 0 0 getmouselocation --shell")).unwrap();
+        let corner = ["X=", "Y="].map(|key| said.lines().find_map(|line| line.strip_prefix(key)?.parse().ok()).unwrap());
+        Window { desktop: self, id, corner, log, process }
     }
 }
 
 pub struct Window<'a> {
     pub desktop: &'a Desktop,
     pub id: String,
+/// On the screen, inside the window manager's frame.
+pub corner: [u32; 2],
     log: PathBuf,
     pub process: Process,
 }
@@ -131,6 +157,10 @@ pub struct Window<'a> {
 impl Window<'_> {
     pub fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap()
+    }
+
+        pub fn color_at(&self, pixel: [f32; 2]) -> [u8; 3] {
+        self.desktop.pixels([self.corner[0] + pixel[0] as u32, self.corner[1] + pixel[1] as u32], 1)[0]
     }
 
     pub fn frames(&self) -> usize {

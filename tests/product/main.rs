@@ -1,5 +1,7 @@
 //! The product as users meet it. These are one program, because each that links Bevy is large.
 
+mod agents;
+mod boards;
 mod commands;
 mod desktop;
 mod engine;
@@ -7,6 +9,7 @@ mod pictures;
 mod points;
 mod shaders;
 mod trackpad;
+mod user;
 mod window;
 
 use std::path::PathBuf;
@@ -44,6 +47,11 @@ fn run(sandbox: &Sandbox, arguments: &[&str]) -> String {
 
 fn run_json(sandbox: &Sandbox, arguments: &[&str]) -> serde_json::Value {
     serde_json::from_str(&run(sandbox, &[arguments, &["--json"]].concat())).unwrap()
+}
+
+/// Calls a tool as the agent `tester`.
+fn call(sandbox: &Sandbox, tool: &str, arguments: serde_json::Value) -> serde_json::Value {
+    serde_json::from_str(&run(sandbox, &["call", tool, &arguments.to_string(), "--agent", "tester"])).unwrap()
 }
 
 /// Starts a live world with these entries in it.

@@ -152,7 +152,7 @@ fn a_card_rewinds_with_its_world() {
     let card =
         serde_json::from_value(serde_json::json!({"id": "c", "type": "image", "layers": ["rgb"], "span": [2, 4]}))
             .unwrap();
-    let board = Board { id: "board".into(), title: "Board".into(), columns: 2, components: vec![card] };
+    let board = Board { id: "board".into(), title: "Board".into(), columns: 2, components: vec![card], template: None };
     client.call(Command::PutBoard { board, world: Some(world) }).unwrap();
     let seen = [0, 1].map(|seconds| render(&sandbox, seconds, &["--canvas", "board"])[(200, 230)].0);
     assert_eq!(seen, [RED, GREEN]);

@@ -1,56 +1,15 @@
 //! The real window under Xvfb, driven by real pointer and key events, and judged by what the engine then holds.
 
-use bevy::math::{DVec3, UVec2, Vec2};
+use bevy::math::Vec2;
 use canvas_model::{Item, LayerData, LayerKey, LayerKind, Snapshot, Theme, View, WorldStatus};
 use canvas_recording::Recording;
-use canvas_render::{Lens, Projection};
 
 use crate::{
     CLOUD,
-    desktop::{Desktop, Sandbox, Window, wait_for},
+    desktop::{Desktop, wait_for},
     sandbox, skip,
+    user::User,
 };
-
-struct User<'a> {
-    sandbox: &'a Sandbox,
-    window: Window<'a>,
-}
-
-impl User<'_> {
-    /// Runs an xdotool script, in which `@` starts a place in the window, and lets the window come to rest.
-    fn does(&self, script: &str) -> Snapshot {
-        self.window.desktop.xdotool(&script.replace('@', &format!("mousemove --window {} ", self.window.id))).unwrap();
-        self.window.settle();
-        self.sandbox.snapshot()
-    }
-
-    fn view(&self) -> View {
-        self.sandbox.snapshot().view.unwrap()
-    }
-
-    /// Where a point of the canvas is on screen, as a place for [`Self::does`].
-    fn sees(&self, point: DVec3, offset: Vec2) -> String {
-        let view = self.view();
-        let projection = Projection::Perspective { spread: canvas_space::SPREAD, near: 0.01 };
-        let lens = Lens::new(
-            canvas_space::orbit_pose(&view.camera.unwrap()),
-            projection,
-            UVec2::from(view.window_size.unwrap()),
-        );
-        let pixel = (lens.project(point).unwrap() + offset).round();
-        format!("@{} {}", pixel.x, pixel.y)
-    }
-
-    fn sees_on_board(&self, points: Vec2, offset: Vec2) -> String {
-        let placed = self.sandbox.snapshot().boards.remove(0);
-        self.sees(placed.to_canvas(placed.board.layout().size).transform_point3(points.as_dvec2().extend(0.0)), offset)
-    }
-
-    fn quits(mut self) -> Option<i32> {
-        self.window.desktop.xdotool("key ctrl+q");
-        wait_for("the window to close", || self.window.process.0.try_wait().unwrap()).code()
-    }
-}
 
 #[test]
 fn orbit_select_drag_scrub_quit_and_reopen() {

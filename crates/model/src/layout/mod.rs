@@ -303,3 +303,6 @@ fn join(band: &mut Vec<Stack>, card: Stack, width: f32) -> Option<Stack> {
     }
     None
 }
+
+#[cfg(test)]
+mod tests;

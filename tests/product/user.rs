@@ -1,0 +1,99 @@
+//! A person at the real window: real pointer and key events, aimed by what the engine holds.
+
+use bevy::math::{DVec3, UVec2, Vec2};
+use canvas_model::{BoardLayout, Component, PlacedBoard, Sizes, Snapshot, Theme, View};
+use canvas_render::{Lens, Projection};
+use canvas_widgets::cards::{Blind, Card, CardState, Ruler, Stage};
+use egui_kittest::{Harness, kittest::Queryable};
+
+use crate::desktop::{Sandbox, Window, wait_for};
+
+pub struct User<'a> {
+    pub sandbox: &'a Sandbox,
+    pub window: Window<'a>,
+}
+
+struct Read(Vec<Card>, Ruler);
+
+impl Sizes for Read {
+    fn columns(&self, card: usize) -> u32 {
+        self.0[card].columns()
+    }
+
+    fn height(&mut self, card: usize, width: f32) -> f32 {
+        self.1.height(&self.0[card], width)
+    }
+}
+
+/// The prompts' cards, then the components', and where they lie.
+fn lay_out(placed: &PlacedBoard) -> (Vec<Card>, BoardLayout) {
+    let (board, prompts) = (&placed.board, placed.prompts.len());
+    let cards = placed.prompts.iter().map(Card::of_prompt).chain(board.components.iter().map(Card::read));
+    let (mut read, components) = (Read(cards.collect(), Ruler::default()), vec![Component::default(); prompts]);
+    let layout = BoardLayout::of(&[components, board.components.clone()].concat(), prompts, board.columns, board.template, &mut read);
+    (read.0, layout)
+}
+
+impl User<'_> {
+    /// Runs an xdotool script, in which `@` starts a place in the window, and lets the window come to rest.
+    pub fn does(&self, script: &str) -> Snapshot {
+        self.window.desktop.xdotool(&script.replace('@', &format!("mousemove --window {} ", self.window.id))).unwrap();
+        self.window.settle();
+        self.sandbox.snapshot()
+    }
+
+    pub fn view(&self) -> View {
+        self.sandbox.snapshot().view.unwrap()
+    }
+
+    fn pixel(&self, point: DVec3) -> Vec2 {
+        let view = self.view();
+        let projection = Projection::Perspective { spread: canvas_space::SPREAD, near: 0.01 };
+        let (pose, size) = (canvas_space::orbit_pose(&view.camera.unwrap()), UVec2::from(view.window_size.unwrap()));
+        Lens::new(pose, projection, size).project(point).unwrap()
+    }
+
+    /// Where a point of the canvas is on screen, as a place for [`Self::does`].
+    pub fn sees(&self, point: DVec3, offset: Vec2) -> String {
+        let pixel = (self.pixel(point) + offset).round();
+        format!("@{} {}", pixel.x, pixel.y)
+    }
+
+    pub fn pixel_on_board(&self, points: Vec2) -> Vec2 {
+        self.pixel(self.on_board(points))
+    }
+
+    /// Of the first board.
+    fn on_board(&self, points: Vec2) -> DVec3 {
+        let placed = self.sandbox.snapshot().boards.remove(0);
+        placed.to_canvas(lay_out(&placed).1.size).transform_point3(points.as_dvec2().extend(0.0))
+    }
+
+    pub fn sees_on_board(&self, points: Vec2, offset: Vec2) -> String {
+        self.sees(self.on_board(points), offset)
+    }
+
+    /// The last widget with this label in the first board's nth card, in points on the board.
+    pub fn finds(&self, card: usize, label: &str) -> Vec2 {
+        let (cards, layout) = lay_out(&self.sandbox.snapshot().boards[0]);
+        let slot = layout.cards[card];
+        let rect = egui::Rect::from_min_max(slot.min.to_array().into(), slot.max().to_array().into());
+        let mut harness = Harness::builder().with_size(layout.size.to_array()).build_ui(|ui| {
+            if canvas_widgets::theme::apply(ui.ctx(), Theme::Dark) {
+                let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(rect));
+                cards[card].show(ui, &mut Stage::new(&mut CardState::default(), &mut Blind, &[]));
+            }
+        });
+        harness.run();
+        <[f32; 2]>::from(harness.get_all_by_label(label).last().unwrap().rect().center()).into()
+    }
+
+    pub fn clicks(&self, card: usize, label: &str) -> Snapshot {
+        self.does(&format!("{} click 1", self.sees_on_board(self.finds(card, label), Vec2::ZERO)))
+    }
+
+    pub fn quits(mut self) -> Option<i32> {
+        self.window.desktop.xdotool("key ctrl+q");
+        wait_for("the window to close", || self.window.process.0.try_wait().unwrap()).code()
+    }
+}
