@@ -37,7 +37,8 @@ pub fn append(data: &Value, addition: Value) -> Result<Vec<Addition>, String> {
     }
     let is_blank = data.is_object() && [SERIES, LISTS].concat().iter().all(|key| data[key].is_null());
     let sources = if is_blank { Vec::new() } else { source::sources(data)? };
-    let additions = parts(form, &sources, &addition).and_then(|parts| write(data, &sources, parts, keep));
+    let timed = !fields::first(&addition, source::TIME).is_null();
+    let additions = parts(form, &sources, &addition).and_then(|parts| write(data, &sources, parts, timed, keep));
     additions.map_err(|reason| format!("{reason}. {EXAMPLES}"))
 }
 
@@ -110,14 +111,22 @@ fn parts<'a>(form: Form, sources: &[Source], addition: &'a Value) -> Result<Vec<
         }
         (_, Value::Array(values)) => Err(format!("values has {} for {} series", values.len(), sources.len())),
         (Value::Object(_), _) if has_value => {
-            Ok(vec![part(name, addition, vec![(place, fields::first(addition, Y))], false)?])
+            let is_only_a_point = name.is_empty() && addition["keep"].is_null();
+            let item = if is_only_a_point { addition } else { fields::first(addition, Y) };
+            Ok(vec![part(name, addition, vec![(place, item)], false)?])
         }
         (Value::Object(_), _) => Err("append needs a value, values or points".into()),
         _ => Ok(vec![part(name, &Value::Null, vec![(&Value::Null, addition)], false)?]),
     }
 }
 
-fn write(data: &Value, sources: &[Source], parts: Vec<Part>, keep: Option<usize>) -> Result<Vec<Addition>, String> {
+fn write(
+    data: &Value,
+    sources: &[Source],
+    parts: Vec<Part>,
+    timed: bool,
+    keep: Option<usize>,
+) -> Result<Vec<Addition>, String> {
     let (labels_key, labels) = named_list(data, LABELS).unzip();
     let (labels, mut new_labels) = (labels.unwrap_or_default(), Vec::new());
     let has_places = |items: &[Value]| items.last().is_some_and(|item| !split(item).0.is_null());
@@ -137,7 +146,7 @@ fn write(data: &Value, sources: &[Source], parts: Vec<Part>, keep: Option<usize>
             } else if place.is_null() && has_places(held) {
                 return Err("This series has points, so each new one needs an x or ts".into());
             } else if !place.is_null() && (labels_key.is_none() || has_places(held)) {
-                let key = if held.last().is_some_and(|last| last.get("ts").is_some()) { "ts" } else { "x" };
+                let key = if timed || held.last().is_some_and(|last| last.get("ts").is_some()) { "ts" } else { "x" };
                 added.push(if own_place.is_null() { json!({ key: place, "value": value }) } else { item.clone() });
                 continue;
             }

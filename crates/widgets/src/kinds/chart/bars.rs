@@ -105,7 +105,8 @@ pub fn paint(painter: &Painter, frame: &Frame, bars: &[Bar], color: impl Fn(usiz
     let mut thin = Mesh::default();
     for bar in bars.iter().filter(|bar| bar.y[0] != bar.y[1]) {
         let rect = Rect::from_two_pos(frame.at([bar.x[0], bar.y[0]]), frame.at([bar.x[1], bar.y[1]]));
-        let width = if rect.width() < 3.0 { 1.5 } else { rect.width() - 1.0 };
+        // Hairlines stand for their neighbours too, so they widen until they meet.
+        let width = if rect.width() < 0.75 { 2.5 } else { (rect.width() - 1.0).max(1.5) };
         let rect = Rect::from_center_size(rect.center(), vec2(width, rect.height().max(1.0)));
         if width < 4.0 {
             thin.add_colored_rect(rect.round_to_pixels(painter.pixels_per_point()), color(bar.series));

@@ -66,7 +66,7 @@ impl Frame {
             );
             rect.max.y -= ROW + 2.0;
         }
-        rect.max.y -= ROW + 4.0;
+        rect.max.y -= ROW + 5.0;
 
         let (y, step) = rounded(values, plot, (rect.height() / 26.0).clamp(2.0, 7.0).into());
         let ticks = number_ticks(y, step, unit).into_iter();
@@ -93,11 +93,11 @@ impl Frame {
         let ticks = match &plot.axis {
             Axis::Index => number_ticks(x, round_step(((x[1] - x[0]) / count).max(1.0)), ""),
             Axis::Numbers(unit) => number_ticks(x, round_step((x[1] - x[0]) / count), unit),
-            Axis::Dates(calendar) => calendar.ticks(x, count),
+            Axis::Dates(calendar) => calendar.ticks(x, count * 1.25),
             Axis::Names(_) => names.ticks.clone(),
         };
         let ticks = ticks.into_iter().map(|(x, label)| (frame.at([x, y[0]]).x, label));
-        names.paint(painter, palette, ticks, area.with_min_y(frame.rect.bottom() + 5.0));
+        names.paint(painter, palette, ticks, area.with_min_y(frame.rect.bottom() + 7.0));
         frame
     }
 
@@ -132,12 +132,12 @@ pub struct NameRow {
 
 impl NameRow {
     pub fn new(painter: &Painter, names: &[String], [from, to]: Span, width: f32, may_wrap: bool) -> Self {
-        let seen = from.ceil() as usize..names.len().min(to.floor() as usize + 1);
+        let seen = from.ceil() as usize..names.len().min((to.floor() + 1.0) as usize);
         let measure = |index: usize| text::line(painter, &names[index], SMALL, egui::Color32::WHITE, 400.0).size().x;
         let widest = seen.clone().step_by(seen.len() / 40 + 1).map(measure).fold(0.0, f32::max) + 8.0;
         let slot = width / (to - from) as f32;
         let stride = if slot >= NAME_ROOM.min { 1.0 } else { (widest.min(NAME_ROOM.max) / slot).ceil().max(1.0) };
-        let shown = (seen.start.next_multiple_of(stride as usize)..seen.end).step_by(stride as usize);
+        let shown = (seen.start.min(seen.end).next_multiple_of(stride as usize)..seen.end).step_by(stride as usize);
         let room = if names.is_empty() { width } else { (slot * stride).min(width) };
         let rows = if may_wrap && widest > room { 2 } else { 1 };
         Self { ticks: shown.map(|index| (index as f64, brief(&names[index]).into())).collect(), rows, room }

@@ -214,7 +214,7 @@ impl Content for Heatmap {
             ui.painter().rect_stroke(cell, 3, (1.5, Palette::current(ui).text), StrokeKind::Middle);
             let value = self.value(x, y);
             let row = Row { color: self.color(value), name: &self.names[0][x], value: figure(value, &self.unit) };
-            readout::show(ui, pointer, &self.names[1][y], &[row]);
+            readout::show(ui, pointer, 12.0, &self.names[1][y], &[row]);
         }
     }
 

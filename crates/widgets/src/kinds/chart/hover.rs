@@ -20,11 +20,12 @@ pub fn show(ui: &Ui, painter: &Painter, plot: &Plot, frame: &Frame, shown: &[usi
     let palette = Palette::current(ui);
     let Some((x, mut found)) = pointed(plot, frame, shown, pointer) else { return };
     let at = pos2(frame.rect.x_range().clamp(frame.at([x, 0.0]).x), pointer.y);
-    let mut heading = plot.axis.label(x);
+    let (mut heading, mut clear) = (plot.axis.label(x), 12.0);
     if plot.form.has_bars() {
         let slot = plot.bars.slot(x, plot.gap);
         let [left, right] = slot.map(|x| frame.at([x, 0.0]).x);
         let band = Rect::from_x_y_ranges(left..=right.max(left + 1.0), frame.rect.y_range());
+        clear = (band.width() / 2.0 + 2.0).clamp(12.0, 48.0);
         painter.rect_filled(band, 3, palette.text.gamma_multiply(0.06));
         if plot.form == Form::Histogram {
             heading = format!("{} to {}", figure(slot[0], ""), plot.axis.label(slot[1]));
@@ -63,7 +64,7 @@ pub fn show(ui: &Ui, painter: &Painter, plot: &Plot, frame: &Frame, shown: &[usi
         });
     }
     rows.extend(last.map(|(name, value)| Row { color: None, name, value }));
-    readout::show(ui, at, &heading, &rows);
+    readout::show(ui, at, clear, &heading, &rows);
 }
 
 /// The x meant, and the point there of each series that has one.
@@ -81,8 +82,8 @@ fn pointed(plot: &Plot, frame: &Frame, shown: &[usize], pointer: Pos2) -> Option
         // Where many points lie under the pointer, a spike can be picked out by pointing at its tip.
         let one = &plot.series[*index];
         let under = one.within([frame.x_at(pointer.x - 2.0), frame.x_at(pointer.x + 2.0)]);
-        let tips = one.extremes(under.clone()).filter(|_| under.len() > 4).into_iter().flatten();
-        let tip = tips.filter(|tip| (frame.at(*tip).y - pointer.y).abs() < 10.0).last();
+        let mut tips = one.extremes(under.clone()).filter(|_| under.len() > 4).into_iter().flatten();
+        let tip = tips.rfind(|tip| (frame.at(*tip).y - pointer.y).abs() < 10.0);
         Some((tip.is_none(), tip.or(one.nearest(wanted))?[0]))
     });
     let (_, x) = nearest.min_by(|a, b| a.0.cmp(&b.0).then((a.1 - wanted).abs().total_cmp(&(b.1 - wanted).abs())))?;

@@ -40,7 +40,7 @@ impl Legend {
         let rows = if ui.available_height() > 150.0 { 2 } else { 1 };
         let first = if self.page_start < keys.len() { self.page_start } else { 0 };
         let share = (width + GAP) / keys.len().div_ceil(rows) as f32 - DOT_ROOM - GAP;
-        let longest = share.max(110.0).min(width - DOT_ROOM);
+        let longest = share.max(110.0).min(width - DOT_ROOM - if rows == 1 { 24.0 } else { 0.0 });
         let (mut placed, mut pen, mut row) = (Vec::new(), 0.0, 0);
         for index in first..keys.len() {
             let (words, color) = entry(index);
@@ -65,9 +65,12 @@ impl Legend {
         for (index, color, galley, rect) in placed {
             self.switch(ui, rect.translate(room.min.to_vec2()), &keys[index], color, galley);
         }
-        if left_out > 0 && width - pen > 20.0 {
-            let (rect, words) =
-                (room.with_min_x(room.left() + pen).with_min_y(room.bottom() - ROW), format!("+{left_out} more"));
+        if left_out > 0 {
+            let more = if width - pen > 40.0 { " more" } else { "" };
+            let (rect, words) = (
+                room.with_min_x(room.left() + pen - 4.0).with_min_y(room.bottom() - ROW),
+                format!("+{left_out}{more}"),
+            );
             let response = ui.interact(rect, ui.id().with("more"), Sense::click());
             response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, &words));
             let color = if response.hovered() { palette.text } else { palette.accent };
@@ -82,8 +85,11 @@ impl Legend {
     /// One entry: a dot, hollow while it is hidden, and its words.
     pub fn switch(&mut self, ui: &Ui, rect: Rect, key: &Key, color: Color32, words: Arc<Galley>) -> Response {
         let (palette, response) = (Palette::current(ui), ui.interact(rect, ui.id().with(key), Sense::click()));
-        if response.clicked() && !self.hidden.remove(key) {
-            self.hidden.insert(key.clone());
+        if response.clicked() {
+            if !self.hidden.remove(key) {
+                self.hidden.insert(key.clone());
+            }
+            ui.ctx().request_discard("a series was hidden or shown");
         }
         let hidden = self.hidden.contains(key);
         response.widget_info(|| WidgetInfo::selected(WidgetType::Checkbox, true, !hidden, words.text()));

@@ -135,7 +135,7 @@ fn color(palette: &Palette, index: usize, own: Option<Color32>) -> Color32 {
     match own {
         Some(own) if (own.intensity() - palette.card.intensity()).abs() < 0.15 => own.lerp_to_gamma(palette.text, 0.4),
         Some(own) => own,
-        None => [base, base.lerp_to_gamma(palette.card, 0.45), base.lerp_to_gamma(palette.text, 0.55)][round % 3],
+        None => [base, base.lerp_to_gamma(palette.card, 0.45), base.lerp_to_gamma(palette.text, 0.4)][round % 3],
     }
 }
 

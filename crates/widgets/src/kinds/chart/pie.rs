@@ -243,7 +243,7 @@ impl Content for Pie {
             if let Some((index, pointer)) = self.disc(ui, square, &shown, total, listed) {
                 let (slice, color) = (&self.slices[index], Some(self.color(Palette::current(ui), index)));
                 let row = Row { color, name: &percent(slice.value, total), value: figure(slice.value, &slice.unit) };
-                readout::show(ui, pointer, &slice.name, &[row]);
+                readout::show(ui, pointer, 12.0, &slice.name, &[row]);
             }
         });
     }

@@ -19,10 +19,10 @@ pub fn capacity(ui: &Ui) -> usize {
     (((ui.max_rect().height() - 2.0 * PADDING.y) / ROW) as usize).clamp(2, 13) - 1
 }
 
-/// Beside `at`, on the side that has more room.
-pub fn show(ui: &Ui, at: Pos2, heading: &str, rows: &[Row]) {
+/// `clear` points from `at`, on the side that has more room.
+pub fn show(ui: &Ui, at: Pos2, clear: f32, heading: &str, rows: &[Row]) {
     let (painter, palette, bounds) = (ui.painter(), Palette::current(ui), ui.max_rect());
-    let widest = (bounds.width() - 2.0 * PADDING.x).min(260.0);
+    let widest = (bounds.width() - 2.0 * PADDING.x).min(210.0);
     let head = (!heading.is_empty()).then(|| text::line(painter, heading, LABEL, palette.muted, widest));
     let lay_out = |row: &Row| {
         let value = text::line(painter, &row.value, fonts::strong(11.5), palette.text, widest - DOT_ROOM);
@@ -34,7 +34,7 @@ pub fn show(ui: &Ui, at: Pos2, heading: &str, rows: &[Row]) {
     let lines: Vec<_> = rows.iter().map(lay_out).collect();
     let width = lines.iter().map(|line| line.0).chain(head.iter().map(|head| head.size().x)).fold(0.0, f32::max);
     let size = vec2(width, ROW * (rows.len() + head.iter().len()) as f32) + 2.0 * PADDING;
-    let left = if at.x > bounds.center().x { at.x - 12.0 - size.x } else { at.x + 12.0 };
+    let left = if at.x > bounds.center().x { at.x - clear - size.x } else { at.x + clear };
     let rect = Rect::from_min_size(pos2(left, at.y - size.y / 2.0).min(bounds.max - size).max(bounds.min), size);
     painter.rect(rect, 6, palette.panel, (1.0, palette.border.lerp_to_gamma(palette.muted, 0.2)), StrokeKind::Inside);
 

@@ -11,6 +11,7 @@ pub type Span = [f64; 2];
 pub const NO_SPAN: Span = [f64::INFINITY, f64::NEG_INFINITY];
 /// How many entries of one level of the pyramid an entry of the next stands for.
 const FAN: usize = 8;
+const BLOCK: usize = FAN * FAN;
 
 /// The least span that holds `values`, leaving out NaN.
 pub fn span(values: impl IntoIterator<Item = f64>) -> Span {
@@ -42,12 +43,15 @@ pub struct Series {
     /// The names of single points, by their bits.
     pub notes: HashMap<[u64; 2], String>,
     pyramid: Vec<Vec<Extremes>>,
+    /// The x of the first point of each block.
+    block_starts: Vec<f64>,
 }
 
 impl Series {
     pub fn new(name: String, unit: String, mut points: Vec<Point>) -> Self {
         points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-        let mut series = Self { name, unit, points, ..Default::default() };
+        let block_starts = points.iter().step_by(BLOCK).map(|point| point[0]).collect();
+        let mut series = Self { name, unit, points, block_starts, ..Default::default() };
         let mut count = series.points.len() / FAN;
         while count > 0 {
             let below = series.pyramid.len();
@@ -83,20 +87,19 @@ impl Series {
         start..start + self.points[start..].partition_point(|point| point[0] <= to)
     }
 
-    /// The points in `window`, grouped by which of `count` equal columns they fall in.
+    /// The points in `window`, grouped by which of `count` equal columns they fall in, to within half a column.
     pub fn columns(&self, window: Span, count: f32) -> impl Iterator<Item = Range<usize>> {
         let (mut left, step) = (self.within(window), (window[1] - window[0]) / f64::from(count.max(1.0)));
         std::iter::from_fn(move || {
             let (start, rest) = (left.start, &self.points[left.clone()]);
             let edge = window[0] + (((rest.first()?[0] - window[0]) / step).floor() + 1.0) * step;
-            // Searching outwards keeps to memory that is near.
-            let mut reach = 1;
-            while reach < rest.len() && rest[reach][0] < edge {
-                reach *= 4;
-            }
-            let inside = |point: &Point| point[0] < edge || point[0] == rest[0][0];
-            let reach = if rest.get(reach).is_none_or(inside) { rest.len() } else { reach };
-            left.start += rest[..reach].partition_point(inside);
+            let edge = edge.max(rest[0][0].next_up());
+            let block = self.block_starts.partition_point(|x| *x < edge);
+            let (from, to) = ((block.saturating_sub(1) * BLOCK).max(start), (block * BLOCK).min(left.end));
+            // A crowded column ends with a whole block, so that neither it nor `extremes` waits for the points.
+            let is_near = self.block_starts.get(block).is_some_and(|x| x - edge < step / 2.0);
+            let exact = || from.min(to) + self.points[from.min(to)..to].partition_point(|point| point[0] < edge);
+            left.start = if is_near { to } else { exact() };
             Some(start..left.start)
         })
     }

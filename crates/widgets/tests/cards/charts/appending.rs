@@ -43,11 +43,16 @@ fn every_shape_of_data_grows() {
         json!([{"label": "x", "values": {"a": 1}}, {"label": "y", "value": 2}]),
         "Label,a; x,1; y,2",
     );
-    check(json!({"series": {"a/b": [1]}}), json!([{"values": {"a/b": 2, "c": 3}}]), "Index,a/b,c; 0,1,; 1,2,3");
+    check(json!({"series": {"a": [1]}}), json!([{"values": {"a": 2, "c": 3}}]), "Index,a,c; 0,1,; 1,2,3");
     check(
         json!({"series": [{"label": "a", "points": [{"ts": "2026-03-01", "value": 1}]}]}),
         json!([{"ts": "2026-03-02", "value": 2}, {"series": "b", "points": [{"ts": "2026-03-02", "value": 3}]}]),
         "Date,a,b; 2026-03-01,1,; 2026-03-02,2,3",
+    );
+    check(
+        json!({"points": []}),
+        json!([{"ts": 1772323200, "value": 1, "keep": 9}]),
+        "Date,Value; 2026-03-01T00:00:00Z,1",
     );
     check(json!({"type": "scatter", "points": []}), json!([[[1, 2]], {"x": 3, "y": 4}]), "x,Value; 1,2; 3,4");
     check(

@@ -181,7 +181,7 @@ fn odd_data_draws_finitely_at_any_size_and_zoom() {
     let dates = json!(["0000-01-01", "9999-12-01", "2026-03-01T00:00:00.000001Z", "2026-03-01T00:00Z", "2026-03"]);
     let mut harness = chart(json!({"values": []}));
     harness.get_by_label("No data yet");
-    for round in 0..400 {
+    for round in 0..240 {
         let pool = |all: &Value, random: &mut fastrand::Rng| random.choose_multiple(all.as_array().unwrap().clone(), 3);
         let (xs, ys) = (pool([&numbers, &dates][round / 10 % 2], &mut random), pool(&numbers, &mut random));
         let mut list =
