@@ -1,4 +1,0 @@
-use super::Kind;
-
-pub(super) const KIND: Kind =
-    Kind { name: "embed", about: "", example: "{}", read: |_, _| Err("Not built yet".into()), append: None };
