@@ -1,0 +1,96 @@
+//! One agent, as one process speaks for it.
+
+use std::{
+    os::unix::ffi::OsStrExt,
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use anyhow::{Context, Result};
+use canvas_engine::Home;
+use canvas_gateway::Client;
+use canvas_model::{Act, AgentCall, Command};
+use crossbeam_channel::{Receiver, Sender};
+use serde_json::Value;
+
+use crate::{call::Call, tools};
+
+const IDLE_CONNECTIONS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub home: Home,
+    /// This program, which is run as `serve` and as `open`.
+    pub program: PathBuf,
+    /// Without it, [`default_agent_name`].
+    pub agent: Option<String>,
+    /// Without it, the agent's own under the home.
+    pub workspace: Option<PathBuf>,
+    pub has_display: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub json: Value,
+    pub png: Option<Vec<u8>>,
+}
+
+/// The current folder's name, and a hash of its path that tells it from others of that name.
+pub fn default_agent_name() -> String {
+    let folder = std::env::current_dir().unwrap_or_default();
+    // FNV-1a: boards are kept under this name, so the hash must never change.
+    let bytes = folder.as_os_str().as_bytes().iter();
+    let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193));
+    let name = folder.file_name().map_or("agent".into(), |name| name.to_string_lossy());
+    let name: String = name.chars().filter(|c| !c.is_control()).take(30).collect();
+    format!("{name}-{:06x}", hash >> 8)
+}
+
+pub struct Agent(Arc<Link>);
+
+impl Agent {
+    /// Makes the workspace. The engine is not needed until the first call.
+    pub fn new(options: Options) -> Result<Self> {
+        Link::new(options, false).map(Self)
+    }
+
+    /// Events in the output count as read only if `deliver` succeeds.
+    pub fn call(
+        &self,
+        tool: &str,
+        arguments: Value,
+        deliver: impl FnOnce(&Output) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let mut call = Call::new(&self.0);
+        deliver(&tools::find(tool)?.perform(&mut call, arguments)?)?;
+        call.acknowledge();
+        Ok(())
+    }
+}
+
+/// What an agent's calls share.
+pub(crate) struct Link {
+    pub name: String,
+    pub workspace: PathBuf,
+    pub options: Options,
+    /// The process lasts as long as the agent's work, so its first write opens a window that was closed.
+    pub is_session: bool,
+    pub has_written: AtomicBool,
+    pub idle: (Sender<Client>, Receiver<Client>),
+}
+
+impl Link {
+    pub fn new(options: Options, is_session: bool) -> Result<Arc<Self>> {
+        let name = options.agent.clone().unwrap_or_else(default_agent_name);
+        Command::Agent(AgentCall { agent: name.clone(), canvas: None, act: Act::List }).check()?;
+        options.home.create()?;
+        let workspace = std::path::absolute(options.workspace.clone().unwrap_or(options.home.workspace(&name)))?;
+        std::fs::create_dir_all(&workspace).with_context(|| format!("workspace {}", workspace.display()))?;
+        let idle = crossbeam_channel::bounded(IDLE_CONNECTIONS);
+        Ok(Arc::new(Self { name, workspace, options, is_session, has_written: false.into(), idle }))
+    }
+
+    pub fn connection(&self) -> Result<Client> {
+        self.idle.1.try_recv().or_else(|_| Client::for_calls(&self.options.home, &self.options.program))
+    }
+}

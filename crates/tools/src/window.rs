@@ -1,0 +1,54 @@
+//! An agent's first write opens a window.
+
+use std::{
+    fs::File,
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+    sync::atomic::Ordering,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use canvas_model::{Act, Board, Body, DEFAULT_BOARD};
+
+use crate::call::Call;
+
+const PATIENCE: Duration = Duration::from_secs(15);
+const POLL_MS: u64 = 200;
+
+impl Call {
+    /// The write is stored, so nothing here fails it.
+    pub fn summon(&mut self) {
+        if !self.link.has_written.swap(true, Ordering::Relaxed)
+            && let Err(error) = self.open_window()
+        {
+            self.warnings.push(format!("No window opened: {error:#}"));
+        }
+    }
+
+    fn open_window(&mut self) -> Result<()> {
+        let link = self.link.clone();
+        let summon = Act::Summon { new_session: link.is_session, has_display: link.options.has_display };
+        if self.read(summon)? != Body::OpenWindow(true) {
+            return Ok(());
+        }
+        let (home, program) = (&link.options.home, &link.options.program);
+        let log = home.log_file();
+        let mut window = Command::new(program)
+            .args(["open", "--canvas", &Board::id_of(&link.name, self.canvas.as_deref().unwrap_or(DEFAULT_BOARD))])
+            .env("AGENT_CANVAS_HOME", home.path())
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(File::options().create(true).append(true).open(&log).with_context(|| log.display().to_string())?)
+            // The window outlasts the agent, and Ctrl+C in its terminal.
+            .process_group(0)
+            .spawn()
+            .with_context(|| format!("could not start {}", program.display()))?;
+        let (reaper, deadline) = (std::thread::spawn(move || window.wait()), Instant::now() + PATIENCE);
+        while !self.watched && Instant::now() < deadline {
+            ensure!(!reaper.is_finished(), "it ended at once; see {}", log.display());
+            self.read(Act::AwaitWindow { wait_ms: POLL_MS })?;
+        }
+        Ok(())
+    }
+}
