@@ -7,6 +7,7 @@ mod controls;
 mod countdown;
 mod diagram;
 mod diff;
+mod document;
 mod embed;
 mod form;
 mod gauge;
