@@ -55,9 +55,11 @@ impl Addition {
     pub fn apply(&self, data: &mut Value) {
         if let Some((parent, key)) = self.list.rsplit_once('/')
             && let Some(Value::Object(parent)) = data.pointer_mut(parent)
-            && parent.get(key).is_none_or(Value::is_null)
-        {
-            parent.insert(key.into(), Value::Array(Vec::new()));
+            {
+            let list = parent.entry(key.replace("~1", "/").replace("~0", "~")).or_insert(Value::Null);
+            if list.is_null() {
+                *list = Value::Array(Vec::new());
+            }
         }
         if let Some(Value::Array(list)) = data.pointer_mut(&self.list) {
             list.extend_from_slice(&self.items);

@@ -29,7 +29,9 @@ use crate::{
 pub(crate) struct CardFace {
     pub surface: Surface,
     pub state: CardState,
-    layer_picture: Newest<Pictured>,
+    /// The revision of the prompt that was last answered.
+pub answered: Option<u64>,
+layer_picture: Newest<Pictured>,
     /// A reading whose pictures are being made. It is shown before any later one, or a fast stream would show none.
     awaited: Option<CardEntry>,
     last_frame: Option<(Arc<RgbaImage>, Arc<Picture>)>,
@@ -71,7 +73,7 @@ impl CardFace {
         world: Option<WorldRef>,
         (cache, waker): (&mut Cache, &Waker),
     ) {
-        let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due } = self;
+        let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due, .. } = self;
         if alarmed.swap(false, Ordering::Relaxed) | due.take_if(|due| *due <= Instant::now()).is_some() {
             surface.outdate();
         }

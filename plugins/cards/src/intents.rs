@@ -39,7 +39,9 @@ pub(crate) fn carry_out(
                     world.into_iter().for_each(|(layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
                     continue;
                 }
-                Intent::Answer(value) => Deed::Answered { prompt: component, value },
+                // A double click gives two.
+Intent::Answer(_) if face.answered.replace(entry.revision) == Some(entry.revision) => continue,
+Intent::Answer(value) => Deed::Answered { prompt: component, value },
                 Intent::Submit { values, dispatch } => Deed::Submitted { component, values, dispatch },
                 Intent::Click { label, dispatch } => Deed::Clicked { component, label, dispatch },
             };
