@@ -17,5 +17,5 @@ pub(super) const KIND: Kind = Kind {
 
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     let html = data.as_str().or(fields::first(data, &["html", "body", "content", "text"]).as_str());
-    Ok(Box::new(Document::from_html(html.ok_or("\"html\" must be a string of HTML")?, reader)))
+    Ok(Box::new(Document::from_html(html.ok_or("\"html\" must be a string of HTML")?, reader)?))
 }

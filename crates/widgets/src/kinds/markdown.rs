@@ -28,7 +28,7 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     if !source.is_string() && !source.is_number() {
         return Err("\"markdown\" must be a string of Markdown".into());
     }
-    Ok(Box::new(Document::from_markdown(&fields::text(source), reader)))
+    Ok(Box::new(Document::from_markdown(&fields::text(source), reader)?))
 }
 
 /// Shows a text layer's latest row.

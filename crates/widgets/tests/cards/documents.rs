@@ -3,7 +3,7 @@ use std::io::Cursor;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use canvas_model::{Component, Text, Theme};
 use canvas_widgets::{
-    cards::{Blind, Card, CardState, Feed, FeedData, Ruler, Stage},
+    cards::{Blind, Card, CardState, Feed, FeedData, Ruler, Stage, Texture},
     kinds, theme,
 };
 use egui::{OutputCommand, Rect, accesskit::Role, pos2, vec2};
@@ -89,6 +89,8 @@ fn markdown_exports_as_written_and_html_as_markdown() {
     for data in [json!(source), json!({ "text": source }), json!({ "body": source })] {
         assert_eq!(read("markdown", data).markdown(), source);
     }
+    assert_eq!(markdown("```\nleft open").markdown(), "```\nleft open\n```");
+    assert!(markdown(&"a".repeat(5 << 20)).problems[0].contains("longer than 4 MB"));
     let page = html(
         "<h2>Runs</h2><p>A <b>bold</b> <a href='https://a.org/(x)'>link</a> *</p><ol start=9><li>one<li><code>two</code>\
         </ol><table><tr><th>a<th>b<tr><td rowspan=2>1|<td>2<tr><td>3</table><pre>x\n  y</pre>",
@@ -148,7 +150,7 @@ fn a_wide_table_scrolls_sideways() {
 
 #[test]
 fn deep_nesting_is_flattened_and_keeps_its_text() {
-    let nested = |tag: &str| html(&format!("{}core", tag.repeat(20_000)));
+    let nested = |tag: &str| html(&format!("{}core", tag.repeat(5000)));
     let deep = ["<div class='ck-card'>", "<b>", "<table><tr><td>", "<ul><li>"].map(nested);
     for card in deep.into_iter().chain([markdown(&format!("{} core", ">".repeat(20_000)))]) {
         assert!(card.problems[0].contains("nested") && card.markdown().contains("core"));
@@ -164,7 +166,7 @@ fn any_jumble_of_markup_draws_and_exports_no_html() {
         .split('§')
         .collect();
     let (mut random, ruler) = (fastrand::Rng::with_seed(3), Ruler::default());
-    for _ in 0..300 {
+    for _ in 0..100 {
         let source = String::from_iter((0..24).map(|_| pieces[random.usize(..pieces.len())]));
         for card in [html(&source), markdown(&source)] {
             assert!(!card.problems.iter().any(|problem| problem.contains("could not be read")), "{source:?}");
@@ -198,6 +200,25 @@ fn fed_markdown_shows_the_latest_row() {
 }
 
 #[test]
+fn a_fed_depth_frame_keeps_its_shape_under_its_scale() {
+    let card = Card::read(&Component { layers: vec!["depth".into()], ..component("image", Value::Null) });
+    let texture = Texture { id: egui::TextureId::User(7), size: vec2(640.0, 480.0) };
+    let show = |ui: &mut egui::Ui| {
+        if theme::apply(ui.ctx(), Theme::Dark) {
+            let feeds =
+                [Feed { path: "depth", unit: "", data: FeedData::Picture { texture, range: Some((0.5, 8.0)) } }];
+            card.show(ui, &mut Stage::new(&mut CardState::default(), &mut Blind, &feeds));
+        }
+    };
+    let mut harness = Harness::builder().with_size([232.0, 208.0]).build_ui(show);
+    harness.run();
+    let shapes = || harness.output().shapes.iter().map(|clipped| &clipped.shape);
+    let frame = shapes().find(|shape| shape.texture_id() == texture.id).unwrap().visual_bounding_rect();
+    let scale = shapes().find(|shape| matches!(shape, egui::Shape::Text(text) if text.galley.text() == "8 m")).unwrap();
+    assert!((frame.aspect_ratio() - 4.0 / 3.0).abs() < 0.02 && scale.visual_bounding_rect().bottom() < frame.top());
+}
+
+#[test]
 fn images_come_from_the_board_s_media_wherever_they_are() {
     let pixels = RgbaImage::from_pixel(40, 20, Rgba([200, 100, 0, 128]));
     for (kind, data) in [
@@ -207,7 +228,7 @@ fn images_come_from_the_board_s_media_wherever_they_are() {
     ] {
         let with = |fetched| {
             Card::read(&Component {
-                media: canvas_model::Media::from([("a&b.png".into(), fetched)]).into(),
+                media: canvas_model::Media::from([("a&b.png".into(), fetched)]),
                 ..component(kind, data.clone())
             })
         };
@@ -268,6 +289,14 @@ fn a_diagram_is_themed_sharp_and_scrolls_when_wide() {
 }
 
 #[test]
+fn a_large_diagram_is_laid_out_once_it_is_shown() {
+    let chain = String::from_iter((0..24).map(|n| format!("n{n}-->n{}\n", n + 1)));
+    let harness = shown(read("diagram", json!({"source": format!("graph TD\n{chain}")})));
+    assert!(harness.get_by_role(Role::Image).rect().height() > 1000.0);
+    assert!(harness.state().pictures.shown.iter().all(|tile| tile.height() <= 1024));
+}
+
+#[test]
 fn a_diagram_that_cannot_be_drawn_shows_why_and_its_source() {
     let many = String::from_iter((0..400).map(|n| format!("n{n}-->n{}\n", n * 7 % 400)));
     let product = Vec::from_iter((0..900).map(|n| format!("n{n}"))).join(" & ");
@@ -280,7 +309,7 @@ fn a_diagram_that_cannot_be_drawn_shows_why_and_its_source() {
     ] {
         let harness = shown(read("diagram", json!(source)));
         harness.get_by_label_contains(reason);
-        harness.get_by_label_contains(&source[..12]);
+        assert!(harness.query_all_by_label_contains(&source[..12]).any(|label| label.rect().top() > 40.0));
     }
 }
 

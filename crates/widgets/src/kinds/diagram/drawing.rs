@@ -1,14 +1,18 @@
 //! From Mermaid to pixels.
 
 use std::{
+    collections::BTreeMap,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{
+        Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use canvas_model::Theme;
 use egui::{FontFamily, Vec2, vec2};
 use image::RgbaImage;
-use mermaid_rs_renderer::{DiagramKind, Graph, compute_layout, layout::DiagramData};
+use mermaid_rs_renderer::{DiagramKind, Graph, Layout, compute_layout, layout::DiagramData};
 use resvg::{
     tiny_skia::{Pixmap, Transform},
     usvg::{self, fontdb},
@@ -18,15 +22,22 @@ use super::look;
 use crate::{fonts, theme::Palette};
 
 const MOST_LETTERS: usize = 20_000;
-/// Of nodes and edges together, in a diagram whose edges are routed, which takes worse than quadratic time.
-const MOST_ROUTED: usize = 100_000;
-/// Up to this many, it is laid out while it is read, so that its card can be its size.
-const QUICK: usize = 100_000;
-const MOST_PARTS: usize = 1000;
+/// Of nodes, edges and groups. Layout takes worse than quadratic time, and cannot be interrupted.
+const MOST_PARTS: usize = 300;
+/// Up to this many bytes, a small diagram is measured while it is read, so that its card can be its size.
+const QUICK_BYTES: usize = 3000;
 /// Either side, in the diagram's own units.
 const LARGEST: f32 = 100_000.0;
 
+/// A document that changes around a diagram does not lay it out again.
+static IN_USE: Mutex<BTreeMap<String, Weak<Drawing>>> = Mutex::new(BTreeMap::new());
+static SERIAL: AtomicU64 = AtomicU64::new(0);
+
 pub struct Drawing {
+    /// No other has had it.
+    pub serial: u64,
+    /// About how large it will be, unless that is slow to find.
+    pub size: Option<Vec2>,
     graph: Graph,
     laid_out: OnceLock<Result<LaidOut, String>>,
 }
@@ -39,44 +50,21 @@ pub struct LaidOut {
 }
 
 impl Drawing {
-    pub fn parse(source: &str) -> Result<Self, String> {
-        if source.chars().nth(MOST_LETTERS).is_some() {
-            return Err(format!("\"mermaid\" is longer than {MOST_LETTERS} characters"));
+    pub fn of(source: &str) -> Result<Arc<Self>, String> {
+        let in_use = || IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = in_use().get(source).and_then(Weak::upgrade) {
+            return Ok(known);
         }
-        // The parser joins each of `a & b` to each of `c & d`, and recurses into braces.
-        let count = |line: &str, mark| line.matches(mark).count();
-        if source.lines().map(|line| count(line, '&').pow(2)).sum::<usize>() > 4096
-            || source.lines().any(|line| count(line, '{') > 100)
-        {
-            return Err("\"mermaid\" has too many & or { in a line".into());
+        let (graph, laid_out) = (parse(source)?, OnceLock::new());
+        let is_quick = is_small(&graph) && source.len() <= QUICK_BYTES;
+        let plain = is_quick.then(|| LaidOut::of(&graph, false)).transpose()?;
+        let size = plain.as_ref().map(|plain| plain.size);
+        if let Some(plain) = plain.filter(|_| !is_searched(&graph)) {
+            laid_out.get_or_init(|| Ok(plain));
         }
-        let parsed = mermaid_rs_renderer::parse_mermaid_strict(source);
-        let mut graph = parsed.map_err(|error| format!("\"mermaid\" does not parse: {error}"))?.graph;
-        look::contrast_with_fills(&mut graph);
-        if graph
-            .block
-            .iter()
-            .any(|block| block.nodes.iter().map(|node| node.span).chain(block.columns).any(|count| count > 64))
-        {
-            return Err("\"mermaid\" has a block more than 64 columns wide".into());
-        }
-        let parts = graph.nodes.len() + graph.edges.len() + graph.subgraphs.len();
-        let is_routed = !matches!(
-            graph.kind,
-            DiagramKind::Sequence
-                | DiagramKind::Pie
-                | DiagramKind::Gantt
-                | DiagramKind::Timeline
-                | DiagramKind::Journey
-        );
-        let most = if is_routed { MOST_ROUTED } else { MOST_PARTS };
-        if parts > most {
-            return Err(format!("\"mermaid\" has {parts} nodes and edges, and {most} is the most: split it up"));
-        }
-        let drawing = Self { graph, laid_out: OnceLock::new() };
-        if parts <= QUICK {
-            drawing.lay_out()?;
-        }
+        let drawing = Arc::new(Self { serial: SERIAL.fetch_add(1, Ordering::Relaxed), size, graph, laid_out });
+        in_use().retain(|_, known| known.strong_count() > 0);
+        in_use().insert(source.into(), Arc::downgrade(&drawing));
         Ok(drawing)
     }
 
@@ -84,20 +72,11 @@ impl Drawing {
         self.laid_out.get()
     }
 
+    /// It may take seconds.
     pub fn lay_out(&self) -> Result<&LaidOut, String> {
-        let lay_out = AssertUnwindSafe(|| {
-            let (theme, config) = (look::theme(), look::config());
-            let layout = compute_layout(&self.graph, &theme, &config);
-            let measured = mermaid_rs_renderer::measure_svg_dimensions(&layout, &config, None);
-            let size = vec2(measured.viewbox_width, measured.viewbox_height);
-            let is_sound = size.is_finite() && size.min_elem() >= 1.0 && size.max_elem() <= LARGEST;
-            (is_sound && !matches!(layout.diagram, DiagramData::Error(_))).then(|| {
-                let svg = mermaid_rs_renderer::render_svg(&layout, &theme, &config);
-                LaidOut { size, svg, trees: Default::default() }
-            })
-        });
-        let made = || catch_unwind(lay_out).ok().flatten().ok_or_else(|| "\"mermaid\" could not be laid out".into());
-        self.laid_out.get_or_init(made).as_ref().map_err(String::clone)
+        let searched = || is_searched(&self.graph).then(|| LaidOut::of(&self.graph, true).ok()).flatten();
+        let made = self.laid_out.get_or_init(|| searched().map_or_else(|| LaidOut::of(&self.graph, false), Ok));
+        made.as_ref().map_err(String::clone)
     }
 
     /// The pixels from `corner` on, of the diagram at `scale` pixels to its unit.
@@ -116,6 +95,65 @@ impl Drawing {
         );
         RgbaImage::from_raw(width, height, pixmap.take()).ok_or_else(|| "The diagram is too large".into())
     }
+}
+
+impl LaidOut {
+    fn of(graph: &Graph, searches: bool) -> Result<Self, String> {
+        let lay_out = AssertUnwindSafe(|| {
+            let (theme, config, mut routed) = (look::theme(), look::config(), graph.clone());
+            if graph.kind == DiagramKind::Flowchart && !searches {
+                // The renderer lays this kind out as a flowchart, but for the search.
+                routed.kind = DiagramKind::Packet;
+            }
+            let layout = Layout { kind: graph.kind, ..compute_layout(&routed, &theme, &config) };
+            let measured = mermaid_rs_renderer::measure_svg_dimensions(&layout, &config, None);
+            let size = vec2(measured.viewbox_width, measured.viewbox_height);
+            let is_sound = size.is_finite() && size.min_elem() >= 1.0 && size.max_elem() <= LARGEST;
+            (is_sound && !matches!(layout.diagram, DiagramData::Error(_))).then(|| {
+                let svg = mermaid_rs_renderer::render_svg(&layout, &theme, &config);
+                Self { size, svg, trees: Default::default() }
+            })
+        });
+        catch_unwind(lay_out).ok().flatten().ok_or_else(|| "\"mermaid\" could not be laid out".into())
+    }
+}
+
+fn parse(source: &str) -> Result<Graph, String> {
+    if source.chars().nth(MOST_LETTERS).is_some() {
+        return Err(format!("\"mermaid\" is longer than {MOST_LETTERS} characters"));
+    }
+    // The parser joins each of `a & b` to each of `c & d`, and recurses into braces.
+    let counts = |mark| source.lines().map(move |line| line.matches(mark).count());
+    if counts('&').map(|count| count * count).sum::<usize>() > 4096 || counts('{').any(|count| count > 100) {
+        return Err("\"mermaid\" has too many & or { in a line".into());
+    }
+    let parsed = mermaid_rs_renderer::parse_mermaid_strict(source);
+    let mut graph = parsed.map_err(|error| format!("\"mermaid\" does not parse: {error}"))?.graph;
+    let mut widths = graph.block.iter().flat_map(|block| block.nodes.iter().map(|node| node.span).chain(block.columns));
+    if widths.any(|columns| columns > 64) {
+        return Err("\"mermaid\" has a block more than 64 columns wide".into());
+    } else if parts(&graph) > MOST_PARTS {
+        return Err(format!(
+            "\"mermaid\" has {} nodes and edges, and {MOST_PARTS} is the most: split it up",
+            parts(&graph)
+        ));
+    }
+    look::contrast_with_fills(&mut graph);
+    Ok(graph)
+}
+
+fn parts(graph: &Graph) -> usize {
+    let listed = graph.gitgraph.commits.len() + graph.c4.shapes.len() + graph.c4.rels.len();
+    graph.nodes.len() + graph.edges.len() + graph.subgraphs.len() + listed
+}
+
+fn is_small(graph: &Graph) -> bool {
+    graph.edges.len() <= 20 && parts(graph) <= 48
+}
+
+/// The renderer's search for a flowchart's best routes takes about fifty times as long as its plain routing.
+fn is_searched(graph: &Graph) -> bool {
+    graph.kind == DiagramKind::Flowchart && is_small(graph)
 }
 
 fn tree(svg: &str) -> Result<usvg::Tree, String> {

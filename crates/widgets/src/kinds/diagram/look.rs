@@ -78,7 +78,9 @@ pub fn theme() -> Theme {
 
 pub fn config() -> LayoutConfig {
     let (colors, mut config) = (dark(), LayoutConfig { fast_text_metrics: true, ..Default::default() });
-    (config.node_spacing, config.rank_spacing, config.node_padding_x, config.node_padding_y) = (32.0, 40.0, 14.0, 9.0);
+    (config.node_spacing, config.rank_spacing, config.node_padding_x, config.node_padding_y) = (40.0, 52.0, 14.0, 9.0);
+    // It would shrink the gaps until edges have to wind around their nodes.
+    config.flowchart.auto_spacing.enabled = false;
     let mindmap = &mut config.mindmap;
     (mindmap.section_colors, mindmap.section_line_colors) = (colors[14..].into(), colors[8..14].into());
     mindmap.section_label_colors = vec![colors[5].clone()];
@@ -114,9 +116,10 @@ pub fn contrast_with_fills(graph: &mut Graph) {
 pub fn recolored(svg: &str, palette: &Palette) -> String {
     // Colours that the renderer does not take from its theme, and which of ours each stands for.
     #[rustfmt::skip]
-    const FIXED: [(&str, usize); 13] = [
+    const FIXED: [(&str, usize); 18] = [
         ("#131300", 5), ("#333333", 5), ("#444444", 6), ("#E2E8F0", 4), ("#DEDEDE", 4), ("#c7c7f1", 4), ("#ccc", 4),
         ("#ECECFF", 1), ("#f1f1ff", 3), ("#f6f6ff", 3), ("#fbfbff", 1), ("#4e79a7", 8), ("#f28e2c", 9),
+        ("#FFE6CC", 15), ("#D5E8D4", 16), ("#F8CECC", 17), ("#FFF2CC", 18), ("#E1D5E7", 19),
     ];
     let (from, to) = (dark(), colors(palette));
     let mut parts: Vec<&str> = svg.split('"').collect();

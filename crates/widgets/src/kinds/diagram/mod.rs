@@ -19,7 +19,7 @@ use crate::{
 
 pub(super) const KIND: Kind = Kind {
     name: "diagram",
-    about: "Mermaid: flowchart, sequence, state, class, ER, gantt, mindmap and others. It takes the theme's colours.",
+    about: "Mermaid: flowchart, sequence, state, class, ER, gantt, mindmap and others. Up to 300 nodes and edges; best with 20 edges or fewer.",
     example: r#"{"mermaid":"flowchart LR\n  Sense --> Plan --> Act"}"#,
     read,
     append: None,
@@ -36,17 +36,14 @@ struct Diagram {
     source: String,
     key: u64,
     drawing: Arc<Drawing>,
-    /// If it was laid out when it was read. A card's size never changes later.
-    size: Option<Vec2>,
 }
 
 fn read(data: &Value, _: &mut Reader) -> Result<Box<dyn Content>, String> {
     let source = data.as_str().or(fields::first(data, &["mermaid", "source", "code"]).as_str());
     let source = source.ok_or("\"mermaid\" must be a string of Mermaid source")?.trim();
     let source = source.strip_prefix("```mermaid").and_then(|inner| inner.strip_suffix("```")).unwrap_or(source).trim();
-    let drawing = Arc::new(Drawing::parse(source)?);
-    let size = drawing.laid_out().and_then(|laid_out| Some(laid_out.as_ref().ok()?.size));
-    Ok(Box::new(Diagram { source: source.into(), key: hash(source), drawing, size }))
+
+    Ok(Box::new(Diagram { source: source.into(), key: hash(source), drawing: Drawing::of(source)? }))
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -57,17 +54,21 @@ fn hash(value: impl Hash) -> u64 {
 
 impl Content for Diagram {
     fn columns(&self) -> u32 {
-        self.size.map_or(12, |size| ((size.x * 0.85 + 32.0) / 80.0).ceil().clamp(3.0, 12.0) as u32)
+        self.drawing.size.map_or(12, |size| ((size.x * 0.85 + 32.0) / 80.0).ceil().clamp(3.0, 12.0) as u32)
     }
 
     fn height(&self, width: f32) -> Option<f32> {
-        Some(self.size.map_or(TALLEST, |size| (size.y * scale(size, vec2(width, TALLEST)) + 8.0).clamp(48.0, TALLEST)))
+        Some(
+            self.drawing
+                .size
+                .map_or(TALLEST, |size| (size.y * scale(size, vec2(width, TALLEST)) + 8.0).clamp(48.0, TALLEST)),
+        )
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
         if self.drawing.laid_out().is_none() {
             // Laying out is a picture's job, so that the host runs it on another thread and then draws this again.
-            stage.host.picture(hash((self.key, Arc::as_ptr(&self.drawing))), &|| {
+            stage.host.picture(hash((self.key, self.drawing.serial)), &|| {
                 let drawing = self.drawing.clone();
                 Box::new(move || drawing.lay_out().map(|_| RgbaImage::new(1, 1)))
             });

@@ -40,7 +40,9 @@ impl Place<'_> {
     }
 
     fn narrowed(self, block: &Block) -> Self {
-        Self { width: (self.width * block.share).min(block.widest).max(NARROWEST), ..self }
+        let width = (self.width * block.share).min(block.widest).max(NARROWEST);
+        let before = if let Shape::Picture { align, .. } = block.shape { align.to_factor() } else { 0.0 };
+        Self { at: self.at + vec2((self.width - width) * before, 0.0), width, ..self }
     }
 }
 
@@ -96,7 +98,7 @@ fn shape(ui: &mut Ui, shape: &Shape, place: Place, stage: &mut Stage) -> f32 {
             size.y
         }
         Shape::Figure { card, .. } => {
-            let ui = &mut ui.new_child(UiBuilder::new().id_salt(place.id).max_rect(place.rect(0.0)));
+            let ui = &mut ui.new_child(UiBuilder::new().id_salt(place.id.value()).max_rect(place.rect(0.0)));
             card.show_nested(ui, 0, false, stage);
             ui.min_rect().height()
         }
@@ -145,7 +147,7 @@ fn table(ui: &mut Ui, table: &Table, place: Place, stage: &mut Stage) -> f32 {
     let height = if width < place.width + 1.0 {
         block(ui, &table.rows, rows, stage)
     } else {
-        let ui = &mut ui.new_child(UiBuilder::new().id_salt(place.id).max_rect(place.rect(0.0)));
+        let ui = &mut ui.new_child(UiBuilder::new().id_salt(place.id.value()).max_rect(place.rect(0.0)));
         stage.scroll(ui, ScrollArea::horizontal(), false, |ui, _, stage| {
             let rows = Place { at: ui.cursor().min, ..rows };
             let height = block(ui, &table.rows, rows, stage);

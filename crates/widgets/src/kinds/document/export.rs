@@ -1,6 +1,6 @@
 //! Blocks as Markdown. All text is escaped, so it carries no markup of the agent's.
 
-use super::model::{Backing, Block, Frame, Marker, Paragraph, Shape};
+use super::model::{Backing, Block, Frame, Ink, Marker, Paragraph, Shape};
 use crate::cards::{escaped, fenced};
 
 pub fn markdown(block: &Block) -> String {
@@ -105,9 +105,9 @@ fn inline(paragraph: &Paragraph, line_break: &str) -> String {
             // Code that could end its span or its cell, or join the span before it, is escaped like other text.
             let is_code = style.backing == Some(Backing::Code) && !words.contains(['`', '|']) && !line.ends_with('`');
             let mut marked = if is_code { format!("`{words}`") } else { escaped(words) };
-            for (is_on, mark) in
-                [(style.struck, "~~"), (style.italic, "*"), (style.bold && paragraph.heading == 0, "**")]
-            {
+            // Quiet bold, as in a table's head, is no emphasis.
+            let is_bold = style.bold && paragraph.heading == 0 && style.ink != Ink::Muted;
+            for (is_on, mark) in [(style.struck, "~~"), (style.italic, "*"), (is_bold, "**")] {
                 if is_on {
                     marked = format!("{mark}{marked}{mark}");
                 }

@@ -9,7 +9,7 @@ const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_STRIKETHROUGH)
     .union(Options::ENABLE_GFM);
 
-/// Returns whether the source is free of HTML and of links that could run something.
+/// Returns whether the source can be exported as it is: with no HTML, and no link that could run something.
 pub fn write(source: &str, tidy: &mut Tidy) -> bool {
     let mut events = Parser::new_ext(source, OPTIONS).into_offset_iter();
     let (mut open, mut is_plain) = (Vec::new(), true);
@@ -33,6 +33,7 @@ pub fn write(source: &str, tidy: &mut Tidy) -> bool {
                     Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
                         let language = info.split_whitespace().next().unwrap_or_default();
                         let starts_line = range.start == 0 || source[..range.start].ends_with(['\n', '\r']);
+                        is_plain &= is_closed(&source[range.clone()]);
                         let is_figure = starts_line && source[range].starts_with(['`', '~']);
                         ("pre", vec![("lang", value(language)), ("data-figure", is_figure.to_string())])
                     }
@@ -104,6 +105,14 @@ fn text_within<'a, Range>(events: &mut impl Iterator<Item = (Event<'a>, Range)>)
         }
     }
     text
+}
+
+/// A fence that is left open would swallow whatever is exported after it.
+fn is_closed(fenced: &str) -> bool {
+    let fenced = fenced.trim();
+    let opener = &fenced[..fenced.len() - fenced.trim_start_matches(['`', '~']).len()];
+    let last = fenced.rsplit_once('\n').map_or("", |(_, last)| last.trim_start_matches([' ', '>']));
+    last == opener
 }
 
 fn is_inert(address: &str) -> bool {

@@ -24,6 +24,9 @@ pub(super) use self::{
 };
 use crate::cards::{Content, Reader, Stage};
 
+/// Reading takes linear time, but on a thread that all boards share.
+const MOST_BYTES: usize = 4 << 20;
+
 pub(super) struct Document {
     root: Block,
     /// Markdown that is safe to hand on as it was written.
@@ -35,17 +38,23 @@ impl Document {
         Self { root, source: None }
     }
 
-    pub fn from_html(html: &str, reader: &mut Reader) -> Self {
+    pub fn from_html(html: &str, reader: &mut Reader) -> Result<Self, String> {
+        check_length("html", html)?;
         let mut tidy = Tidy::new(html, false);
         tidy.markup(html);
-        Self::of(build::blocks(&tidy.finish(reader), reader))
+        Ok(Self::of(build::blocks(&tidy.finish(reader), reader)))
     }
 
-    pub fn from_markdown(markdown: &str, reader: &mut Reader) -> Self {
+    pub fn from_markdown(markdown: &str, reader: &mut Reader) -> Result<Self, String> {
+        check_length("markdown", markdown)?;
         let mut tidy = Tidy::new(markdown, true);
         let is_plain = from_markdown::write(markdown, &mut tidy);
-        Self { root: build::blocks(&tidy.finish(reader), reader), source: is_plain.then(|| markdown.into()) }
+        Ok(Self { root: build::blocks(&tidy.finish(reader), reader), source: is_plain.then(|| markdown.into()) })
     }
+}
+
+fn check_length(field: &str, source: &str) -> Result<(), String> {
+    if source.len() > MOST_BYTES { Err(format!("{field:?} is longer than {} MB", MOST_BYTES >> 20)) } else { Ok(()) }
 }
 
 impl Content for Document {

@@ -73,8 +73,9 @@ impl Paragraph {
         self.spans.iter().map(|(text, _)| text.as_str()).collect()
     }
 
+    /// What its lines are spaced for: small text sits on the baseline of its neighbours.
     pub fn size(&self) -> f32 {
-        self.spans.iter().map(|(_, style)| style.size).fold(8.0, f32::max)
+        self.spans.iter().map(|(_, style)| style.size).fold(BODY_SIZE, f32::max)
     }
 }
 

@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use egui::{
     Align, CursorIcon, FontId, Galley, Id, OpenUrl, Pos2, Rect, Response, Sense, TextFormat, Ui, WidgetInfo,
-    WidgetType, pos2, text::LayoutJob, vec2,
+    WidgetType, text::LayoutJob, vec2,
 };
 
 use super::{
@@ -202,7 +202,7 @@ pub fn paint(ui: &Ui, paragraph: &Paragraph, id: Id, at: Pos2, width: f32) -> f3
             }
         }
     }
-    painter.galley(pos2(origin.x, origin.y), galley, palette.text);
+    painter.galley(origin, galley, palette.text);
     whole.height()
 }
 
