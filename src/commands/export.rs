@@ -53,7 +53,7 @@ impl Export {
         let (placed, (path, format)) = (find_board(&self.canvas_id, self.agent)?, self.output);
         let text = match format {
             Format::Markdown => canvas_widgets::cards::board_markdown(&placed),
-            Format::Json => format!("{:#}\n", canvas_tools::board_json(&placed)),
+            Format::Json => format!("{:#}\n", canvas_tools::board_json(placed)),
             Format::Png => {
                 let (sight, theme) = (
                     Sight::Board { id: placed.board.id, component: None },

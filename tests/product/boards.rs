@@ -120,10 +120,10 @@ fn the_camera_is_the_persons_and_a_board_holds_still_as_it_grows() {
 
         user.does("mousedown 1 @600 380");
         let held = user.view().camera;
-        assert_eq!(call(sandbox, "view_fly_to", json!({"canvas_id": "b"}))["moved"], false);
+        assert_eq!(call(sandbox, "view_fly_to", json!({"canvas_id": "b"}))["flight"], "offered");
         assert_eq!(user.does("mouseup 1").view.unwrap().camera, held);
         wait_for("the person to leave the camera alone", || {
-            (call(sandbox, "view_fly_to", json!({"canvas_id": "b"}))["moved"] == true).then_some(())
+            (call(sandbox, "view_fly_to", json!({"canvas_id": "b"}))["flight"] == "flown").then_some(())
         });
         wait_for("the other board to be seen", || (unseen() == [false, false]).then_some(()));
         assert_eq!(call(sandbox, "get_canvas", json!({}))["canvas_id"], "b");

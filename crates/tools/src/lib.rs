@@ -20,4 +20,4 @@ pub use agent::{Agent, Options, Output, default_agent_name};
 pub use lines::LINE_BYTES;
 pub use mcp::{serve_mcp, serve_mcp_on};
 pub use pipe::{serve_pipe, serve_pipe_on};
-pub use tools::list;
+pub use tools::{boards::board_json, list};

@@ -29,8 +29,8 @@ use crate::{
 pub(crate) struct CardFace {
     pub surface: Surface,
     pub state: CardState,
-    /// The revision of the prompt that was last answered.
-pub answered: Option<u64>,
+    /// For a prompt, when it was last answered.
+pub answered: Option<Instant>,
 layer_picture: Newest<Pictured>,
     /// A reading whose pictures are being made. It is shown before any later one, or a fast stream would show none.
     awaited: Option<CardEntry>,

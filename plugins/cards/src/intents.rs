@@ -1,9 +1,11 @@
 //! Carries out what a person asked of a card.
 
+use std::time::Instant;
+
 use bevy::prelude::*;
 use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead};
 use canvas_model::{Command, Deed, Level};
-use canvas_space::CardOf;
+use canvas_space::{CardOf, DOUBLE_CLICK};
 use canvas_widgets::cards::Intent;
 
 use crate::card::CardFace;
@@ -40,7 +42,7 @@ pub(crate) fn carry_out(
                     continue;
                 }
                 // A double click gives two.
-Intent::Answer(_) if face.answered.replace(entry.revision) == Some(entry.revision) => continue,
+Intent::Answer(_) if face.answered.replace(Instant::now()).is_some_and(|last| last.elapsed() < DOUBLE_CLICK) => continue,
 Intent::Answer(value) => Deed::Answered { prompt: component, value },
                 Intent::Submit { values, dispatch } => Deed::Submitted { component, values, dispatch },
                 Intent::Click { label, dispatch } => Deed::Clicked { component, label, dispatch },

@@ -16,7 +16,7 @@ use canvas_render::SceneSystems;
 pub use annotations::{Annotations, Label};
 pub use controls::{ZOOM_KEYS, orbit_controls};
 pub use framing::pose as orbit_pose;
-pub use pointer::{Click, Pointer};
+pub use pointer::{Click, DOUBLE_CLICK, Pointer};
 pub use rig::{CameraMode, CameraMove, Rig, SPREAD};
 pub use selection::{CardOf, Items};
 

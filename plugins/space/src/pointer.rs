@@ -18,7 +18,7 @@ use crate::{Annotations, CameraMode, CardOf, Rig, Viewport};
 
 /// In logical pixels.
 const DRAG_THRESHOLD: f32 = 4.0;
-const DOUBLE_CLICK: Duration = Duration::from_millis(450);
+pub const DOUBLE_CLICK: Duration = Duration::from_millis(450);
 
 #[derive(Resource, Default)]
 pub struct Pointer {

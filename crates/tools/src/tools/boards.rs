@@ -1,7 +1,7 @@
 //! Tools for whole boards.
 
 use anyhow::{Result, ensure};
-use canvas_model::{Act, Audience, BoardSummary, Body, DEFAULT_BOARD, Prompt, Template};
+use canvas_model::{Act, Audience, BoardSummary, Body, DEFAULT_BOARD, PlacedBoard, Prompt, Template};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -90,15 +90,24 @@ pub(crate) fn get(call: &mut Call, canvas: Option<String>, prompt_key: &str) -> 
     if let Some(name) = named {
         ensure!(placed.is_some(), "canvas_id: this agent has no board {name:?}; list_canvases names those it has");
     }
+    Ok(describe(placed.map(|placed| *placed), prompt_key))
+}
+
+fn describe(placed: Option<PlacedBoard>, prompt_key: &str) -> Value {
     let updated = placed.as_ref().map(|placed| timestamp(placed.updated));
-    let placed = placed.unwrap_or_default();
+    let PlacedBoard { board, audience, prompts, .. } = placed.unwrap_or_default();
     let prompt = |Prompt { id, kind, question, options }| json!({prompt_key: id, "type": kind, "question": question, "options": options});
-    let (board, audience) = (placed.board, placed.audience);
-    let mut result =
-        json!({"title": board.title, "template": board.template, "audience": audience, "updated_at": updated});
+    let mut result = json!({"title": board.title, "template": board.template, "audience": audience, "updated_at": updated});
     result["blocks"] = board.components.into_iter().map(block::to_json).collect();
-    result["prompts"] = placed.prompts.into_iter().map(prompt).collect();
-    Ok(result)
+    result["prompts"] = prompts.into_iter().map(prompt).collect();
+    result
+}
+
+/// A board as `get_canvas` gives it.
+pub fn board_json(placed: PlacedBoard) -> Value {
+    let (name, mut json) = (placed.name().into(), describe(Some(placed), "prompt_id"));
+    json.as_object_mut().map(|fields| fields.shift_insert(0, "canvas_id".into(), name));
+    json
 }
 
 /// Lists your boards, and the 3D worlds on the canvas. `open` marks the board that the person is facing, and `seen`

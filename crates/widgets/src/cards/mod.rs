@@ -162,7 +162,7 @@ impl Card {
                 // The scroll bar lies in the padding, so it takes no width from the text.
                 let (body, room) = (ui.max_rect(), PADDING.x - 3.0);
                 let ui = &mut ui.new_child(UiBuilder::new().max_rect(body.with_max_x(body.right() + room)));
-                stage.scroll(ui, ScrollArea::vertical(), false, |ui, _, stage| {
+                stage.scroll(ui, ScrollArea::vertical(), |ui, _, stage| {
                     ui.set_max_width(body.width());
                     self.content.show(ui, stage);
                 });

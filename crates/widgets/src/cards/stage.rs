@@ -125,11 +125,7 @@ pub struct Stage<'a> {
 }
 
 #[derive(Default)]
-struct Scrolled {
-    offset: Vec2,
-    left_tail: bool,
-    end: f32,
-}
+struct Scrolled(Vec2);
 
 impl<'a> Stage<'a> {
     pub fn new(state: &'a mut CardState, host: &'a mut dyn Host, feeds: &'a [Feed<'a>]) -> Self {
@@ -180,28 +176,13 @@ impl<'a> Stage<'a> {
         self.state.again = Some(self.state.again.map_or(delay, |known| known.min(delay)));
     }
 
-    /// Scrolls what `add` draws, which is told the part in sight. With `follows_tail` it stays at the end until a
-    /// person scrolls away, and again once they are back there.
-    pub fn scroll<R>(
-        &mut self,
-        ui: &mut Ui,
-        area: ScrollArea,
-        follows_tail: bool,
-        add: impl FnOnce(&mut Ui, Rect, &mut Self) -> R,
-    ) -> R {
-        self.remember(ui.id(), |scrolled: &mut Scrolled, stage| {
-            let following = follows_tail && !scrolled.left_tail;
-            let area = area.auto_shrink(false).animated(false).min_scrolled_height(0.0).scroll_offset(scrolled.offset);
+    /// Scrolls what `add` draws, which is told the part in sight.
+    pub fn scroll<R>(&mut self, ui: &mut Ui, area: ScrollArea, add: impl FnOnce(&mut Ui, Rect, &mut Self) -> R) -> R {
+        self.remember(ui.id(), |Scrolled(offset), stage| {
+            let area = area.auto_shrink(false).animated(false).min_scrolled_height(0.0).scroll_offset(*offset);
             let output = area.show_viewport(ui, |ui, in_sight| add(ui, in_sight, stage));
             let (rect, end) = (output.inner_rect, (output.content_size - output.inner_rect.size()).max(Vec2::ZERO));
-            let moved = output.state.offset.y < scrolled.offset.y.min(end.y) - 0.01;
-            scrolled.offset = output.state.offset;
-            scrolled.left_tail = (moved || !following) && scrolled.offset.y < end.y - 0.01;
-            if follows_tail && !scrolled.left_tail && std::mem::replace(&mut scrolled.end, end.y) != end.y {
-                // The end is known only now, so this pass showed the old one.
-                scrolled.offset.y = end.y;
-                ui.ctx().request_discard("the tail moved");
-            }
+            *offset = output.state.offset;
             if end.max_elem() > 1.0 {
                 stage.state.takes_wheel.push(rect.intersect(ui.clip_rect()));
             }

@@ -102,7 +102,7 @@ impl Pie {
     /// Returns the row that the pointer is on.
     fn list(&self, ui: &mut Ui, stage: &mut Stage, legend: &mut Legend, shown: &[usize], total: f64) -> Option<usize> {
         let (palette, mut pointed) = (Palette::current(ui), None);
-        stage.scroll(ui, ScrollArea::vertical(), false, |ui, in_sight, _| {
+        stage.scroll(ui, ScrollArea::vertical(), |ui, in_sight, _| {
             let all =
                 ui.allocate_exact_size(vec2(ui.available_width(), ROW * self.slices.len() as f32), Sense::hover()).0;
             for index in (in_sight.top() / ROW) as usize..self.slices.len().min((in_sight.bottom() / ROW) as usize + 1)

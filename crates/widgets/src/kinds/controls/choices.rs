@@ -39,7 +39,7 @@ impl Choices {
         }
         let rect = ui.allocate_space(vec2(ui.available_width(), (MOST_ROWS as f32 - 0.5) * (HEIGHT + GAP))).1;
         let ui = &mut ui.new_child(UiBuilder::new().id_salt(id).max_rect(rect));
-        stage.scroll(ui, ScrollArea::vertical(), false, |ui, _, stage| {
+        stage.scroll(ui, ScrollArea::vertical(), |ui, _, stage| {
             ui.set_max_width((rect.width() - MARGIN).max(1.0));
             self.show_rows(ui, id, across, is_chosen, stage)
         })

@@ -88,7 +88,7 @@ impl Content for Diagram {
             Some(Err(reason)) => return self.show_problem(ui, &reason, stage),
             made => made.and_then(Result::ok),
         };
-        stage.scroll(ui, ScrollArea::both(), false, |ui, _, stage| {
+        stage.scroll(ui, ScrollArea::both(), |ui, _, stage| {
             let (area, response) = ui.allocate_exact_size((size * scale - Vec2::splat(0.5)).max(room), Sense::hover());
             response.widget_info(|| WidgetInfo::labeled(WidgetType::Image, true, &self.source));
             let corner = (area.center() - size * scale / 2.0).round_to_pixels(ui.pixels_per_point());
@@ -146,7 +146,7 @@ impl Diagram {
     }
 
     fn show_problem(&self, ui: &mut Ui, reason: &str, stage: &mut Stage) {
-        stage.scroll(ui, ScrollArea::vertical(), false, |ui, _, _| {
+        stage.scroll(ui, ScrollArea::vertical(), |ui, _, _| {
             ui.colored_label(Palette::current(ui).warning, reason);
             ui.monospace(&self.source);
         });

@@ -148,7 +148,7 @@ fn table(ui: &mut Ui, table: &Table, place: Place, stage: &mut Stage) -> f32 {
         block(ui, &table.rows, rows, stage)
     } else {
         let ui = &mut ui.new_child(UiBuilder::new().id_salt(place.id.value()).max_rect(place.rect(0.0)));
-        stage.scroll(ui, ScrollArea::horizontal(), false, |ui, _, stage| {
+        stage.scroll(ui, ScrollArea::horizontal(), |ui, _, stage| {
             let rows = Place { at: ui.cursor().min, ..rows };
             let height = block(ui, &table.rows, rows, stage);
             ui.allocate_rect(rows.rect(height), Sense::hover()).rect.height()

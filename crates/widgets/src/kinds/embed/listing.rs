@@ -95,7 +95,7 @@ pub(super) fn show(ui: &mut Ui, well: Rect, page: &Arc<Page>, stage: &mut Stage)
         if wrapped.cells != cells || !wrapped.page.ptr_eq(&Arc::downgrade(page)) {
             *wrapped = Wrapped::new(page, cells);
         }
-        stage.scroll(ui, ScrollArea::vertical(), false, |ui, in_sight, _| {
+        stage.scroll(ui, ScrollArea::vertical(), |ui, in_sight, _| {
             let corner = ui.max_rect().min + vec2(0.0, MARGIN);
             ui.set_height(wrapped.rows.len() as f32 * ROW + 2.0 * MARGIN);
             let first = ((in_sight.top() - MARGIN) / ROW) as usize;

@@ -24,7 +24,7 @@ pub fn fill(ui: &mut Ui, stage: &mut Stage, least: f32, paint: impl FnOnce(&mut 
         let rect = ui.available_rect_before_wrap();
         return paint(ui, rect);
     }
-    stage.scroll(ui, ScrollArea::vertical(), false, |ui, _, _| {
+    stage.scroll(ui, ScrollArea::vertical(), |ui, _, _| {
         let rect = ui.allocate_space(vec2(ui.available_width(), least)).1;
         paint(ui, rect);
     });
