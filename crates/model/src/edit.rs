@@ -55,9 +55,11 @@ impl Addition {
     pub fn apply(&self, data: &mut Value) {
         if let Some((parent, key)) = self.list.rsplit_once('/')
             && let Some(Value::Object(parent)) = data.pointer_mut(parent)
-            && parent.get(key).is_none_or(Value::is_null)
-        {
-            parent.insert(key.into(), Value::Array(Vec::new()));
+            {
+            let list = parent.entry(key.replace("~1", "/").replace("~0", "~")).or_insert(Value::Null);
+            if list.is_null() {
+                *list = Value::Array(Vec::new());
+            }
         }
         if let Some(Value::Array(list)) = data.pointer_mut(&self.list) {
             list.extend_from_slice(&self.items);
@@ -72,10 +74,11 @@ pub fn merge(data: &mut Value, patch: &Value) {
 }
 
 impl Change {
-    /// The component whose content this changes.
-    pub fn content_of(&self) -> Option<&str> {
+    /// The component that this changes.
+    pub fn component(&self) -> Option<&str> {
         match self {
-            Self::Put(Component { id, .. }) | Self::Merge { id, .. } => Some(id),
+            Self::Put(component) | Self::Relabel(component) => Some(&component.id),
+            Self::Remove(id) | Self::Merge { id, .. } => Some(id),
             Self::Append { id, .. } | Self::Media { id, .. } => Some(id),
             _ => None,
         }

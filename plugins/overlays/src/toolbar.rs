@@ -17,7 +17,7 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
         let area = Area::new(Id::new(id)).pivot(pivot).fixed_pos(at).fade_in(false);
         area.show(context, |ui| floating_frame(ui.style(), margin).show(ui, content)).response.rect
     };
-    if shell.worlds.all().is_empty() && shell.items.boards().is_empty() {
+    if shell.worlds.all().is_empty() && shell.items.boards().next().is_none() {
         let idle = shell.engine.tasks.is_empty();
         return idle
             .then(|| float("empty", Align2::CENTER_CENTER, free.center(), 24, &mut |ui| empty(ui, asked)))
@@ -63,6 +63,7 @@ fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
     ui.set_width(320.0);
     ui.label(RichText::new("Nothing here yet").font(fonts::strong(18.0)).strong());
     ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory or a recording on this window.");
+ui.label("To have your own agent build dashboards here, add the command “agent-canvas mcp” to its MCP servers.");
     ui.add_space(8.0);
     ui.horizontal(|ui| {
         action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", true);
