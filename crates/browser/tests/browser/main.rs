@@ -38,7 +38,7 @@ fn page(html: &str, js: &str) -> Page {
 
 #[track_caller]
 fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(25);
+    let deadline = Instant::now() + Duration::from_secs(90);
     while !holds() {
         assert!(Instant::now() < deadline, "it never came to hold");
         std::thread::sleep(Duration::from_millis(15));

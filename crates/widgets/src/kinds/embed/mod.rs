@@ -33,7 +33,7 @@ pub(super) const KIND: Kind = Kind {
 
 const FIELDS: [&str; 6] = ["html", "css", "js", "libraries", "height", "title"];
 const HEIGHTS: std::ops::RangeInclusive<f64> = 80.0..=2000.0;
-const PROMISE: &str = "Written by the agent. It runs with no access to your files or the network.";
+const PROMISE: &str = "The agent wrote this. It cannot reach your files or network.";
 const CHANGED: &str = "The agent changed this page, so it was stopped.";
 
 struct Embed {
