@@ -174,7 +174,7 @@ fn a_person_can_drive_and_the_navigator_resumes_when_they_leave() {
 fn an_engine_that_was_started_on_demand_leaves_only_when_idle() {
     let sandbox = sandbox();
     let engine =
-        Engine::start(&sandbox.home(), Options { idle_exit: Some(Duration::from_millis(600)), disk_reserve: 0 })
+        Engine::start(&sandbox.home(), Options { idle_exit: Some(Duration::from_millis(600)), ..Default::default() })
             .unwrap();
     let Ok(Reply::World(world)) = engine.handle.call(Command::OpenWorld { info: named("busy"), record_to: None })
     else {

@@ -63,7 +63,11 @@ impl User<'_> {
         self.pixel(self.on_board(points))
     }
 
-    /// Of the first board.
+    /// Of the first board, as are the places below.
+    pub fn layout(&self) -> BoardLayout {
+        lay_out(&self.sandbox.snapshot().boards[0]).1
+    }
+
     fn on_board(&self, points: Vec2) -> DVec3 {
         let placed = self.sandbox.snapshot().boards.remove(0);
         placed.to_canvas(lay_out(&placed).1.size).transform_point3(points.as_dvec2().extend(0.0))

@@ -51,7 +51,7 @@ fn orbit_select_drag_scrub_quit_and_reopen() {
     // A card takes a click where it stands: the log's first line is at the start.
     let before = sandbox.snapshot();
     let board = &before.boards[0].board;
-    let log = board.layout().cards[board.components.iter().position(|card| card.kind == "log").unwrap()];
+    let log = user.layout().cards[board.components.iter().position(|card| card.kind == "log").unwrap()];
     let line = user.sees_on_board(log.min + Vec2::new(90.0, 37.0), Vec2::ZERO);
     assert_eq!(playhead(&user.does(&format!("{line} sleep 0.3 click 1"))), Some(0.0));
 

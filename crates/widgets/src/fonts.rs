@@ -1,8 +1,11 @@
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::{Arc, LazyLock, Once, OnceLock};
 
+use damascene_fonts_inter::INTER_VARIABLE;
+use damascene_fonts_jetbrains_mono::JETBRAINS_MONO_VARIABLE;
 use egui::{FontData, FontDefinitions, FontFamily, FontId, epaint::text::VariationCoords};
 
 const STRONG: &str = "strong";
+const FIGURES: &str = "figures";
 const ICONS: &str = "icons";
 const FILLED_ICONS: &str = "filled icons";
 
@@ -20,6 +23,25 @@ static CJK: OnceLock<Arc<FontData>> = OnceLock::new();
 
 pub fn strong(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(STRONG.into()))
+}
+
+/// [`strong`], with digits that are all of one width.
+pub fn figures(size: f32) -> FontId {
+    FontId::new(size, FontFamily::Name(FIGURES.into()))
+}
+
+/// egui cannot switch OpenType features, so a tag is renamed in the font itself: to one that is on by default, or
+/// to one that means nothing.
+fn retagged(font: &[u8], tag: &[u8; 4], new: &[u8; 4]) -> &'static [u8] {
+    let find = |bytes: &[u8], tag: &[u8; 4]| bytes.windows(4).position(|four| four == tag);
+    let number = |at: usize, size: usize| font[at..at + size].iter().fold(0, |sum, byte| sum << 8 | usize::from(*byte));
+    let mut bytes = font.to_vec();
+    if let Some(table) = find(font, b"GSUB").map(|entry| number(entry + 8, 4)) {
+        let list = table + number(table + 6, 2);
+        let records = bytes[list + 2..].chunks_mut(6).take(number(list, 2));
+        records.filter(|record| record.starts_with(tag)).for_each(|record| record[..4].copy_from_slice(new));
+    }
+    bytes.leak()
 }
 
 /// Icons have families of their own, because Inter fills some of the same private code points.
@@ -54,8 +76,11 @@ pub fn generation() -> u32 {
 }
 
 pub(crate) fn definitions() -> FontDefinitions {
-    let inter = |weight: f32| {
-        let mut font = FontData::from_static(damascene_fonts_inter::INTER_VARIABLE);
+    static TABULAR: LazyLock<&[u8]> = LazyLock::new(|| retagged(INTER_VARIABLE, b"tnum", b"clig"));
+    // Its ligatures would draw `!=` in a diff as another sign.
+    static MONOSPACE: LazyLock<&[u8]> = LazyLock::new(|| retagged(JETBRAINS_MONO_VARIABLE, b"calt", b"zzzz"));
+    let inter = |bytes, weight: f32| {
+        let mut font = FontData::from_static(bytes);
         font.tweak.coords = VariationCoords::new([(b"wght", weight)]);
         font
     };
@@ -66,9 +91,10 @@ pub(crate) fn definitions() -> FontDefinitions {
         fallbacks.push("cjk".into());
     }
     for (family, font) in [
-        (FontFamily::Proportional, inter(420.0)),
-        (FontFamily::Name(STRONG.into()), inter(600.0)),
-        (FontFamily::Monospace, FontData::from_static(damascene_fonts_jetbrains_mono::JETBRAINS_MONO_VARIABLE)),
+        (FontFamily::Proportional, inter(INTER_VARIABLE, 420.0)),
+        (FontFamily::Name(STRONG.into()), inter(INTER_VARIABLE, 600.0)),
+(FontFamily::Name(FIGURES.into()), inter(*TABULAR, 600.0)),
+        (FontFamily::Monospace, FontData::from_static(*MONOSPACE)),
         (FontFamily::Name(ICONS.into()), FontData::from_static(egui_phosphor::Variant::Regular.font_bytes())),
         (FontFamily::Name(FILLED_ICONS.into()), FontData::from_static(egui_phosphor::Variant::Fill.font_bytes())),
     ] {

@@ -8,6 +8,8 @@ use egui::{
     vec2,
 };
 
+use crate::fonts;
+
 /// With `decimals`, or else about four significant figures.
 pub fn number(value: f64, decimals: Option<usize>) -> String {
     let size = value.abs();
@@ -67,9 +69,12 @@ pub fn paint_line(painter: &Painter, rect: Rect, text: &str, font: FontId, color
 }
 
 /// Paints text whose digits all have one width, so that a changing figure holds still.
-/// egui cannot switch on the typeface's own tabular figures.
+
 pub fn paint_figures(painter: &Painter, at: Pos2, anchor: Align2, text: &str, font: FontId, color: Color32) -> Rect {
-    let layout = |letter: char| painter.layout_no_wrap(letter.into(), font.clone(), color);
+    let digits = if font == fonts::strong(font.size) { fonts::figures(font.size) } else { font.clone() };
+    let layout = |letter: char| {
+        painter.layout_no_wrap(letter.into(), if letter.is_ascii_digit() { &digits } else { &font }.clone(), color)
+    };
     let digit = layout('0').size();
     let cells: Vec<_> = (text.chars().take(64))
         .map(|letter| (layout(letter), letter.is_ascii_digit()))
