@@ -55,7 +55,8 @@ fn table(rows: u32) -> Value {
 
 fn chart(points: u32) -> Value {
     let mut random = fastrand::Rng::with_seed(1);
-    let value = |n: u32| ((f64::from(n) / f64::from(points) * 40.0).sin() * 1000.0 + random.f64() * 400.0).round() / 100.0;
+    let value =
+        |n: u32| ((f64::from(n) / f64::from(points) * 40.0).sin() * 1000.0 + random.f64() * 400.0).round() / 100.0;
     json!({"type": "chart", "title": "Reward", "data": {"series": [{"values": (0..points).map(value).collect::<Vec<_>>()}]}})
 }
 
@@ -65,7 +66,12 @@ fn ten_cards() -> Vec<Value> {
     (0..4).map(metric).chain([chart(50), chart(50), table(8), log.clone(), log, chart(50)]).collect()
 }
 
-fn with_window<T>(desktop: &Desktop, arguments: &[&str], build: impl FnOnce(&mut Agent), measure: impl FnOnce(&Window, &mut Agent) -> T) -> T {
+fn with_window<T>(
+    desktop: &Desktop,
+    arguments: &[&str],
+    build: impl FnOnce(&mut Agent),
+    measure: impl FnOnce(&Window, &mut Agent) -> T,
+) -> T {
     let sandbox = Sandbox::new(crate::program());
     let mut agent = Agent::new(&sandbox);
     build(&mut agent);
@@ -89,7 +95,11 @@ fn frame_time(window: &Window, start: &str, gesture: &str) -> f64 {
 }
 
 fn drag() -> String {
-    ["mousemove_relative 1 0 sleep 0.008 ", "mousemove_relative -- -1 0 sleep 0.008 "].map(|step| step.repeat(40)).concat().trim().into()
+    ["mousemove_relative 1 0 sleep 0.008 ", "mousemove_relative -- -1 0 sleep 0.008 "]
+        .map(|step| step.repeat(40))
+        .concat()
+        .trim()
+        .into()
 }
 
 pub fn writes() {
@@ -130,7 +140,11 @@ pub fn frames() {
     delays.sort_by(f64::total_cmp);
     let [median, worst] = [delays[10], delays[20]];
     println!("a board of ten cards, panned: {frame:.1} ms a frame");
-    println!("from sending an update to its pixels: {median:.1} ms, {:.2} frames; at worst {:.2}", median / frame, worst / frame);
+    println!(
+        "from sending an update to its pixels: {median:.1} ms, {:.2} frames; at worst {:.2}",
+        median / frame,
+        worst / frame
+    );
 
     // Both fields are 200 by 80 metres.
     let field = |scale: u32| {
@@ -143,7 +157,8 @@ pub fn frames() {
             }
         }
     };
-    let orbit = |window: &Window, _: &mut Agent| frame_time(window, "700 60 mousedown 1 mousemove_relative 9 0", &drag());
+    let orbit =
+        |window: &Window, _: &mut Agent| frame_time(window, "700 60 mousedown 1 mousemove_relative 9 0", &drag());
     let [few, many] = [10, 1].map(|scale| with_window(&desktop, &[], field(scale), orbit));
     println!("10 boards, orbited: {few:.1} ms; 1,000 in the same area: {many:.1} ms, {:.2} times that", many / few);
 }
@@ -152,9 +167,13 @@ pub fn frames() {
 fn delay_to_screen(window: &Window, agent: &mut Agent, round: u32) -> f64 {
     std::thread::sleep(Duration::from_millis(150));
     let corner = window.corner;
-    let ink = || window.desktop.pixels([corner[0] + 260, corner[1] + 170], 220).iter().filter(|pixel| pixel[0] > 128).count();
+    let ink =
+        || window.desktop.pixels([corner[0] + 260, corner[1] + 170], 220).iter().filter(|pixel| pixel[0] > 128).count();
     let (before, start) = (ink(), Instant::now());
-    agent.call("canvas_update", json!({"component_id": "m0", "data": {"value": if round.is_multiple_of(2) { "888888" } else { "1" }}}));
+    agent.call(
+        "canvas_update",
+        json!({"component_id": "m0", "data": {"value": if round.is_multiple_of(2) { "888888" } else { "1" }}}),
+    );
     while ink().abs_diff(before) < 10 {
         assert!(start.elapsed() < Duration::from_secs(10), "the figure did not change where it was looked for");
         std::thread::sleep(Duration::from_millis(1));

@@ -9,8 +9,14 @@ mod scale;
 mod simulator;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 6] =
-    [("scale", scale::run), ("points", points::run), ("simulator", simulator::run), ("window", window::run), ("writes", boards::writes), ("boards", boards::frames)];
+const BENCHMARKS: [(&str, fn()); 6] = [
+    ("scale", scale::run),
+    ("points", points::run),
+    ("simulator", simulator::run),
+    ("window", window::run),
+    ("writes", boards::writes),
+    ("boards", boards::frames),
+];
 
 fn program() -> std::path::PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("agent-canvas")

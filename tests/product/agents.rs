@@ -40,13 +40,15 @@ fn every_acknowledged_write_survives_a_kill_in_mid_stream() {
         let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
         for id in 0..3000 {
             let params = json!({"name": "canvas_update", "arguments": {"component_id": "log", "append": line(id)}, "_meta": meta});
-            writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params})).unwrap();
+            writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}))
+                .unwrap();
         }
     });
     let mut acknowledged = Vec::new();
     for reply in BufReader::new(output).lines() {
         let reply: Value = serde_json::from_str(&reply.unwrap()).unwrap();
-        acknowledged.extend(reply["id"].as_u64().filter(|_| reply["result"].is_object() && reply["result"]["isError"] != true));
+        acknowledged
+            .extend(reply["id"].as_u64().filter(|_| reply["result"].is_object() && reply["result"]["isError"] != true));
         if acknowledged.len() == 1500 {
             engine.0.kill().unwrap();
         }
@@ -55,7 +57,9 @@ fn every_acknowledged_write_survives_a_kill_in_mid_stream() {
     assert!(acknowledged.len() > 2900 && engine.0.try_wait().unwrap().is_some(), "{}", acknowledged.len());
     run(&sandbox, &["stop"]);
     let stored = call(&sandbox, "get_canvas", json!({}))["blocks"][0]["data"]["lines"].take();
-    let number = |entry: &Value| entry.get("text").unwrap_or(entry).as_str().unwrap().split(' ').next().unwrap().parse().unwrap();
+    let number = |entry: &Value| {
+        entry.get("text").unwrap_or(entry).as_str().unwrap().split(' ').next().unwrap().parse().unwrap()
+    };
     let stored: Vec<u64> = stored.as_array().unwrap().iter().map(number).collect();
     assert!(stored.is_sorted_by(|a, b| a < b), "writes were repeated or reordered");
     assert_eq!(acknowledged.iter().find(|id| stored.binary_search(id).is_err()), None);
@@ -100,13 +104,18 @@ fn the_gallery_has_every_kind_draws_without_a_warning_and_exports() {
         let blocks = board["blocks"].as_array().unwrap();
         kinds.extend(blocks.iter().map(|block| block["type"].as_str().unwrap().to_owned()));
 
-        ["out.json", "out.md", "out.png"].map(|name| run(&sandbox, &["export", id, "-o", name]));
+        for name in ["out.json", "out.md", "out.png"] {
+            run(&sandbox, &["export", id, "-o", name]);
+        }
         let exported: Value = serde_json::from_slice(&std::fs::read(sandbox.path("out.json")).unwrap()).unwrap();
         let data = |blocks: &[Value]| blocks.iter().map(|block| block["data"].clone()).collect::<Vec<_>>();
         assert_eq!(data(exported["blocks"].as_array().unwrap()), data(blocks));
         let markdown = std::fs::read_to_string(sandbox.path("out.md")).unwrap();
         assert!(markdown.matches("\n## ").count() >= blocks.iter().filter(|block| block["title"].is_string()).count());
-        assert!(count(&image::open(sandbox.path("out.png")).unwrap().into_rgb8(), [0xe9, 0xed, 0xf5]) > 500, "{id} has no text");
+        assert!(
+            count(&image::open(sandbox.path("out.png")).unwrap().into_rgb8(), [0xe9, 0xed, 0xf5]) > 500,
+            "{id} has no text"
+        );
     }
     assert_eq!(canvas_widgets::kinds::names().into_iter().find(|kind| !kinds.contains(*kind)), None);
 }
@@ -144,14 +153,24 @@ fn an_anchored_card_points_at_a_pose_as_it_moves() {
         vec![Entry::row("robot", time, LayerData::Pose(Pose { position: [x, 0.0, 0.0].into(), ..Default::default() }))]
     };
     let bounds = Some(Bounds { min: [-4.0, 0.0, -4.0].into(), max: [4.0, 1.0, 4.0].into() });
-    let world = crate::log_world(&mut client, WorldInfo { name: "hall".into(), bounds, ..Default::default() }, pose(0, 3.0));
+    let world =
+        crate::log_world(&mut client, WorldInfo { name: "hall".into(), bounds, ..Default::default() }, pose(0, 3.0));
     let leftmost_accent = || {
         let picture = screenshot(&sandbox, json!({"everything": true}));
-        picture.enumerate_pixels().filter(|(.., pixel)| pixel.0 == [0x74, 0xa7, 0xff]).map(|(x, ..)| x).min().unwrap_or(u32::MAX)
+        picture
+            .enumerate_pixels()
+            .filter(|(.., pixel)| pixel.0 == [0x74, 0xa7, 0xff])
+            .map(|(x, ..)| x)
+            .min()
+            .unwrap_or(u32::MAX)
     };
     call(&sandbox, "canvas_push", json!({"id": "m", "type": "metric", "data": {"value": 1}}));
     let plain = leftmost_accent();
-    call(&sandbox, "canvas_update", json!({"component_id": "m", "anchor": {"world": "hall", "pose": "robot", "point": [-2, 0, 0]}}));
+    call(
+        &sandbox,
+        "canvas_update",
+        json!({"component_id": "m", "anchor": {"world": "hall", "pose": "robot", "point": [-2, 0, 0]}}),
+    );
     let near = leftmost_accent();
     client.call(Command::Log { world, entries: pose(1, -1.0) }).unwrap();
     assert!(near + 50 < plain && leftmost_accent() + 100 < near, "{plain} {near}");

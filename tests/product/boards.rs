@@ -14,7 +14,7 @@ use crate::{
 
 /// The middle of the confirmation's buttons, when it shows this many lines.
 fn dialog_button(confirm: bool, lines: u32) -> String {
-    format!("@{} {} click 1", if confirm { 818 } else { 732 }, 383 + lines * 9)
+    format!("@{} {} click 1", if confirm { 818 } else { 732 }, 389 + lines * 9)
 }
 
 fn events(sandbox: &Sandbox) -> Vec<Value> {
@@ -42,7 +42,9 @@ fn the_official_mcp_client_builds_a_dashboard_and_is_answered_by_a_click() {
     };
     let agent = |sandbox: &Sandbox| {
         let mut command = std::process::Command::new(&python);
-        command.arg(repository().join("examples/ci_dashboard.py")).args(["--program", env!("CARGO_BIN_EXE_agent-canvas")]);
+        command
+            .arg(repository().join("examples/ci_dashboard.py"))
+            .args(["--program", env!("CARGO_BIN_EXE_agent-canvas")]);
         command.current_dir(sandbox.path("")).env("AGENT_CANVAS_HOME", sandbox.home().path()).stdout(Stdio::piped());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command
@@ -92,9 +94,15 @@ fn a_person_types_ticks_and_confirms_and_the_agent_hears_of_it() {
         let heard = events(sandbox);
         assert_eq!((heard.len(), &heard[0]["tool"], &heard[0]["args"]), (1, &action["tool"], &action["args"]));
 
-        call(sandbox, "canvas_prompt", json!({"type": "checkbox", "question": "Which?", "options": ["One", "Two", "Three"]}));
+        call(
+            sandbox,
+            "canvas_prompt",
+            json!({"type": "checkbox", "question": "Which?", "options": ["One", "Two", "Three"]}),
+        );
         user.window.settle();
-        ["Three", "One", "Submit"].map(|label| user.clicks(0, label));
+        for label in ["Three", "One", "Submit"] {
+            user.clicks(0, label);
+        }
         assert_eq!(events(sandbox)[0]["value"], json!(["One", "Three"]));
 
         assert_eq!(user.quits(), Some(0));
@@ -136,16 +144,21 @@ fn an_embed_runs_once_a_person_says_so_and_takes_their_click() {
         return skip("there is no Chromium");
     }
     let js = "const paint = color => document.documentElement.style.background = color; paint('#f00'); onclick = () => paint('#0f0')";
-    with_board(json!([{"type": "embed", "title": "Page", "data": {"js": js, "css": "body {background: none}"}}]), |user| {
-        let middle = Vec2::new(400.0, 250.0);
-        let color = || user.window.color_at(user.pixel_on_board(middle).to_array());
-        let becomes = |wanted: [u8; 3]| {
-            wait_for("the page's colour", || color().iter().zip(wanted).all(|(is, wanted)| is.abs_diff(wanted) < 16).then_some(()));
-        };
-        assert!(color()[0] < 100);
-        user.clicks(0, "Run");
-        becomes([255, 0, 0]);
-        user.does(&format!("{} sleep 0.3 click 1", user.sees_on_board(middle, Vec2::ZERO)));
-        becomes([0, 255, 0]);
-    });
+    with_board(
+        json!([{"type": "embed", "title": "Page", "data": {"js": js, "css": "body {background: none}"}}]),
+        |user| {
+            let middle = Vec2::new(400.0, 250.0);
+            let color = || user.window.color_at(user.pixel_on_board(middle).to_array());
+            let becomes = |wanted: [u8; 3]| {
+                wait_for("the page's colour", || {
+                    color().iter().zip(wanted).all(|(is, wanted)| is.abs_diff(wanted) < 16).then_some(())
+                });
+            };
+            assert!(color()[0] < 100);
+            user.clicks(0, "Run");
+            becomes([255, 0, 0]);
+            user.does(&format!("{} sleep 0.3 click 1", user.sees_on_board(middle, Vec2::ZERO)));
+            becomes([0, 255, 0]);
+        },
+    );
 }

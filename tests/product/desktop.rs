@@ -2,7 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
-os::unix::fs::FileExt,
+    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
@@ -88,8 +88,8 @@ pub struct Desktop {
     display: String,
     _manager: Process,
     _server: Process,
-/// Holds the screen's pixels, as an XWD file.
-framebuffer: tempfile::TempDir,
+    /// Holds the screen's pixels, as an XWD file.
+    framebuffer: tempfile::TempDir,
 }
 
 impl Desktop {
@@ -101,9 +101,10 @@ impl Desktop {
         };
         spawn(Command::new("xdotool").arg("version").stdout(Stdio::null()))?;
         let screen = format!("{}x{}x24", SCREEN[0], SCREEN[1]);
-let arguments = ["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"];
+        let arguments = ["-displayfd", "1", "-screen", "0", &screen, "-nolisten", "tcp", "-noreset"];
         let framebuffer = tempfile::tempdir().unwrap();
-let mut server = spawn(Command::new("Xvfb").args(arguments).arg("-fbdir").arg(framebuffer.path()).stdout(Stdio::piped()))?;
+        let mut server =
+            spawn(Command::new("Xvfb").args(arguments).arg("-fbdir").arg(framebuffer.path()).stdout(Stdio::piped()))?;
         let mut number = String::new();
         BufReader::new(server.0.stdout.take().unwrap()).read_line(&mut number).unwrap();
         let display = format!(":{}", number.trim());
@@ -134,13 +135,17 @@ let mut server = spawn(Command::new("Xvfb").args(arguments).arg("-fbdir").arg(fr
 
     pub fn open(&self, sandbox: &Sandbox, arguments: &[&str]) -> Window<'_> {
         let (log, mut command) = (sandbox.path("window.log"), sandbox.command(arguments));
-        self.window_of(Process(self.show(&mut command).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap()), log)
+        self.window_of(
+            Process(self.show(&mut command).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap()),
+            log,
+        )
     }
 
     pub fn window_of(&self, process: Process, log: PathBuf) -> Window<'_> {
         let id = wait_for("the window", || self.xdotool("search --onlyvisible --name Agent.Canvas"));
         let said = self.xdotool(&format!("mousemove --window {id} 0 0 getmouselocation --shell")).unwrap();
-        let corner = ["X=", "Y="].map(|key| said.lines().find_map(|line| line.strip_prefix(key)?.parse().ok()).unwrap());
+        let corner =
+            ["X=", "Y="].map(|key| said.lines().find_map(|line| line.strip_prefix(key)?.parse().ok()).unwrap());
         Window { desktop: self, id, corner, log, process }
     }
 }
@@ -148,8 +153,8 @@ let mut server = spawn(Command::new("Xvfb").args(arguments).arg("-fbdir").arg(fr
 pub struct Window<'a> {
     pub desktop: &'a Desktop,
     pub id: String,
-/// On the screen, inside the window manager's frame.
-pub corner: [u32; 2],
+    /// On the screen, inside the window manager's frame.
+    pub corner: [u32; 2],
     log: PathBuf,
     pub process: Process,
 }
@@ -159,7 +164,7 @@ impl Window<'_> {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
-        pub fn color_at(&self, pixel: [f32; 2]) -> [u8; 3] {
+    pub fn color_at(&self, pixel: [f32; 2]) -> [u8; 3] {
         self.desktop.pixels([self.corner[0] + pixel[0] as u32, self.corner[1] + pixel[1] as u32], 1)[0]
     }
 

@@ -30,7 +30,13 @@ fn lay_out(placed: &PlacedBoard) -> (Vec<Card>, BoardLayout) {
     let (board, prompts) = (&placed.board, placed.prompts.len());
     let cards = placed.prompts.iter().map(Card::of_prompt).chain(board.components.iter().map(Card::read));
     let (mut read, components) = (Read(cards.collect(), Ruler::default()), vec![Component::default(); prompts]);
-    let layout = BoardLayout::of(&[components, board.components.clone()].concat(), prompts, board.columns, board.template, &mut read);
+    let layout = BoardLayout::of(
+        &[components, board.components.clone()].concat(),
+        prompts,
+        board.columns,
+        board.template,
+        &mut read,
+    );
     (read.0, layout)
 }
 

@@ -55,7 +55,7 @@ impl Addition {
     pub fn apply(&self, data: &mut Value) {
         if let Some((parent, key)) = self.list.rsplit_once('/')
             && let Some(Value::Object(parent)) = data.pointer_mut(parent)
-            {
+        {
             let list = parent.entry(key.replace("~1", "/").replace("~0", "~")).or_insert(Value::Null);
             if list.is_null() {
                 *list = Value::Array(Vec::new());

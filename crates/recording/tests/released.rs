@@ -35,7 +35,9 @@ fn version_1_rows() -> Vec<LayerData> {
         LayerData::Boxes(vec![OrientedBox { center: pose, size: Vec3::ONE, label: "sofa".into() }]),
         LayerData::Scalar(0.5),
         LayerData::Text(Text { text: "Collision".into(), level: Level::Warning, position: Some(origin) }),
-        LayerData::Board(Board { id: "b".into(), title: "Board".into(), columns: 2, components: vec![card], template: None }.into()),
+        LayerData::Board(
+            Board { id: "b".into(), title: "Board".into(), columns: 2, components: vec![card], template: None }.into(),
+        ),
     ]
 }
 

@@ -6,6 +6,7 @@ use egui::{FontData, FontDefinitions, FontFamily, FontId, epaint::text::Variatio
 
 const STRONG: &str = "strong";
 const FIGURES: &str = "figures";
+const STRONG_FIGURES: &str = "strong figures";
 const ICONS: &str = "icons";
 const FILLED_ICONS: &str = "filled icons";
 
@@ -25,9 +26,14 @@ pub fn strong(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(STRONG.into()))
 }
 
-/// [`strong`], with digits that are all of one width.
-pub fn figures(size: f32) -> FontId {
-    FontId::new(size, FontFamily::Name(FIGURES.into()))
+/// `font`, with digits that are all of one width.
+pub fn figures(font: &FontId) -> FontId {
+    let family = match &font.family {
+        FontFamily::Proportional => FontFamily::Name(FIGURES.into()),
+        FontFamily::Name(name) if &**name == STRONG => FontFamily::Name(STRONG_FIGURES.into()),
+        other => other.clone(),
+    };
+    FontId::new(font.size, family)
 }
 
 /// egui cannot switch OpenType features, so a tag is renamed in the font itself: to one that is on by default, or
@@ -93,7 +99,8 @@ pub(crate) fn definitions() -> FontDefinitions {
     for (family, font) in [
         (FontFamily::Proportional, inter(INTER_VARIABLE, 420.0)),
         (FontFamily::Name(STRONG.into()), inter(INTER_VARIABLE, 600.0)),
-(FontFamily::Name(FIGURES.into()), inter(*TABULAR, 600.0)),
+        (FontFamily::Name(FIGURES.into()), inter(*TABULAR, 420.0)),
+        (FontFamily::Name(STRONG_FIGURES.into()), inter(*TABULAR, 600.0)),
         (FontFamily::Monospace, FontData::from_static(*MONOSPACE)),
         (FontFamily::Name(ICONS.into()), FontData::from_static(egui_phosphor::Variant::Regular.font_bytes())),
         (FontFamily::Name(FILLED_ICONS.into()), FontData::from_static(egui_phosphor::Variant::Fill.font_bytes())),

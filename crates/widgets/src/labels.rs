@@ -115,9 +115,9 @@ pub fn board_header(ui: &Ui, heading: &Heading) {
 }
 
 /// A board as it looks from afar: its title, and one figure.
-pub fn board_summary(ui: &Ui, heading: &Heading, headline: Option<&Headline>) {
+pub fn board_summary(ui: &Ui, heading: &Heading, headline: &Headline) {
     let (painter, palette, size) = (ui.painter(), Palette::current(ui), ui.max_rect().size());
-    let unit = size.x.min(size.y * if headline.is_some() { 1.5 } else { 3.0 }) / 10.0;
+    let unit = size.x.min(size.y * if headline.figure.is_empty() { 2.4 } else { 1.5 }) / 10.0;
     let rect = ui.max_rect().shrink(unit * 0.8);
     let (mut room, font) = (rect.width(), fonts::strong(unit * 1.05));
     if heading.unseen || heading.questions > 0 {
@@ -126,17 +126,16 @@ pub fn board_summary(ui: &Ui, heading: &Heading, headline: Option<&Headline>) {
         room -= unit;
     }
     let mut job = egui::text::LayoutJob::simple(heading.title.into(), font, palette.text, room);
-    let below = if headline.is_some() { 3.4 * unit } else { 0.0 };
+    let below = if headline.figure.is_empty() { 1.0 } else { 3.4 } * unit;
     job.wrap.max_rows = (((rect.height() - below) / (unit * 1.27)) as usize).clamp(1, 3);
     let title = painter.layout_job(job);
     // In a long board the figure stays near the title.
-    let bottom = rect.bottom().min(rect.top() + title.size().y + 5.5 * unit);
+    let bottom = rect.bottom().min(rect.top() + title.size().y + 1.5 * below);
     painter.galley(rect.min, title, palette.text);
-    if let Some(Headline { name, figure, level }) = headline {
-        let row = |from: f32, to: f32| rect.with_min_y(bottom - from * unit).with_max_y(bottom - to * unit);
-        let color = level.filter(|level| *level != Level::Info).map_or(palette.accent, |level| palette.level(level));
-        let fitting = (rect.width() / (0.62 * figure.chars().count() as f32)).clamp(unit * 1.05, unit * 2.1);
-        text::paint_line(painter, row(3.4, 2.4), name, FontId::proportional(unit * 0.9), palette.muted);
-        text::paint_line(painter, row(2.4, 0.0), figure, fonts::strong(fitting), color);
-    }
+    let Headline { name, figure, level } = headline;
+    let row = |from: f32, height: f32| Rect::from_x_y_ranges(rect.x_range(), bottom - from..=bottom - from + height);
+    let color = level.filter(|level| *level != Level::Info).map_or(palette.accent, |level| palette.level(level));
+    let fitting = (rect.width() / (0.62 * figure.chars().count() as f32)).clamp(unit * 1.05, unit * 2.1);
+    text::paint_line(painter, row(below, unit), name, FontId::proportional(unit * 0.9), palette.muted);
+    text::paint_line(painter, row(below - unit, below - unit), figure, fonts::strong(fitting), color);
 }

@@ -71,7 +71,7 @@ pub fn paint_line(painter: &Painter, rect: Rect, text: &str, font: FontId, color
 /// Paints text whose digits all have one width, so that a changing figure holds still.
 
 pub fn paint_figures(painter: &Painter, at: Pos2, anchor: Align2, text: &str, font: FontId, color: Color32) -> Rect {
-    let digits = if font == fonts::strong(font.size) { fonts::figures(font.size) } else { font.clone() };
+    let digits = fonts::figures(&font);
     let layout = |letter: char| {
         painter.layout_no_wrap(letter.into(), if letter.is_ascii_digit() { &digits } else { &font }.clone(), color)
     };

@@ -31,6 +31,8 @@ const BUDGET: Duration = Duration::from_millis(5);
 const READABLE: f32 = 0.26;
 /// In logical pixels. A narrower board shows only its shape.
 const RECOGNISABLE: f32 = 56.0;
+/// A board counts as seen once it has been this large, in logical pixels per point, for this long.
+const LEGIBLE: (f32, Duration) = (0.45, Duration::from_millis(600));
 /// How often, at most, the engine hears that a board which keeps changing has been seen.
 const SEEN_EVERY: Duration = Duration::from_secs(1);
 
@@ -42,6 +44,7 @@ pub(crate) struct BoardFace {
     summary: Surface,
     /// Its cards may hold sheets.
     detailed: bool,
+    legible_since: Option<Instant>,
     /// The last time of update that the engine was told is seen, and when it was told.
     reported: Option<(i64, Instant)>,
 }
@@ -61,11 +64,15 @@ fn heading<'a>(board: &'a BoardState, world: Option<WorldRef>) -> Heading<'a> {
     }
 }
 
-/// The first metric's, or else the first that any card has.
-fn headline(board: &BoardState, world: Option<WorldRef>) -> Option<Headline> {
+/// The first metric's, or else the first that any card has, or else the count of cards.
+fn headline(board: &BoardState, world: Option<WorldRef>) -> Headline {
     let figures = board.cards.iter().filter(|entry| matches!(entry.component.kind.as_str(), "metric" | "kpi"));
     let unfed = board.cards.iter().filter(|entry| entry.component.layers.is_empty());
-    figures.chain(unfed).find_map(|entry| entry.card.headline(&Sources::rows(&entry.component, world).feeds()))
+    let found =
+        figures.chain(unfed).find_map(|entry| entry.card.headline(&Sources::rows(&entry.component, world).feeds()));
+    let count = board.cards.len();
+    found
+        .unwrap_or_else(|| Headline { name: format!("{count} card{}", if count == 1 { "" } else { "s" }), ..default() })
 }
 
 pub(crate) fn draw(
@@ -100,6 +107,13 @@ pub(crate) fn draw(
         let depth = depths[0].min(depths[1]).max(from_plane.min(depths[0].max(depths[1])));
         let magnification = (lens.focal() / depth.max(1e-9) * to_canvas.matrix3.x_axis.length()) as f32 / lens.scale;
         board.in_view = seen && from_front && (magnification >= READABLE || is_faced && viewport.headless);
+        let is_legible = board.in_view && (magnification >= LEGIBLE.0 || is_faced) && !viewport.headless;
+        face.legible_since = is_legible.then(|| face.legible_since.unwrap_or_else(Instant::now));
+        let until_watched = face.legible_since.map(|since| LEGIBLE.1.saturating_sub(since.elapsed()));
+        let was_unseen = board.is_unseen();
+        board.watched = until_watched.is_some_and(|rest| rest.is_zero());
+        until_watched.filter(|_| board.is_unseen()).into_iter().for_each(|rest| waker.wake_after(rest));
+        easel.pace.moving |= was_unseen != board.is_unseen();
         let world = board.world.and_then(|id| worlds.by_id(Some(id)));
         let quad = |slot: Slot, face: &Face, fill, border| {
             let draw = Quad {
@@ -128,7 +142,7 @@ pub(crate) fn draw(
                     &mut face.summary,
                     Subject::new(entity, &to_canvas, whole, (&heading, &headline)),
                     |ui| {
-                        labels::board_summary(ui, &heading, headline.as_ref());
+                        labels::board_summary(ui, &heading, &headline);
                         Drawing::default()
                     },
                 );
@@ -180,7 +194,7 @@ pub(crate) fn report_seen(
     waker: Res<Waker>,
 ) {
     for (mut board, mut face) in &mut boards {
-        if board.in_view && board.updated > board.seen {
+        if board.watched && board.updated > board.seen {
             board.bypass_change_detection().seen = board.updated;
             face.reported.get_or_insert_with(|| (0, Instant::now() - SEEN_EVERY));
         }

@@ -30,8 +30,8 @@ pub(crate) struct CardFace {
     pub surface: Surface,
     pub state: CardState,
     /// For a prompt, when it was last answered.
-pub answered: Option<Instant>,
-layer_picture: Newest<Pictured>,
+    pub answered: Option<Instant>,
+    layer_picture: Newest<Pictured>,
     /// A reading whose pictures are being made. It is shown before any later one, or a fast stream would show none.
     awaited: Option<CardEntry>,
     last_frame: Option<(Arc<RgbaImage>, Arc<Picture>)>,

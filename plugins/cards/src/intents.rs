@@ -42,8 +42,12 @@ pub(crate) fn carry_out(
                     continue;
                 }
                 // A double click gives two.
-Intent::Answer(_) if face.answered.replace(Instant::now()).is_some_and(|last| last.elapsed() < DOUBLE_CLICK) => continue,
-Intent::Answer(value) => Deed::Answered { prompt: component, value },
+                Intent::Answer(_)
+                    if face.answered.replace(Instant::now()).is_some_and(|last| last.elapsed() < DOUBLE_CLICK) =>
+                {
+                    continue;
+                }
+                Intent::Answer(value) => Deed::Answered { prompt: component, value },
                 Intent::Submit { values, dispatch } => Deed::Submitted { component, values, dispatch },
                 Intent::Click { label, dispatch } => Deed::Clicked { component, label, dispatch },
             };

@@ -15,8 +15,10 @@ pub struct BoardState {
     pub layout: BoardLayout,
     /// It is laid out in one column, for a narrow window.
     pub narrowed: bool,
-    /// It is in sight and large enough to read.
+    /// It is in sight, and large enough for its cards to be drawn.
     pub in_view: bool,
+    /// It has been large enough to read for a moment, and was not just flown past.
+    pub watched: bool,
     pub(crate) stored_placement: Placement,
 }
 
@@ -38,7 +40,7 @@ impl BoardState {
 
     /// It has changed since a person last looked.
     pub fn is_unseen(&self) -> bool {
-        !self.in_view && self.updated > self.seen
+        !self.watched && self.updated > self.seen
     }
 
     /// Takes the engine's news, and keeps what this viewer knows better.
@@ -46,7 +48,7 @@ impl BoardState {
         if new.stored_placement == self.stored_placement {
             new.placement = self.placement;
         }
-        (new.placed.seen, new.in_view) = (new.seen.max(self.seen), self.in_view);
+        (new.placed.seen, new.in_view, new.watched) = (new.seen.max(self.seen), self.in_view, self.watched);
         *self = new;
     }
 }

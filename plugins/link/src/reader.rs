@@ -182,7 +182,15 @@ impl Held {
             components: Vec::new(),
         };
         let placed = PlacedBoard { board, agent: placed.agent.clone(), prompts: placed.prompts.clone(), ..*placed };
-        BoardState { stored_placement: placed.placement, placed, cards, layout, narrowed, in_view: false }
+        BoardState {
+            stored_placement: placed.placement,
+            placed,
+            cards,
+            layout,
+            narrowed,
+            in_view: false,
+            watched: false,
+        }
     }
 }
 

@@ -184,7 +184,8 @@ fn preview(ui: &mut Ui, world: &WorldRef, kind: &str, path: &str, asked: &mut Ve
     ui.add_space(4.0);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 144.0), Sense::hover());
     ui.painter().rect_filled(rect, 8, Palette::current(ui).card);
-    let kept: Arc<Mutex<CardState>> = ui.data_mut(|data| data.get_temp_mut_or_default::<Arc<Mutex<_>>>(response.id).clone());
+    let kept: Arc<Mutex<CardState>> =
+        ui.data_mut(|data| data.get_temp_mut_or_default::<Arc<Mutex<_>>>(response.id).clone());
     let Ok(mut state) = kept.lock() else { return };
     let (feeds, ui) =
         (Sources::rows(&component, Some(*world)).feeds(), &mut ui.new_child(UiBuilder::new().max_rect(rect)));

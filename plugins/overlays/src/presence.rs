@@ -64,7 +64,9 @@ pub(crate) fn attend(
         if !busy && goes {
             moves.write(flight);
             (offered.0, sees_nothing) = (None, false);
-        } else if !invitation.unasked || board.is_some_and(|(_, board)| !board.in_view) {
+        } else if !invitation.unasked
+            || board.is_some_and(|(own, board)| !board.watched && shell.rig.faced() != Some(own))
+        {
             let words = match (board, &invitation.sight) {
                 (Some((_, board)), _) if !board.prompts.is_empty() => format!("has a question on {}", board.title()),
                 (Some((_, board)), _) => format!("would like to show you {}", board.title()),
@@ -75,7 +77,10 @@ pub(crate) fn attend(
         }
     }
     let is_spent = |offer: &mut Offer| match offer.flight {
-        CameraMove::Focus(entity) => shell.rig.faced() == Some(entity) && !busy || !shell.items.contains(entity),
+        CameraMove::Focus(entity) => {
+            !shell.items.contains(entity)
+                || shell.items.board_of(entity).is_some_and(|(own, board)| own == entity && board.watched && !busy)
+        }
         _ => false,
     };
     offered.0.take_if(is_spent);

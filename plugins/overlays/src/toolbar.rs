@@ -63,7 +63,7 @@ fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
     ui.set_width(320.0);
     ui.label(RichText::new("Nothing here yet").font(fonts::strong(18.0)).strong());
     ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory or a recording on this window.");
-ui.label("To have your own agent build dashboards here, add the command “agent-canvas mcp” to its MCP servers.");
+    ui.label("To have your own agent build dashboards here, add the command “agent-canvas mcp” to its MCP servers.");
     ui.add_space(8.0);
     ui.horizontal(|ui| {
         action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", true);

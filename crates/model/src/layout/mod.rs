@@ -296,8 +296,8 @@ fn join(band: &mut Vec<Stack>, card: Stack, width: f32) -> Option<Stack> {
         let mut stacked = band[0].clone();
         band[1..].iter().for_each(|stack| stacked.take(stack.clone()));
         // Prose bears more stretching than a lone figure does.
-let stretch = if stacked.height > 3.0 * (CELL.y + GAP) { 1.4 * ALIKE } else { ALIKE };
-let is_alike = (card.height / stretch..=card.height * 1.2).contains(&stacked.height);
+        let stretch = if stacked.height > 3.0 * (CELL.y + GAP) { 1.4 * ALIKE } else { ALIKE };
+        let is_alike = (card.height / stretch..=card.height * 1.2).contains(&stacked.height);
         if !is_alike || !fits_beside(stacked.width + GAP) || band.iter().any(|stack| stack.rigid) || band.len() > 2 {
             return Some(card);
         }

@@ -97,7 +97,8 @@ fn describe(placed: Option<PlacedBoard>, prompt_key: &str) -> Value {
     let updated = placed.as_ref().map(|placed| timestamp(placed.updated));
     let PlacedBoard { board, audience, prompts, .. } = placed.unwrap_or_default();
     let prompt = |Prompt { id, kind, question, options }| json!({prompt_key: id, "type": kind, "question": question, "options": options});
-    let mut result = json!({"title": board.title, "template": board.template, "audience": audience, "updated_at": updated});
+    let mut result =
+        json!({"title": board.title, "template": board.template, "audience": audience, "updated_at": updated});
     result["blocks"] = board.components.into_iter().map(block::to_json).collect();
     result["prompts"] = prompts.into_iter().map(prompt).collect();
     result

@@ -18,7 +18,9 @@ pub struct Figure {
 
 impl Figure {
     pub fn words(words: String, unit: &str) -> Self {
-        Self { exact: words, rounded: Vec::new(), unit: unit.into() }
+        Self {
+            exact: if words.trim().is_empty() { "–".into() } else { words }, rounded: Vec::new(), unit: unit.into()
+        }
     }
 
     /// A string stays as it was written, unless `decimals` asks otherwise.
