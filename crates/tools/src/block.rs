@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    call::{Call, expect},
+    call::{Call, unpack},
     images, schema,
 };
 
@@ -106,7 +106,7 @@ impl Call {
         let slots: Vec<_> = components.iter().map(|component| component.slot.clone()).collect();
         let act = act(components);
         let template = if let Act::Set { template, .. } = act { Some(template) } else { None };
-        expect!(self.write(act)?, Body::Components(ids));
+        unpack!(self.write(act)?, Body::Components(ids));
         ids.iter().zip(problems).for_each(|(id, problems)| self.warn_of(id, problems));
         self.warn_of_slots(ids.iter().zip(slots).filter_map(|(id, slot)| Some((id, slot?))).collect(), template);
         Ok(ids)

@@ -21,12 +21,12 @@ const UNSEEN: &str = "No window is open, so nobody sees this yet. Ask the person
     stored meanwhile, and view_screenshot and `agent-canvas export CANVAS_ID -o board.md` work without a window.";
 
 /// Takes the expected part out of a reply's body.
-macro_rules! expect {
+macro_rules! unpack {
     ($body:expr, $pattern:pat) => {
         let $pattern = $body else { anyhow::bail!("the engine gave an answer of the wrong kind") };
     };
 }
-pub(crate) use expect;
+pub(crate) use unpack;
 
 /// A failure that is not the arguments' fault, so no example would help.
 #[derive(Debug)]
@@ -120,7 +120,7 @@ impl Call {
         let command = self.command(act);
         let gone = match self.connect()?.call(command).map_err(Error::downcast::<Gone>) {
             Ok(reply) => {
-                expect!(reply, Reply::Agent(reply));
+                unpack!(reply, Reply::Agent(reply));
                 (self.canvas, self.watched) = (Some(reply.canvas), reply.watched);
                 return Ok(Ok(reply.body));
             }

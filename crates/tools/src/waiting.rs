@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use canvas_gateway::Gone;
 use canvas_model::{Act, AgentEvent, Body};
 
-use crate::call::{Call, expect};
+use crate::call::{Call, unpack};
 
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 const POLL: Duration = Duration::from_millis(100);
@@ -72,7 +72,7 @@ impl Call {
             }
         };
         self.canvas = canvas;
-        expect!(body, Body::Events(events));
+        unpack!(body, Body::Events(events));
         self.lent.extend(events.iter().map(|event| event.id));
         Ok(events)
     }

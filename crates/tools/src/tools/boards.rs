@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::Tool;
 use crate::{
     block::{self, Block},
-    call::{Call, expect},
+    call::{Call, unpack},
     events::timestamp,
     guide,
 };
@@ -86,7 +86,7 @@ impl Tool for Get {
 /// The default board is empty until it is written; any other must exist.
 pub(crate) fn get(call: &mut Call, canvas: Option<String>, prompt_key: &str) -> Result<Value> {
     let named = canvas.clone().filter(|name| name != call.canvas.as_deref().unwrap_or(DEFAULT_BOARD));
-    expect!(call.aim(canvas).read(Act::Get)?, Body::Board(placed));
+    unpack!(call.aim(canvas).read(Act::Get)?, Body::Board(placed));
     if let Some(name) = named {
         ensure!(placed.is_some(), "canvas_id: this agent has no board {name:?}; list_canvases names those it has");
     }
@@ -112,7 +112,7 @@ impl Tool for List {
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        expect!(call.read(Act::List)?, Body::Listing { boards, worlds, most_boards });
+        unpack!(call.read(Act::List)?, Body::Listing { boards, worlds, most_boards });
         call.canvas = None;
         let describe = |BoardSummary { name, title, audience, components, prompts, updated, seen, open }| {
             json!({
@@ -136,7 +136,7 @@ impl Tool for Clear {
     const EXAMPLE: &str = r#"{"canvas_id":"ci"}"#;
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        expect!(call.aim(Some(self.canvas_id)).change(Act::Clear)?, Body::Existed(existed));
+        unpack!(call.aim(Some(self.canvas_id)).change(Act::Clear)?, Body::Existed(existed));
         Ok(json!({"existed": existed}))
     }
 }
@@ -153,7 +153,7 @@ impl Tool for Restore {
     const EXAMPLE: &str = r#"{"canvas_id":"ci"}"#;
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        expect!(call.aim(self.canvas_id).write(Act::Restore)?, Body::Components(ids));
+        unpack!(call.aim(self.canvas_id).write(Act::Restore)?, Body::Components(ids));
         Ok(json!({"component_ids": ids}))
     }
 }

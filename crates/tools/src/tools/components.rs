@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::Tool;
 use crate::{
     block::{self, Block, Cell, Pointer},
-    call::{Call, expect},
+    call::{Call, unpack},
     guide, images, schema,
 };
 
@@ -124,7 +124,7 @@ pub(crate) fn update(call: &mut Call, mut change: model::Update) -> Result<Value
         && images::may_be_named_in(data)
     {
         call.command(Act::Update(change.clone().into())).check()?;
-        expect!(call.read(Act::GetComponent(id.clone()))?, Body::Component(Some(mut component)));
+        unpack!(call.read(Act::GetComponent(id.clone()))?, Body::Component(Some(mut component)));
         match new {
             DataUpdate::Merge(patch) => model::merge(Arc::make_mut(&mut component.data), patch),
             DataUpdate::Replace(data) => component.data = data.clone(),
@@ -132,7 +132,7 @@ pub(crate) fn update(call: &mut Call, mut change: model::Update) -> Result<Value
         problems = images::attach(std::slice::from_mut(&mut *component), &call.link.workspace).concat();
         change.media = Some(component.media);
     }
-    expect!(call.write(Act::Update(change.into()))?, Body::Component(echo));
+    unpack!(call.write(Act::Update(change.into()))?, Body::Component(echo));
     call.warn_of(&id, echo.map_or(problems, |component| block::problems(&component)));
     call.warn_of_slots(slot.map(|slot| (&id, slot)).into_iter().collect(), None);
     Ok(json!({"component_id": id}))

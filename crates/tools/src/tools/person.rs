@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Tool;
 use crate::{
-    call::{Call, expect},
+    call::{Call, unpack},
     events,
     waiting::patience,
 };
@@ -43,7 +43,7 @@ impl Tool for Ask {
         let (call, patience) = (call.aim(self.canvas_id), patience(self.wait_seconds)?);
         if self.withdraw == Some(true) {
             let id = self.prompt_id.context("prompt_id: say which question to withdraw")?;
-            expect!(call.change(Act::Withdraw(id.clone()))?, Body::Existed(existed));
+            unpack!(call.change(Act::Withdraw(id.clone()))?, Body::Existed(existed));
             return Ok(json!({"prompt_id": id, "status": "withdrawn", "existed": existed}));
         }
         let id = self.prompt_id.unwrap_or_else(|| format!("p-{:08x}", fastrand::u32(..)));

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Tool;
-use crate::call::{Call, expect};
+use crate::call::{Call, unpack};
 
 /// Moves, turns or resizes a board on the 3D canvas (Y is up, in metres; 12 columns are about 4 m wide). A new board
 /// finds a free place by itself, and one that a person has placed stays. Returns where it stands.
@@ -36,7 +36,7 @@ impl Tool for Place {
     fn run(self, call: &mut Call) -> Result<Value> {
         let Self { canvas_id, beside, position, yaw, lean, scale, columns } = self;
         let placing = Placing { position: position.map(Into::into), beside, yaw, lean, scale, columns };
-        expect!(call.aim(canvas_id).change(Act::Place(placing))?, Body::Placed { placement, columns });
+        unpack!(call.aim(canvas_id).change(Act::Place(placing))?, Body::Placed { placement, columns });
         let (yaw, pitch, _) = placement.rotation.to_euler(EulerRot::YXZ);
         // Adding zero turns −0 into 0.
         let [yaw, lean] = [yaw, -pitch].map(|angle| (angle.to_degrees() * 1e6).round() / 1e6 + 0.0);
@@ -81,7 +81,7 @@ impl Tool for FlyTo {
     const EXAMPLE: &str = r#"{"canvas_id":"ci"}"#;
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        expect!(self.look(call, Act::FlyTo)?, Body::Flight(flight));
+        unpack!(self.look(call, Act::FlyTo)?, Body::Flight(flight));
         Ok(json!({"flight": match flight {
             Flight::Flown => "flown",
             Flight::Offered => "offered",
@@ -129,7 +129,7 @@ impl Tool for Screenshot {
         });
         let shoot = |target| Act::Screenshot(ShotRequest { target, width, height, theme });
         call.turn = None;
-        expect!(FlyTo { canvas_id, component_id, world, everything }.look(call, shoot)?, Body::Picture(photo));
+        unpack!(FlyTo { canvas_id, component_id, world, everything }.look(call, shoot)?, Body::Picture(photo));
         call.png = Some(photo.png);
         Ok(json!({"width": photo.size[0], "height": photo.size[1]}))
     }
