@@ -95,8 +95,10 @@ impl ServerHandler for Server {
         let (interrupt, mut input_ended) = (call.interrupt.clone(), self.input_ended.clone());
         let mut work = tokio::task::spawn_blocking(move || {
             let output = tool.perform(&mut call, arguments);
+            // The connection is back in the pool before the next call starts.
             let (turn, borrower) = (call.turn.take(), (!call.lent.is_empty()).then_some(call));
-            (result(output), borrower, turn)
+            drop(turn);
+            (result(output), borrower)
         });
         let finished = tokio::select! {
             finished = &mut work => Some(finished),
@@ -104,8 +106,7 @@ impl ServerHandler for Server {
             _ = input_ended.changed() => None,
         };
         interrupt.raise();
-        let (result, borrower, _turn) =
-            if let Some(finished) = finished { finished } else { work.await }.map_err(internal)?;
+        let (result, borrower) = if let Some(finished) = finished { finished } else { work.await }.map_err(internal)?;
         if let Some(call) = borrower {
             self.deliveries.put(id.clone(), call);
             // rmcp also cancels the token when it sends the response, which by then has taken the call along.

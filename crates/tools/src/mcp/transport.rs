@@ -10,9 +10,13 @@ use std::{
 use crossbeam_channel::Sender;
 use rmcp::{
     RoleServer,
-    model::{ClientJsonRpcMessage, ErrorCode, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage},
+    model::{
+        CallToolRequest, ClientJsonRpcMessage, ErrorCode, GetExtensions, JsonRpcMessage, RequestId,
+        ServerJsonRpcMessage,
+    },
     transport::Transport,
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 
@@ -108,7 +112,7 @@ pub(super) fn read(
         let (id, is_call) = (line.get("id").cloned(), line["method"] == "tools/call");
         let arguments = line.get_mut("params").filter(|_| is_call).and_then(Value::as_object_mut);
         let arguments = arguments.and_then(|params| params.shift_remove("arguments")).unwrap_or_default();
-        let mut message = match serde_json::from_value(line) {
+        let mut message = match as_tool_call(&line).map_or_else(|| serde_json::from_value(line), Ok) {
             // This server asks nothing, so nothing can be an answer.
             Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => continue,
             Ok(message @ JsonRpcMessage::Request(_)) => message,
@@ -137,4 +141,11 @@ pub(super) fn read(
     drop((reading, running));
     all_done.recv().ok();
     ending
+}
+
+/// A short cut: rmcp tries a dozen other kinds of request first, which costs more than most calls do.
+fn as_tool_call(line: &Value) -> Option<ClientJsonRpcMessage> {
+    let is_plain = line["jsonrpc"] == "2.0" && line.as_object()?.len() == 4;
+    let id = RequestId::deserialize(&line["id"]).ok().filter(|_| is_plain)?;
+    Some(JsonRpcMessage::request(CallToolRequest::deserialize(line).ok()?.into(), id))
 }

@@ -113,7 +113,10 @@ struct Caller(Agent);
 impl Caller {
     fn output(&self, tool: &str, arguments: Value) -> Result<Output> {
         let mut result = None;
-        self.0.call(tool, arguments, |output| Ok(result = Some(output.clone())))?;
+        self.0.call(tool, arguments, |output| {
+            result = Some(output.clone());
+            Ok(())
+        })?;
         Ok(result.unwrap())
     }
 
