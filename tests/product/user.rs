@@ -30,7 +30,13 @@ fn lay_out(placed: &PlacedBoard) -> (Vec<Card>, BoardLayout) {
     let (board, prompts) = (&placed.board, placed.prompts.len());
     let cards = placed.prompts.iter().map(Card::of_prompt).chain(board.components.iter().map(Card::read));
     let (mut read, components) = (Read(cards.collect(), Ruler::default()), vec![Component::default(); prompts]);
-    let layout = BoardLayout::of(&[components, board.components.clone()].concat(), prompts, board.columns, board.template, &mut read);
+    let layout = BoardLayout::of(
+        &[components, board.components.clone()].concat(),
+        prompts,
+        board.columns,
+        board.template,
+        &mut read,
+    );
     (read.0, layout)
 }
 
@@ -63,7 +69,11 @@ impl User<'_> {
         self.pixel(self.on_board(points))
     }
 
-    /// Of the first board.
+    /// Of the first board, as are the places below.
+    pub fn layout(&self) -> BoardLayout {
+        lay_out(&self.sandbox.snapshot().boards[0]).1
+    }
+
     fn on_board(&self, points: Vec2) -> DVec3 {
         let placed = self.sandbox.snapshot().boards.remove(0);
         placed.to_canvas(lay_out(&placed).1.size).transform_point3(points.as_dvec2().extend(0.0))
