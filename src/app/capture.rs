@@ -74,16 +74,16 @@ impl Viewer {
     pub fn take(&mut self, shot: &Shot) -> Result<image::RgbaImage> {
         self.app.world_mut().resource_mut::<Link>().paused = false;
         self.run_until(|ecs| {
-            let engine = ecs.resource::<EngineState>();
-            let is_current = engine.known && engine.number >= shot.after;
             ecs.resource_mut::<Pace>().waiting = true;
-            is_current && ecs.query::<&Layers>().iter(ecs).all(|layers| layers.loaded)
+            let engine = ecs.resource::<EngineState>();
+            engine.known && engine.number >= shot.after
         })?;
+        // This and the playheads hold a streaming board and a live world still, which would otherwise never settle.
+        self.app.world_mut().resource_mut::<Link>().paused = true;
+        self.run_until(|ecs| ecs.query::<&Layers>().iter(ecs).all(|layers| layers.loaded && !layers.reading))?;
         let ecs = self.app.world_mut();
         ensure!(ecs.resource::<Directory>().entities().next().is_some(), "the canvas is empty; name a file to draw");
         ecs.resource_mut::<Preferences>().theme = shot.theme;
-        // These hold a live world and a streaming board still, which would otherwise never settle.
-        ecs.resource_mut::<Link>().paused = true;
         for (layers, mut playhead) in ecs.query::<(&Layers, &mut Playhead)>().iter_mut(ecs) {
             playhead.seek(shot.at.map_or(layers.time_range.unwrap_or_default().1, |seconds| layers.nanos(seconds)));
         }

@@ -36,7 +36,7 @@ impl Doctor {
         let report = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "program": std::env::current_exe()?.to_string_lossy(),
-"adapter": info.as_ref().map(|info| &info.name),
+        "adapter": info.as_ref().map(|info| &info.name),
             "backend": info.as_ref().map(|info| info.backend.to_str()),
             "driver": info.as_ref().map(|info| format!("{} {}", info.driver, info.driver_info).trim().to_owned()),
             "software": info.as_ref().map(Gpu::is_software),

@@ -73,7 +73,7 @@ fn the_official_mcp_client_builds_a_dashboard_and_is_answered_by_a_click() {
 fn a_person_types_ticks_and_confirms_and_the_agent_hears_of_it() {
     let action = json!({"label": "Deploy", "tool": "deploy", "args": {"to": "staging"}});
     let blocks = json!([
-        {"id": "form", "type": "form", "data": {"fields": [{"name": "branch", "label": "Branch"}]}},
+        {"id": "form", "type": "form", "title": "Draft", "data": {"fields": [{"name": "branch", "label": "Branch"}]}},
         {"id": "card", "type": "card", "data": {"body": "Ready.", "actions": [action]}},
     ]);
     with_board(blocks, |user| {
@@ -148,7 +148,7 @@ fn an_embed_runs_once_a_person_says_so_and_takes_their_click() {
         json!([{"type": "embed", "title": "Page", "data": {"js": js, "css": "body {background: none}"}}]),
         |user| {
             let middle = Vec2::new(400.0, 250.0);
-            let color = || user.window.color_at(user.pixel_on_board(middle).to_array());
+            let color = || user.window.color_at(user.pixel_on_board(middle - 60.0).to_array());
             let becomes = |wanted: [u8; 3]| {
                 wait_for("the page's colour", || {
                     color().iter().zip(wanted).all(|(is, wanted)| is.abs_diff(wanted) < 16).then_some(())

@@ -70,7 +70,8 @@ impl Canvas {
 
     pub fn answer(&self, caller: Caller, body: Result<Body>, respond: Respond) {
         let watched = self.windows.is_any_open();
-        respond(outcome(body.map(|body| Reply::Agent(AgentReply { canvas: caller.canvas, watched, body }))));
+        let template = self.boards.get(&caller.board_id()).and_then(|placed| placed.board.template);
+        respond(outcome(body.map(|body| Reply::Agent(AgentReply { canvas: caller.canvas, template, watched, body }))));
     }
 
     /// The board that a person has open, or else `main`. A component that only one other board has is looked for

@@ -66,7 +66,8 @@ impl Canvas {
                 done(self.edit_world(id, |w| w.placement = placement))
             }
             Command::Place { item: Item::Board(id), placement } => {
-                done(self.change_board(&id, vec![Change::Place { placement, by_person: true }]))
+                let by_person = self.board(&id).is_ok_and(|placed| placed.agent.is_some());
+                done(self.change_board(&id, vec![Change::Place { placement, by_person }]))
             }
             Command::SetLook { world, look } => done(self.edit_world(world, |world| world.look = look)),
             Command::Close(item) => done(self.close(item)),

@@ -130,7 +130,8 @@ impl Handle {
     }
 }
 
-const STOPPED: &str = "the engine has stopped";
+/// The outcome of a command that a stopping engine did not carry out.
+pub const STOPPED: &str = "the engine has stopped";
 
 pub struct Engine {
     pub handle: Handle,

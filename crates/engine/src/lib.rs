@@ -22,7 +22,7 @@ mod subscribers;
 mod windows;
 mod writes;
 
-pub use handle::{Connection, Engine, Handle, Options, Session};
+pub use handle::{Connection, Engine, Handle, Options, STOPPED, Session};
 pub use home::Home;
 pub use run::write_rollout;
 pub use subscribers::Delivery;

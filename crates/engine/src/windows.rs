@@ -17,8 +17,9 @@ const OPENING: Duration = Duration::from_secs(30);
 pub(crate) struct Windows {
     open: BTreeMap<ClientId, Presence>,
     opening_since: Option<Instant>,
-    /// The agents that have written since the engine started.
+    /// The agents that have asked for a window since the engine started, and those that have written.
     summoners: BTreeSet<String>,
+    pub writers: BTreeSet<String>,
 }
 
 impl Windows {
@@ -46,7 +47,7 @@ impl Canvas {
             return Ok(());
         }
         let asking = self.boards.values().filter(|placed| !placed.prompts.is_empty());
-        let mut agents = self.windows.summoners.clone();
+        let mut agents = self.windows.writers.clone();
         agents.extend(asking.filter_map(|placed| placed.agent.clone()));
         agents.iter().try_for_each(|agent| self.tell_of_close(agent, None, Deed::ClosedWindow))
     }

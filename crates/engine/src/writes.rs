@@ -173,6 +173,7 @@ impl Canvas {
     /// Changes the caller's board, or makes it with these changes.
     fn write(&mut self, caller: &Caller, mut changes: Vec<Change>) -> Result<()> {
         let id = caller.board_id();
+        self.windows.writers.insert(caller.agent.clone());
         let Some(placed) = self.boards.get(&id) else {
             let mut placed = self.new_board(caller)?;
             changes.into_iter().for_each(|change| placed.apply(change));
@@ -185,6 +186,7 @@ impl Canvas {
     /// Puts a whole board, and keeps the one that it replaces.
     fn put_version(&mut self, placed: PlacedBoard) -> Result<()> {
         let (id, agent) = (placed.board.id.clone(), placed.agent.clone().unwrap_or_default());
+        self.windows.writers.insert(agent.clone());
         let is_new = !self.boards.contains_key(&id);
         self.put_board(PlacedBoard { updated: stamp(&placed), ..placed })?;
         if is_new {

@@ -155,6 +155,8 @@ pub struct ShotRequest {
 pub struct AgentReply {
     /// The board that the call turned out to mean.
     pub canvas: String,
+    /// That board's, after the call.
+    pub template: Option<Template>,
     /// A window is open.
     pub watched: bool,
     pub body: Body,

@@ -1,7 +1,7 @@
 //! Components as agents write and read them, and what to warn of.
 
 use anyhow::Result;
-use canvas_model::{Act, Anchor, Body, Component, Position, Template};
+use canvas_model::{Act, Anchor, Body, Component, Position};
 use canvas_widgets::cards::Card;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -104,11 +104,10 @@ impl Call {
         self.command(act(components.clone())).check()?;
         let problems = images::attach(&mut components, &self.link.workspace);
         let slots: Vec<_> = components.iter().map(|component| component.slot.clone()).collect();
-        let act = act(components);
-        let template = if let Act::Set { template, .. } = act { Some(template) } else { None };
-        unpack!(self.write(act)?, Body::Components(ids));
+
+        unpack!(self.write(act(components))?, Body::Components(ids));
         ids.iter().zip(problems).for_each(|(id, problems)| self.warn_of(id, problems));
-        self.warn_of_slots(ids.iter().zip(slots).filter_map(|(id, slot)| Some((id, slot?))).collect(), template);
+        self.warn_of_slots(ids.iter().zip(slots).filter_map(|(id, slot)| Some((id, slot?))).collect());
         Ok(ids)
     }
 
@@ -116,14 +115,11 @@ impl Call {
         self.warnings.extend(problems.iter().map(|problem| format!("{id}: {problem}")));
     }
 
-    /// The board's template is asked for if it is needed and not `known`.
-    pub fn warn_of_slots(&mut self, slots: Vec<(&String, String)>, known: Option<Option<Template>>) {
-        let asked = || match self.read(Act::Get) {
-            Ok(Body::Board(Some(placed))) => Some(placed.board.template),
-            _ => None,
-        };
-        let Some(template) = (!slots.is_empty()).then(|| known.or_else(asked)).flatten() else { return };
-        let Some(template) = template else {
+    pub fn warn_of_slots(&mut self, slots: Vec<(&String, String)>) {
+        if slots.is_empty() {
+            return;
+        }
+        let Some(template) = self.template else {
             return self.warnings.push("A slot has no effect until set_canvas gives the board a template".into());
         };
         let names: Vec<_> = template.rows().iter().copied().flatten().map(|(name, _)| *name).collect();

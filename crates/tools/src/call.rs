@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use anyhow::{Error, Result, bail};
+use canvas_engine::STOPPED;
 use canvas_gateway::{Client, Gone};
-use canvas_model::{Act, AgentCall, Body, Command, Reply};
+use canvas_model::{Act, AgentCall, Body, Command, Reply, Template};
 use crossbeam_channel::Sender;
 use serde_json::{Map, Value};
 
@@ -15,8 +16,6 @@ use crate::{
 
 const ATTEMPTS: usize = 3;
 const MOST_WARNINGS: usize = 40;
-/// What a stopping engine says of a command that it did not carry out.
-const STOPPED: &str = "the engine has stopped";
 const UNSEEN: &str = "No window is open, so nobody sees this yet. Ask the person to run `agent-canvas`. Boards are \
     stored meanwhile, and view_screenshot and `agent-canvas export CANVAS_ID -o board.md` work without a window.";
 
@@ -45,6 +44,7 @@ pub(crate) struct Call {
     pub client: Option<Client>,
     /// The board that is meant. The first reply settles it, so that a person who moves on cannot split a call.
     pub canvas: Option<String>,
+    pub template: Option<Template>,
     pub watched: bool,
     pub warnings: Vec<String>,
     pub png: Option<Vec<u8>>,
@@ -61,6 +61,7 @@ impl Call {
             link: link.clone(),
             client: None,
             canvas: None,
+            template: None,
             watched: false,
             warnings: Vec::new(),
             png: None,
@@ -121,7 +122,7 @@ impl Call {
         let gone = match self.connect()?.call(command).map_err(Error::downcast::<Gone>) {
             Ok(reply) => {
                 unpack!(reply, Reply::Agent(reply));
-                (self.canvas, self.watched) = (Some(reply.canvas), reply.watched);
+                (self.canvas, self.template, self.watched) = (Some(reply.canvas), reply.template, reply.watched);
                 return Ok(Ok(reply.body));
             }
             Err(Ok(gone)) => gone,

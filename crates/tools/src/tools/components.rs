@@ -134,7 +134,7 @@ pub(crate) fn update(call: &mut Call, mut change: model::Update) -> Result<Value
     }
     unpack!(call.write(Act::Update(change.into()))?, Body::Component(echo));
     call.warn_of(&id, echo.map_or(problems, |component| block::problems(&component)));
-    call.warn_of_slots(slot.map(|slot| (&id, slot)).into_iter().collect(), None);
+    call.warn_of_slots(slot.map(|slot| (&id, slot)).into_iter().collect());
     Ok(json!({"component_id": id}))
 }
 
