@@ -9,10 +9,14 @@ use image::{DynamicImage, ImageFormat};
 use crate::app::capture::{Shot, Viewer};
 
 pub fn run() -> Result<()> {
+    std::thread::spawn(|| {
+        std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
+        std::process::exit(0)
+    });
     let (home, program) = (Home::locate()?, std::env::current_exe()?);
     let mut engine = Client::for_calls(&home, &program)?;
     let mut viewer = canvas_gateway::attach(&home, &program).and_then(Viewer::new);
-    // It ends with the engine's connection.
+
     while let Ok(reply) = engine.call(Command::NextShot) {
         let Reply::Shot(assignment) = reply else { bail!("the engine gave no picture to take") };
         let photo = match &mut viewer {

@@ -63,7 +63,7 @@ impl Canvas {
             Act::Withdraw(id) => self.withdraw(&caller, id).map(Body::Existed),
             Act::Acknowledge(ids) => done(self.acknowledge(&caller.agent, ids)),
             Act::FlyTo(target) => self.fly_to(&caller, target).map(Body::Flight),
-            Act::Summon { new_session, has_display } => Ok(self.summon(&caller, new_session, has_display)),
+            Act::Summon { new_session, has_display } => self.summon(&caller, new_session, has_display),
         };
         self.answer(caller, body, respond);
     }

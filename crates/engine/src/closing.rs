@@ -1,6 +1,6 @@
 //! Taking things off the canvas, and bringing them back.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use canvas_model::*;
 
 use crate::canvas::Canvas;
@@ -72,6 +72,11 @@ impl Canvas {
     }
 
     pub fn reopen(&mut self, item: &Item) -> Result<()> {
+        let is_back = matches!(item, Item::Board(id) if self.boards.contains_key(id));
+        ensure!(
+            !is_back,
+            "its agent has made the board again; Restore previous version brings back the one that you closed"
+        );
         let index = self.closed.iter().rposition(|closed| closed.item == *item);
         let Closed { world, boards, .. } =
             self.closed.remove(index.context("it was closed too long ago to bring back")?);

@@ -83,6 +83,11 @@ impl Session {
         }
     }
 
+    /// Whether [`Self::submit`] is likely to wait.
+    pub fn is_backed_up(&self) -> bool {
+        self.engine.commands.len() > QUEUE / 2
+    }
+
     pub fn call(&self, command: Command) -> Outcome {
         let (sender, outcome) = crossbeam_channel::bounded(1);
         self.submit(command, move |outcome| drop(sender.send(outcome)));

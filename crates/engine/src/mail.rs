@@ -98,6 +98,12 @@ impl Canvas {
         self.acknowledge(agent, repeated.into_iter().collect())
     }
 
+    /// To an agent that is starting anew, an old close would say that the person has just walked away.
+    pub fn forget_window_closes(&mut self, agent: &str) -> Result<()> {
+        let events = self.mail.unread(agent).iter().map(|letter| &letter.event);
+        self.acknowledge(agent, events.filter(|event| event.deed == Deed::ClosedWindow).map(|event| event.id).collect())
+    }
+
     pub fn acknowledge(&mut self, agent: &str, mut ids: Vec<u64>) -> Result<()> {
         let Some(letters) = self.mail.letters.get_mut(agent) else { return Ok(()) };
         ids.retain(|id| letters.iter().any(|letter| letter.event.id == *id));
@@ -126,7 +132,9 @@ impl Canvas {
         // Its leaving can overtake its last command, and nothing may be lent to one who has left.
         if self.clients.contains(&client) {
             let deadline = Instant::now() + Duration::from_millis(wait_ms).min(LONGEST_WAIT);
-            self.mail.waiters.push(Waiter { client, caller, wish, deadline, respond });
+            // One that waits for a certain answer is served before those that would take any.
+            let place = if matches!(wish, Wish::Answer { .. }) { 0 } else { self.mail.waiters.len() };
+            self.mail.waiters.insert(place, Waiter { client, caller, wish, deadline, respond });
         }
     }
 

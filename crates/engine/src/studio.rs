@@ -109,7 +109,8 @@ impl Canvas {
         let process = std::process::Command::new(program)
             .arg("photographer")
             .env("AGENT_CANVAS_HOME", self.home.path())
-            .stdin(Stdio::null())
+            // It leaves when this closes, even if the engine is killed.
+            .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .spawn()
             .with_context(|| format!("could not start {}", program.display()))?;

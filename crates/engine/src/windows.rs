@@ -52,16 +52,19 @@ impl Canvas {
         agents.iter().try_for_each(|agent| self.tell_of_close(agent, None, Deed::ClosedWindow))
     }
 
-    pub fn summon(&mut self, caller: &Caller, new_session: bool, has_display: bool) -> Body {
+    pub fn summon(&mut self, caller: &Caller, new_session: bool, has_display: bool) -> Result<Body> {
         let is_first = self.windows.summoners.insert(caller.agent.clone()) || new_session;
         let is_opening = self.windows.opening_since.is_some_and(|since| since.elapsed() < OPENING);
         let opens = is_first && has_display && self.options.opens_windows && !self.windows.is_any_open() && !is_opening;
+        if opens || new_session {
+            self.forget_window_closes(&caller.agent)?;
+        }
         if opens {
             self.windows.opening_since = Some(Instant::now());
         } else if is_first && self.boards.contains_key(&caller.board_id()) {
             self.invite(&caller.agent, Sight::Board { id: caller.board_id(), component: None }, true);
         }
-        Body::OpenWindow(opens)
+        Ok(Body::OpenWindow(opens))
     }
 
     pub fn fly_to(&mut self, caller: &Caller, target: Target) -> Result<Flight> {

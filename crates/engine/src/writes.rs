@@ -121,7 +121,7 @@ impl Canvas {
         let (key, added) = ((caller.board_id(), id.clone()), json_bytes(&changes));
         let mut bytes = self.component_bytes.get(&key).copied().unwrap_or_else(|| json_bytes(old)) + added;
         let crosses = |limit: usize| bytes > limit && bytes - added <= limit;
-        if crosses(ECHOED_BYTES) || self.fits(&id, bytes).is_err() {
+        if matches!(changes[..], [Change::Put(_), ..]) || crosses(ECHOED_BYTES) || self.fits(&id, bytes).is_err() {
             bytes = json_bytes(&changed(old, &changes));
         }
         self.fits(&id, bytes)?;

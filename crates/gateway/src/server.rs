@@ -21,6 +21,7 @@ use crate::wire::{self, Purpose};
 const SOCKET_NAME: &str = "engine.sock";
 const SOCKET_CHECK: Duration = Duration::from_secs(2);
 const QUEUE: usize = 1024;
+const SMALL_COMMAND: usize = 64 << 10;
 /// How long a stopping engine lets its last messages drain.
 const FAREWELL: Duration = Duration::from_millis(500);
 
@@ -145,7 +146,9 @@ async fn receive(
         let Request { id, command } = rmp_serde::from_slice(&bytes)?;
         // Room for the outcome is taken first, so a client that does not read is slowed, and loses none.
         let room = outgoing.clone().reserve_owned().await?;
-        block_in_place(|| engine.submit(command, move |outcome| drop(room.send(Message::Outcome { id, outcome }))));
+        let submit = || engine.submit(command, move |outcome| drop(room.send(Message::Outcome { id, outcome })));
+        // Handing this thread's other tasks away costs more than a small command does.
+        if bytes.len() > SMALL_COMMAND || engine.is_backed_up() { block_in_place(submit) } else { submit() }
     }
     Ok(())
 }

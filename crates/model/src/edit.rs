@@ -68,9 +68,19 @@ impl Addition {
     }
 }
 
-/// Applies a JSON merge patch (RFC 7396).
+/// Applies a JSON merge patch (RFC 7396). The keys that stay keep their order, which is the order of a card's rows.
 pub fn merge(data: &mut Value, patch: &Value) {
-    json_patch::merge(data, patch);
+    match (data, patch) {
+        (Value::Object(fields), Value::Object(changes)) => changes.iter().for_each(|(key, change)| match change {
+            Value::Null => _ = fields.shift_remove(key),
+            _ => merge(fields.entry(key).or_insert(Value::Null), change),
+        }),
+        (data, Value::Object(_)) => {
+            *data = Value::Object(Default::default());
+            merge(data, patch);
+        }
+        (data, _) => *data = patch.clone(),
+    }
 }
 
 impl Change {
@@ -123,5 +133,23 @@ impl Component {
     /// A copy that shares no data, so that the original can still be changed in place.
     pub fn without_content(&self) -> Self {
         Self { data: Arc::default(), media: Media::new(), ..self.clone() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn merging_follows_the_rfc_and_keeps_the_order() {
+        let cases = [
+            (r#"{"a":1,"b":2,"c":3}"#, r#"{"a":null,"d":[null]}"#, r#"{"b":2,"c":3,"d":[null]}"#),
+            (r#"{"a":{"b":1,"c":2}}"#, r#"{"a":{"b":[3]}}"#, r#"{"a":{"b":[3],"c":2}}"#),
+            ("[1]", r#"{"a":{"b":null}}"#, r#"{"a":{}}"#),
+            (r#"{"a":1}"#, "[2]", "[2]"),
+        ];
+        for (data, patch, wanted) in cases {
+            let mut data = serde_json::from_str(data).unwrap();
+            super::merge(&mut data, &serde_json::from_str(patch).unwrap());
+            assert_eq!(data.to_string(), wanted);
+        }
     }
 }

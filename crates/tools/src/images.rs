@@ -69,7 +69,8 @@ fn fetch(sources: &[&String], workspace: &Path) -> Media {
 /// Judges new data without knowing its type, so that an ordinary update need not ask for it.
 pub(crate) fn may_be_named_in(data: &Value) -> bool {
     let Value::Object(fields) = data else { return true };
-    ["src", "url", "path", "children"].iter().any(|key| fields.contains_key(*key)) || has_image_markup(data)
+    ["src", "url", "path", "children", "blocks", "components", "items"].iter().any(|key| fields.contains_key(*key))
+        || has_image_markup(data)
 }
 
 fn has_image_markup(value: &Value) -> bool {

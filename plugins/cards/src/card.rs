@@ -29,8 +29,7 @@ use crate::{
 pub(crate) struct CardFace {
     pub surface: Surface,
     pub state: CardState,
-    /// For a prompt, when it was last answered.
-    pub answered: Option<Instant>,
+
     layer_picture: Newest<Pictured>,
     /// A reading whose pictures are being made. It is shown before any later one, or a fast stream would show none.
     awaited: Option<CardEntry>,
@@ -73,7 +72,7 @@ impl CardFace {
         world: Option<WorldRef>,
         (cache, waker): (&mut Cache, &Waker),
     ) {
-        let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due, .. } = self;
+        let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due } = self;
         if alarmed.swap(false, Ordering::Relaxed) | due.take_if(|due| *due <= Instant::now()).is_some() {
             surface.outdate();
         }

@@ -26,6 +26,7 @@ pub(crate) fn carry_out(
     directory: Res<Directory>,
     mut worlds: Query<(&Layers, &mut Playhead)>,
     (mut link, mut proposed, mut notices): (ResMut<Link>, ResMut<Proposed>, ResMut<Notices>),
+    mut answered: Local<Option<Instant>>,
 ) {
     for (card, mut face) in &mut cards {
         let Some((board, entry)) =
@@ -41,9 +42,9 @@ pub(crate) fn carry_out(
                     world.into_iter().for_each(|(layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
                     continue;
                 }
-                // A double click gives two.
+                // The second half of a double click may even land on the next question.
                 Intent::Answer(_)
-                    if face.answered.replace(Instant::now()).is_some_and(|last| last.elapsed() < DOUBLE_CLICK) =>
+                    if answered.replace(Instant::now()).is_some_and(|last| last.elapsed() < DOUBLE_CLICK) =>
                 {
                     continue;
                 }

@@ -25,7 +25,7 @@ pub struct Layers {
     pub time_range: Option<(u64, u64)>,
     /// The recording has been read once.
     pub loaded: bool,
-    pub(crate) reading: bool,
+    pub reading: bool,
     /// Why the recording cannot be read.
     pub problem: Option<String>,
 }
