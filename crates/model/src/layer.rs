@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Board, Depth, Image, Mesh, Occupancy, OrientedBox, Pinhole, Points, Pose, Text, Trajectory};
+use crate::{
+    Board, ClassMap, Depth, Detection, Image, Mask, Mesh, Occupancy, OrientedBox, Pinhole, Points, Pose, Probabilities,
+    Text, Trajectory, ValueMap,
+};
 
 /// When a row holds, on its world's clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,12 +50,18 @@ layer_kinds! {
     Scalar(f64) "scalar",
     Text(Text) "text",
     Board(Box<Board>) "board",
+    ValueMap(ValueMap) "valuemap",
+    ClassMap(ClassMap) "classmap",
+    Mask(Mask) "mask",
+    Detections(Vec<Detection>) "detections",
+    Probabilities(Probabilities) "probabilities",
 }
 
 impl LayerKind {
     /// Bulky rows are read when the playhead needs them; the others are read whole, for charts and marks.
     pub fn is_bulky(self) -> bool {
         matches!(self, Self::Mesh | Self::Points | Self::Image | Self::Depth | Self::Occupancy)
+            || matches!(self, Self::ValueMap | Self::ClassMap | Self::Mask)
     }
 }
 

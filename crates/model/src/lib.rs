@@ -2,6 +2,7 @@
 
 mod agent;
 mod array;
+mod beliefs;
 mod board;
 mod check;
 mod edit;
@@ -12,10 +13,12 @@ pub mod limits;
 mod payload;
 mod protocol;
 mod view;
+mod worker;
 mod world;
 
 pub use agent::*;
 pub use array::Array;
+pub use beliefs::*;
 pub use board::*;
 pub use check::Refusal;
 pub use edit::*;
@@ -25,4 +28,5 @@ pub use layout::*;
 pub use payload::*;
 pub use protocol::*;
 pub use view::*;
+pub use worker::*;
 pub use world::*;

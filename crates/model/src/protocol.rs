@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentCall, AgentReply, Board, Change, Deed, Entry, LayerKey, Level, Photo, PlacedBoard, Placement, Row, Theme,
-    UpAxis, View, World, WorldId, WorldInfo, WorldLook,
+    UpAxis, View, Worker, WorkerOrder, World, WorldId, WorldInfo, WorldLook,
 };
 
 /// Raised with any change to the types in this file, or to those they hold.
@@ -39,11 +39,17 @@ impl Action {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Control {
+    /// Pauses the simulator's own policy.
     TakeOver,
     Act(Action),
     HandBack,
+    /// One step with an action in the simulator's own terms, or with its policy's if this is null.
+    Step(serde_json::Value),
+    /// Ends the episode and starts another, with these options.
+    Reset(serde_json::Value),
+    SetState(serde_json::Value),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -104,6 +110,10 @@ pub enum Command {
         layer: LayerKey,
         from: u64,
         to: u64,
+    },
+    Worker {
+        name: String,
+        order: WorkerOrder,
     },
     Agent(AgentCall),
     /// Asks for a board by its id, or by its name among `agent`'s boards and then among all.
@@ -204,6 +214,7 @@ pub struct Snapshot {
     pub tasks: Vec<Task>,
     /// The home's latest recordings, newest first.
     pub recordings: Vec<PathBuf>,
+    pub workers: Vec<Worker>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -224,6 +235,7 @@ pub enum Event {
     Closed(Item),
     Tasks(Vec<Task>),
     Recordings(Vec<PathBuf>),
+    Workers(Vec<Worker>),
     Notice(Notice),
     /// The engine was asked to stop, and this is its last event.
     Stopping,

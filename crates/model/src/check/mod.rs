@@ -86,8 +86,29 @@ impl LayerData {
             Self::Image(image) => image.check(),
             Self::Depth(depth) => grid(depth.width, depth.height, 1, depth.metres.len()),
             Self::Occupancy(map) => {
-                require!(map.resolution.is_finite() && map.resolution > 0.0, "the resolution must be positive");
-                map.corner.check().and(grid(map.columns, map.rows, 1, map.cells.len()))
+                level(&map.corner, map.resolution).and(grid(map.columns, map.rows, 1, map.cells.len()))
+            }
+            Self::ValueMap(map) => {
+                let is_span = |[low, high]: [f32; 2]| low < high && (high - low).is_finite();
+                require!(map.range.is_none_or(is_span), "the range must be finite, and rise");
+                level(&map.corner, map.resolution).and(grid(map.columns, map.rows, 1, map.values.len()))
+            }
+            Self::ClassMap(map) => {
+                level(&map.corner, map.resolution).and(grid(map.columns, map.rows, 1, map.ids.len()))
+            }
+            Self::Mask(mask) => grid(mask.width, mask.height, 1, mask.ids.len()),
+            Self::Detections(found) => {
+                require!(found.iter().flat_map(|one| one.bounds).all(f32::is_finite), "a box is not finite");
+                Ok(())
+            }
+            Self::Probabilities(odds) => {
+                let count = odds.names.len();
+                require!(odds.values.len() == count, "there are {} values for {count} names", odds.values.len());
+                require!(
+                    odds.chosen.is_none_or(|index| (index as usize) < count),
+                    "the chosen index is beyond the {count} names"
+                );
+                Ok(())
             }
             Self::Boxes(boxes) => boxes.iter().try_for_each(|one| one.center.check().and(place(one.size.as_dvec3()))),
             Self::Scalar(_) => Ok(()),
@@ -193,6 +214,11 @@ fn place(position: DVec3) -> Checked {
 fn offsets(origin: DVec3, positions: &[Vec3]) -> Checked {
     place(origin)?;
     positions.iter().try_for_each(|offset| place(origin + offset.as_dvec3()))
+}
+
+fn level(corner: &Pose, resolution: f32) -> Checked {
+    require!(resolution.is_finite() && resolution > 0.0, "the resolution must be positive");
+    corner.check()
 }
 
 fn none_or_each(what: &str, count: usize, positions: usize) -> Checked {

@@ -1,0 +1,50 @@
+//! Simulators and programs that stream worlds, as a person sees and steers them.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::WorldId;
+
+/// The simulator within the engine, which is listed and steered as any other.
+pub const BUILT_IN_WORKER: &str = "builtin";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worker {
+    pub name: String,
+    pub health: Health,
+    /// The engine can start and stop it. Otherwise it is a program that connected by itself.
+    pub managed: bool,
+    pub process: Option<u32>,
+    /// What it has printed, on the engine's machine.
+    pub log: Option<PathBuf>,
+    /// Those that it is streaming now.
+    pub worlds: Vec<WorldId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Health {
+    Stopped,
+    /// Its process runs, and has not yet connected.
+    Starting,
+    Running,
+    /// Its heartbeats have stopped.
+    Silent,
+    /// It crashed, or its manifest is wrong. This is one line; the log has the rest.
+    Failed(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WorkerOrder {
+    Start,
+    Stop,
+    Restart,
+    /// Puts its log on the canvas, as the board [`Worker::board_id`].
+    ShowLog,
+}
+
+impl Worker {
+    pub fn board_id(name: &str) -> String {
+        format!("worker-{name}")
+    }
+}

@@ -1,0 +1,1 @@
+//! The ZMQ wire, and the processes at its other end.
