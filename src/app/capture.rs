@@ -13,10 +13,14 @@ use canvas_model::{Level, Sight, Theme, limits};
 use canvas_render::Capture;
 use canvas_space::{CameraMove, Items, Viewport};
 use crossbeam_channel::Receiver;
+use image::GenericImage;
 
 /// A picture taller than this has its text and lines scaled up with it.
 const LOGICAL_HEIGHT: f32 = 720.0;
 const USUAL_SIZE: Vec2 = Vec2::new(1280.0, 720.0);
+/// A picture is drawn in strips of this many rows.
+const STRIP: u32 = 2048;
+const TALLEST: f32 = 65_000.0;
 /// For a board or a card whose picture has no given size.
 const PIXELS_PER_POINT: f32 = 1.4;
 
@@ -44,6 +48,8 @@ pub struct Shot {
     pub draws_what_it_can: bool,
     /// The number of an event that the picture must include.
     pub after: u64,
+    /// A picture whose height follows from a board's is cut off after this many rows.
+    pub cut_at: Option<u32>,
 }
 
 pub struct Viewer {
@@ -71,7 +77,8 @@ impl Viewer {
         Ok(Self { app, wakes })
     }
 
-    pub fn take(&mut self, shot: &Shot) -> Result<image::RgbaImage> {
+    /// Also returns how tall the picture would be if it were not cut off.
+    pub fn take(&mut self, shot: &Shot) -> Result<(image::RgbaImage, u32)> {
         self.app.world_mut().resource_mut::<Link>().paused = false;
         self.run_until(|ecs| {
             ecs.resource_mut::<Pace>().waiting = true;
@@ -90,20 +97,37 @@ impl Viewer {
         // Twice: a world of unknown extent can be framed only once it has been drawn, and a board once it has narrowed.
         for _ in 0..2 {
             aim(self.app.world_mut(), shot)?;
-            let mut calm = 0;
-            self.run_until(|ecs| {
-                calm = if ecs.resource::<Pace>().is_settled() { calm + 1 } else { 0 };
-                calm == 2
-            })?;
+            self.settle()?;
+        }
+        let size = self.app.world().resource::<Viewport>().size;
+        let height = shot.cut_at.filter(|_| shot.height.is_none()).unwrap_or(u32::MAX).min(size.y);
+        let mut whole = image::RgbaImage::new(size.x, height);
+        let rows = if shot.height.is_some() { height } else { STRIP };
+        for top in (0..height).step_by(rows as usize) {
+            if height > rows || height < size.y {
+                self.app.world_mut().resource_mut::<Viewport>().tile =
+                    Some(URect::new(0, top, size.x, height.min(top + rows)));
+                self.settle()?;
+            }
+            let (sender, strip) = crossbeam_channel::bounded(1);
+            self.app.insert_resource(Capture(sender)).update();
+            let strip = strip.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg)?;
+            whole.copy_from(&strip, 0, top)?;
         }
         let notices = std::mem::take(&mut self.app.world_mut().resource_mut::<Notices>().0);
         for failure in notices.iter().filter(|notice| notice.level == Level::Error) {
             ensure!(shot.draws_what_it_can, "{}", failure.text);
             tracing::warn!("{}", failure.text);
         }
-        let (sender, picture) = crossbeam_channel::bounded(1);
-        self.app.insert_resource(Capture(sender)).update();
-        picture.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg)
+        Ok((whole, size.y))
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        let mut calm = 0;
+        self.run_until(|ecs| {
+            calm = if ecs.resource::<Pace>().is_settled() { calm + 1 } else { 0 };
+            calm == 2
+        })
     }
 
     fn run_until(&mut self, mut done: impl FnMut(&mut World) -> bool) -> Result<()> {
@@ -140,16 +164,19 @@ fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let (least, most) = (*limits::SCREENSHOT_SIDE.start() as f32, *limits::SCREENSHOT_SIDE.end() as f32);
     let size = match (shot.width.map(|side| side as f32), shot.height.map(|side| side as f32)) {
         (Some(width), Some(height)) => Vec2::new(width, height),
-        (Some(width), None) => Vec2::new(width, (width * shape.y / shape.x).clamp(least, most)),
+        (Some(width), None) => Vec2::new(width, (width * shape.y / shape.x).clamp(least, TALLEST)),
         (None, Some(height)) => Vec2::new((height * shape.x / shape.y).clamp(least, most), height),
-        (None, None) => (shape * (most / shape.max_element()).min(1.0)).max(Vec2::splat(least)),
+        (None, None) => (shape * (Vec2::new(most, TALLEST) / shape).min_element().min(1.0)).max(Vec2::splat(least)),
     };
     let scale = (size.min_element() / LOGICAL_HEIGHT).max(1.0);
     let narrows = shot.width.is_some() && matches!(shot.sight, Some(Sight::Board { component: None, .. }));
+    let size = size.round().as_uvec2();
+    let tile = (shot.height.is_none() && size.y > STRIP).then(|| URect::new(0, 0, size.x, STRIP));
     ecs.insert_resource(Viewport {
+        tile,
         clean: shot.clean && page.is_none(),
         narrows,
-        ..Viewport::new(size.round().as_uvec2(), scale, true)
+        ..Viewport::new(size, scale, true)
     });
     ecs.write_message(flight);
     Ok(())

@@ -8,6 +8,9 @@ use image::{DynamicImage, ImageFormat};
 
 use crate::app::capture::{Shot, Viewer};
 
+/// Models shrink what they are shown, and could not read a taller picture.
+const TALLEST: u32 = 2600;
+
 pub fn run() -> Result<()> {
     std::thread::spawn(|| {
         std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
@@ -29,9 +32,19 @@ pub fn run() -> Result<()> {
 }
 
 fn take(viewer: &mut Viewer, Assignment { sight, width, height, theme, after }: Assignment) -> Result<Photo> {
-    let shot = Shot { width, height, sight: Some(sight), theme, after, draws_what_it_can: true, ..Shot::default() };
-    let picture = DynamicImage::from(viewer.take(&shot)?).into_rgb8();
+    let shot = Shot {
+        width,
+        height,
+        sight: Some(sight),
+        theme,
+        after,
+        draws_what_it_can: true,
+        cut_at: Some(TALLEST),
+        ..Shot::default()
+    };
+    let (picture, whole_height) = viewer.take(&shot)?;
+    let picture = DynamicImage::from(picture).into_rgb8();
     let mut png = std::io::Cursor::new(Vec::new());
     picture.write_to(&mut png, ImageFormat::Png)?;
-    Ok(Photo { size: picture.dimensions().into(), png: png.into_inner() })
+    Ok(Photo { size: picture.dimensions().into(), whole_height, png: png.into_inner() })
 }

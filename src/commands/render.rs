@@ -68,6 +68,7 @@ impl Render {
             width: Some(self.size.x),
             height: Some(self.size.y),
             after: 0,
+            cut_at: None,
             at: self.at,
             framing: self.view,
             sight: board.map(|placed| Sight::Board { id: placed.board.id, component: None }),
@@ -101,7 +102,7 @@ pub(super) fn draw_files(files: &Open, shot: &Shot, output: &Path) -> Result<()>
 }
 
 fn draw(connection: Connection, shot: &Shot, output: &Path) -> Result<()> {
-    let picture = DynamicImage::from(Viewer::new(connection)?.take(shot)?).into_rgb8();
+    let picture = DynamicImage::from(Viewer::new(connection)?.take(shot)?.0).into_rgb8();
     let named = || output.display().to_string();
     output.parent().map_or(Ok(()), std::fs::create_dir_all).with_context(named)?;
     picture.save_with_format(output, ImageFormat::Png).with_context(named)

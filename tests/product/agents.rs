@@ -85,6 +85,22 @@ fn a_screenshot_with_no_window_shows_the_latest_write() {
 }
 
 #[test]
+fn a_long_board_is_exported_whole_and_a_screenshot_says_that_it_is_cut() {
+    let sandbox = sandbox();
+    let bar = json!({"type": "chart", "position": {"width": 12}, "data": {"type": "bar", "series": [{"values": [1], "color": "#ff00ff"}]}});
+    call(&sandbox, "set_canvas", json!({"blocks": vec![bar; 16]}));
+    assert!(call(&sandbox, "view_screenshot", json!({}))["warnings"][0].as_str().unwrap().contains("long board"));
+    run(&sandbox, &["export", "main", "-o", "long.png"]);
+    let picture = image::open(sandbox.path("long.png")).unwrap().into_rgb8();
+    let has_bar: Vec<_> = picture.rows().map(|mut row| row.any(|pixel| pixel.0 == [255, 0, 255])).collect();
+    let bars: Vec<_> = has_bar.chunk_by(|a, b| a == b).filter(|rows| rows[0]).map(<[bool]>::len).collect();
+    assert!(
+        picture.width() > 1300 && bars.len() == 16 && bars.iter().all(|rows| rows.abs_diff(bars[0]) <= 2),
+        "{bars:?}"
+    );
+}
+
+#[test]
 fn a_board_falls_to_one_column_in_a_narrow_picture() {
     let sandbox = sandbox();
     let chart = json!({"type": "chart", "data": {"series": [{"values": [1, 3, 2]}]}});

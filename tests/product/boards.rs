@@ -126,6 +126,12 @@ fn the_camera_is_the_persons_and_a_board_holds_still_as_it_grows() {
         user.does("@600 400 click 5 click 5");
         assert!(header().y < top.y - 100.0 && (header().x - top.x).abs() < 1.0, "the wheel scrolls a long board");
 
+        let last_card = || user.pixel_on_board(user.layout().cards.last().unwrap().min);
+        let scrolled = last_card();
+        call(sandbox, "canvas_prompt", json!({"question": "Above all else?"}));
+        user.window.settle();
+        assert!(last_card().distance(scrolled) < 1.0, "a question at the top moves nothing below it");
+
         user.does("mousedown 1 @600 380");
         let held = user.view().camera;
         assert_eq!(call(sandbox, "view_fly_to", json!({"canvas_id": "b"}))["flight"], "offered");

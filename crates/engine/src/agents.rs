@@ -63,7 +63,7 @@ impl Canvas {
             Act::Withdraw(id) => self.withdraw(&caller, id).map(Body::Existed),
             Act::Acknowledge(ids) => done(self.acknowledge(&caller.agent, ids)),
             Act::FlyTo(target) => self.fly_to(&caller, target).map(Body::Flight),
-            Act::Summon { new_session, has_display } => self.summon(&caller, new_session, has_display),
+            Act::Summon { new_session, has_display } => Ok(self.summon(&caller, new_session, has_display)),
         };
         self.answer(caller, body, respond);
     }
@@ -83,6 +83,7 @@ impl Canvas {
         let holds = |placed: &&PlacedBoard| match act {
             Act::Update(update) => placed.board.component(&update.id).is_some(),
             Act::Remove(id) | Act::GetComponent(id) => placed.board.component(id).is_some(),
+            Act::Withdraw(id) => placed.prompts.iter().any(|prompt| prompt.id == *id),
             Act::FlyTo(Target::Board { component: Some(id) }) => placed.board.component(id).is_some(),
             Act::Screenshot(ShotRequest { target: Target::Board { component: Some(id) }, .. }) => {
                 placed.board.component(id).is_some()
@@ -172,7 +173,8 @@ impl Canvas {
                 Some(other) => arrange::beside_board(other, columns, placement.scale),
                 None => {
                     let world = self.world_named(name).context("beside: it is none of this agent's boards")?;
-                    arrange::beside_world(world, columns, placement)
+                    let others = self.boards.values().filter(|other| other.board.id != placed.board.id);
+                    arrange::beside_world(world, others, columns, placing.scale)
                 }
             };
         }

@@ -65,8 +65,24 @@ pub(crate) fn beside_board(other: &PlacedBoard, columns: u32, scale: f64) -> Pla
     Placement { position: position + rotation * DVec3::X * distance, rotation, scale }
 }
 
-pub(crate) fn beside_world(world: &World, columns: u32, placement: Placement) -> Placement {
+/// Past whatever boards stand there already. Without a `scale`, it is sized to the world.
+pub(crate) fn beside_world<'a>(
+    world: &World,
+    others: impl Iterator<Item = &'a PlacedBoard>,
+    columns: u32,
+    scale: Option<f64>,
+) -> Placement {
     let bounds = world.canvas_bounds().unwrap_or(room_at(world.placement));
-    let x = bounds.max.x + SMALLEST_GAP + half_width(columns, placement.scale);
-    Placement { position: DVec3::new(x, 0.0, bounds.max.z), ..placement }
+    let scale =
+        scale.unwrap_or((bounds.size().x.max(bounds.size().z) * 0.4 / half_width(columns, 1.0)).clamp(0.25, 1e4));
+    let (half, gap) = (half_width(columns, scale), SMALLEST_GAP * scale * 0.5);
+    let rough = others.map(|other| other.canvas_bounds(BoardLayout::rough_size(&other.board)));
+    let mut in_the_way: Vec<_> =
+        rough.filter(|other| other.min.z < bounds.max.z && other.max.z > bounds.min.z).collect();
+    in_the_way.sort_by(|a, b| a.min.x.total_cmp(&b.min.x));
+    let pass = |left: f64, other: &Bounds| {
+        if other.min.x < left + 2.0 * half + gap { left.max(other.max.x + gap) } else { left }
+    };
+    let left = in_the_way.iter().fold(bounds.max.x + gap, pass);
+    Placement { position: DVec3::new(left + half, 0.0, bounds.max.z), rotation: DQuat::from_rotation_x(-LEAN), scale }
 }

@@ -47,10 +47,7 @@ impl Canvas {
                 self.developed(photo);
                 Ok(Reply::Done)
             }
-            Command::Attend(presence) => {
-                self.attend(client, presence);
-                Ok(Reply::Done)
-            }
+            Command::Attend(presence) => done(self.attend(client, presence)),
             Command::FindBoard { name, agent } => {
                 self.find_board(&name, &agent).map(|board| Reply::Board(board.clone().into()))
             }

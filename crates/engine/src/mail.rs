@@ -98,10 +98,13 @@ impl Canvas {
         self.acknowledge(agent, repeated.into_iter().collect())
     }
 
-    /// To an agent that is starting anew, an old close would say that the person has just walked away.
-    pub fn forget_window_closes(&mut self, agent: &str) -> Result<()> {
-        let events = self.mail.unread(agent).iter().map(|letter| &letter.event);
-        self.acknowledge(agent, events.filter(|event| event.deed == Deed::ClosedWindow).map(|event| event.id).collect())
+    /// Once a window is open again, an unread close would wrongly say that the person has walked away.
+    pub fn forget_window_closes(&mut self) -> Result<()> {
+        let is_close = |letter: &Letter| letter.event.deed == Deed::ClosedWindow;
+        let closes = self.mail.letters.values().flatten().filter(|letter| is_close(letter));
+        self.store.remove_events(&closes.map(|letter| letter.event.id).collect::<Vec<_>>())?;
+        self.mail.letters.values_mut().for_each(|letters| letters.retain(|letter| !is_close(letter)));
+        Ok(())
     }
 
     pub fn acknowledge(&mut self, agent: &str, mut ids: Vec<u64>) -> Result<()> {

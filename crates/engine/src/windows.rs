@@ -34,11 +34,13 @@ impl Windows {
 }
 
 impl Canvas {
-    pub fn attend(&mut self, client: ClientId, presence: Presence) {
-        if self.clients.contains(&client) {
-            self.windows.open.insert(client, presence);
-            self.windows.opening_since = None;
+    pub fn attend(&mut self, client: ClientId, presence: Presence) -> Result<()> {
+        if !self.clients.contains(&client) {
+            return Ok(());
         }
+        self.windows.opening_since = None;
+        let is_new = self.windows.open.insert(client, presence).is_none();
+        if is_new { self.forget_window_closes() } else { Ok(()) }
     }
 
     /// When the last window goes, the agents that are at work or waiting for an answer hear of it.
@@ -52,19 +54,17 @@ impl Canvas {
         agents.iter().try_for_each(|agent| self.tell_of_close(agent, None, Deed::ClosedWindow))
     }
 
-    pub fn summon(&mut self, caller: &Caller, new_session: bool, has_display: bool) -> Result<Body> {
+    pub fn summon(&mut self, caller: &Caller, new_session: bool, has_display: bool) -> Body {
         let is_first = self.windows.summoners.insert(caller.agent.clone()) || new_session;
         let is_opening = self.windows.opening_since.is_some_and(|since| since.elapsed() < OPENING);
         let opens = is_first && has_display && self.options.opens_windows && !self.windows.is_any_open() && !is_opening;
-        if opens || new_session {
-            self.forget_window_closes(&caller.agent)?;
-        }
+
         if opens {
             self.windows.opening_since = Some(Instant::now());
         } else if is_first && self.boards.contains_key(&caller.board_id()) {
             self.invite(&caller.agent, Sight::Board { id: caller.board_id(), component: None }, true);
         }
-        Ok(Body::OpenWindow(opens))
+        Body::OpenWindow(opens)
     }
 
     pub fn fly_to(&mut self, caller: &Caller, target: Target) -> Result<Flight> {

@@ -212,6 +212,8 @@ pub enum Flight {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Photo {
     pub size: [u32; 2],
+    /// More than its height, if it was cut off.
+    pub whole_height: u32,
     #[serde(with = "serde_bytes")]
     pub png: Vec<u8>,
 }

@@ -133,7 +133,7 @@ pub enum Command {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
-    /// The board that is faced or selected.
+    /// The board that is faced.
     pub open_board: Option<String>,
     /// The person is flying, following, driving or typing, so the camera is theirs.
     pub busy: bool,

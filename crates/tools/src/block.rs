@@ -50,7 +50,7 @@ pub(crate) struct Pointer {
     world: String,
     /// [x, y, z] in metres, in the pose's frame or else the world's.
     point: Option<[f64; 3]>,
-    /// The path of a pose to move with.
+    /// The path of a pose to move with, such as `agent`.
     pose: Option<String>,
 }
 

@@ -7,6 +7,7 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{BoardState, Preferences, Worlds};
+use canvas_model::LayerKind;
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_space::{Annotations, Label, Viewport};
 use canvas_widgets::{labels::Tag, theme::opaque};
@@ -27,6 +28,17 @@ pub(crate) fn draw(
         for ((entry, slot), (_, card)) in board.cards.iter().zip(&board.layout.cards).zip(&face.cards) {
             let Some(anchor) = &entry.component.anchor else { continue };
             let Some(world) = all.iter().rfind(|world| world.state.info.name == anchor.world) else { continue };
+            if let Some(missing) = anchor.pose.as_ref().filter(|path| world.track(path, LayerKind::Pose).is_none()) {
+                let poses = world.layers.by_key.keys().filter(|key| key.kind == LayerKind::Pose).take(3);
+                let poses: Vec<_> = poses.map(|key| key.path.as_str()).collect();
+                let tag = Tag::Note { text: format!("No pose {missing:?} among {poses:?}"), color: palette.warning };
+                // Off the board, or the label would count as behind it.
+                let anchor = board
+                    .to_canvas()
+                    .transform_point3((slot.min + slot.size * Vec2::new(0.5, 0.4)).as_dvec2().extend(40.0));
+                annotations.labels.extend(world.layers.loaded.then_some(Label { anchor, tag, owner: *card }));
+                continue;
+            }
             let place = world.to_canvas(anchor.pose.as_deref().unwrap_or("")).transform_point3(anchor.point);
             let to_canvas = board.to_canvas();
             // From the board's side, level with the card's title, so that it crosses no other card.

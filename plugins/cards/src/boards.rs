@@ -70,7 +70,7 @@ fn headline(board: &BoardState, world: Option<WorldRef>) -> Headline {
     let unfed = board.cards.iter().filter(|entry| entry.component.layers.is_empty());
     let found =
         figures.chain(unfed).find_map(|entry| entry.card.headline(&Sources::rows(&entry.component, world).feeds()));
-    let count = board.cards.len();
+    let count = board.cards.len() - board.prompts.len();
     found
         .unwrap_or_else(|| Headline { name: format!("{count} card{}", if count == 1 { "" } else { "s" }), ..default() })
 }
@@ -107,7 +107,11 @@ pub(crate) fn draw(
         let depth = depths[0].min(depths[1]).max(from_plane.min(depths[0].max(depths[1])));
         let magnification = (lens.focal() / depth.max(1e-9) * to_canvas.matrix3.x_axis.length()) as f32 / lens.scale;
         board.in_view = seen && from_front && (magnification >= READABLE || is_faced && viewport.headless);
-        let is_legible = board.in_view && (magnification >= LEGIBLE.0 || is_faced) && !viewport.headless;
+        let is_central =
+            || lens.project(to_canvas.transform_point3(middle)).is_some_and(|pixel| viewport.free.contains(pixel));
+        let is_legible = board.in_view
+            && !viewport.headless
+            && (is_faced || faced.is_none() && magnification >= LEGIBLE.0 && is_central());
         face.legible_since = is_legible.then(|| face.legible_since.unwrap_or_else(Instant::now));
         let until_watched = face.legible_since.map(|since| LEGIBLE.1.saturating_sub(since.elapsed()));
         let was_unseen = board.is_unseen();

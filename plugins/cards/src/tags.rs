@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use canvas_link::{Pace, Preferences};
 use canvas_model::Theme;
 use canvas_render::{Face, Quad, Scene};
-use canvas_space::{Annotations, Viewport};
+use canvas_space::{Annotations, Rig, Viewport};
 use canvas_widgets::{fonts, labels::Tag};
 
 use crate::painter::{Job, Painter};
@@ -25,7 +25,7 @@ pub(crate) struct Painted {
 
 pub(crate) fn draw(
     (mut scene, mut annotations, mut pace): (ResMut<Scene>, ResMut<Annotations>, ResMut<Pace>),
-    (painter, preferences, viewport): (Res<Painter>, Res<Preferences>, Res<Viewport>),
+    (painter, preferences, viewport, rig): (Res<Painter>, Res<Preferences>, Res<Viewport>, Res<Rig>),
     mut painted: Local<Painted>,
 ) {
     let (lens, look) = (scene.lens, (preferences.theme, fonts::generation(), viewport.scale));
@@ -86,7 +86,7 @@ pub(crate) fn draw(
     }
     let mut corner = Vec2::new(viewport.free.min.x + gap * 1.2, viewport.free.max.y - gap * 1.2);
     let distinct = legends.iter().enumerate().filter(|(index, legend)| !legends[..*index].contains(legend));
-    for (_, legend) in distinct.take(MOST_LEGENDS) {
+    for (_, legend) in distinct.take(if rig.faced().is_some() { 0 } else { MOST_LEGENDS }) {
         let Some((face, size)) = face_of(&mut scene, legend) else { continue };
         put(&mut scene, face, (corner - Vec2::Y * size.y).round(), size);
         corner.y -= size.y + gap * 0.6;

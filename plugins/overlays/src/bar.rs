@@ -17,15 +17,17 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             ui.spacing_mut().item_spacing.x = 4.0;
             action_button(ui, asked, Action::ToggleOutline, icon::SIDEBAR_SIMPLE, "", false);
             ui.label(RichText::new("Agent Canvas").font(fonts::strong(14.0)).color(palette.text));
-            ui.add_space(if ui.available_width() > 640.0 { 76.0 } else { 8.0 });
-            action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", false);
-            action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, "Open", false);
+            let is_wide = ui.available_width() > 720.0;
+            let worded = |words| if is_wide { words } else { "" };
+            ui.add_space(if is_wide { 76.0 } else { 8.0 });
+            action_button(ui, asked, Action::NewEpisode, icon::PLUS, worded("New episode"), false);
+            action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, worded("Open"), false);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 action_button(ui, asked, Action::ToggleInspector, icon::SLIDERS_HORIZONTAL, "", false);
                 let other_theme = if shell.preferences.theme == Theme::Dark { icon::SUN } else { icon::MOON };
                 action_button(ui, asked, Action::ToggleTheme, other_theme, "", false);
                 action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);
-                action_button(ui, asked, Action::Palette, icon::MAGNIFYING_GLASS, "Search", false);
+                action_button(ui, asked, Action::Palette, icon::MAGNIFYING_GLASS, worded("Search"), false);
                 ui.add_space(12.0);
                 let asking: Vec<_> = shell.items.boards().filter(|(_, board)| !board.prompts.is_empty()).collect();
                 // Each click goes on to the next board that asks.

@@ -16,6 +16,8 @@ use crate::{
 };
 
 const ROW: f32 = 24.0;
+/// In a narrower window the outline gives way to the inspector.
+const ROOM_FOR_BOTH: f32 = 860.0;
 const RECENT: usize = 6;
 
 pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
@@ -35,7 +37,8 @@ pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
 }
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
-    if shell.preferences.outline_hidden {
+    let shows_inspector = shell.selection.0.is_some() && !shell.preferences.inspector_hidden;
+    if shell.preferences.outline_hidden || shows_inspector && ui.available_width() < ROOM_FOR_BOTH {
         return;
     }
     let panel = Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(Margin::symmetric(8, 2)));

@@ -91,7 +91,13 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::FitAll => fly(ecs, CameraMove::FitAll),
         Action::TopView => fly(ecs, CameraMove::Top),
         Action::FocusSelection => fly(ecs, selected.map_or(CameraMove::FitAll, CameraMove::Focus)),
-        Action::Focus(entity) => fly(ecs, CameraMove::Focus(entity)),
+        Action::Focus(entity) => {
+            // A board is read without the inspector beside it.
+            if ecs.get::<BoardState>(entity).is_some() {
+                ecs.resource_mut::<Selection>().0 = None;
+            }
+            fly(ecs, CameraMove::Focus(entity));
+        }
         Action::Fly(flight) => fly(ecs, flight),
         // It swaps two versions, so it is its own undoing.
         Action::Restore(id) => {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use canvas_cards::{CardDesk, Proposed};
-use canvas_link::{EngineState, Invited, Link, Waker};
+use canvas_link::{BoardState, EngineState, Invited, Link, Waker};
 use canvas_model::{Command, Presence, Sight};
 use canvas_render::Scene;
 use canvas_space::{CameraMode, CameraMove, Viewport};
@@ -18,6 +18,7 @@ const HANDS_ON: Duration = Duration::from_secs(5);
 pub(crate) struct Offer {
     pub words: String,
     pub flight: CameraMove,
+    unasked: bool,
 }
 
 #[derive(Resource, Default)]
@@ -45,12 +46,22 @@ pub(crate) fn attend(
         || viewport.keyboard_taken
         || proposed.0.is_some()
         || mouse.get_pressed().len() > 0;
-    let open = shell.rig.faced().or(shell.selection.0).and_then(|entity| shell.items.board_of(entity));
+    let open = shell.rig.faced().and_then(|entity| shell.items.board_of(entity));
     let presence = (engine.snapshots, Presence { open_board: open.map(|(_, board)| board.board.id.clone()), busy });
     if told.as_ref() != Some(&presence) && !engine.stopped {
         link.send(Command::Attend(told.insert(presence).1.clone()));
     }
 
+    let top_is_in_sight = |board: &BoardState| {
+        let top = board.to_canvas().transform_point3(
+            board.layout.header.max().as_dvec2().with_x(board.layout.size.x as f64 / 2.0).extend(0.0),
+        );
+        scene.lens.project(top).is_some_and(|pixel| viewport.free.contains(pixel))
+    };
+    // Questions stand at the top.
+    let is_being_read = |(entity, board): (Entity, &BoardState)| {
+        (board.watched || shell.rig.faced() == Some(entity)) && (board.prompts.is_empty() || top_is_in_sight(board))
+    };
     let mut sees_nothing = scene.extents().next().is_none();
     for Invited(invitation) in waiting.drain(..) {
         let Some(flight) = shell.items.flight_to(&invitation.sight) else { continue };
@@ -64,22 +75,22 @@ pub(crate) fn attend(
         if !busy && goes {
             moves.write(flight);
             (offered.0, sees_nothing) = (None, false);
-        } else if !invitation.unasked
-            || board.is_some_and(|(own, board)| !board.watched && shell.rig.faced() != Some(own))
-        {
+        } else if !invitation.unasked || !board.is_some_and(is_being_read) {
             let words = match (board, &invitation.sight) {
                 (Some((_, board)), _) if !board.prompts.is_empty() => format!("has a question on {}", board.title()),
                 (Some((_, board)), _) => format!("would like to show you {}", board.title()),
                 (_, Sight::World(_)) => "would like to show you a world".into(),
                 _ => "would like to show you the whole canvas".into(),
             };
-            offered.0 = Some(Offer { words: format!("{} {words}", invitation.agent), flight });
+            offered.0 =
+                Some(Offer { words: format!("{} {words}", invitation.agent), flight, unasked: invitation.unasked });
         }
     }
     let is_spent = |offer: &mut Offer| match offer.flight {
         CameraMove::Focus(entity) => {
             !shell.items.contains(entity)
-                || shell.items.board_of(entity).is_some_and(|(own, board)| own == entity && board.watched && !busy)
+                || (offer.unasked || !busy)
+                    && shell.items.board_of(entity).is_some_and(|board| board.0 == entity && is_being_read(board))
         }
         _ => false,
     };

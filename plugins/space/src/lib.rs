@@ -49,6 +49,8 @@ pub struct Viewport {
     pub headless: bool,
     /// A board that is faced falls to one column if there is little room.
     pub narrows: bool,
+    /// Only these pixels are drawn, so that a picture can be larger than any texture.
+    pub tile: Option<URect>,
 }
 
 impl Viewport {
@@ -64,6 +66,7 @@ impl Viewport {
             clean: false,
             headless,
             narrows: true,
+            tile: None,
         }
     }
 

@@ -7,6 +7,7 @@ use bevy::{
 };
 use canvas_link::{BoardState, Link, Pace};
 use canvas_model::{BoardLayout, NARROW_COLUMNS, Slot};
+use canvas_render::Scene;
 
 use crate::{CameraMode, CameraMove, Pointer, Rig, SPREAD, Viewport, controls::ZOOM_KEYS};
 
@@ -35,13 +36,22 @@ pub(crate) fn page(board: &BoardState, room: Vec2) -> Slot {
     Slot { min: Vec2::new((size.x - framed.x) / 2.0, 0.0), size: framed }
 }
 
-/// A board grows up from its bottom edge. The camera goes with its top, so that what is being read holds still.
+/// What was on screen of the board that is faced, a frame ago.
+pub(crate) struct Place {
+    board: Entity,
+    size: Vec2,
+    /// Once the top has been scrolled away: the first card that starts in sight, and how far down the board it lay.
+    card: Option<(String, f32)>,
+}
+
+/// A board grows up from its bottom edge. The camera goes with what is being read, so that it holds still.
 pub(crate) fn hold_still(
     mut rig: ResMut<Rig>,
     (mut link, mut pace, viewport): (ResMut<Link>, ResMut<Pace>, Res<Viewport>),
     boards: Query<&BoardState>,
     mut moves: MessageWriter<CameraMove>,
-    mut last: Local<Option<(Entity, Vec2)>>,
+    scene: Res<Scene>,
+    mut last: Local<Option<Place>>,
 ) {
     let faced = rig.faced().and_then(|entity| Some((entity, boards.get(entity).ok()?)));
     let is_narrow = |board: &&BoardState| {
@@ -54,7 +64,7 @@ pub(crate) fn hold_still(
     };
     let narrow = faced.map(|(_, board)| board).filter(is_narrow);
     link.narrow(narrow.map(|board| board.board.id.as_str()));
-    let before = std::mem::replace(&mut *last, faced.map(|(entity, board)| (entity, board.layout.size)));
+    let before = last.take();
     let Some((entity, board)) = faced else {
         if rig.faced().is_some() {
             rig.mode = CameraMode::Free;
@@ -62,11 +72,31 @@ pub(crate) fn hold_still(
         return;
     };
     pace.waiting |= board.narrowed != narrow.is_some();
-    match before.filter(|(known, _)| *known == entity).map(|(_, size)| board.layout.size - size) {
-        Some(growth) if growth.x != 0.0 => _ = moves.write(CameraMove::Focus(entity)),
-        Some(growth) => rig.shift(board.to_canvas().transform_vector3(DVec3::NEG_Y * f64::from(growth.y))),
+    let (size, to_canvas, mut card) = (board.layout.size, board.to_canvas(), None);
+    let cards = || board.cards.iter().zip(&board.layout.cards).filter(|(entry, _)| !entry.is_prompt);
+    let mut shift = DVec3::ZERO;
+    match before.filter(|before| before.board == entity) {
+        Some(before) if before.size.x != size.x => _ = moves.write(CameraMove::Focus(entity)),
+        Some(before) => {
+            let moved = |(id, y): (String, f32)| Some(cards().find(|(entry, _)| entry.component.id == id)?.1.min.y - y);
+            let down = before.card.and_then(moved).unwrap_or(0.0) - (size.y - before.size.y);
+            shift = to_canvas.transform_vector3(DVec3::Y * f64::from(down));
+            rig.shift(shift);
+        }
         None => {}
     }
+    // The lens is still where it was before the shift.
+    let is_below_top_edge = |y: f32| {
+        let pixel = scene.lens.project(to_canvas.transform_point3(DVec3::new(0.0, y.into(), 0.0)) - shift);
+        pixel.is_some_and(|pixel| pixel.y >= viewport.free.min.y)
+    };
+    if !viewport.headless && !is_below_top_edge(board.layout.header.max().y) {
+        let in_sight = cards().filter(|(_, slot)| is_below_top_edge(slot.min.y));
+        card = in_sight
+            .min_by(|a, b| a.1.min.y.total_cmp(&b.1.min.y))
+            .map(|(entry, slot)| (entry.component.id.clone(), slot.min.y));
+    }
+    *last = Some(Place { board: entity, size, card });
 }
 
 /// The wheel scrolls a long board. With Ctrl or Cmd it still zooms.

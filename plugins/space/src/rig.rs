@@ -285,6 +285,9 @@ pub(crate) fn aim(
     let palette = preferences.palette();
     scene.lens = Lens { scale: viewport.scale, ..Lens::new(pose, projection, viewport.size) };
     scene.lens.center += optics.yz();
+    if let Some(tile) = viewport.tile {
+        scene.lens = scene.lens.tile(tile.min, tile.size());
+    }
     scene.background = palette.ground;
     scene.grid = (!viewport.clean).then_some(Grid { color: palette.grid, focus: rig.orbit.focus });
     scene.uncovered = Some((

@@ -130,6 +130,11 @@ impl Tool for Screenshot {
         let shoot = |target| Act::Screenshot(ShotRequest { target, width, height, theme });
         call.turn = None;
         unpack!(FlyTo { canvas_id, component_id, world, everything }.look(call, shoot)?, Body::Picture(photo));
+        if photo.whole_height > photo.size[1] {
+            let share = 100 * photo.size[1] / photo.whole_height;
+            call.warnings
+                .push(format!("This is the top {share}% of a long board. Give a component_id to see a card below"));
+        }
         call.png = Some(photo.png);
         Ok(json!({"width": photo.size[0], "height": photo.size[1]}))
     }

@@ -127,7 +127,7 @@ fn a_window_that_fails_does_not_fail_the_write() {
 pub fn photograph(bench: &Bench) -> canvas_model::Assignment {
     let (mut viewer, mut reply) = (bench.client(), None);
     until(|| (reply = viewer.call(Command::NextShot).ok(), reply.is_some()).1);
-    viewer.call(Command::Developed(Ok(Photo { size: [640, 480], png: b"png".into() }))).unwrap();
+    viewer.call(Command::Developed(Ok(Photo { size: [640, 480], whole_height: 0, png: b"png".into() }))).unwrap();
     let Some(Reply::Shot(assignment)) = reply else { panic!() };
     assignment
 }
