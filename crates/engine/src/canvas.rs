@@ -208,6 +208,7 @@ impl Canvas {
                 view: self.view.clone(),
                 tasks: self.tasks.values().cloned().collect(),
                 recordings: self.home.latest_recordings(),
+                workers: Vec::new(),
             });
         }
     }

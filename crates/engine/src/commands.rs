@@ -61,6 +61,7 @@ impl Canvas {
             Command::Restore(board) => done(self.restore(&board).map(drop)),
             Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
             Command::Drive { world, control } => done(self.drive(world, control)),
+            Command::Worker { name, .. } => Err(anyhow!("there is no worker {name:?}")),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
             Command::Place { item: Item::World(id), placement } => {
                 done(self.edit_world(id, |w| w.placement = placement))
@@ -141,7 +142,7 @@ impl Canvas {
         match control {
             // Keys that come faster than steps are dropped, so the agent stops when the person does.
             Control::Act(action) if action != Action::Stop && !episode.is_empty() => {}
-            _ => episode.try_send(control).map_err(|_| anyhow!("{name} is not taking actions"))?,
+            _ => episode.try_send(control.clone()).map_err(|_| anyhow!("{name} is not taking actions"))?,
         }
         let driver = Some(if control == Control::HandBack { Driver::Agent } else { Driver::Person });
         if self.world(id)?.driver == driver { Ok(()) } else { self.edit_world(id, |world| world.driver = driver) }

@@ -112,6 +112,7 @@ impl Wheel {
                     self.due = self.due.max(Instant::now());
                     return Ok(action);
                 }
+                Ok(Control::Step(_) | Control::Reset(_) | Control::SetState(_)) => {}
                 Err(RecvTimeoutError::Timeout) => return Ok(wish),
                 Err(closed) => return Err(closed.into()),
             }
