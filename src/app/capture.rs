@@ -41,6 +41,8 @@ pub struct Shot {
     pub at: Option<f64>,
     /// Without one, `framing` says how all is shown.
     pub sight: Option<Sight>,
+    /// For a world: the eye, and what it looks at.
+    pub look: Option<[bevy::math::DVec3; 2]>,
     pub framing: Framing,
     pub clean: bool,
     pub theme: Theme,
@@ -152,6 +154,7 @@ fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let mut state = SystemState::<Items>::new(ecs);
     let items = state.get(ecs)?;
     let flight = match (&shot.sight, shot.framing) {
+        (Some(Sight::World(id)), _) if let Some(ends) = shot.look => CameraMove::Look(*id, ends),
         (Some(sight), _) => items.flight_to(sight).context("what was to be drawn has left the canvas")?,
         (None, Framing::Fit) => CameraMove::FitAll,
         (None, Framing::Top) => CameraMove::Top,

@@ -31,11 +31,13 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn take(viewer: &mut Viewer, Assignment { sight, width, height, theme, after }: Assignment) -> Result<Photo> {
+fn take(viewer: &mut Viewer, Assignment { sight, width, height, theme, after, look, at }: Assignment) -> Result<Photo> {
     let shot = Shot {
         width,
         height,
         sight: Some(sight),
+        look,
+        at,
         theme,
         after,
         draws_what_it_can: true,

@@ -68,6 +68,7 @@ impl Render {
             width: Some(self.size.x),
             height: Some(self.size.y),
             after: 0,
+            look: None,
             cut_at: None,
             at: self.at,
             framing: self.view,

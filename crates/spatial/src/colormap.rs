@@ -22,3 +22,12 @@ impl Colormap {
         std::array::from_fn(|index| self.color(index as f64 / 255.0))
     }
 }
+
+/// A colour for the nth class. The first are Tableau's ten; after them each hue is the golden angle from the last.
+pub fn categorical(index: usize) -> [u8; 3] {
+    colorous::TABLEAU10.get(index).map(colorous::Color::as_array).unwrap_or_else(|| {
+        let hue = colorous::SINEBOW.eval_continuous((index as f64 * 0.381_966).fract()).as_array();
+        let grey = [60, 130, 200][index % 3];
+        hue.map(|channel| ((2 * u16::from(channel) + grey) / 3) as u8)
+    })
+}

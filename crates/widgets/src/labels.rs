@@ -23,6 +23,10 @@ pub enum Tag {
         low: String,
         high: String,
     },
+    Classes {
+        title: String,
+        classes: Vec<(String, Color32)>,
+    },
 }
 
 const TAG_HEIGHT: f32 = 24.0;
@@ -47,6 +51,23 @@ impl Tag {
             Self::Title { text, selected: true } => worded(text, fonts::strong(12.0), palette.accent, palette.accent),
             Self::Title { text, .. } => worded(text, fonts::strong(12.0), palette.text, palette.border),
             Self::Note { text, color } => worded(text, fonts::strong(12.0), *color, palette.border),
+            Self::Classes { title, classes } => {
+                let behind = painter.add(egui::Shape::Noop);
+                let inner = Rect::from_min_size(pos2(10.0, 6.0), vec2(200.0, 200.0));
+                let name =
+                    text::paint_line(painter, inner.with_max_y(19.0), title, FontId::proportional(11.0), palette.text);
+                let used = crate::beliefs::paint_classes(painter, inner.with_min_y(22.0), classes, palette.muted);
+                let rect = Rect::from_min_size(
+                    pos2(0.0, 0.0),
+                    vec2(used.x.max(name.width()).max(132.0) + 20.0, used.y + 27.0).ceil(),
+                );
+                let fill = palette.panel.gamma_multiply(0.92);
+                painter.set(
+                    behind,
+                    egui::epaint::RectShape::new(rect, 6, fill, (1.0, palette.border), StrokeKind::Inside),
+                );
+                rect.size()
+            }
             Self::Legend { title, map, low, high } => {
                 let rect = pill(vec2(152.0, 50.0), palette.border);
                 let (inner, small) = (rect.shrink2(vec2(10.0, 6.0)), FontId::proportional(11.0));

@@ -1,6 +1,7 @@
 //! The look of the product, and each kind of component: how it is read, drawn and written as Markdown.
 //! Nothing here needs a GPU.
 
+mod beliefs;
 pub mod cards;
 pub mod fonts;
 pub mod kinds;

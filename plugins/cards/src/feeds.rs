@@ -12,7 +12,11 @@ use canvas_recording::{Cache, Newest, Track};
 use canvas_render::Picture;
 use canvas_widgets::cards::{Feed, FeedData, Texture};
 
-const SHOWN_KINDS: [LayerKind; 4] = [LayerKind::Scalar, LayerKind::Text, LayerKind::Image, LayerKind::Depth];
+/// A path may hold several kinds. A card shows the first of these that it has, with any detections.
+const SHOWN_KINDS: [LayerKind; 9] = {
+    use LayerKind::*;
+    [Scalar, Text, Image, Depth, Mask, Probabilities, ValueMap, ClassMap, Occupancy]
+};
 
 /// What a card draws from, at one moment.
 pub struct Sources<'a> {
@@ -31,7 +35,9 @@ impl<'a> Sources<'a> {
                 .filter(|track| kind != LayerKind::Scalar || !world.is_some_and(|w| w.style(track).hidden))
         };
         let find = |path: &String| SHOWN_KINDS.iter().find_map(|kind| shown(path, *kind));
-        Self { component, world, tracks: component.layers.iter().filter_map(find).collect(), picture: None }
+        let found = |path: &String| shown(path, LayerKind::Detections).filter(|_| component.kind == "image");
+        let tracks = component.layers.iter().filter_map(find).chain(component.layers.iter().filter_map(found));
+        Self { component, world, tracks: tracks.collect(), picture: None }
     }
 
     pub(crate) fn gather(
@@ -67,8 +73,12 @@ impl<'a> Sources<'a> {
 
     pub fn feeds(&self) -> Vec<Feed<'a>> {
         let picture = self.picture.as_ref().map(|pictured| {
-            let size = pictured.picture.size().map(|side| side as f32).into();
-            FeedData::Picture { texture: Texture { id: egui::TextureId::User(0), size }, range: pictured.range }
+            let size = pictured.size.map(|side| side as f32).into();
+            FeedData::Picture {
+                texture: Texture { id: egui::TextureId::User(0), size },
+                range: pictured.range,
+                classes: pictured.classes.clone(),
+            }
         });
         let rows = self.tracks.iter().filter_map(|track| {
             let world = self.world?;
@@ -94,12 +104,19 @@ impl<'a> Sources<'a> {
                     )
                     .collect(),
                 ),
-                _ => return None,
+                _ => match past.last()?.loaded()? {
+                    LayerData::Detections(found) => FeedData::Detections(found),
+                    LayerData::Probabilities(odds) => FeedData::Probabilities(odds),
+                    _ => return None,
+                },
             };
             Some(Feed { path: &track.spec.key.path, unit: world.style(track).unit.as_deref().unwrap_or(""), data })
         });
-        let feeds =
-            picture.map(|data| Feed { path: self.component.layers.first().map_or("", String::as_str), unit: "", data });
+        let feeds = picture.map(|data| Feed {
+            path: self.component.layers.first().map_or("", String::as_str),
+            unit: if self.tracks.iter().any(|track| track.spec.key.kind == LayerKind::Depth) { "m" } else { "" },
+            data,
+        });
         feeds.into_iter().chain(rows).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bevy::prelude::*;
-use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead};
+use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead, Sequel};
 use canvas_model::{Command, Deed, Level};
 use canvas_space::{CardOf, DOUBLE_CLICK};
 use canvas_widgets::cards::Intent;
@@ -57,7 +57,9 @@ pub(crate) fn carry_out(
                 (Some(agent), board) if deed.dispatch().is_some() => {
                     _ = proposed.0.get_or_insert(Proposal { board, agent, deed })
                 }
-                (Some(agent), board) => link.send_then_say(Command::Tell { board, deed }, format!("Sent to {agent}")),
+                (Some(agent), board) => {
+                    link.send_then(Command::Tell { board, deed }, Some(Sequel::Say(format!("Sent to {agent}"))))
+                }
             }
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! Whatever is costly is made off the frame and kept, so a frame only lists what exists.
 
+mod beliefs;
 mod clouds;
 mod fusion;
 mod marks;
@@ -52,10 +53,15 @@ fn equip(added: On<Add, Layer>, layers: Query<&Layer>, mut commands: Commands) {
         LayerKind::Mesh => entity.insert(MeshLayer::default()),
         LayerKind::Points | LayerKind::Depth => entity.insert(CloudLayer::default()),
         LayerKind::Trajectory => entity.insert(PathLayer::default()),
-        LayerKind::Image | LayerKind::Occupancy => entity.insert(pictures::PictureLayer::default()),
+        LayerKind::Image | LayerKind::Occupancy | LayerKind::ValueMap | LayerKind::ClassMap => {
+            entity.insert(pictures::PictureLayer::default())
+        }
         LayerKind::Pose | LayerKind::Camera => entity.insert(poses::PoseLayer::default()),
         LayerKind::Boxes | LayerKind::Text => entity.insert(marks::MarkLayer::default()),
-        LayerKind::Scalar | LayerKind::Board => &mut entity,
+        // These are shown on cards alone.
+        LayerKind::Scalar | LayerKind::Board | LayerKind::Mask | LayerKind::Detections | LayerKind::Probabilities => {
+            &mut entity
+        }
     };
 }
 

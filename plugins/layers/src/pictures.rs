@@ -1,4 +1,4 @@
-//! Images, depth images and occupancy maps as pictures.
+//! Images, depth images, masks and maps as pictures.
 
 use std::sync::Arc;
 
@@ -7,13 +7,15 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{Layer, Preferences, RowCache, WorldRef, Worlds};
-use canvas_model::{Depth, LayerData, LayerKind, Occupancy};
+use canvas_model::{Depth, LayerData, LayerKind, Occupancy, Pose};
 use canvas_recording::{Cache, Newest, Track, Weigh};
 use canvas_render::{Drawn, Face, Picture, Quad, Scene};
+use canvas_space::Annotations;
 use canvas_spatial::colormap::Colormap;
+use canvas_widgets::{labels::Tag, text};
 use egui::Color32;
 
-use crate::{Stage, poses, read};
+use crate::{Stage, beliefs, poses, read};
 
 /// The metres that a depth picture's colours span: the first of these that holds nearly all of the layer's first frame.
 const DEPTH_RANGES: [f32; 4] = [8.0, 20.0, 100.0, 1000.0];
@@ -22,15 +24,30 @@ const TEXELS_PER_CELL: u32 = 2;
 
 pub struct Pictured {
     pub picture: Arc<Picture>,
-    /// For depth, in metres.
+    /// Of the data, in pixels or cells. The picture may be coarser or finer.
+    pub size: [u32; 2],
+    /// For depth and value maps, what the colours span.
     pub range: Option<(f32, f32)>,
+    pub classes: Vec<(String, Color32)>,
     /// For a map: from the picture's plane to the layer's frame, and the size in metres.
     laid: Option<(DAffine3, Vec2)>,
 }
 
 impl Pictured {
     fn of(picture: Picture) -> Self {
-        Self { picture: picture.into(), range: None, laid: None }
+        Self { size: picture.size(), picture: picture.into(), range: None, classes: Vec::new(), laid: None }
+    }
+
+    fn of_cells(columns: u32, rows: u32, color: impl Fn(usize) -> Color32) -> Self {
+        let texels = if columns.max(rows) > 1024 { 1 } else { TEXELS_PER_CELL };
+        let texel = |x, y| image::Rgba(color((y / texels * columns + x / texels) as usize).to_array());
+        let pixels = image::RgbaImage::from_fn(columns * texels, rows * texels, texel);
+        Self { size: [columns, rows], ..Self::of(Picture::new(pixels)) }
+    }
+
+    fn laid_at(self, corner: Pose, resolution: f32) -> Self {
+        let plane = corner.affine() * DAffine3::from_rotation_x(std::f64::consts::FRAC_PI_2);
+        Self { laid: Some((plane, UVec2::from(self.size).as_vec2() * resolution)), ..self }
     }
 }
 
@@ -49,7 +66,7 @@ impl Weigh for Far {
     }
 }
 
-/// The picture of an image, depth or occupancy layer at `nanos`.
+/// The picture of an image, depth, mask or map layer at `nanos`.
 pub fn follow(
     newest: &mut Newest<Pictured>,
     cache: &mut Cache,
@@ -73,9 +90,24 @@ pub fn follow(
     newest.follow(cache, (row.address()?.id(), tint), || {
         let row = row.clone();
         move || match read(&row)? {
-            LayerData::Image(image) => Picture::decode(&image).map(Pictured::of),
+            LayerData::Image(image) => Picture::decode(&image)
+                .map(|picture| Pictured { size: [image.width, image.height], ..Pictured::of(picture) }),
             LayerData::Depth(depth) => Ok(depth_picture(&depth, far)),
             LayerData::Occupancy(map) => Ok(map_picture(&map, tint)),
+            LayerData::ValueMap(map) => {
+                let (colors, range) = beliefs::value_colors(&map);
+                let cells = Pictured::of_cells(map.columns, map.rows, |cell| colors[cell]);
+                Ok(Pictured { range: Some(range), ..cells.laid_at(map.corner, map.resolution) })
+            }
+            LayerData::ClassMap(map) => {
+                let (colors, classes) = beliefs::class_colors(&map.ids, &map.classes, true);
+                let cells = Pictured::of_cells(map.columns, map.rows, |cell| colors[cell]);
+                Ok(Pictured { classes, ..cells.laid_at(map.corner, map.resolution) })
+            }
+            LayerData::Mask(mask) => {
+                let (colors, classes) = beliefs::class_colors(&mask.ids, &mask.classes, false);
+                Ok(Pictured { classes, ..Pictured::of_cells(mask.width, mask.height, |pixel| colors[pixel]) })
+            }
             other => Err(format!("a {} row is not a picture", other.kind().name())),
         }
     })
@@ -99,18 +131,13 @@ fn depth_picture(depth: &Depth, far: f32) -> Pictured {
 }
 
 fn map_picture(map: &Occupancy, tint: Color32) -> Pictured {
-    let texels = if map.columns.max(map.rows) > 1024 { 1 } else { TEXELS_PER_CELL };
-    let (free, occupied) = (tint.gamma_multiply(0.13).to_array(), tint.gamma_multiply(0.9).to_array());
-    let pixels = image::RgbaImage::from_fn(map.columns * texels, map.rows * texels, |x, y| {
-        image::Rgba(match map.cells[(y / texels * map.columns + x / texels) as usize] {
-            Occupancy::UNKNOWN => [0; 4],
-            Occupancy::FREE => free,
-            _ => occupied,
-        })
-    });
-    let laid = map.corner.affine() * DAffine3::from_rotation_x(std::f64::consts::FRAC_PI_2);
-    let size = Vec2::new(map.columns as f32, map.rows as f32) * map.resolution;
-    Pictured { laid: Some((laid, size)), ..Pictured::of(Picture::new(pixels)) }
+    let (free, occupied) = (tint.gamma_multiply(0.13), tint.gamma_multiply(0.9));
+    let color = |cell: usize| match map.cells[cell] {
+        Occupancy::UNKNOWN => Color32::TRANSPARENT,
+        Occupancy::FREE => free,
+        _ => occupied,
+    };
+    Pictured::of_cells(map.columns, map.rows, color).laid_at(map.corner, map.resolution)
 }
 
 #[derive(Component, Default)]
@@ -123,6 +150,7 @@ pub(crate) fn draw(
     mut cache: ResMut<RowCache>,
     mut scene: ResMut<Scene>,
     preferences: Res<Preferences>,
+    mut annotations: ResMut<Annotations>,
 ) {
     for (entity, Layer { world, track }, mut layer) in &mut layers {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
@@ -133,6 +161,18 @@ pub(crate) fn draw(
         let own = style.color.map(|[red, green, blue]| Color32::from_rgb(red, green, blue));
         let tint = own.unwrap_or(preferences.palette().accent);
         let Some(pictured) = follow(&mut layer.0, &mut cache, track, world.now(), tint) else { continue };
+        let (title, figure) = (|| text::caption(path), |value: f32| text::number(value.into(), None));
+        if stage.close {
+            let ramp = |(low, high)| Tag::Legend {
+                title: title(),
+                map: Colormap::Field,
+                low: figure(low),
+                high: figure(high),
+            };
+            annotations.legends.extend(pictured.range.map(ramp));
+            let classes = || Tag::Classes { title: title(), classes: pictured.classes.clone() };
+            annotations.legends.extend((!pictured.classes.is_empty()).then(classes));
+        }
         let (to_canvas, quad) = match pictured.laid {
             Some((laid, size)) => (world.to_canvas(path) * laid, Quad { lift: 8.0, ..Quad::new(Vec2::ZERO, size) }),
             None => image_quad(&world, path, pictured.picture.size()),

@@ -4,7 +4,7 @@ use std::{
 };
 
 use bevy::prelude::*;
-use canvas_model::{Command, Message, Request};
+use canvas_model::{Command, Message, Request, Sight};
 use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
@@ -22,6 +22,12 @@ pub struct Edit {
     pub revert: Command,
 }
 
+/// What follows if a command succeeds.
+pub enum Sequel {
+    Say(String),
+    Show(Sight),
+}
+
 #[derive(Resource)]
 pub struct Link {
     requests: Sender<Request>,
@@ -31,8 +37,7 @@ pub struct Link {
     narrowings: Sender<Option<String>>,
     pub(crate) narrowed: Option<String>,
     next_id: u64,
-    /// Each with what to tell the person if it succeeds.
-    pub(crate) unanswered: HashMap<u64, Option<String>>,
+    pub(crate) unanswered: HashMap<u64, Option<Sequel>>,
     /// A command was dropped because the engine takes none.
     pub(crate) overflowed: bool,
     done: Vec<Edit>,
@@ -77,9 +82,9 @@ impl Link {
         self.next_id
     }
 
-    pub fn send_then_say(&mut self, command: Command, words: String) {
+    pub fn send_then(&mut self, command: Command, sequel: Option<Sequel>) {
         let id = self.send(command);
-        self.unanswered.entry(id).and_modify(|say| *say = Some(words));
+        self.unanswered.entry(id).and_modify(|known| *known = sequel);
     }
 
     /// Has this board, and no other, laid out in one column.

@@ -17,7 +17,7 @@ use canvas_recording::Cache;
 use canvas_widgets::theme::Palette;
 
 pub use board_state::{BoardState, CardEntry};
-pub use commands::{Edit, Link};
+pub use commands::{Edit, Link, Sequel};
 pub use mirror::{Arrived, Directory, Invited, WorldState};
 pub use pace::{Pace, Waker};
 pub use playhead::{Motion, Playhead};
@@ -60,6 +60,7 @@ pub struct EngineState {
     pub number: u64,
     pub stopped: bool,
     pub tasks: Vec<Task>,
+    pub workers: Vec<canvas_model::Worker>,
     pub recordings: Vec<std::path::PathBuf>,
 }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use bevy::{ecs::world::World as Ecs, prelude::*};
-use canvas_model::{Event, Invitation, Item, Level, Message, Reply, Snapshot, World, WorldId, WorldStatus};
+use canvas_model::{Event, Invitation, Item, Level, Message, Reply, Sight, Snapshot, World, WorldId, WorldStatus};
 
 use crate::{
-    BoardState, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Selection, Waker, follower::Follower,
-    reader::Batch,
+    BoardState, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Selection, Sequel, Waker,
+    follower::Follower, reader::Batch,
 };
 
 /// A drag or a slider changes this ahead of the engine.
@@ -47,6 +47,12 @@ pub struct Arrived(pub WorldId);
 #[derive(Message, Clone)]
 pub struct Invited(pub Invitation);
 
+impl Invited {
+    fn by_the_person(sight: Sight) -> Self {
+        Self(Invitation { agent: String::new(), sight, unasked: false })
+    }
+}
+
 pub(crate) fn receive(ecs: &mut Ecs) {
     let link = ecs.resource::<Link>();
     let narrowing = link.narrowed.clone().and_then(|id| ecs.resource::<Directory>().get(&Item::Board(id)));
@@ -63,7 +69,7 @@ pub(crate) fn receive(ecs: &mut Ecs) {
         match message {
             Message::Event { event, .. } => apply(ecs, event),
             Message::Outcome { id, outcome } => {
-                let say = ecs.resource_mut::<Link>().unanswered.remove(&id).flatten();
+                let sequel = ecs.resource_mut::<Link>().unanswered.remove(&id).flatten();
                 match outcome {
                     Ok(Reply::World(id)) => {
                         ecs.resource_mut::<Preferences>().active_world = Some(id);
@@ -109,12 +115,13 @@ fn apply(ecs: &mut Ecs, event: Event) {
         Event::Closed(item) => close(ecs, &item),
         Event::Tasks(tasks) => ecs.resource_mut::<EngineState>().tasks = tasks,
         Event::Recordings(recordings) => ecs.resource_mut::<EngineState>().recordings = recordings,
+        Event::Workers(workers) => ecs.resource_mut::<EngineState>().workers = workers,
         Event::Notice(notice) => ecs.resource_mut::<Notices>().tell(notice.level, notice.text),
         Event::Stopping => ecs.resource_mut::<EngineState>().stopped = true,
     }
 }
 
-fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, .. }: Snapshot) {
+fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, workers, .. }: Snapshot) {
     if !ecs.resource::<EngineState>().known {
         ecs.resource_mut::<Preferences>().0 = view.unwrap_or_default();
     } else {
@@ -127,6 +134,7 @@ fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, .. }: 
         snapshots: engine.snapshots + 1,
         number: engine.number,
         stopped: false,
+        workers,
         tasks,
         recordings,
     };

@@ -7,7 +7,7 @@ use bevy::{
     prelude::{Entity, KeyCode, Local, MessageReader, Res, ResMut},
 };
 use bevy_egui::helpers::{bevy_to_egui_key, bevy_to_egui_physical_key};
-use canvas_model::{Action as Step, Item, Placement, WorldId, WorldLook};
+use canvas_model::{Action as Step, Item, Placement, WorkerOrder, WorldId, WorldLook};
 use canvas_space::{CameraMove, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
@@ -39,6 +39,8 @@ pub(crate) enum Action {
     Faster,
     Loop,
     Drive,
+    StepOnce,
+    NextEpisode,
     ToggleTheme,
     ToggleOutline,
     ToggleInspector,
@@ -47,6 +49,9 @@ pub(crate) enum Action {
     Focus(Entity),
     Fly(CameraMove),
     Restore(String),
+    Order(String, WorkerOrder),
+    /// Frames a world with its boards, and puts it on the timeline.
+    Visit(WorldId),
     Seek(u64),
     SetSpeed(f64),
     SetLook(WorldId, WorldLook),
@@ -80,6 +85,8 @@ pub(crate) const ACTIONS: &[Named] = &[
     key(Key::C, "See through the agent's camera", Action::AgentEye),
     key(Key::Escape, "Fly back, or deselect", Action::Back),
     key(Key::M, "Take or hand back the controls", Action::Drive),
+    key(Key::Period, "Take one step of the agent's policy", Action::StepOnce),
+    key(Key::R, "Reset: start the next episode", Action::NextEpisode),
     key(Key::Space, "Play or pause", Action::PlayPause),
     key(Key::ArrowLeft, "Step back", Action::StepBack),
     key(Key::ArrowRight, "Step forward", Action::StepForward),

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use canvas_cards::{Proposal, Proposed};
-use canvas_link::{Link, Waker};
+use canvas_link::{Link, Sequel, Waker};
 use canvas_model::{Command, Deed, Dispatch};
 use canvas_widgets::{fonts, theme::Palette};
 use egui::{Align, Button, Context, Frame, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};
@@ -120,6 +120,6 @@ pub(crate) fn show(
     *open = None;
     context.request_repaint();
     if let Some(Proposal { board, agent, deed }) = proposed.0.take().filter(|_| agreed) {
-        link.send_then_say(Command::Tell { board, deed }, format!("Sent to {agent}"));
+        link.send_then(Command::Tell { board, deed }, Some(Sequel::Say(format!("Sent to {agent}"))));
     }
 }

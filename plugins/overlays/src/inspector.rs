@@ -171,7 +171,7 @@ fn layer(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &T
         _ => {}
     }
     match key.kind {
-        LayerKind::Scalar => preview(ui, world, "chart", &key.path, asked),
+        LayerKind::Scalar | LayerKind::Probabilities => preview(ui, world, "chart", &key.path, asked),
         LayerKind::Text => preview(ui, world, "log", &key.path, asked),
         _ => {}
     }

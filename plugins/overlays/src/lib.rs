@@ -19,6 +19,7 @@ mod styles;
 mod timeline;
 mod toolbar;
 mod view;
+mod workers;
 
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};

@@ -64,7 +64,7 @@ pub(crate) fn show(
                 })
                 .inner
             });
-            asked.extend(goes.then_some(Action::Fly(offer.flight)));
+            asked.extend(goes.then(|| offer.action.clone()));
             goes || dismissed
         });
         let mut count = 0;

@@ -1,4 +1,4 @@
-//! The list of worlds with their layers, of boards, and of recent recordings.
+//! The list of workers, of worlds with their layers, of boards, and of recent recordings.
 
 use bevy::prelude::Entity;
 use canvas_link::{BoardState, WorldRef};
@@ -12,7 +12,7 @@ use crate::{
     Shell,
     actions::Action,
     controls::{heading, list_row, paint_icon, panel_frame},
-    styles,
+    styles, workers,
 };
 
 const ROW: f32 = 24.0;
@@ -33,6 +33,10 @@ pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
         LayerKind::Scalar => icon::CHART_LINE,
         LayerKind::Text => icon::TEXT_T,
         LayerKind::Board => icon::SQUARES_FOUR,
+        LayerKind::ValueMap => icon::GRADIENT,
+        LayerKind::ClassMap | LayerKind::Mask => icon::SHAPES,
+        LayerKind::Detections => icon::SELECTION,
+        LayerKind::Probabilities => icon::CHART_BAR_HORIZONTAL,
     }
 }
 
@@ -49,6 +53,11 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                 filled.then(|| ui.horizontal(|ui| (ui.add_space(6.0), heading(ui, title))))
             };
             let (worlds, boards) = (shell.worlds.all(), shell.items.boards().collect::<Vec<_>>());
+            section(ui, "Workers", shell.engine.workers.len() > 1);
+            // With only the built-in one, New episode says it all.
+            for worker in shell.engine.workers.iter().filter(|_| shell.engine.workers.len() > 1) {
+                workers::row(ui, shell, worker, asked);
+            }
             section(ui, "Worlds", !worlds.is_empty());
             worlds.iter().for_each(|world| world_rows(ui, shell, world, asked));
             section(ui, "Boards", !boards.is_empty());
@@ -93,22 +102,22 @@ fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], aske
     ui.add_space((boards.len() - end) as f32 * ROW);
 }
 
-struct Row<'a> {
-    icon: &'a str,
-    label: &'a str,
-    indent: f32,
+pub(crate) struct Row<'a> {
+    pub icon: &'a str,
+    pub label: &'a str,
+    pub indent: f32,
     /// Room that is kept at the right.
-    trailing: f32,
-    strong: bool,
-    dim: bool,
+    pub trailing: f32,
+    pub strong: bool,
+    pub dim: bool,
 }
 
 impl<'a> Row<'a> {
-    fn new(icon: &'a str, label: &'a str, indent: f32) -> Self {
+    pub fn new(icon: &'a str, label: &'a str, indent: f32) -> Self {
         Self { icon, label, indent, trailing: 4.0, strong: false, dim: false }
     }
 
-    fn show(&self, ui: &mut Ui, chosen: bool) -> (Rect, Response) {
+    pub fn show(&self, ui: &mut Ui, chosen: bool) -> (Rect, Response) {
         let (rect, response) = list_row(ui, ROW, chosen, self.label);
         if ui.is_rect_visible(rect) {
             let palette = Palette::current(ui);

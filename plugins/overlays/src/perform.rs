@@ -8,9 +8,10 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{
-    BoardState, Directory, Edit, Link, Motion, Notices, Pace, Playhead, Preferences, Selection, WorldState, Worlds,
+    Arrived, BoardState, Directory, Edit, Link, Motion, Notices, Pace, Playhead, Preferences, Selection, Sequel,
+    WorldState, Worlds,
 };
-use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Theme};
+use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Theme, Worker, WorkerOrder};
 use canvas_space::{CameraMode, CameraMove, Items, Rig, Viewport};
 
 use crate::{Asked, actions::Action, files::Dialog, palette::Palette};
@@ -98,6 +99,15 @@ fn act(ecs: &mut Ecs, action: Action) {
             }
             fly(ecs, CameraMove::Focus(entity));
         }
+        Action::Order(name, order) => {
+            let log =
+                (order == WorkerOrder::ShowLog).then(|| Sight::Board { id: Worker::board_id(&name), component: None });
+            ecs.resource_mut::<Link>().send_then(Command::Worker { name, order }, log.map(Sequel::Show));
+        }
+        Action::Visit(id) => {
+            ecs.resource_mut::<Preferences>().active_world = Some(id);
+            ecs.write_message(Arrived(id));
+        }
         Action::Fly(flight) => fly(ecs, flight),
         // It swaps two versions, so it is its own undoing.
         Action::Restore(id) => {
@@ -130,7 +140,9 @@ fn act_on_active_world(ecs: &mut Ecs, action: Action, mode: CameraMode) -> Optio
     let (mut flight, mut control, mut refusal) = (None, None, None);
     match action {
         Action::Follow | Action::AgentEye if world.agent().is_none() => refusal = Some("has no agent"),
-        Action::Drive if world.state.driver.is_none() => refusal = Some("has no running episode to drive"),
+        Action::Drive | Action::StepOnce | Action::NextEpisode if world.state.driver.is_none() => {
+            refusal = Some("has no running episode to drive")
+        }
         Action::Follow => {
             flight = Some(if mode == CameraMode::Follow(id) { CameraMove::Back } else { CameraMove::Follow(id) })
         }
@@ -139,6 +151,8 @@ fn act_on_active_world(ecs: &mut Ecs, action: Action, mode: CameraMode) -> Optio
         }
         Action::Drive if world.state.driver == Some(Driver::Person) => control = Some(Control::HandBack),
         Action::Drive => (control, playhead.motion) = (Some(Control::TakeOver), Motion::Live),
+        Action::StepOnce => (control, playhead.motion) = (Some(Control::Step(default())), Motion::Live),
+        Action::NextEpisode => control = Some(Control::Reset(default())),
         Action::Act(step) => (control, playhead.motion) = (Some(Control::Act(step)), Motion::Live),
         Action::PlayPause => playhead.toggle(range, live),
         Action::StepBack => playhead.seek(world.neighbouring_row(false).unwrap_or(range.0)),

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use canvas_cards::{CardDesk, Proposed};
-use canvas_link::{BoardState, EngineState, Invited, Link, Waker};
+use canvas_link::{BoardState, EngineState, Invited, Link, Pace, Waker};
 use canvas_model::{Command, Presence, Sight};
 use canvas_render::Scene;
 use canvas_space::{CameraMode, CameraMove, Viewport};
 
-use crate::Shell;
+use crate::{Asked, Shell, actions::Action};
 
 /// The camera stays a person's for this long after they last moved it.
 const HANDS_ON: Duration = Duration::from_secs(5);
@@ -17,7 +17,7 @@ const HANDS_ON: Duration = Duration::from_secs(5);
 /// Somewhere that an agent would like the person to go, and that they have not been taken to.
 pub(crate) struct Offer {
     pub words: String,
-    pub flight: CameraMove,
+    pub action: Action,
     unasked: bool,
 }
 
@@ -26,7 +26,7 @@ pub(crate) struct Offered(pub Option<Offer>);
 
 pub(crate) fn attend(
     shell: Shell,
-    (mut link, mut offered): (ResMut<Link>, ResMut<Offered>),
+    (mut link, mut offered, mut asked, mut pace): (ResMut<Link>, ResMut<Offered>, ResMut<Asked>, ResMut<Pace>),
     (mut invitations, mut moves): (MessageReader<Invited>, MessageWriter<CameraMove>),
     (engine, viewport, scene, waker): (Res<EngineState>, Res<Viewport>, Res<Scene>, Res<Waker>),
     (desk, proposed, mouse): (Res<CardDesk>, Res<Proposed>, Res<ButtonInput<MouseButton>>),
@@ -65,6 +65,9 @@ pub(crate) fn attend(
     let mut sees_nothing = scene.extents().next().is_none();
     for Invited(invitation) in waiting.drain(..) {
         let Some(flight) = shell.items.flight_to(&invitation.sight) else { continue };
+        // One from no agent is the person's own wish.
+        let busy = busy && !invitation.agent.is_empty();
+        let action = if let Sight::World(id) = invitation.sight { Action::Visit(id) } else { Action::Fly(flight) };
         let board = if let CameraMove::Focus(entity) = flight { shell.items.board_of(entity) } else { None };
         // Unasked, the camera is taken only where it shows nothing else.
         let is_alone = scene
@@ -73,21 +76,29 @@ pub(crate) fn attend(
         let goes =
             !invitation.unasked || shell.rig.faced().is_none() && (sees_nothing || is_alone && !scene.quads.is_empty());
         if !busy && goes {
-            moves.write(flight);
+            match action {
+                Action::Fly(flight) => _ = moves.write(flight),
+                visit => asked.push(visit),
+            }
+            pace.moving = true;
             (offered.0, sees_nothing) = (None, false);
         } else if !invitation.unasked || !board.is_some_and(is_being_read) {
             let words = match (board, &invitation.sight) {
                 (Some((_, board)), _) if !board.prompts.is_empty() => format!("has a question on {}", board.title()),
                 (Some((_, board)), _) => format!("would like to show you {}", board.title()),
-                (_, Sight::World(_)) => "would like to show you a world".into(),
+                (_, Sight::World(id)) => format!(
+                    "would like to show you {}",
+                    shell.worlds.by_id(Some(*id)).map_or("a world", |world| &world.state.info.name)
+                ),
                 _ => "would like to show you the whole canvas".into(),
             };
             offered.0 =
-                Some(Offer { words: format!("{} {words}", invitation.agent), flight, unasked: invitation.unasked });
+                Some(Offer { words: format!("{} {words}", invitation.agent), action, unasked: invitation.unasked });
         }
     }
-    let is_spent = |offer: &mut Offer| match offer.flight {
-        CameraMove::Focus(entity) => {
+    let is_spent = |offer: &mut Offer| match offer.action {
+        Action::Visit(id) => shell.worlds.by_id(Some(id)).is_none(),
+        Action::Fly(CameraMove::Focus(entity)) => {
             !shell.items.contains(entity)
                 || (offer.unasked || !busy)
                     && shell.items.board_of(entity).is_some_and(|board| board.0 == entity && is_being_read(board))

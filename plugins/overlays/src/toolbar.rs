@@ -31,8 +31,13 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
     if shell.is_driving() {
         covered.push(float("driving", Align2::CENTER_TOP, free.center_top() + vec2(0.0, 12.0), 8, &mut |ui| {
             ui.horizontal(|ui| {
-                for (keys, does) in [("↑", "forward"), ("← →", "turn"), ("Enter", "stop here"), ("M", "hand back")]
-                {
+                for (keys, does) in [
+                    ("↑", "forward"),
+                    ("← →", "turn"),
+                    ("Enter", "stop here"),
+                    (".", "let it step"),
+                    ("M", "hand back"),
+                ] {
                     ui.add_space(4.0);
                     ui.label(RichText::new(keys).font(fonts::strong(13.0)).strong());
                     ui.weak(does);
@@ -51,10 +56,13 @@ fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     }
     action_button(ui, asked, Action::FitAll, icon::CORNERS_OUT, "", false);
     action_button(ui, asked, Action::TopView, icon::MAP_TRIFOLD, "", shell.rig.parallel);
-    let Some(world) = shell.active().filter(|world| world.agent().is_some()) else { return };
-    action_button(ui, asked, Action::Follow, icon::NAVIGATION_ARROW, "", matches!(mode, CameraMode::Follow(_)));
-    action_button(ui, asked, Action::AgentEye, icon::VIDEO_CAMERA, "", matches!(mode, CameraMode::Eye(_)));
+    let Some(world) = shell.active() else { return };
+    if world.agent().is_some() {
+        action_button(ui, asked, Action::Follow, icon::NAVIGATION_ARROW, "", matches!(mode, CameraMode::Follow(_)));
+        action_button(ui, asked, Action::AgentEye, icon::VIDEO_CAMERA, "", matches!(mode, CameraMode::Eye(_)));
+    }
     if world.state.driver.is_some() {
+        action_button(ui, asked, Action::NextEpisode, icon::ARROW_COUNTER_CLOCKWISE, "", false);
         action_button(ui, asked, Action::Drive, icon::STEERING_WHEEL, "Drive", shell.is_driving());
     }
 }

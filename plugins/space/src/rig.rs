@@ -41,6 +41,8 @@ pub enum CameraMove {
     Focus(Entity),
     Follow(WorldId),
     Eye(WorldId),
+    /// From the first point to the second, both in the world's own frame.
+    Look(WorldId, [DVec3; 2]),
     /// Leaves the mode; from a board or the agent's eye it also flies back.
     Back,
 }
@@ -62,6 +64,8 @@ pub struct Rig {
     pub(crate) arrivals: Vec<WorldId>,
     placed: bool,
     followed: Option<DVec3>,
+    /// Of the world that is followed or seen through.
+    world_name: String,
 }
 
 impl Default for Rig {
@@ -78,6 +82,7 @@ impl Default for Rig {
             arrivals: Vec::new(),
             placed: false,
             followed: None,
+            world_name: String::new(),
         }
     }
 }
@@ -203,6 +208,13 @@ pub(crate) fn direct(
                 );
             }
             CameraMove::Eye(id) => rig.fly(from, CameraMode::Eye(id)),
+            CameraMove::Look(id, ends) => {
+                let Some(world) = worlds.by_id(Some(id)) else { continue };
+                let [eye, focus] = ends.map(|point| world.state.to_canvas().transform_point3(point));
+                let back = eye - focus;
+                let (yaw, pitch) = (back.x.atan2(back.z), back.y.atan2(back.with_y(0.0).length()));
+                rig.fly(Orbit { focus, yaw, pitch, radius: back.length().max(framing::NEAREST) }, CameraMode::Free);
+            }
             CameraMove::Back => rig.fly(from, CameraMode::Free),
         }
     }
@@ -242,6 +254,15 @@ pub(crate) fn aim(
 ) {
     let rig = &mut *rig;
     let (mut optics, mut exact) = (PLAIN_OPTICS, None);
+    let mut awaits_agent = false;
+    // A worker's next episode is a new world of the same name, and the camera goes on with it.
+    if let CameraMode::Follow(id) | CameraMode::Eye(id) = &mut rig.mode {
+        let successor = || worlds.all().into_iter().rfind(|world| world.state.info.name == rig.world_name);
+        if let Some(world) = worlds.by_id(Some(*id)).or_else(successor) {
+            (*id, awaits_agent) = (world.state.id, world.is_live());
+            rig.world_name.clone_from(&world.state.info.name);
+        }
+    }
     match rig.mode {
         CameraMode::Follow(id) => match worlds.by_id(Some(id)).as_ref().and_then(agent_position) {
             Some(agent) => {
@@ -253,10 +274,12 @@ pub(crate) fn aim(
                 (rig.orbit.focus, rig.goal.focus) = (rig.orbit.focus + (next - last), rig.goal.focus + (next - last));
                 rig.followed = Some(next);
             }
+            None if awaits_agent => {}
             None => rig.mode = CameraMode::Free,
         },
         CameraMode::Eye(id) => match worlds.by_id(Some(id)).and_then(|world| agent_eye(&world, &viewport)) {
             Some((pose, wide)) => (rig.goal, optics, exact) = (framing::from_pose(pose, 2.0), wide, Some(pose)),
+            None if awaits_agent => optics = rig.optics,
             None => rig.mode = CameraMode::Free,
         },
         CameraMode::Free | CameraMode::Facing(_) => {}

@@ -156,6 +156,8 @@ impl Card {
             });
             if let Some(problem) = problem {
                 ui.colored_label(Palette::current(ui).warning, problem);
+            } else if let [Feed { data: FeedData::Probabilities(odds), .. }] = stage.feeds {
+                crate::beliefs::show_probabilities(ui, odds);
             } else if self.content.height(ui.available_width()).is_some() {
                 self.content.show(ui, stage);
             } else {

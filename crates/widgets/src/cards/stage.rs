@@ -7,8 +7,8 @@ use std::{
     time::Duration,
 };
 
-use canvas_model::{Dispatch, Text};
-use egui::{Id, Rect, ScrollArea, Sense, TextureId, Ui, Vec2, style::ScrollStyle, vec2};
+use canvas_model::{Detection, Dispatch, Probabilities, Text};
+use egui::{Color32, Id, Rect, ScrollArea, Sense, TextureId, Ui, Vec2, style::ScrollStyle, vec2};
 use image::RgbaImage;
 use serde_json::{Map, Value};
 
@@ -29,11 +29,14 @@ pub enum FeedData<'a> {
         until: f64,
     },
     Lines(Vec<(f64, &'a Text)>),
-    /// For depth, `range` is the metres that the colour map spans.
+    /// `range` is what its colour map spans, and `classes` what a mask's colours mean.
     Picture {
         texture: Texture,
         range: Option<(f32, f32)>,
+        classes: Vec<(String, Color32)>,
     },
+    Detections(&'a [Detection]),
+    Probabilities(&'a Probabilities),
     Problem(String),
 }
 

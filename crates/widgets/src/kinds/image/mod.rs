@@ -10,6 +10,7 @@ use super::{
     document::{Block, Document},
 };
 use crate::{
+    beliefs,
     cards::{Content, FeedData, Reader, Stage, escaped, fields},
     labels, text,
     theme::Palette,
@@ -100,8 +101,10 @@ impl Content for Fed {
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
         let palette = Palette::current(ui);
-        let (texture, range) = match stage.feeds.first().map(|feed| (feed.path, &feed.data)) {
-            Some((_, FeedData::Picture { texture, range })) => (*texture, *range),
+        let feeds = stage.feeds;
+        let first = feeds.iter().find(|feed| !matches!(feed.data, FeedData::Detections(_)));
+        let (texture, range, classes) = match first.map(|feed| (feed.path, &feed.data)) {
+            Some((_, FeedData::Picture { texture, range, classes })) => (*texture, *range, classes),
             Some((path, _)) => {
                 ui.colored_label(
                     palette.warning,
@@ -115,7 +118,10 @@ impl Content for Fed {
             }
         };
         if let Some((near, far)) = range {
-            let words = [text::number(near.into(), None), format!("{} m", text::number(far.into(), None))];
+            let words = [
+                text::number(near.into(), None),
+                format!("{} {}", text::number(far.into(), None), first.map_or("", |feed| feed.unit)).trim_end().into(),
+            ];
             let [near, far] =
                 words.map(|words| ui.painter().layout_no_wrap(words, FontId::proportional(11.5), palette.muted));
             let row = stage.take_header(ui, near.size().x + far.size().x + 68.0);
@@ -126,8 +132,20 @@ impl Content for Fed {
             ui.painter().galley(egui::pos2(row.left(), top), near, palette.muted);
             ui.painter().galley(egui::pos2(right + 6.0, top), far, palette.muted);
         }
-        let rect = fitted(texture.size, ui.available_rect_before_wrap().expand2(vec2(4.0, 0.0)));
+        let mut room = ui.available_rect_before_wrap();
+        if !classes.is_empty() {
+            room.max.y -= if room.height() > 150.0 { 33.0 } else { 18.0 };
+            let legend = room.with_min_y(room.bottom() + 3.0).with_max_y(ui.max_rect().bottom());
+            beliefs::paint_classes(ui.painter(), legend, classes, palette.muted);
+        }
+        let rect = fitted(texture.size, room.expand2(vec2(4.0, 0.0)));
+        ui.painter().rect_filled(rect, 5, palette.panel);
         egui::Image::new((texture.id, texture.size)).corner_radius(5).paint_at(ui, rect);
+        for feed in feeds {
+            if let FeedData::Detections(found) = feed.data {
+                beliefs::paint_detections(ui, rect, texture.size, found);
+            }
+        }
     }
 
     fn markdown(&self) -> String {
