@@ -75,9 +75,11 @@ pub(crate) fn receive(ecs: &mut Ecs) {
                         ecs.resource_mut::<Preferences>().active_world = Some(id);
                         ecs.write_message(Arrived(id));
                     }
-                    Ok(_) => {
-                        say.into_iter().for_each(|words| ecs.resource_mut::<Notices>().tell(Level::Success, words))
-                    }
+                    Ok(_) => match sequel {
+                        Some(Sequel::Say(words)) => ecs.resource_mut::<Notices>().tell(Level::Success, words),
+                        Some(Sequel::Show(sight)) => _ = ecs.write_message(Invited::by_the_person(sight)),
+                        None => {}
+                    },
                     Err(cause) => ecs.resource_mut::<Notices>().tell(Level::Error, cause),
                 }
             }

@@ -69,7 +69,7 @@ pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, cloud: Option<&
         });
         style.size = (size > 0.0).then_some(size);
     }
-    if matches!(kind, Mesh | Trajectory | Occupancy | Image) {
+    if matches!(kind, Mesh | Trajectory | Occupancy | ValueMap | ClassMap | Image) {
         let mut percent = (style.opacity.unwrap_or(1.0) * 100.0).round() as u32;
         if property(ui, "Strength", |ui| ui.add(Slider::new(&mut percent, 5..=100).suffix("%")).changed()) {
             style.opacity = Some(percent as f32 / 100.0);
