@@ -74,7 +74,7 @@ impl Content for Layout {
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
-        self.page.show(ui, stage);
+        self.page.fill(ui, stage);
     }
 
     fn markdown(&self) -> String {

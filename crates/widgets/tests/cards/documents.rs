@@ -342,3 +342,67 @@ fn layouts_nest_to_the_limit() {
     shown(nest(32)).get_by_label("core");
     assert!(nest(40).problems[0].contains("too deeply"));
 }
+
+fn rectangles(harness: &Harness<Bench>, wanted: impl Fn(&egui::epaint::RectShape) -> bool) -> Vec<Rect> {
+    let rect = |shape: &egui::Shape| match shape {
+        egui::Shape::Rect(shape) if wanted(shape) => Some(shape.rect),
+        _ => None,
+    };
+    harness.output().shapes.iter().filter_map(|clipped| rect(&clipped.shape)).collect()
+}
+
+#[test]
+fn a_mermaid_error_names_the_line_at_fault_and_not_the_header() {
+    let source = "flowchart LR\n  A --> B\n  B -->";
+    let harness = shown(read("diagram", json!({ "mermaid": source })));
+    harness.get_by_label("\"mermaid\" does not parse: invalid flowchart edge syntax: B -->");
+    harness.get_by_label(source);
+    let card = &harness.state().card;
+    assert!(card.problems[0].contains("B -->. Valid data") && card.markdown().contains(source));
+}
+
+#[test]
+fn a_footnote_keeps_its_text() {
+    let harness = shown(markdown("It rose[^1].\n\n[^1]: note"));
+    assert_eq!(harness.state().card.problems, [""; 0]);
+    assert!(place(&harness, "It rose[1].").bottom() <= place(&harness, "[1] note").top());
+}
+
+#[test]
+fn inline_code_that_wraps_leaves_no_slivers() {
+    for words in 20..50 {
+        let harness = shown(markdown(&format!("{} `{}` after", "il ".repeat(words), "long_name.".repeat(6))));
+        let backings = rectangles(&harness, |shape| shape.fill == theme::Palette::of(Theme::Dark).raised);
+        assert!(!backings.is_empty() && backings.iter().all(|rect| rect.width() > 6.0), "{backings:?}");
+    }
+}
+
+#[test]
+fn a_layout_s_frames_reach_the_foot_of_a_tall_card() {
+    let card = read("layout", json!({"direction": "row", "children": ["Before", "After"]}));
+    assert!(Ruler::default().height(&card, 480.0) < 100.0);
+    let frames = rectangles(&shown(card), |shape| shape.stroke.width > 0.0);
+    assert!(frames.len() == 2 && frames.iter().all(|rect| (270.0..300.0).contains(&rect.bottom())), "{frames:?}");
+}
+
+#[test]
+fn charts_kpis_and_tables_are_drawn_in_fences_and_in_layouts() {
+    let kinds = ["chart", "kpi", "table"].map(|name| (name, kinds::find(name).unwrap().example));
+    for (name, example) in kinds {
+        let data: Value = serde_json::from_str(example).unwrap();
+        let words = |card: Card| {
+            assert_eq!(card.problems, [""; 0], "{name}");
+            let text = |one: &egui::epaint::ClippedShape| match &one.shape {
+                egui::Shape::Text(text) => Some(text.galley.text().to_owned()),
+                _ => None,
+            };
+            Vec::from_iter(shown(card).output().shapes.iter().filter_map(text))
+        };
+        let alone = words(read(name, data.clone()));
+        let fenced = markdown(&format!("```{name}\n{example}\n```"));
+        for nested in [words(fenced), words(read("layout", json!([{"type": name, "data": data}])))] {
+            let mut names = alone.iter().filter(|text| text.starts_with(char::is_alphabetic));
+            assert!(names.all(|text| nested.contains(text)), "{alone:?} {nested:?}");
+        }
+    }
+}

@@ -23,12 +23,12 @@ pub struct Bars {
 }
 
 pub struct Bar {
-    series: usize,
-    x: Span,
+    pub series: usize,
+    pub x: Span,
     /// From its foot to its tip.
     pub y: [f64; 2],
     /// Nothing is stacked on it.
-    outermost: bool,
+    pub outermost: bool,
 }
 
 impl Bars {

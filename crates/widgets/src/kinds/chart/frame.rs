@@ -1,6 +1,6 @@
 //! The rectangle that data is drawn in, with the grid and the labels round it.
 
-use egui::{Align, Align2, Painter, Pos2, Rangef, Rect, pos2, text::LayoutJob, vec2};
+use egui::{Align, Align2, Color32, Painter, Pos2, Rangef, Rect, pos2, text::LayoutJob, vec2};
 
 use super::{
     Form, SMALL,
@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{text, theme::Palette};
 
-const ROW: f32 = 14.0;
+pub const ROW: f32 = 14.0;
 /// A name gets this much room before some are left out, so that enough of each can be read.
-const NAME_ROOM: Rangef = Rangef { min: 46.0, max: 130.0 };
+pub const NAME_ROOM: Rangef = Rangef { min: 46.0, max: 130.0 };
 
 pub struct Frame {
     pub rect: Rect,
@@ -47,12 +47,7 @@ impl Frame {
         if plot.form == Form::Sparkline {
             return Self::new(rect.with_max_y(area.bottom() - 4.0), x, limited(widened(values), plot.limits));
         }
-        // A long unit is said once, and not at every tick.
-        let (unit, y_caption) = match (unit.chars().nth(4), brief(&plot.captions[1])) {
-            (None, caption) => (unit, caption.into()),
-            (_, "") => ("", brief(unit).into()),
-            (_, caption) => ("", format!("{caption} ({})", brief(unit))),
-        };
+        let (unit, y_caption) = captioned(unit, &plot.captions[1]);
         if !y_caption.is_empty() {
             text::paint_line(painter, area.with_max_y(area.top() + ROW), &y_caption, SMALL, palette.muted);
             rect.min.y += ROW + 2.0;
@@ -82,8 +77,7 @@ impl Frame {
         let (frame, mut free) = (Self::new(rect, x, y), f32::INFINITY);
         for (value, galley) in ticks {
             let level = frame.at([x[0], value]).y;
-            let color = if value == 0.0 { palette.border.lerp_to_gamma(palette.muted, 0.3) } else { palette.border };
-            painter.hline(frame.rect.x_range(), level, (1.0, color));
+            painter.hline(frame.rect.x_range(), level, (1.0, grid_color(palette, value)));
             if gutter.is_some() && level < free {
                 painter.galley(pos2(rect.left() - 8.0, level) - galley.size() * vec2(1.0, 0.5), galley, palette.muted);
                 free = level - 12.0;
@@ -92,7 +86,7 @@ impl Frame {
         let count = f64::from(rect.width() / 64.0).max(2.0);
         let ticks = match &plot.axis {
             Axis::Index => number_ticks(x, round_step(((x[1] - x[0]) / count).max(1.0)), ""),
-            Axis::Numbers(unit) => number_ticks(x, round_step((x[1] - x[0]) / count), unit),
+            Axis::Numbers(unit) => number_ticks(x, round_step(((x[1] - x[0]) / count).max(plot.least_step)), unit),
             Axis::Dates(calendar) => calendar.ticks(x, count * 1.25),
             Axis::Names(_) => names.ticks.clone(),
         };
@@ -106,13 +100,26 @@ impl Frame {
     }
 }
 
+/// The unit for the ticks, and the caption. A long unit is said once, and not at every tick.
+pub fn captioned<'a>(unit: &'a str, caption: &str) -> (&'a str, String) {
+    match (unit.chars().nth(4), brief(caption)) {
+        (None, caption) => (unit, caption.into()),
+        (_, "") => ("", brief(unit).into()),
+        (_, caption) => ("", format!("{caption} ({})", brief(unit))),
+    }
+}
+
+pub fn grid_color(palette: &Palette, value: f64) -> Color32 {
+    if value == 0.0 { palette.border.lerp_to_gamma(palette.muted, 0.3) } else { palette.border }
+}
+
 fn limited([low, high]: Span, limits: [Option<f64>; 2]) -> Span {
     let [low, high] = [limits[0].unwrap_or(low), limits[1].unwrap_or(high)];
     widened(if limits[0].is_some() { [low, high.max(low)] } else { [low.min(high), high] })
 }
 
-/// The vertical span, out to round values where they are near, and the step between its ticks.
-fn rounded(values: Span, plot: &Plot, count: f64) -> (Span, f64) {
+/// The span of values, out to round values where they are near, and the step between its ticks.
+pub fn rounded(values: Span, plot: &Plot, count: f64) -> (Span, f64) {
     let [low, high] = limited(widened(values), plot.limits);
     let step = round_step((high - low) / count / 1.25).max(if plot.form == Form::Histogram { 1.0 } else { 0.0 });
     let outward = |value: f64| {
@@ -133,7 +140,7 @@ pub struct NameRow {
 impl NameRow {
     pub fn new(painter: &Painter, names: &[String], [from, to]: Span, width: f32, may_wrap: bool) -> Self {
         let seen = from.ceil() as usize..names.len().min((to.floor() + 1.0) as usize);
-        let measure = |index: usize| text::line(painter, &names[index], SMALL, egui::Color32::WHITE, 400.0).size().x;
+        let measure = |index: usize| text::line(painter, &names[index], SMALL, Color32::WHITE, 400.0).size().x;
         let widest = seen.clone().step_by(seen.len() / 40 + 1).map(measure).fold(0.0, f32::max) + 8.0;
         let slot = width / (to - from) as f32;
         let stride = if slot >= NAME_ROOM.min { 1.0 } else { (widest.min(NAME_ROOM.max) / slot).ceil().max(1.0) };

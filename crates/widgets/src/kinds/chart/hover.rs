@@ -33,29 +33,42 @@ pub fn show(ui: &Ui, painter: &Painter, plot: &Plot, frame: &Frame, shown: &[usi
     } else if plot.form != Form::Scatter {
         painter.vline(at.x, frame.rect.y_range(), (1.0, palette.muted.gamma_multiply(0.4)));
     }
-    if let Some(note) = found.iter().find_map(|(index, point)| plot.series[*index].notes.get(&point.map(f64::to_bits)))
-    {
-        heading = format!("{} · {heading}", brief(note));
+    let rows = rows(ui, plot, shown, &mut found, |point| (frame.at(point).y - pointer.y).abs());
+    for (index, point) in found.iter().filter(|(_, point)| !plot.form.has_bars() && !point[1].is_nan()) {
+        painter.circle(frame.at(*point), 3.5, plot.color(palette, *index), (1.5, palette.card));
     }
+    readout::show(ui, at, clear, &noted(plot, &found, heading), &rows);
+}
 
+/// `heading`, after the name of a point that has its own.
+pub fn noted(plot: &Plot, found: &[(usize, Point)], heading: String) -> String {
+    match found.iter().find_map(|(index, point)| plot.series[*index].notes.get(&point.map(f64::to_bits))) {
+        Some(note) => format!("{} · {heading}", brief(note)),
+        None => heading,
+    }
+}
+
+/// The readout's rows. Of `found` it keeps as many as fit, by their `distance` from the pointer.
+pub fn rows<'a>(
+    ui: &Ui,
+    plot: &'a Plot,
+    shown: &[usize],
+    found: &mut Vec<(usize, Point)>,
+    distance: impl Fn(Point) -> f32,
+) -> Vec<Row<'a>> {
     let stacked = plot.form == Form::StackedBar && found.len() > 1;
     let total: f64 = found.iter().map(|(_, point)| point[1]).filter(|value| !value.is_nan()).sum();
     let mut last = plot.unit(shown).filter(|_| stacked).map(|unit| ("Total", figure(total, unit)));
     let room = readout::capacity(ui);
     if found.len() + last.iter().len() > room {
-        // Those nearest to the pointer are the ones meant.
-        let distance = |point: Point| (frame.at(point).y - pointer.y).abs();
         found.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
         let left_out = found.drain((room - 1).max(1)..).count();
         last = (room > 1).then(|| last.unwrap_or(("", format!("+{left_out} more"))));
         found.sort_by_key(|(index, _)| *index);
     }
     let mut rows = Vec::new();
-    for (index, point) in found {
-        let (one, color) = (&plot.series[index], plot.color(palette, index));
-        if !plot.form.has_bars() && !point[1].is_nan() {
-            painter.circle(frame.at(point), 3.5, color, (1.5, palette.card));
-        }
+    for &(index, point) in found.iter() {
+        let (one, color) = (&plot.series[index], plot.color(Palette::current(ui), index));
         let name = if one.name.is_empty() && plot.form == Form::Histogram { "Count" } else { &one.name };
         rows.push(Row {
             color: Some(color),
@@ -64,7 +77,7 @@ pub fn show(ui: &Ui, painter: &Painter, plot: &Plot, frame: &Frame, shown: &[usi
         });
     }
     rows.extend(last.map(|(name, value)| Row { color: None, name, value }));
-    readout::show(ui, at, clear, &heading, &rows);
+    rows
 }
 
 /// The x meant, and the point there of each series that has one.

@@ -18,11 +18,14 @@ mod reading;
 mod readout;
 mod scatter;
 mod series;
+mod sideways;
 mod source;
 mod tabulate;
 mod view;
 
-use egui::{Color32, FontId, Rect, Ui, UiBuilder};
+use std::sync::Arc;
+
+use egui::{Align, Color32, FontId, Galley, Painter, Rect, Ui, UiBuilder, text::LayoutJob};
 use serde_json::Value;
 
 use self::{fed::Fed, heatmap::Heatmap, pie::Pie};
@@ -36,7 +39,7 @@ pub(super) const KIND: Kind = Kind {
     name: "chart",
     about: "type: line, area, bar, stacked_bar, pie, donut, scatter, histogram, heatmap or sparkline. A series has \
         values (one per label; null is a gap) or points ([x,y] or {ts,value}; ISO dates make a time axis), and may have \
-        unit and a hex color. Also x_label, y_label, y_min, y_max. pie: series [{label,value}]. histogram: raw values, \
+        unit and a hex color. Also x_label, y_label, y_min, y_max. bar: horizontal. pie: series [{label,value}]. histogram: raw values, \
         bins. heatmap: values as rows, x_labels, y_labels. append: {label,values:[one per series]} or {series,points}.",
     example: r#"{"type":"line","unit":"min","labels":["Mon","Tue","Wed"],"series":[{"name":"Build","values":[6.2,5.8,4.9]},{"name":"Tests","values":[11,12.5,9]}]}"#,
     read,
@@ -63,9 +66,9 @@ enum Form {
 
 impl Form {
     fn of(data: &Value) -> Result<Self, String> {
-        let name = fields::text(fields::first(data, &["chart_type", "chartType", "type"]));
-        let word: String = name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
-        Ok(match word.trim_end_matches("chart").trim_end_matches("plot").trim_end_matches('s') {
+        let (name, word, _) = type_of(data);
+        Ok(match &word[..] {
+            "" if data["horizontal"] == true => Self::Bar,
             "" | "line" => Self::Line,
             "area" => Self::Area,
             "bar" | "column" if data["stacked"] == true => Self::StackedBar,
@@ -96,10 +99,23 @@ impl Form {
             Self::Pie | Self::Donut => &["colors"],
             Self::Heatmap => &["x_labels", "y_labels", "y", "columns", "matrix", "rows", "z", "min", "max"],
             Self::Histogram => &["colors", "bins", "x_label", "y_label", "y_min", "y_max"],
-            Self::Bar | Self::StackedBar => &["colors", "stacked", "x_label", "x_unit", "y_label", "y_min", "y_max"],
+            Self::Bar | Self::StackedBar => {
+                &["colors", "stacked", "horizontal", "x_label", "x_unit", "y_label", "y_min", "y_max"]
+            }
             _ => &["colors", "x_label", "x_unit", "y_label", "y_min", "y_max"],
         }
     }
+}
+
+/// The type as it was written; as one plain word; and whether it was a name for horizontal bars.
+fn type_of(data: &Value) -> (String, String, bool) {
+    let name = fields::text(fields::first(data, &["chart_type", "chartType", "type"]));
+    let word: String = name.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
+    let word = word.trim_end_matches("chart").trim_end_matches("plot").trim_end_matches('s');
+    let upright = word.replace("horizontal", "").replace("hbar", "bar").replace("barh", "bar");
+    let is_horizontal = upright != word && upright.contains("bar");
+    let word = if is_horizontal { upright.replace("barstacked", "stackedbar") } else { word.into() };
+    (name, word, is_horizontal)
 }
 
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
@@ -127,6 +143,14 @@ fn warn_of_unread(object: &Value, known: &[&str], what: &str, reader: &mut Reade
 /// As much of an agent's text as a label or a message has use for.
 fn brief(text: &str) -> &str {
     &text[..text.floor_char_boundary(200)]
+}
+
+/// A name on up to `lines` lines, in whatever colour it is painted with.
+fn wrapped(painter: &Painter, name: &str, font: FontId, width: f32, lines: usize, align: Align) -> Arc<Galley> {
+    let mut job = LayoutJob::simple(brief(name).into(), font, Color32::PLACEHOLDER, width.max(0.0));
+    (job.wrap.max_rows, job.wrap.break_anywhere, job.halign) = (lines, lines == 1, align);
+    job.break_on_newline = false;
+    painter.layout_job(job)
 }
 
 /// The agent's colour if it can be seen on the card, or else the palette's, shaded on each further round.

@@ -13,7 +13,7 @@ use super::{
     lines, note,
     scatter::Cloud,
     series::{Series, Span, span},
-    tabulate,
+    sideways, tabulate,
     view::View,
 };
 use crate::{
@@ -36,6 +36,10 @@ pub struct Plot {
     pub reach: Span,
     /// The least distance between two xs.
     pub gap: f64,
+    /// Between ticks: 1 if every x is a whole number.
+    pub least_step: f64,
+    /// Whether bars lie on their side, unless that is left to the room that their names have.
+    pub sideways: Option<bool>,
     /// Each series is one value, and the axis names them.
     pub apart: bool,
     /// The axis is a world's time, and a click goes there.
@@ -57,6 +61,10 @@ impl Plot {
 
     pub fn unit(&self, shown: &[usize]) -> Option<&str> {
         shared(shown.iter().map(|index| brief(&self.series[*index].unit)))
+    }
+
+    fn lies_down(&self, width: f32) -> bool {
+        matches!(self.form, Form::Bar | Form::StackedBar) && sideways::suits(self, width)
     }
 
     /// The axis with no zoom: the data, and room for the marks at its ends.
@@ -155,7 +163,11 @@ impl Content for Plot {
     }
 
     fn height(&self, width: f32) -> Option<f32> {
-        Some(if self.form == Form::Sparkline { 64.0 } else { (width * 0.44).clamp(150.0, 250.0) })
+        Some(match self.form {
+            Form::Sparkline => 64.0,
+            _ if self.lies_down(width) => sideways::height(self),
+            _ => (width * 0.44).clamp(150.0, 250.0),
+        })
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
@@ -167,6 +179,8 @@ impl Content for Plot {
                 note(ui, area, "No data yet");
             } else if shown.is_empty() {
                 note(ui, area, "Every series is hidden");
+            } else if self.lies_down(area.width()) {
+                sideways::show(ui, stage, self, area, &shown);
             } else {
                 self.draw(ui, stage, area, &shown, view);
             }

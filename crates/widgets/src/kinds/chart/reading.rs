@@ -45,7 +45,15 @@ pub fn plot(form: Form, data: &Value, reader: &mut Reader) -> Result<Plot, Strin
         plot.axis = Axis::Numbers(shared(sources.iter().map(|one| one.unit(data))).unwrap_or_default());
     } else {
         let mut places;
-        (plot.axis, places) = lay_out(form, &sources, labels, fields::text(&data["x_unit"]), reader);
+        let asked = data["horizontal"].as_bool().or(super::type_of(data).2.then_some(true)).filter(|_| form.has_bars());
+        let first = sources.first().and_then(|one| keys(one, labels).next());
+        // Time reads from left to right, however long its labels are.
+        plot.sideways = asked.or(first.and_then(|key| Calendar::default().read(key, true)).map(|_| false));
+        if asked == Some(true) {
+            // Whoever asks for horizontal bars calls the axis along the foot x.
+            plot.captions.reverse();
+        }
+        (plot.axis, places) = lay_out(&plot, &sources, labels, fields::text(&data["x_unit"]), reader);
         let alone = |one: &Source| one.lone || (form.has_bars() && one.items.len() == 1);
         let together = places.iter().all(|own| *own == places[0]);
         plot.apart = sources.len() > 1 && labels.is_empty() && sources.iter().all(alone) && together;
@@ -92,6 +100,8 @@ fn measure(plot: &mut Plot, edges: Vec<f64>) {
         Axis::Dates(_) => (span(xs.iter().copied()), least_gap(&xs).unwrap_or(86_400.0)),
         _ => (span(edges.iter().chain(&xs).copied()), least_gap(&xs).unwrap_or(1.0)),
     };
+    let places = if edges.is_empty() { &xs } else { &edges };
+    plot.least_step = if places.iter().all(|x| x.fract() == 0.0) { 1.0 } else { 0.0 };
     if plot.form.has_bars() {
         plot.bars = Bars::new(plot, edges);
     } else if plot.form == Form::Scatter {
@@ -111,7 +121,8 @@ fn keys<'a>(source: &'a Source, labels: &'a [Value]) -> impl Iterator<Item = &'a
     })
 }
 
-fn lay_out(form: Form, sources: &[Source], labels: &[Value], unit: String, reader: &mut Reader) -> (Axis, Places) {
+fn lay_out(plot: &Plot, sources: &[Source], labels: &[Value], unit: String, reader: &mut Reader) -> (Axis, Places) {
+    let form = plot.form;
     let place_all = |place: &mut dyn FnMut(usize, &Value) -> Option<f64>| -> Option<Places> {
         sources
             .iter()
@@ -128,7 +139,11 @@ fn lay_out(form: Form, sources: &[Source], labels: &[Value], unit: String, reade
     let mut firsts = sources.iter().filter_map(|one| one.items.first());
     let (timed, mut calendar) = (firsts.any(|item| !fields::first(item, source::TIME).is_null()), Calendar::default());
     if let Some(places) = place_all(&mut |_, key| calendar.read(key, timed)) {
-        return if form.has_bars() { dated_bars(calendar, places) } else { (Axis::Dates(calendar), places) };
+        return if form.has_bars() {
+            dated_bars(calendar, places, plot.sideways == Some(true))
+        } else {
+            (Axis::Dates(calendar), places)
+        };
     }
     // Labels and times that are strings, like "2024", are names even when they read as numbers.
     let takes_strings = form == Form::Scatter || (labels.is_empty() && !timed);
@@ -163,7 +178,7 @@ fn named(sources: &[Source], labels: &[Value], unit: &str) -> (Axis, Places) {
 }
 
 /// Bars keep to the calendar if they are regular enough, and else each date gets a slot, in order.
-fn dated_bars(calendar: Calendar, places: Places) -> (Axis, Places) {
+fn dated_bars(calendar: Calendar, places: Places, in_rows: bool) -> (Axis, Places) {
     let with_repeats = |xs: &Vec<f64>| {
         let mut seen = HashMap::new();
         xs.iter().map(|x| (*x, *seen.entry(x.to_bits()).and_modify(|count| *count += 1).or_insert(0))).collect()
@@ -174,7 +189,7 @@ fn dated_bars(calendar: Calendar, places: Places) -> (Axis, Places) {
     slots.dedup();
     let xs: Vec<_> = slots.iter().map(|slot| slot.0).collect();
     let sparse = least_gap(&xs).is_some_and(|gap| (xs[xs.len() - 1] - xs[0]) / gap > SPARSEST * xs.len() as f64);
-    if !sparse && slots.iter().all(|slot| slot.1 == 0) {
+    if !sparse && !in_rows && slots.iter().all(|slot| slot.1 == 0) {
         return (Axis::Dates(calendar), places);
     }
     let slot_of = |key: &(f64, u32)| slots.partition_point(|slot| slot < key) as f64;

@@ -12,7 +12,7 @@ use std::{
 use canvas_model::Theme;
 use egui::{FontFamily, Vec2, vec2};
 use image::RgbaImage;
-use mermaid_rs_renderer::{DiagramKind, Graph, Layout, compute_layout, layout::DiagramData};
+use mermaid_rs_renderer::{DiagramKind, Graph, Layout, ParseError, compute_layout, layout::DiagramData};
 use resvg::{
     tiny_skia::{Pixmap, Transform},
     usvg::{self, fontdb},
@@ -128,7 +128,16 @@ fn parse(source: &str) -> Result<Graph, String> {
         return Err("\"mermaid\" has too many & or { in a line".into());
     }
     let parsed = mermaid_rs_renderer::parse_mermaid_strict(source);
-    let mut graph = parsed.map_err(|error| format!("\"mermaid\" does not parse: {error}"))?.graph;
+    let reason = |error| match error {
+        // The parser puts this on the first line whenever it does not know the place.
+        ParseError::UnexpectedToken { line: 1, col: 1, expected, .. }
+            if mermaid_rs_renderer::parse_mermaid(source).is_err_and(|error| error.to_string() == expected) =>
+        {
+            expected
+        }
+        placed => placed.to_string(),
+    };
+    let mut graph = parsed.map_err(|error| format!("\"mermaid\" does not parse: {}", reason(error)))?.graph;
     let mut widths = graph.block.iter().flat_map(|block| block.nodes.iter().map(|node| node.span).chain(block.columns));
     if widths.any(|columns| columns > 64) {
         return Err("\"mermaid\" has a block more than 64 columns wide".into());

@@ -11,7 +11,10 @@ use image::RgbaImage;
 use serde_json::Value;
 
 use self::drawing::Drawing;
-use super::Kind;
+use super::{
+    Kind,
+    document::{Block, Document},
+};
 use crate::{
     cards::{Content, Reader, Stage, Texture, fenced, fields},
     theme::Palette,
@@ -38,12 +41,20 @@ struct Diagram {
     drawing: Arc<Drawing>,
 }
 
-fn read(data: &Value, _: &mut Reader) -> Result<Box<dyn Content>, String> {
+fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     let source = data.as_str().or(fields::first(data, &["mermaid", "source", "code"]).as_str());
     let source = source.ok_or("\"mermaid\" must be a string of Mermaid source")?.trim();
     let source = source.strip_prefix("```mermaid").and_then(|inner| inner.strip_suffix("```")).unwrap_or(source).trim();
 
-    Ok(Box::new(Diagram { source: source.into(), key: hash(source), drawing: Drawing::of(source)? }))
+    Ok(match Drawing::of(source) {
+        Ok(drawing) => Box::new(Diagram { source: source.into(), key: hash(source), drawing }),
+        // As an error, it would be shown in its JSON, with its lines run together.
+        Err(reason) => {
+            let reason = &reason[..reason.floor_char_boundary(600)];
+            reader.warn(format!("{reason}. Valid data for a diagram: {}", KIND.example));
+            Box::new(Document::of(Block::faulty(reason, "mermaid", source)))
+        }
+    })
 }
 
 fn hash(value: impl Hash) -> u64 {

@@ -15,9 +15,10 @@ use crate::{cards::Stage, theme::Palette};
 const TALLEST_PICTURE: f32 = 480.0;
 const NARROWEST: f32 = 16.0;
 
-pub fn show(ui: &mut Ui, root: &Block, stage: &mut Stage) {
+/// If `root` is a grid, the frames of its last row reach down to `floor`. That adds nothing to its measured height.
+pub fn show(ui: &mut Ui, root: &Block, floor: Option<f32>, stage: &mut Stage) {
     let (at, width) = (ui.cursor().min, ui.available_width().max(NARROWEST));
-    let height = block(ui, root, Place { id: ui.id().with("document"), at, width, edges: &[] }, stage);
+    let height = block(ui, root, Place { id: ui.id().with("document"), at, width, floor, edges: &[] }, stage);
     ui.allocate_rect(Rect::from_min_size(at, vec2(width, height)), Sense::hover());
 }
 
@@ -26,13 +27,20 @@ struct Place<'a> {
     id: Id,
     at: Pos2,
     width: f32,
+    floor: Option<f32>,
     /// Of the columns of the table that it is in.
     edges: &'a [f32],
 }
 
 impl Place<'_> {
     fn child(self, index: usize, right: f32, down: f32, width: f32) -> Self {
-        Self { id: self.id.with(index), at: self.at + vec2(right, down), width: width.max(NARROWEST), ..self }
+        Self {
+            id: self.id.with(index),
+            at: self.at + vec2(right, down),
+            width: width.max(NARROWEST),
+            floor: None,
+            ..self
+        }
     }
 
     fn rect(self, height: f32) -> Rect {
@@ -134,7 +142,10 @@ fn grid(ui: &mut Ui, cells: &[Block], across: usize, gap: f32, place: Place, sta
             });
             column += span;
         }
-        frames.into_iter().for_each(|(frame, slot, place)| frame.paint(ui, slot, place.id, place.rect(tallest)));
+        let reach = place.floor.filter(|_| rest.peek().is_none()).map_or(0.0, |floor| floor - place.at.y - down);
+        frames
+            .into_iter()
+            .for_each(|(frame, slot, place)| frame.paint(ui, slot, place.id, place.rect(tallest.max(reach))));
         down += tallest + gap;
     }
     (down - gap).max(0.0)

@@ -7,6 +7,7 @@ use super::{sanitise, tidy::Tidy};
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_TASKLISTS)
     .union(Options::ENABLE_STRIKETHROUGH)
+    .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_GFM);
 
 /// Returns whether the source can be exported as it is: with no HTML, and no link that could run something.
@@ -15,7 +16,12 @@ pub fn write(source: &str, tidy: &mut Tidy) -> bool {
     let (mut open, mut is_plain) = (Vec::new(), true);
     let (mut alignments, mut column, mut in_head) = (Vec::new(), 0, false);
     let value = |text: &str| text.replace('&', "&amp;");
+    let mut footnote: Option<String> = None;
     while let Some((event, range)) = events.next() {
+        // A footnote's label goes within its first paragraph.
+        if let Some(label) = footnote.take_if(|_| event != Event::Start(Tag::Paragraph)) {
+            tidy.text(&format!("[{label}] "));
+        }
         match event {
             Event::Start(Tag::HtmlBlock) => {
                 is_plain = false;
@@ -58,6 +64,10 @@ pub fn write(source: &str, tidy: &mut Tidy) -> bool {
                         };
                         (if in_head { "th" } else { "td" }, align)
                     }
+                    Tag::FootnoteDefinition(label) => {
+                        footnote = Some(label.into_string());
+                        ("div", vec![("class", "ck-small ck-muted".into())])
+                    }
                     Tag::Emphasis => ("em", vec![]),
                     Tag::Strong => ("strong", vec![]),
                     Tag::Strikethrough => ("s", vec![]),
@@ -81,6 +91,11 @@ pub fn write(source: &str, tidy: &mut Tidy) -> bool {
             Event::Html(html) | Event::InlineHtml(html) => {
                 is_plain = false;
                 tidy.markup(&html);
+            }
+            Event::FootnoteReference(label) => {
+                tidy.open("sup", &[]);
+                tidy.text(&format!("[{label}]"));
+                tidy.close("sup");
             }
             Event::HardBreak => tidy.open("br", &[]),
             Event::Rule => tidy.open("hr", &[]),

@@ -38,6 +38,11 @@ impl Document {
         Self { root, source: None }
     }
 
+    /// Shows it with the frames of its grid stretched to the foot of the card.
+    pub fn fill(&self, ui: &mut Ui, stage: &mut Stage) {
+        draw::show(ui, &self.root, Some(ui.max_rect().bottom()), stage);
+    }
+
     pub fn from_html(html: &str, reader: &mut Reader) -> Result<Self, String> {
         check_length("html", html)?;
         let mut tidy = Tidy::new(html, false);
@@ -72,7 +77,7 @@ impl Content for Document {
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
-        draw::show(ui, &self.root, stage);
+        draw::show(ui, &self.root, None, stage);
     }
 
     fn markdown(&self) -> String {

@@ -121,6 +121,13 @@ impl Block {
         Self::stack([Self::written(reason, &look)].into_iter().chain(details).collect())
     }
 
+    /// Why a source is not drawn, over its lines.
+    pub fn faulty(reason: &str, language: &str, source: &str) -> Self {
+        let style = Style { size: 12.0, mono: true, ..Default::default() };
+        let look = Look { style, keeps_spaces: true, ..Default::default() };
+        Self::stack(vec![Self::notice(reason, &[]), Self::code(language.into(), source.into(), &look)])
+    }
+
     pub(super) fn code(language: String, source: String, look: &Look) -> Self {
         let lines = Self::written(source.trim_end(), &Look { align: Align::Min, ..look.clone() });
         lines.framed(Frame::Code { language, source })
@@ -156,8 +163,9 @@ pub fn paint(ui: &Ui, paragraph: &Paragraph, id: Id, at: Pos2, width: f32) -> f3
             Some(Backing::Chip) => format!("\u{a0}\u{a0}\u{a0}{}\u{a0}\u{a0}\u{a0}", text.replace(' ', "\u{a0}")),
             _ => text.clone(),
         };
-        let margin = if style.backing == Some(Backing::Code) { "\u{202f}" } else { "" };
-        let thin = TextFormat { font_id: FontId::proportional(size), line_height, ..Default::default() };
+        // egui breaks a line at every space but this one, the narrow no-break space included.
+        let margin = if style.backing == Some(Backing::Code) { "\u{a0}" } else { "" };
+        let thin = TextFormat { font_id: FontId::proportional(size / 2.0), line_height, ..Default::default() };
         let format = TextFormat { font_id, line_height, color, italics, ..Default::default() };
         let start = letters;
         for (part, format) in [(margin, thin.clone()), (&padded, format), (margin, thin)] {
@@ -179,7 +187,9 @@ pub fn paint(ui: &Ui, paragraph: &Paragraph, id: Id, at: Pos2, width: f32) -> f3
             continue;
         }
         let (color, size) = (style.ink.color(palette), fitted(style.size));
-        for (row, (left, right, baseline)) in stretches(&galley, range).enumerate() {
+        for (row, (left, right, baseline)) in
+            stretches(&galley, range, style.backing == Some(Backing::Code)).enumerate()
+        {
             let (across, baseline) = (origin.x + left..=origin.x + right, origin.y + baseline);
             let middle = baseline - 0.36 * size;
             let band = |half: f32| Rect::from_x_y_ranges(across.clone(), middle - half..=middle + half);
@@ -216,8 +226,8 @@ pub fn follow(ui: &Ui, address: &Arc<str>, label: &str, id: Id, rect: Rect) -> R
     response
 }
 
-/// The left, right and baseline of these letters, in each row that has some.
-fn stretches(galley: &Galley, letters: Range<usize>) -> impl Iterator<Item = (f32, f32, f32)> {
+/// The left, right and baseline of these letters, in each row that has some, or with `needs_ink` more than spaces.
+fn stretches(galley: &Galley, letters: Range<usize>, needs_ink: bool) -> impl Iterator<Item = (f32, f32, f32)> {
     let mut next = 0;
     galley.rows.iter().filter_map(move |row| {
         let first = next;
@@ -225,6 +235,7 @@ fn stretches(galley: &Galley, letters: Range<usize>) -> impl Iterator<Item = (f3
         let within = |index: usize| index.saturating_sub(first).min(row.glyphs.len());
         let glyphs = &row.glyphs[within(letters.start)..within(letters.end)];
         let (left, right) = (glyphs.first()?, glyphs.last()?);
-        Some((row.pos.x + left.pos.x, row.pos.x + right.max_x(), row.pos.y + left.pos.y))
+        let inked = glyphs.iter().find(|glyph| !needs_ink || !glyph.chr.is_whitespace())?;
+        Some((row.pos.x + left.pos.x, row.pos.x + right.max_x(), row.pos.y + inked.pos.y))
     })
 }

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::{Bench, component, read, shown};
 
-const FORMS: [&str; 10] =
-    ["line", "area", "bar", "stacked_bar", "pie", "donut", "scatter", "histogram", "heatmap", "sparkline"];
+const FORMS: [&str; 11] =
+    ["line", "area", "bar", "barh", "stacked_bar", "pie", "donut", "scatter", "histogram", "heatmap", "sparkline"];
 
 fn chart(data: Value) -> Harness<'static, Bench> {
     shown(read("chart", data))
@@ -141,7 +141,8 @@ fn labels_never_touch_and_dates_tick_by_the_calendar() {
     let mut random = fastrand::Rng::with_seed(3);
     for count in [2, 7, 12, 40, 900] {
         let labels: Vec<_> = (0..count).map(|n| format!("{n}{}", " wide".repeat(random.usize(..9)))).collect();
-        let texts = texts(&chart(json!({"type": "bar", "labels": labels, "values": vec![1; count]})));
+        let texts =
+            texts(&chart(json!({"type": "bar", "horizontal": false, "labels": labels, "values": vec![1; count]})));
         assert!(texts.iter().filter(|(text, _)| labels.contains(text)).count() >= 2);
         for (index, (text, rect)) in texts.iter().enumerate() {
             assert!(texts[..index].iter().all(|(_, other)| !other.intersects(*rect)), "{text}");
@@ -186,7 +187,7 @@ fn odd_data_draws_finitely_at_any_size_and_zoom() {
         let (xs, ys) = (pool([&numbers, &dates][round / 10 % 2], &mut random), pool(&numbers, &mut random));
         let mut list =
             |from: &[Value]| (0..random.usize(..5)).map(|_| random.choice(from).cloned()).collect::<Vec<_>>();
-        let mut data = json!({"type": FORMS[round % 10], "series": [list(&ys), list(&ys)]});
+        let mut data = json!({"type": FORMS[round % FORMS.len()], "series": [list(&ys), list(&ys)]});
         if round % 3 > 0 {
             data["labels"] = json!(list(&xs));
         } else if round % 4 == 0 {
@@ -220,4 +221,46 @@ fn a_fed_chart_spans_its_worlds_time_and_a_click_seeks() {
     harness.get_by_label("Chart").click();
     harness.run();
     assert!(matches!(harness.state().intents[..], [Intent::Seek(seconds)] if (8.5..10.5).contains(&seconds)));
+}
+
+#[test]
+fn whole_places_get_whole_ticks() {
+    let harness = chart(json!({"labels": [2021, 2022, 2023], "values": [1, 2, 4]}));
+    let years: Vec<_> = texts(&harness).into_iter().map(|(text, _)| text).filter(|text| text.len() > 3).collect();
+    assert_eq!(years, ["2021", "2022", "2023", "Title"]);
+    assert!(says(&chart(json!({"points": [[0.5, 10], [2, 40]]})), "1.5"));
+}
+
+#[test]
+fn bars_lie_down_when_asked_or_when_their_names_would_not_fit() {
+    let lies_down = |data: Value, names: &[String]| {
+        let harness = chart(data);
+        assert_eq!(harness.state().card.problems, [""; 0]);
+        let tops: Vec<_> = texts(&harness).into_iter().filter(|(text, _)| names.contains(text)).collect();
+        tops.len() == names.len() && tops.is_sorted_by(|a, b| a.1.bottom() <= b.1.top())
+    };
+    let long = Vec::from_iter((0..12).map(|n| format!("Warehouse aisle {n}")));
+    let (short, values) = (["a", "b"].map(String::from), Vec::from_iter(0..12));
+    assert!(lies_down(json!({"type": "bar", "labels": long, "values": values}), &long));
+    assert!(!lies_down(json!({"type": "bar", "horizontal": false, "labels": long, "values": values}), &long));
+    assert!(!lies_down(json!({"type": "bar", "labels": short, "values": [1, 2]}), &short));
+    for form in ["hbar", "horizontal_bar", "barh", "stacked_horizontal_bar"] {
+        assert!(lies_down(json!({"type": form, "labels": short, "values": [1, -2]}), &short), "{form}");
+    }
+    let series = json!({"p": [1, 2], "q": [3, 4]});
+    let mut harness = chart(json!({"type": "stacked_bar", "horizontal": true, "labels": short, "series": series}));
+    point_at(&mut harness, 0.2, 0.8);
+    harness.get_by_label("b: p 2, q 4, Total 6");
+    let many = chart(json!({"type": "barh", "values": Vec::from_iter(0..100_000)}));
+    assert!(many.output().shapes.len() < 100 && !many.state().state.takes_wheel.is_empty());
+}
+
+#[test]
+fn a_slice_s_name_wraps_while_there_is_height_to_spare() {
+    let name = "Cash and equivalents held for the robot fleet";
+    let is_cut = |count: usize| {
+        let harness = chart(json!({"type": "donut", "labels": vec![name; count], "values": vec![1; count]}));
+        harness.output().shapes.iter().any(|one| matches!(&one.shape, Shape::Text(text) if text.galley.elided))
+    };
+    assert!(!is_cut(4) && is_cut(30));
 }

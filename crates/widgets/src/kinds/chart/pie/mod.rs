@@ -1,19 +1,22 @@
 //! Pies and donuts, with a list of their slices beside them.
 
+mod list;
+
 use std::f32::consts::TAU;
 
 use egui::{
-    Align2, Color32, Mesh, Painter, Pos2, Rect, ScrollArea, Sense, Shape, Stroke, Ui, UiBuilder, Vec2, WidgetInfo,
-    WidgetType, pos2, vec2,
+    Align2, Color32, Mesh, Painter, Pos2, Rect, Sense, Shape, Stroke, Ui, UiBuilder, Vec2, WidgetInfo, WidgetType,
+    pos2, vec2,
 };
 use serde_json::Value;
 
+use self::list::{List, ROW};
 use super::{
-    LABEL, SMALL,
+    SMALL,
     axis::{exact, figure},
     brief,
     dates::Calendar,
-    legend::{self, DOT_ROOM, Key, Legend},
+    legend::{self, Key, Legend},
     note,
     plot::shared,
     readout::{self, Row},
@@ -26,7 +29,6 @@ use crate::{
     theme::Palette,
 };
 
-const ROW: f32 = 21.0;
 /// The radius of a donut's hole, as a share of its own.
 const HOLE: f32 = 0.66;
 
@@ -97,43 +99,6 @@ impl Pie {
 
     fn total(&self, shown: impl Iterator<Item = usize>) -> f64 {
         shown.map(|index| self.slices[index].value.max(0.0)).sum()
-    }
-
-    /// Returns the row that the pointer is on.
-    fn list(&self, ui: &mut Ui, stage: &mut Stage, legend: &mut Legend, shown: &[usize], total: f64) -> Option<usize> {
-        let (palette, mut pointed) = (Palette::current(ui), None);
-        stage.scroll(ui, ScrollArea::vertical(), |ui, in_sight, _| {
-            let all =
-                ui.allocate_exact_size(vec2(ui.available_width(), ROW * self.slices.len() as f32), Sense::hover()).0;
-            for index in (in_sight.top() / ROW) as usize..self.slices.len().min((in_sight.bottom() / ROW) as usize + 1)
-            {
-                let (slice, top) = (&self.slices[index], all.min + vec2(0.0, ROW * index as f32));
-                let row = Rect::from_min_size(top, vec2(all.width() - 6.0, ROW));
-                let mut end = row.right_center();
-                if row.width() > 170.0 {
-                    let part =
-                        if shown.binary_search(&index).is_ok() { percent(slice.value, total) } else { String::new() };
-                    ui.painter().text(end, Align2::RIGHT_CENTER, part, LABEL, palette.muted);
-                    end.x -= 42.0;
-                }
-                if row.width() > 90.0 {
-                    let value = text::line(
-                        ui.painter(),
-                        &figure(slice.value, &slice.unit),
-                        LABEL,
-                        palette.text,
-                        row.width() * 0.4,
-                    );
-                    end.x -= value.size().x + 8.0;
-                    ui.painter().galley(end + vec2(8.0, -value.size().y / 2.0), value, palette.text);
-                }
-                let name = text::line(ui.painter(), &slice.name, LABEL, palette.muted, end.x - row.left() - DOT_ROOM);
-                if legend.switch(ui, row, &self.keys[index], self.color(palette, index), name).hovered() {
-                    pointed = Some(index);
-                }
-            }
-        });
-        pointed
     }
 
     /// Returns the slice that the pointer is on.
@@ -219,27 +184,34 @@ impl Content for Pie {
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
-        let (area, listed) = (ui.available_rect_before_wrap(), ROW * self.slices.len() as f32);
+        let area = ui.available_rect_before_wrap();
         if self.slices.is_empty() {
             return note(ui, area, "No data yet");
         }
-        let (square, list) = if area.width() >= area.height() * 1.15 {
+        let list;
+        let (square, beside) = if area.width() >= area.height() * 1.15 {
             let side = area.height().min(area.width() * 0.42);
-            let (gap, tall) = ((side * 0.14).min(28.0), listed.min(area.height()));
+            let gap = (side * 0.14).min(28.0);
             let wide = (area.width() - side - gap).min(280.0);
+            list = List::new(ui.painter(), &self.slices, wide, area.height());
             let left = pos2(area.center().x - (side + gap + wide) / 2.0, area.center().y);
             let place = |at, size| Align2::LEFT_CENTER.anchor_size(at, size);
-            (place(left, Vec2::splat(side)), place(left + vec2(side + gap, 0.0), vec2(wide, tall)))
+            (
+                place(left, Vec2::splat(side)),
+                place(left + vec2(side + gap, 0.0), vec2(wide, list.height.min(area.height()))),
+            )
         } else {
-            let side = area.width().min((area.height() - listed - 8.0).max(area.height() * 0.5));
+            let room = area.height() - area.width().min(area.height() * 0.5) - 8.0;
+            list = List::new(ui.painter(), &self.slices, area.width(), room);
+            let side = area.width().min((area.height() - list.height - 8.0).max(area.height() * 0.5));
             let square = Align2::CENTER_TOP.anchor_size(area.center_top(), Vec2::splat(side));
             (square, area.with_min_y((square.bottom() + 8.0).min(area.bottom())))
         };
         stage.remember(ui.id(), |legend: &mut Legend, stage| {
             let shown = legend.shown(&self.keys);
             let total = self.total(shown.iter().copied());
-            let list = &mut ui.new_child(UiBuilder::new().id_salt("list").max_rect(list));
-            let listed = self.list(list, stage, legend, &shown, total);
+            let beside = &mut ui.new_child(UiBuilder::new().id_salt("list").max_rect(beside));
+            let listed = list.show(beside, stage, self, legend, &shown);
             if let Some((index, pointer)) = self.disc(ui, square, &shown, total, listed) {
                 let (slice, color) = (&self.slices[index], Some(self.color(Palette::current(ui), index)));
                 let row = Row { color, name: &percent(slice.value, total), value: figure(slice.value, &slice.unit) };
