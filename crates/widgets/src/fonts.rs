@@ -1,4 +1,4 @@
-use std::sync::{Arc, LazyLock, Once, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use damascene_fonts_inter::INTER_VARIABLE;
 use damascene_fonts_jetbrains_mono::JETBRAINS_MONO_VARIABLE;
@@ -20,7 +20,18 @@ const CJK_FAMILIES: &[&str] = &[
     "Droid Sans Fallback",
 ];
 
-static CJK: OnceLock<Arc<FontData>> = OnceLock::new();
+/// Each of these that the system has is tried after that: emoji in one colour, symbols, and other scripts.
+const OTHER_FAMILIES: &[&str] = &[
+    "Noto Emoji",
+    "Symbola",
+    "Noto Sans Symbols 2",
+    "Noto Sans Symbols2",
+    "DejaVu Sans",
+    "Apple Symbols",
+    "Arial Unicode MS",
+];
+
+static FALLBACKS: OnceLock<Vec<Arc<FontData>>> = OnceLock::new();
 
 pub fn strong(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(STRONG.into()))
@@ -61,24 +72,23 @@ pub fn filled_icons(size: f32) -> FontId {
 
 /// Looks through the system's fonts, which takes too long for a frame. Only the first call does it.
 pub fn load_system_fonts() {
-    static LOADED: Once = Once::new();
-    LOADED.call_once(find_cjk);
+    FALLBACKS.get_or_init(find_fallbacks);
 }
 
-fn find_cjk() {
+fn find_fallbacks() -> Vec<Arc<FontData>> {
     let mut system = fontdb::Database::new();
     system.load_system_fonts();
-    let families: Vec<_> = CJK_FAMILIES.iter().map(|name| fontdb::Family::Name(name)).collect();
-    let found = system.query(&fontdb::Query { families: &families, ..Default::default() });
-    let read = |bytes: &[u8], index| FontData { index, ..FontData::from_static(bytes.to_vec().leak()) };
-    if let Some(font) = found.and_then(|id| system.with_face_data(id, read)) {
-        CJK.set(Arc::new(font)).ok();
-    }
+    let find =
+        |name: &&str| system.query(&fontdb::Query { families: &[fontdb::Family::Name(name)], ..Default::default() });
+    let cjk = CJK_FAMILIES.iter().find_map(find);
+    let others = OTHER_FAMILIES.iter().filter_map(find).filter(|id| Some(*id) != cjk);
+    let read = |bytes: &[u8], index| Arc::new(FontData { index, ..FontData::from_static(bytes.to_vec().leak()) });
+    cjk.into_iter().chain(others).filter_map(|id| system.with_face_data(id, read)).collect()
 }
 
 /// Rises when the fonts change, which outdates all painted text.
 pub fn generation() -> u32 {
-    CJK.get().is_some().into()
+    FALLBACKS.get().is_some_and(|fonts| !fonts.is_empty()).into()
 }
 
 pub(crate) fn definitions() -> FontDefinitions {
@@ -92,9 +102,10 @@ pub(crate) fn definitions() -> FontDefinitions {
     };
     let mut fonts = FontDefinitions::default();
     let mut fallbacks = fonts.families[&FontFamily::Proportional].clone();
-    if let Some(font) = CJK.get() {
-        fonts.font_data.insert("cjk".into(), font.clone());
-        fallbacks.push("cjk".into());
+    for (index, font) in FALLBACKS.get().into_iter().flatten().enumerate() {
+        let name = format!("system {index}");
+        fonts.font_data.insert(name.clone(), font.clone());
+        fallbacks.push(name);
     }
     for (family, font) in [
         (FontFamily::Proportional, inter(INTER_VARIABLE, 420.0)),

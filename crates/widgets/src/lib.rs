@@ -2,6 +2,7 @@
 //! Nothing here needs a GPU.
 
 pub mod cards;
+pub mod emoji;
 pub mod fonts;
 pub mod kinds;
 pub mod labels;

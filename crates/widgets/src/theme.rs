@@ -21,6 +21,8 @@ pub struct Palette {
     pub accent: Color32,
     pub good: Color32,
     pub warning: Color32,
+    /// For bars, arcs and dots: an amber dark enough to read on white is brown.
+    pub warning_fill: Color32,
     pub bad: Color32,
     /// Told apart with any kind of colour vision.
     pub series: [Color32; 6],
@@ -42,6 +44,7 @@ const DARK: Palette = Palette {
     accent: rgb(0x74a7ff),
     good: rgb(0x3dd68c),
     warning: rgb(0xffc247),
+    warning_fill: rgb(0xffc247),
     bad: rgb(0xff7b7b),
     series: [rgb(0x74a7ff), rgb(0xf5a05a), rgb(0x4fd1c5), rgb(0xe58fc9), rgb(0xe8dc6b), rgb(0xb3bccd)],
 };
@@ -58,6 +61,7 @@ const LIGHT: Palette = Palette {
     accent: rgb(0x235fd1),
     good: rgb(0x0b7343),
     warning: rgb(0x8f5a00),
+    warning_fill: rgb(0xeda100),
     bad: rgb(0xbf2a2a),
     series: [rgb(0x235fd1), rgb(0xcf6a12), rgb(0x0d8b80), rgb(0xb04a92), rgb(0x8a7d0a), rgb(0x576174)],
 };
@@ -69,6 +73,11 @@ impl Palette {
 
     pub fn current(ui: &egui::Ui) -> &'static Self {
         if ui.visuals().dark_mode { &DARK } else { &LIGHT }
+    }
+
+    /// The colour for a bar, an arc or a dot that goes with text of the colour `ink`.
+    pub fn mark(&self, ink: Color32) -> Color32 {
+        if ink == self.warning { self.warning_fill } else { ink }
     }
 
     pub fn level(&self, level: Level) -> Color32 {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{
     Kind,
+    readout::{Figure, currency},
     rows::{
         self,
         items::{Item, List, text},
@@ -21,7 +22,7 @@ pub(super) const KIND: Kind = Kind {
     append: None,
 };
 
-const PAIRS: List = List { names: &["pairs", "items", "entries"], options: &[], item: "" };
+pub(super) const PAIRS: List = List { names: &["pairs", "items", "entries"], options: &[], item: "" };
 const KEYS: &[&str] = &["key", "label", "name"];
 /// In less room than this, a value goes under its key.
 const NARROW: f32 = 150.0;
@@ -37,11 +38,15 @@ struct Pairs {
     key_width: f32,
 }
 
+/// Otherwise it is a plain object, whose keys are the agent's own.
+pub(super) fn is_listed(data: &Value) -> bool {
+    data["pairs"].is_array() || !fields::first(&fields::first(data, PAIRS.names)[0], KEYS).is_null()
+}
+
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
-    let is_listed = data["pairs"].is_array() || !fields::first(&fields::first(data, PAIRS.names)[0], KEYS).is_null();
     let is_wrapped = data.as_object().is_some_and(|all| all.keys().all(|key| key == "pairs" || key == "title"));
     let pairs: Vec<_> = match data["pairs"].as_object().filter(|_| is_wrapped).or(data.as_object()) {
-        Some(object) if !is_listed => {
+        Some(object) if !is_listed(data) => {
             object.iter().map(|(key, value)| Pair { key: key.clone(), value: worded(value), level: None }).collect()
         }
         _ => PAIRS.read(data, reader)?.iter().map(pair).collect(),
@@ -61,10 +66,14 @@ fn pair(value: &Value) -> Pair {
     }
     let mut item = Item::new(value);
     let (key, level) = (item.label(KEYS).into(), item.take(&["level", "status"], fields::level));
-    let (value, unit) = (item.take(&["value", "val", "text"], |value| Some(worded(value))), item.text(&["unit"]));
+    let (value, unit) = (item.take(&["value", "val", "text"], Some), item.text(&["unit"]));
     let gap = if unit.is_empty() || unit == "%" { "" } else { " " };
     item.text(&["id"]);
-    Pair { key, value: item.rest(format!("{}{gap}{unit}", value.unwrap_or_default()).into()).into(), level }
+    let value = match value {
+        Some(amount) if currency(&unit).is_some() && !amount.is_array() => Figure::of(amount, None, &unit).text(),
+        _ => format!("{}{gap}{unit}", value.map(worded).unwrap_or_default()),
+    };
+    Pair { key, value: item.rest(value.into()).into(), level }
 }
 
 /// A list of plain values reads as one would write it.

@@ -24,6 +24,7 @@ mod progress;
 pub(crate) mod prompt;
 mod readout;
 mod rows;
+mod spellings;
 mod status;
 mod table;
 mod timeline;
@@ -32,6 +33,7 @@ mod tree;
 use canvas_model::Addition;
 use serde_json::Value;
 
+pub use self::spellings::outdated;
 use crate::cards::{Content, Reader};
 
 /// The error is a sentence, without its full stop, that names the field.

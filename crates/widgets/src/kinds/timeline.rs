@@ -76,7 +76,7 @@ impl Timeline {
             }
             match status {
                 Some(Status::Pending) => painter.circle_stroke(dot, 3.2, (1.2, palette.muted)),
-                Some(status) => painter.circle_filled(dot, 4.0, status.color(palette)),
+                Some(status) => painter.circle_filled(dot, 4.0, palette.mark(status.color(palette))),
                 None => painter.circle_filled(dot, 3.0, palette.muted),
             };
         });

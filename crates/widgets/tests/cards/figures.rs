@@ -211,3 +211,22 @@ fn examples_read_cleanly_and_odd_changes_to_them_draw_finitely_at_any_size() {
         }
     }
 }
+
+#[test]
+fn a_currency_sign_goes_before_the_figure() {
+    for (value, unit, wanted) in [
+        (json!(47350.5), "$", "$47,350.50"),
+        (json!(-12), "€", "−€12"),
+        (json!(0.0042), "US$", "US$0.0042"),
+        (json!(3.456), "£/h", "£3.46 /h"),
+        (json!(2.5), "USD", "2.5 USD"),
+    ] {
+        let data = json!({"key": "Cost", "value": value, "unit": unit});
+        for (kind, data) in [("metric", &data), ("gauge", &data), ("kpi", &json!([data])), ("kv", &json!([data]))] {
+            assert!(read(kind, data.clone()).markdown().contains(wanted), "{kind} {wanted}");
+        }
+    }
+    shown(read("metric", json!({"value": 1247350.5, "unit": "$"}))).get_by_label("$1,247,350.50");
+    assert_eq!(figure("metric", json!({"value": -1247350123.5, "unit": "$"})), "≈−$1.247B");
+    assert_eq!(figure("metric", json!({"value": "1.2M", "unit": "$"})), "$1.2M");
+}

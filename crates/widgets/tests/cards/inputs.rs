@@ -215,3 +215,22 @@ fn the_last_of_many_long_options_can_be_reached() {
     press(&mut harness, &options[199]);
     assert_eq!(press(&mut harness, "Submit"), [Intent::Answer(json!([options[199]]))]);
 }
+
+#[test]
+fn the_first_mistake_gets_the_keyboard() {
+    let fields = json!([
+        {"name": "a", "type": "integer"},
+        {"name": "b", "required": true},
+        {"name": "c", "options": ["left", "right"], "required": true},
+    ]);
+    let mut harness = tall(read("form", json!({ "fields": fields })));
+    for (typed, focused) in [("x", "a"), ("1", "b")] {
+        write(&mut harness, "a", typed);
+        assert_eq!(enter(&mut harness), []);
+        assert!(harness.get_by_role_and_label(Role::TextInput, focused).is_focused(), "{focused}");
+    }
+    harness.event(egui::Event::Text("main".into()));
+    harness.run();
+    assert_eq!(enter(&mut harness), []);
+    assert!(harness.get_by_label("left").is_focused());
+}

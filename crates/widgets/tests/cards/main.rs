@@ -3,9 +3,11 @@
 mod charts;
 mod documents;
 mod embeds;
+mod every_kind;
 mod figures;
 mod inputs;
 mod lists;
+mod marks;
 
 use std::{collections::HashMap, sync::Arc};
 

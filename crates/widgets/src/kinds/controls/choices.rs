@@ -29,6 +29,11 @@ impl Choices {
         Self { labels, takes_many, widest }
     }
 
+    /// What takes the keyboard's focus for the choices that are shown as `id`.
+    pub fn first_id(&self, id: Id) -> Id {
+        self.labels.first().map_or(id, |label| id.with((0_usize, readout::shown(label))))
+    }
+
     /// Returns the index of the one that was pressed.
     pub fn show(&self, ui: &mut Ui, id: Id, is_chosen: &dyn Fn(usize) -> bool, stage: &mut Stage) -> Option<usize> {
         let fitting = ((ui.available_width() + GAP) / (self.widest + INDENT + MARGIN + GAP)) as usize;

@@ -45,6 +45,8 @@ struct Filling {
     /// By name, only what the person has touched: the rest follows the agent's defaults.
     entries: HashMap<String, Value>,
     shows_mistakes: bool,
+    /// The next drawing gives the keyboard to the first field that is wrong.
+    seeks_mistake: bool,
     is_sent: bool,
 }
 
@@ -60,7 +62,7 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
         fields.push(field);
     }
     let button = fields::first(data, &["submit", "submit_label", "submitLabel"]);
-    let labels = [button, &button["label"], &data["submit_label"], &data["action"]["label"]];
+    let labels = [&data["submit_label"], &data["submitLabel"], button, &button["label"], &data["action"]["label"]];
     let submit =
         labels.into_iter().filter_map(Value::as_str).find(|label| !label.trim().is_empty()).unwrap_or("Submit");
     let of_button = |spec| dispatch::read(spec, dispatch::BUTTON_KEYS).transpose();
@@ -77,8 +79,18 @@ impl Filling {
 
     /// Returns whether Enter was pressed in it.
     fn show_field(&mut self, ui: &mut Ui, field: &Field, stage: &mut Stage) -> bool {
-        let (palette, id, entry) = (Palette::current(ui), ui.id().with(&field.name), self.entry(field));
-        let mistake = self.shows_mistakes.then(|| field.check(entry).err()).flatten();
+        let (palette, id) = (Palette::current(ui), ui.id().with(&field.name));
+        let mistake = self.shows_mistakes.then(|| field.check(self.entry(field)).err()).flatten();
+        if mistake.is_some() && std::mem::take(&mut self.seeks_mistake) {
+            let target = if let Input::Choice { choices, .. } = &field.input { choices.first_id(id) } else { id };
+            ui.memory_mut(|memory| memory.request_focus(target));
+            // Options that are out of sight are not drawn, so they cannot scroll to themselves.
+            ui.scroll_to_rect(
+                egui::Rect::from_min_size(ui.cursor().min, egui::vec2(1.0, 2.0 * controls::HEIGHT)),
+                None,
+            );
+        }
+        let entry = self.entry(field);
         let label = format!("{}{}", readout::shown(&field.label), if field.is_required { " *" } else { "" });
         if !matches!(field.input, Input::Flag) {
             paragraph(ui, &label, FontId::proportional(NOTE_SIZE), palette.text);
@@ -135,6 +147,7 @@ impl Form {
         let values = self.values(filling);
         // A dispatch has yet to be confirmed, so it is not for the form to say that it went.
         (filling.shows_mistakes, filling.is_sent) = (values.is_none(), values.is_some() && self.dispatch.is_none());
+        filling.seeks_mistake = values.is_none();
         if let Some(values) = values {
             let dispatch = self.dispatch.clone().map(|dispatch| dispatch::with_values(dispatch, &values));
             stage.state.intents.push(Intent::Submit { values, dispatch });

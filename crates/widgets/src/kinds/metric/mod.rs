@@ -59,8 +59,9 @@ impl Metric {
         let FeedData::Series { points, .. } = &feed.data else {
             return Err(format!("A metric needs a scalar layer, and {:?} is not one", feed.path));
         };
-        let figure = text::number(points.last().map_or(f64::NAN, |[_, value]| *value), self.0.decimals);
-        Ok(Some(Figure::words(figure, if self.0.unit.is_empty() { feed.unit } else { &self.0.unit })))
+        let value = points.last().map_or(f64::NAN, |[_, value]| *value);
+        let unit = if self.0.unit.is_empty() { feed.unit } else { &self.0.unit };
+        Ok(Some(Figure::words(text::number(value, self.0.decimals.or(readout::cents(value, unit))), unit)))
     }
 }
 

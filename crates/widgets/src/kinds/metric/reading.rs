@@ -177,7 +177,7 @@ impl Reading {
         }
         if let Some(sparkline) = &self.sparkline {
             let top = (rect.top() + 4.0).max(rect.bottom() - (SPARKLINE - 4.0).max(spare));
-            sparkline.paint(ui.painter(), rect.with_min_y(top), color(self.level, palette.accent));
+            sparkline.paint(ui.painter(), rect.with_min_y(top), readout::mark_color(palette, self.level));
         }
     }
 

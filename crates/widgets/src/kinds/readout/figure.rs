@@ -3,7 +3,7 @@
 use egui::{Align, Align2, Color32, FontId, Rect, Ui, pos2};
 use serde_json::Value;
 
-use super::{announce, guess_height, guess_width, joined, paint_words, shown};
+use super::{announce, cents, currency, guess_height, guess_width, joined, paint_words, priced, shown};
 use crate::{cards::fields, fonts, text, theme::Palette};
 
 /// A figure is rounded, and words wrap, rather than be smaller than this.
@@ -18,6 +18,9 @@ pub struct Figure {
 
 impl Figure {
     pub fn words(words: String, unit: &str) -> Self {
+        if let Some((exact, rest)) = currency(unit).and_then(|(sign, rest)| Some((priced(&words, sign)?, rest))) {
+            return Self { exact, rounded: Vec::new(), unit: rest.into() };
+        }
         Self {
             exact: if words.trim().is_empty() { "–".into() } else { words }, rounded: Vec::new(), unit: unit.into()
         }
@@ -26,7 +29,7 @@ impl Figure {
     /// A string stays as it was written, unless `decimals` asks otherwise.
     pub fn of(value: &Value, decimals: Option<usize>, unit: &str) -> Self {
         let Some(number) = fields::number(value) else { return Self::words(fields::text(value), unit) };
-        let exact = match decimals {
+        let exact = match decimals.or(cents(number, unit)) {
             Some(decimals) if number.abs() < 1e15 => grouped(&format!("{number:.decimals$}")),
             _ if value.is_string() => fields::text(value),
             _ if value.is_f64() => digits(number),
@@ -34,7 +37,8 @@ impl Figure {
         };
         let rounded = [6, 4, 3].map(|figures| format!("≈{}", compact(round(number, figures))));
         let is_shorter = |form: &String| form.chars().count() < exact.chars().count();
-        Self { rounded: rounded.into_iter().filter(is_shorter).collect(), ..Self::words(exact, unit) }
+        let signed = |form: String| currency(unit).and_then(|(sign, _)| priced(&form, sign)).unwrap_or(form);
+        Self { rounded: rounded.into_iter().filter(is_shorter).map(signed).collect(), ..Self::words(exact, unit) }
     }
 
     /// With its unit.

@@ -1,13 +1,14 @@
 //! What the kinds that show one figure or one state have in common.
 
 mod figure;
+mod money;
 mod prose;
 
 use canvas_model::Level;
 use egui::{Color32, Rect, ScrollArea, Sense, Ui, WidgetInfo, WidgetType, vec2};
 use serde_json::Value;
 
-pub(super) use self::{figure::*, prose::*};
+pub(super) use self::{figure::*, money::*, prose::*};
 use crate::{
     cards::{Reader, Stage, escaped, fields},
     theme::Palette,
@@ -89,5 +90,5 @@ pub fn summary(label: &str, figure: &str, level: Option<Level>, notes: &[&str]) 
 pub fn mark_color(palette: &Palette, level: Option<Level>) -> Color32 {
     level
         .filter(|level| !matches!(level, Level::Debug | Level::Info))
-        .map_or(palette.accent, |level| palette.level(level))
+        .map_or(palette.accent, |level| palette.mark(palette.level(level)))
 }

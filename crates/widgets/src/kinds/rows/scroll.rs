@@ -3,10 +3,12 @@
 
 use std::collections::VecDeque;
 
-use egui::{Rangef, Rect, Sense, Ui, Vec2, pos2, vec2};
+use egui::{Color32, Mesh, Rangef, Rect, Sense, Ui, Vec2, pos2, vec2};
 
-use super::{LINE, Row, clipped};
+use super::{BLEED, LINE, Row, clipped};
 use crate::{cards::Stage, theme::Palette};
+
+const FADE: f32 = 44.0;
 
 #[derive(Default)]
 pub struct Scroll {
@@ -80,6 +82,7 @@ impl Scroll {
             y = rect.bottom();
             clicked = row.show(&within, index, rect).then_some(index).or(clicked);
         }
+        self.fade_edges(ui, area);
 
         let unseen = before + after;
         if unseen > 0.01 {
@@ -100,6 +103,23 @@ impl Scroll {
             stage.state.takes_wheel.push(area.intersect(ui.clip_rect()));
         }
         clicked
+    }
+
+    /// Fades `area` into the card at each side beyond which there is more.
+    pub fn fade_edges(&self, ui: &Ui, area: Rect) {
+        let beyond = self.width - area.width() - self.left;
+        for (hidden, edge, outward) in [(self.left, area.left(), -1.0), (beyond, area.right(), 1.0)] {
+            if hidden > 0.5 {
+                let (mut mesh, card) = (Mesh::default(), Palette::current(ui).card);
+                let reach = hidden.min(FADE).min(area.width() / 4.0);
+                for (offset, color) in [(-reach, Color32::TRANSPARENT), (0.0, card), (BLEED, card)] {
+                    mesh.colored_vertex(pos2(edge + outward * offset, area.top()), color);
+                    mesh.colored_vertex(pos2(edge + outward * offset, area.bottom()), color);
+                }
+                (0..4).for_each(|corner| mesh.add_triangle(corner, corner + 1, corner + 2));
+                ui.painter().add(mesh);
+            }
+        }
     }
 
     /// Brings the position within the list, and lays out the rows that are then in sight.
@@ -146,7 +166,12 @@ impl Scroll {
         let across = across.expand(if is_held { 3.0 } else { 1.5 });
         let handle =
             if axis == 0 { Rect::from_x_y_ranges(along, across) } else { Rect::from_x_y_ranges(across, along) };
-        ui.painter().rect_filled(handle, 3, Palette::current(ui).text.gamma_multiply(if is_held { 0.5 } else { 0.22 }));
+        let ink = |strength| Palette::current(ui).text.gamma_multiply(strength);
+        if axis == 0 {
+            // Without its track, it would pass for a rule between rows.
+            ui.painter().rect_filled(Rect::from_x_y_ranges(track.x_range(), across), 3, ink(0.1));
+        }
+        ui.painter().rect_filled(handle, 3, ink(if is_held { 0.5 } else { [0.36, 0.22][axis] }));
 
         let pointer = response.interact_pointer_pos()?[axis];
         if response.drag_started() {

@@ -109,20 +109,20 @@ impl Status {
     }
 
     fn paint_mark(&self, ui: &Ui, center: egui::Pos2, color: Color32) {
-        let painter = ui.painter();
+        let (painter, fill) = (ui.painter(), Palette::current(ui).mark(color));
         match &self.mark {
             Mark::Icon(glyph) => {
-                painter.rect_filled(Rect::from_center_size(center, vec2(MARK, MARK)), 8, color.gamma_multiply(0.13));
+                painter.rect_filled(Rect::from_center_size(center, vec2(MARK, MARK)), 8, fill.gamma_multiply(0.13));
                 painter.text(center, Align2::CENTER_CENTER, glyph, fonts::icons(19.0), color);
             }
             Mark::Dot { is_active } => {
                 if *is_active {
-                    painter.circle_filled(center, MARK / 2.0 - 1.0, color.gamma_multiply(0.1));
-                    painter.circle_filled(center, 10.0, color.gamma_multiply(0.18));
+                    painter.circle_filled(center, MARK / 2.0 - 1.0, fill.gamma_multiply(0.1));
+                    painter.circle_filled(center, 10.0, fill.gamma_multiply(0.18));
                 } else {
                     painter.circle_stroke(center, MARK / 2.0 - 2.0, (1.0, Palette::current(ui).border));
                 }
-                painter.circle_filled(center, 5.0, color);
+                painter.circle_filled(center, 5.0, fill);
             }
         }
     }
@@ -134,7 +134,7 @@ impl Status {
             let galley =
                 text::line(ui.painter(), &self.badge, fonts::strong(11.0), color, row.width() - elapsed - 18.0);
             let pill = row.with_max_x(row.left() + galley.size().x + 14.0);
-            ui.painter().rect_filled(pill, 9, color.gamma_multiply(0.12));
+            ui.painter().rect_filled(pill, 9, Palette::current(ui).mark(color).gamma_multiply(0.12));
             ui.painter().galley(pill.center() - galley.size() / 2.0, galley, color);
             readout::announce(ui, pill, &self.badge);
             row.min.x = pill.right() + 8.0;

@@ -16,17 +16,18 @@ use crate::{
 const PADDING: f32 = 4.0;
 pub const ROW_HEIGHT: f32 = LINE + 2.0 * PADDING;
 pub const GAP: f32 = 20.0;
-/// A column of text gives way down to this width before the table scrolls sideways.
-const NARROWEST: f32 = 120.0;
+/// Before the table scrolls sideways, a column of text gives way to this share of its width, within these limits.
+const SQUEEZE: f32 = 0.7;
+const NARROWEST: Rangef = Rangef { min: 72.0, max: 120.0 };
 /// The widest column of text in a table that scrolls sideways anyway.
 const WIDEST: f32 = 260.0;
 
-/// The widths of the columns, if those of text are no wider than `limit`.
+/// The widths of the columns, if those of text give way towards `limit`.
 fn widths(columns: &[Column], limit: f32) -> impl Iterator<Item = f32> {
     columns.iter().map(move |column| match column.fixed {
         Some(fixed) => fixed - GAP,
         None if column.is_numeric => column.natural,
-        None => column.natural.min(limit),
+        None => column.natural.min(limit.max(NARROWEST.clamp(column.natural * SQUEEZE))),
     })
 }
 
@@ -43,8 +44,8 @@ impl<'a> Grid<'a> {
     pub fn new(sheet: &'a Sheet, room: f32) -> Self {
         let columns = &sheet.columns;
         let mut limit = WIDEST;
-        if total_width(columns, NARROWEST) <= room {
-            let mut range = [NARROWEST, room.max(NARROWEST)];
+        if total_width(columns, 0.0) <= room {
+            let mut range = [0.0, room];
             for _ in 0..10 {
                 let middle = range[0].midpoint(range[1]);
                 range[usize::from(total_width(columns, middle) > room)] = middle;
@@ -101,7 +102,7 @@ impl<'a> Grid<'a> {
                 continue;
             }
             if column.is_status {
-                let color = Status::of(cell).map_or(palette.muted, |status| status.color(palette));
+                let color = Status::of(cell).map_or(palette.muted, |status| palette.mark(status.color(palette)));
                 let dot = vec2(span.min + 3.0, row.middle());
                 row.mark(move |painter, rect| _ = painter.circle_filled(rect.min + dot, 3.0, color));
                 span.min += 12.0;

@@ -133,6 +133,7 @@ impl Table {
             state.sort_by(sheet, column);
             ui.ctx().request_repaint();
         }
+        state.scroll.fade_edges(ui, header);
         if let Some(copy) = copy {
             state.controls.copy(ui, stage, copy, &view, view.query == state.query);
             if footer.width() > 30.0 {
