@@ -100,7 +100,10 @@ impl Canvas {
             merge => {
                 changes.extend((label != old.without_content()).then_some(Change::Relabel(label)));
                 if let Some(DataUpdate::Merge(patch)) = merge {
-                    changes.push(Change::Merge { id: id.clone(), patch });
+                    changes.push(Change::Merge {
+                        id: id.clone(),
+                        patch: kinds::completed_patch(&old.kind, &old.data, patch),
+                    });
                 }
             }
         }

@@ -121,7 +121,7 @@ pub fn board_summary(ui: &Ui, heading: &Heading, headline: &Headline) {
     let rect = ui.max_rect().shrink(unit * 0.8);
     let (mut room, font) = (rect.width(), fonts::strong(unit * 1.05));
     if heading.unseen || heading.questions > 0 {
-        let color = if heading.questions > 0 { palette.warning } else { palette.accent };
+        let color = if heading.questions > 0 { palette.warning_fill } else { palette.accent };
         painter.circle_filled(rect.right_top() + vec2(-0.3, 0.65) * unit, 0.3 * unit, color);
         room -= unit;
     }

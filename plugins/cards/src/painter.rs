@@ -82,6 +82,7 @@ impl Painter {
         let mut output = context.run_ui(input, |ui| {
             (region, pictures) = show(&mut ui.new_child(egui::UiBuilder::new().id_salt(job.id).max_rect(screen)));
         });
+        canvas_widgets::emoji::colour(&mut output.shapes, theme::Palette::of(job.theme));
         let corner = (region.min * job.pixels_per_point).floor();
         let pixels = (region.max * job.pixels_per_point - corner).ceil().as_uvec2().max(UVec2::ONE);
         let size = pixels.to_array().map(|side| side.next_multiple_of(SIZE_STEP));

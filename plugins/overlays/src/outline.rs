@@ -86,7 +86,7 @@ fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], aske
         let (rect, response) = ui.push_id(entity, |ui| row.show(ui, shell.selection.0 == Some(entity))).inner;
         selectable(&response, entity, asked);
         if board.is_unseen() || !board.prompts.is_empty() {
-            let color = if board.prompts.is_empty() { palette.accent } else { palette.warning };
+            let color = if board.prompts.is_empty() { palette.accent } else { palette.warning_fill };
             ui.painter().circle_filled(rect.right_center() - vec2(12.0, 0.0), 3.0, color);
         }
     }

@@ -126,7 +126,10 @@ pub(crate) fn update(call: &mut Call, mut change: model::Update) -> Result<Value
         call.command(Act::Update(change.clone().into())).check()?;
         unpack!(call.read(Act::GetComponent(id.clone()))?, Body::Component(Some(mut component)));
         match new {
-            DataUpdate::Merge(patch) => model::merge(Arc::make_mut(&mut component.data), patch),
+            DataUpdate::Merge(patch) => {
+                let patch = canvas_widgets::kinds::completed_patch(&component.kind, &component.data, patch.clone());
+                model::merge(Arc::make_mut(&mut component.data), &patch);
+            }
             DataUpdate::Replace(data) => component.data = data.clone(),
         }
         problems = images::attach(std::slice::from_mut(&mut *component), &call.link.workspace).concat();

@@ -33,7 +33,7 @@ mod tree;
 use canvas_model::Addition;
 use serde_json::Value;
 
-pub use self::spellings::outdated;
+pub use self::spellings::completed_patch;
 use crate::cards::{Content, Reader};
 
 /// The error is a sentence, without its full stop, that names the field.

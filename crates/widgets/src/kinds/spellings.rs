@@ -1,5 +1,7 @@
 //! Kinds read a field under several names, so a merge patch must remove the names that it does not use.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::kv;
@@ -13,8 +15,19 @@ const CHART_VALUES: Keys = &["series", "datasets", "points", "values", "data", "
 const READING: [Keys; 4] =
     [&["change", "delta"], &["label", "name"], &["detail", "description", "subtitle"], SPARKLINE];
 
+/// `patch`, with a null for each key of `data` that is another spelling of a key that the patch brings in.
+pub fn completed_patch(kind: &str, data: &Value, patch: Arc<Value>) -> Arc<Value> {
+    let Some(fields) = patch.as_object().filter(|fields| fields.keys().any(|key| data.get(key).is_none())) else {
+        return patch;
+    };
+    let new = fields.iter().filter(|(key, _)| data.get(key).is_none()).map(|(key, value)| (key.clone(), value.clone()));
+    let stale =
+        outdated(kind, &new.collect()).into_iter().filter(|key| data.get(key).is_some() && patch.get(key).is_none());
+    Arc::new(fields.clone().into_iter().chain(stale.map(|key| (key.into(), Value::Null))).collect())
+}
+
 /// The top-level keys that are other spellings of what `patch` sets, and that it does not name.
-pub fn outdated(kind: &str, patch: &Value) -> Vec<&'static str> {
+fn outdated(kind: &str, patch: &Value) -> Vec<&'static str> {
     let Some(kind) = super::find(kind) else { return Vec::new() };
     let same = synonyms(kind.name).into_iter().filter(|keys| sets(patch, keys));
     let mut keys: Vec<_> = same.chain(superseded(kind.name, patch)).flatten().copied().collect();

@@ -4,7 +4,7 @@ use canvas_model::Theme;
 use canvas_widgets::{
     cards::{Blind, CardState, Ruler, Stage},
     emoji,
-    kinds::{KINDS, outdated},
+    kinds::{KINDS, completed_patch},
     theme::{self, Palette},
 };
 use egui::{Context, Pos2, RawInput, Rect, epaint::Primitive, vec2};
@@ -78,9 +78,8 @@ fn a_patch_in_another_spelling_wins() {
         ("tree", json!({"label": "OLD", "children": []}), json!({"items": ["NEW"]})),
         ("form", json!({"fields": [], "submit": "OLD"}), json!({"fields": [], "submitLabel": "NEW"})),
     ] {
-        let stale = outdated(kind, &patch);
-        data.as_object_mut().unwrap().retain(|key, _| !stale.contains(&key.as_str()));
-        data.as_object_mut().unwrap().extend(patch.as_object().unwrap().clone());
+        let completed = completed_patch(kind, &data, patch.clone().into());
+        canvas_model::merge(&mut data, &completed);
         let (merged, fresh) = (read(kind, data), read(kind, patch));
         assert_eq!((merged.markdown(), merged.headline(&[])), (fresh.markdown(), fresh.headline(&[])), "{kind}");
         assert_eq!(merged.problems, [""; 0]);
@@ -98,6 +97,7 @@ fn a_patch_outdates_nothing_else() {
         ("unknown", json!({"text": "a"})),
         ("table", json!([1])),
     ] {
-        assert_eq!(outdated(kind, &patch), [""; 0], "{kind}");
+        let data = json!({"label": "API", "text": "up", "items": [], "value": 1});
+        assert_eq!(*completed_patch(kind, &data, patch.clone().into()), patch, "{kind}");
     }
 }
