@@ -69,7 +69,6 @@ pub fn paint_line(painter: &Painter, rect: Rect, text: &str, font: FontId, color
 }
 
 /// Paints text whose digits all have one width, so that a changing figure holds still.
-
 pub fn paint_figures(painter: &Painter, at: Pos2, anchor: Align2, text: &str, font: FontId, color: Color32) -> Rect {
     let digits = fonts::figures(&font);
     let layout = |letter: char| {

@@ -65,7 +65,7 @@ impl Subject<'_> {
 
 impl Easel<'_> {
     pub fn refresh(&mut self, surface: &mut Surface, subject: Subject, mut show: impl FnMut(&mut egui::Ui) -> Drawing) {
-        let Subject { id, to_canvas, size, mut content, mut seat } = subject;
+        let Subject { id, to_canvas, size, mut content, seat } = subject;
         (self.theme, fonts::generation(), size.to_array().map(f32::to_bits), seat.is_some()).hash(&mut content);
         let zoom = Zoom::choose(&self.scene.lens, &to_canvas, size, surface.zoom);
         let has_input = seat.as_ref().is_some_and(|seat| !seat.events.is_empty());
@@ -82,7 +82,7 @@ impl Easel<'_> {
             size,
             pixels_per_point: zoom.pixels_per_point,
             slanted: zoom.slanted,
-            seat: seat.as_deref_mut(),
+            seat,
         };
         let mut lacks_picture = false;
         let painted = self.painter.paint(self.scene, job, |ui| {

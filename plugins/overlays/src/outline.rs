@@ -135,7 +135,10 @@ impl<'a> Row<'a> {
 }
 
 fn selectable(response: &Response, entity: Entity, asked: &mut Vec<Action>) {
+    // In a narrow window the inspector would take the outline's place before a second click could land.
+    let is_narrow = response.ctx.viewport_rect().width() < ROOM_FOR_BOTH;
     asked.extend(response.clicked().then_some(Action::Select(entity)));
+    asked.extend((response.clicked() && is_narrow).then_some(Action::Focus(entity)));
     asked.extend(response.double_clicked().then_some(Action::Focus(entity)));
 }
 
