@@ -3,6 +3,7 @@
 
 mod beliefs;
 pub mod cards;
+pub mod emoji;
 pub mod fonts;
 pub mod kinds;
 pub mod labels;
