@@ -30,6 +30,7 @@ pub(crate) struct Canvas {
     pub tasks: BTreeMap<u32, Task>,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, Sender<Control>>,
+    pub peers: crate::peers::Peers,
     pub subscribers: Subscribers,
     /// What can still be brought back, oldest first.
     pub closed: Vec<Closed>,
@@ -72,6 +73,7 @@ impl Canvas {
             tasks: BTreeMap::new(),
             recorders: HashMap::new(),
             episodes: HashMap::new(),
+            peers: Default::default(),
             subscribers: Subscribers::default(),
             closed: Vec::new(),
             stopping: false,

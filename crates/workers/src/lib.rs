@@ -1,1 +1,3 @@
 //! The ZMQ wire, and the processes at its other end.
+
+pub mod wire;
