@@ -5,8 +5,10 @@
 
 mod cache;
 mod error;
+mod records;
 mod scanner;
 mod source;
+mod summary;
 mod track;
 mod writer;
 
