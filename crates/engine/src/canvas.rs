@@ -216,6 +216,6 @@ impl Canvas {
     }
 
     pub fn is_needed(&self) -> bool {
-        !(self.clients.is_empty() && self.recorders.is_empty() && self.tasks.is_empty())
+        !(self.clients.is_empty() && self.recorders.is_empty() && self.tasks.is_empty() && self.peers.is_empty())
     }
 }

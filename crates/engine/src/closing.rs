@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use canvas_model::*;
 
-use crate::canvas::Canvas;
+use crate::{canvas::Canvas, recorder::Recorder};
 
 const KEPT: usize = 20;
 
@@ -32,8 +32,8 @@ impl Canvas {
         if let Some(world) = &mut world {
             self.worlds.remove(&world.id);
             self.episodes.remove(&world.id);
-            if let Some(recorder) = self.recorders.remove(&world.id) {
-                recorder.finish();
+            let was_recorded = self.recorders.remove(&world.id).map(Recorder::finish).is_some();
+            if self.release_streamed(world.id) || was_recorded {
                 world.recorded_bytes = world.recording.metadata().map_or(world.recorded_bytes, |file| file.len());
                 (world.status, world.driver) = (WorldStatus::Stopped("it was taken off the canvas".into()), None);
             }

@@ -158,6 +158,7 @@ impl Canvas {
         let world = self.world(id)?;
         self.recorders.get(&id).with_context(|| match &world.status {
             WorldStatus::Stopped(cause) => format!("recording of {} stopped: {cause}", world.info.name),
+            WorldStatus::Live => format!("{} is streamed by a worker, which alone logs to it", world.info.name),
             _ => format!("{} is no longer being recorded", world.info.name),
         })
     }

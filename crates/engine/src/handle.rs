@@ -10,9 +10,11 @@ use anyhow::{Context, Result};
 use canvas_model::{Command, Message, Outcome, Request};
 use crossbeam_channel::{Receiver, Sender, TrySendError, select_biased};
 
-use crate::{Delivery, Home, canvas::Canvas, subscribers::Sink};
+use crate::{Delivery, Home, budget::Budget, canvas::Canvas, subscribers::Sink};
 
 const QUEUE: usize = 256;
+/// How many of a client's logs may wait for the disk.
+const WAITING_LOGS: usize = 32;
 const TICK: Duration = Duration::from_millis(200);
 
 pub(crate) type ClientId = u64;
@@ -64,6 +66,7 @@ pub struct Handle {
 pub struct Session {
     engine: Handle,
     id: ClientId,
+    logs: std::sync::Arc<Budget>,
 }
 
 impl Drop for Session {
@@ -76,6 +79,11 @@ impl Drop for Session {
 impl Session {
     /// Waits while the queue is full. `respond` is called on one of the engine's threads, and must not block.
     pub fn submit(&self, command: Command, respond: impl FnOnce(Outcome) + Send + 'static) {
+        let permit = matches!(command, Command::Log { .. }).then(|| self.logs.take(1));
+        let respond = move |outcome| {
+            drop(permit);
+            respond(outcome);
+        };
         if let Err(refusal) = command.check() {
             respond(Err(refusal.0));
         } else if let Err(unsent) = self.engine.commands.send((self.id, command, Box::new(respond))) {
@@ -85,7 +93,7 @@ impl Session {
 
     /// Whether [`Self::submit`] is likely to wait.
     pub fn is_backed_up(&self) -> bool {
-        self.engine.commands.len() > QUEUE / 2
+        self.engine.commands.len() > QUEUE / 2 || self.logs.is_spent()
     }
 
     pub fn call(&self, command: Command) -> Outcome {
@@ -106,7 +114,7 @@ impl Handle {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
         self.report(move |canvas| _ = canvas.clients.insert(id));
-        Session { engine: self.clone(), id }
+        Session { engine: self.clone(), id, logs: Budget::new(WAITING_LOGS) }
     }
 
     pub fn call(&self, command: Command) -> Outcome {
@@ -194,7 +202,11 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         }
         canvas.stopping |= canvas.options.idle_exit.is_some_and(|patience| last_needed.elapsed() > patience);
     }
+    canvas.stop_streams();
     canvas.finish_recordings();
+    while !canvas.peers.is_empty() {
+        reports.recv().into_iter().for_each(|report| report(&mut canvas));
+    }
     reports.try_iter().for_each(|report| report(&mut canvas));
     canvas.forget_closed(0);
     canvas.subscribers.publish(canvas_model::Event::Stopping);

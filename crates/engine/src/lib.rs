@@ -5,6 +5,7 @@
 
 mod agents;
 mod arrange;
+mod budget;
 mod canvas;
 mod closing;
 mod commands;
@@ -13,6 +14,7 @@ mod episode_log;
 mod handle;
 mod home;
 mod import;
+mod layer_board;
 mod mail;
 mod peers;
 mod recorder;
@@ -27,4 +29,5 @@ mod writes;
 pub use handle::{Connection, Engine, Handle, Options, STOPPED, Session};
 pub use home::Home;
 pub use run::write_rollout;
+pub use stream::Inlet;
 pub use subscribers::Delivery;

@@ -11,7 +11,6 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::{Handle, handle::Respond};
 
-const QUEUE: usize = 32;
 /// Under a stream that never pauses, flushes still come this often.
 const LONGEST_BATCH: Duration = Duration::from_millis(250);
 
@@ -27,7 +26,8 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn start(world: WorldId, writer: Writer, engine: Handle) -> Self {
-        let (jobs, queue) = crossbeam_channel::bounded(QUEUE);
+        // The engine's thread must not wait for a disk. Each client's session bounds what it has in here.
+        let (jobs, queue) = crossbeam_channel::unbounded();
         Self { jobs, thread: std::thread::spawn(move || record(world, writer, queue, &engine)) }
     }
 

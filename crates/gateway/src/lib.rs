@@ -1,8 +1,13 @@
-//! The engine's socket, and the client at its other end.
+//! The engine's sockets, for viewers, tools and workers, and the client at the other end.
 
+mod calls;
 mod client;
+mod router;
 mod server;
+mod viewers;
 mod wire;
 
+pub use calls::{Deliver, RunTool};
+pub use canvas_workers::wire::Call;
 pub use client::{Client, Gone, attach, is_running, stop};
-pub use server::serve;
+pub use server::{Workers, listen_address, serve, serve_with};

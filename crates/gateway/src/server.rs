@@ -1,22 +1,29 @@
 use std::{
     fs::Permissions,
+    net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::PathBuf,
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
 use canvas_engine::{Delivery, Engine, Handle, Home, Options, Session};
 use canvas_model::{Command, Message, PROTOCOL_VERSION, Request};
+use canvas_workers::wire::{self as workers, token::Token};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    net::{UnixListener, UnixStream, unix::OwnedReadHalf},
+    net::{TcpListener, TcpStream, UnixListener, UnixStream, unix::OwnedReadHalf},
     signal::unix::{SignalKind, signal},
     sync::mpsc,
     task::{JoinSet, block_in_place},
 };
 
-use crate::wire::{self, Purpose};
+use crate::{
+    RunTool,
+    router::Router,
+    wire::{self, Purpose},
+};
 
 const SOCKET_NAME: &str = "engine.sock";
 const SOCKET_CHECK: Duration = Duration::from_secs(2);
@@ -25,14 +32,41 @@ const SMALL_COMMAND: usize = 64 << 10;
 /// How long a stopping engine lets its last messages drain.
 const FAREWELL: Duration = Duration::from_millis(500);
 
+/// What workers get, beyond the socket that is always there.
+#[derive(Default)]
+pub struct Workers {
+    /// A port for those on other machines, who need the home's token. It keeps the engine from leaving when idle.
+    pub listen: Option<std::net::TcpListener>,
+    pub run_tool: Option<RunTool>,
+}
+
+/// `HOST:PORT`, or a port alone on loopback.
+pub fn listen_address(text: &str) -> Result<SocketAddr, String> {
+    let address = match text.trim_start_matches(':').parse::<u16>() {
+        Ok(port) => Some((Ipv4Addr::LOCALHOST, port).into()),
+        Err(_) => text.trim_start_matches("tcp://").to_socket_addrs().ok().and_then(Iterator::min),
+    };
+    address.ok_or_else(|| "give a port, such as 7447, or HOST:PORT".into())
+}
+
 /// Runs the home's engine until it is stopped, by a command, a signal or idleness.
 pub fn serve(home: &Home, options: Options) -> Result<()> {
+    serve_with(home, options, Workers::default())
+}
+
+pub fn serve_with(home: &Home, mut options: Options, workers: Workers) -> Result<()> {
+    home.create()?;
+    let token = workers.listen.as_ref().map(|_| Token::keep_at(&home.path().join("token"))).transpose()?;
+    options.idle_exit.take_if(|_| workers.listen.is_some());
     let engine = Engine::start(home, options)?;
-    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?.block_on(listen(home, engine))
+    let router = Router::new(engine.handle.clone(), token, workers.run_tool);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    runtime.block_on(listen(home, engine, router, workers.listen))
 }
 
 struct Socket {
     listener: UnixListener,
+    workers: UnixListener,
     path: PathBuf,
     owner: u32,
     _folder: tempfile::TempDir,
@@ -42,14 +76,27 @@ impl Socket {
     fn open(home: &Home) -> Result<Self> {
         let folder = private_folder().context("no folder for the engine's socket")?;
         let path = folder.path().join(SOCKET_NAME);
-        let listener = UnixListener::bind(&path).with_context(|| path.display().to_string())?;
-        std::fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        let bind = |path: &PathBuf| -> Result<_> {
+            let listener = UnixListener::bind(path).with_context(|| path.display().to_string())?;
+            std::fs::set_permissions(path, Permissions::from_mode(0o600))?;
+            Ok(listener)
+        };
+        let (listener, workers) = (bind(&path)?, bind(&path.with_file_name(workers::SOCKET_NAME))?);
         home.publish_socket(&path)?;
-        Ok(Self { listener, owner: path.metadata()?.uid(), path, _folder: folder })
+        Ok(Self { listener, workers, owner: path.metadata()?.uid(), path, _folder: folder })
+    }
+
+    fn exists(&self) -> bool {
+        self.path.exists() && self.path.with_file_name(workers::SOCKET_NAME).exists()
     }
 }
 
-async fn listen(home: &Home, engine: Engine) -> Result<()> {
+async fn accept_remote(port: Option<&TcpListener>) -> Option<TcpStream> {
+    Some(port?.accept().await.ok()?.0)
+}
+
+async fn listen(home: &Home, engine: Engine, router: Arc<Router>, port: Option<std::net::TcpListener>) -> Result<()> {
+    let port = port.map(|port| port.set_nonblocking(true).and_then(|()| TcpListener::from_std(port))).transpose()?;
     remove_stale_socket(home);
     let mut socket = Socket::open(home)?;
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
@@ -67,10 +114,19 @@ async fn listen(home: &Home, engine: Engine) -> Result<()> {
             _ = interrupt.recv() => stop(),
             _ = terminate.recv() => stop(),
             _ = hangup.recv() => stop(),
-            // Systems clear old files out of their temporary folders.
-            _ = checks.tick() => if !socket.path.exists() {
-                Socket::open(home).map(|new| socket = new).unwrap_or_else(|error| tracing::error!("{error:#}"));
-            },
+            _ = checks.tick() => {
+                router.dismiss_strangers();
+                // Systems clear old files out of their temporary folders.
+                if !socket.exists() {
+                    Socket::open(home).map(|new| socket = new).unwrap_or_else(|error| tracing::error!("{error:#}"));
+                }
+            }
+            Ok((stream, _)) = socket.workers.accept() => {
+                if stream.peer_cred().is_ok_and(|peer| peer.uid() == socket.owner) {
+                    router.accept(stream.into_std().map(workers::Socket::Ipc));
+                }
+            }
+            Some(stream) = accept_remote(port.as_ref()) => router.accept(stream.into_std().map(workers::Socket::Tcp)),
             Ok((stream, _)) = socket.listener.accept() => {
                 clients.spawn(converse(stream, socket.owner, handle.clone()));
             }
@@ -78,8 +134,9 @@ async fn listen(home: &Home, engine: Engine) -> Result<()> {
         }
     };
     std::fs::remove_file(home.address_file()).ok();
-    drop(socket);
+    drop((socket, port));
     tokio::time::timeout(FAREWELL, clients.join_all()).await.ok();
+    router.close();
     tracing::info!("stopped");
     Ok(())
 }
@@ -94,6 +151,7 @@ fn private_folder() -> std::io::Result<tempfile::TempDir> {
 fn remove_stale_socket(home: &Home) {
     if let Some(socket) = home.socket().filter(|socket| socket.ends_with(SOCKET_NAME)) {
         std::fs::remove_file(&socket).ok();
+        std::fs::remove_file(socket.with_file_name(workers::SOCKET_NAME)).ok();
         socket.parent().map(std::fs::remove_dir);
     }
 }

@@ -216,7 +216,12 @@ impl Writer {
         self.output.write_chunk(&mut self.bulky)
     }
 
-    fn write_light(&mut self, channel: u16, time: Time, encode: impl FnOnce(&mut Vec<u8>) -> Attempt<()>) -> Attempt<()> {
+    fn write_light(
+        &mut self,
+        channel: u16,
+        time: Time,
+        encode: impl FnOnce(&mut Vec<u8>) -> Attempt<()>,
+    ) -> Attempt<()> {
         self.light.add(channel, time, encode)?;
         if self.light.records.len() < CHUNK_BYTES { Ok(()) } else { self.output.write_chunk(&mut self.light) }
     }

@@ -83,7 +83,9 @@ struct Frames<'a> {
 impl Frames<'_> {
     fn get<T: DeserializeOwned>(&mut self, fields: &Header, key: &str) -> Result<T, String> {
         let value = fields.packed(key)?;
-        self.put_in_place(value).and_then(|bytes| value.decode_from(&bytes)).map_err(|cause| format!("`{key}`: {cause}"))
+        self.put_in_place(value)
+            .and_then(|bytes| value.decode_from(&bytes))
+            .map_err(|cause| format!("`{key}`: {cause}"))
     }
 
     fn put_in_place<'a>(&mut self, value: Packed<'a>) -> Result<Cow<'a, [u8]>, String> {

@@ -43,7 +43,10 @@ fn read_fields<'a>(mut bytes: &'a [u8], fields: &mut Vec<(&'a [u8], Packed<'a>)>
     for _ in 0..(values / 2).min(MOST_KEYS) {
         let (key, value) = (Packed::take(&mut bytes).ok_or(BROKEN)?, Packed::take(&mut bytes).ok_or(BROKEN)?);
         match key.bytes {
-            [0xa0..=0xbf, name @ ..] | [0xd9, _, name @ ..] | [0xda, _, _, name @ ..] | [0xdb, _, _, _, _, name @ ..] => {
+            [0xa0..=0xbf, name @ ..]
+            | [0xd9, _, name @ ..]
+            | [0xda, _, _, name @ ..]
+            | [0xdb, _, _, _, _, name @ ..] => {
                 fields.push((name, value));
             }
             _ => {}

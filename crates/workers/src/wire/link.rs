@@ -170,7 +170,9 @@ impl Reader {
             parcel.oversized |= length > room || parcel.frames.len() >= MOST_FRAMES.min(limit / size_of::<Vec<u8>>());
             room = room.saturating_sub(length);
             match (std::mem::take(&mut is_header), parcel.oversized) {
-                (true, oversized) => parcel.header = self.frame(length, if oversized { HEADER_START } else { length })?,
+                (true, oversized) => {
+                    parcel.header = self.frame(length, if oversized { HEADER_START } else { length })?
+                }
                 (false, false) => parcel.frames.push(self.frame(length, length)?),
                 (false, true) => {
                     parcel.frames.clear();

@@ -11,6 +11,7 @@ pub use entries::{Logged, Scalars, entries};
 pub use header::Header;
 pub use link::{Link, Parcel, Reader, Socket};
 pub use messages::{Call, Hello, Outgoing, StreamId};
+pub use serde_json::Value;
 
 pub const VERSION: u32 = 1;
 /// In the folder of the engine's own socket.

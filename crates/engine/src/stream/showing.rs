@@ -1,0 +1,84 @@
+//! Streamed worlds and their boards on the canvas. This runs on the engine's thread.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use canvas_model::*;
+use canvas_workers::wire::StreamId;
+
+use super::{Job, journal::Extent};
+use crate::{canvas::Canvas, layer_board, peers::Liveness};
+
+impl Canvas {
+    /// Shows a recording as a live world, in the place of its own earlier world or of an ended one of its name.
+    /// A resumed recording gets a new id, because a viewer may have read rows that were not acknowledged.
+    /// Returns the id, and where the replaced world's boards stood.
+    pub(super) fn show_streamed(
+        &mut self,
+        stream: StreamId,
+        Extent { info, recording, bytes }: Extent,
+    ) -> Result<(WorldId, BTreeMap<usize, Placement>)> {
+        let (id, path) = (self.store.next_world_id()?, self.home.path().join(recording));
+        let own = self.worlds.values().find(|world| world.recording == path);
+        let is_resumed = own.is_some();
+        let old = own.or_else(|| self.worlds.values().rfind(|world| self.gives_way(world, &info.name))).cloned();
+        let mut boards = BTreeMap::new();
+        if let Some(old) = &old {
+            if let Some(peer) = self.peers.values_mut().find(|peer| peer.worlds.contains(&old.id)) {
+                // It is not released, so its recording is resumed if its worker comes back after all.
+                peer.worlds.retain(|world| *world != old.id);
+                peer.cut_short("its worker went away");
+            }
+            let index = |placed: &PlacedBoard| layer_board::index(old.id, &placed.board.id);
+            boards.extend(self.supersede(old.id)?.into_iter().filter_map(|placed| Some((index(&placed)?, placed))));
+        }
+        self.forget_recording(&path)?;
+        let mut world = World { status: WorldStatus::Live, recorded_bytes: bytes, ..self.draft_world(id, info, path) };
+        if let Some(old) = old {
+            (world.placement, world.look) = (old.placement, old.look);
+        }
+        self.put_world(world)?;
+        self.peers.entry(stream).and_modify(|peer| peer.worlds.push(id));
+        self.peers_changed();
+        self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));
+        for (index, placed) in boards.iter().filter(|_| is_resumed) {
+            self.show_streamed_board(id, *index, placed.board.clone(), true, Some(placed.placement));
+        }
+        Ok((id, boards.into_iter().map(|(index, placed)| (index, placed.placement)).collect()))
+    }
+
+    /// Whether this is a world of that name which was recorded here, and has ended or lost its worker.
+    fn gives_way(&self, world: &World, name: &str) -> bool {
+        let is_orphan = || self.peer_of(world.id).is_some_and(|peer| peer.liveness == Liveness::Disconnected);
+        world.info.name == name
+            && world.recording.starts_with(self.home.path().join("recordings"))
+            && (world.status != WorldStatus::Live || is_orphan())
+    }
+
+    pub(super) fn show_streamed_board(
+        &mut self,
+        world: WorldId,
+        index: usize,
+        board: Board,
+        is_new: bool,
+        inherited: Option<Placement>,
+    ) {
+        let board = Board { id: layer_board::id(world, index), ..board };
+        let placement = match (self.boards.get(&board.id), self.worlds.get(&world)) {
+            (Some(known), _) if known.board != board => known.placement,
+            (None, Some(world)) if is_new => inherited.unwrap_or_else(|| self.place_for_board(world, index)),
+            _ => return,
+        };
+        let placed = PlacedBoard { board, placement, world: Some(world), ..Default::default() };
+        self.put_board(placed).unwrap_or_else(|error| self.notify(Level::Error, format!("{error:#}")));
+    }
+
+    /// Has its worker told that a world is off the canvas. Returns whether it was being streamed.
+    pub fn release_streamed(&mut self, id: WorldId) -> bool {
+        let Some(peer) = self.peers.values_mut().find(|peer| peer.worlds.contains(&id)) else { return false };
+        peer.worlds.retain(|world| *world != id);
+        peer.jobs.send(Job::Release(id)).ok();
+        self.peers_changed();
+        true
+    }
+}
