@@ -46,6 +46,7 @@ impl Canvas {
             Act::Events { wait_ms, prompt } => return self.await_events(client, caller, prompt, wait_ms, respond),
             Act::AwaitWindow { wait_ms } => return self.await_window(client, caller, wait_ms, respond),
             Act::Screenshot(request) => return self.order_shot(caller, request, respond),
+            Act::World(act) => return self.serve_world(caller, act, respond),
             Act::Set { title, template, audience, components } => {
                 self.set_components(&caller, title, template, audience, components).map(Body::Components)
             }
@@ -120,9 +121,10 @@ impl Canvas {
         })
     }
 
-    /// The newest of that name.
+    /// The newest of that name, or the one whose id follows `#`.
     pub fn world_named(&self, name: &str) -> Result<&World> {
-        self.worlds.values().rfind(|world| world.info.name == name).with_context(|| {
+        let by_id = || self.worlds.get(&WorldId(name.strip_prefix('#')?.parse().ok()?));
+        self.worlds.values().rfind(|world| world.info.name == name).or_else(by_id).with_context(|| {
             format!(
                 "there is no world {name:?}; {}",
                 listed(self.worlds.values().map(|world| world.info.name.as_str()))

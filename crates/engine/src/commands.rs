@@ -100,6 +100,7 @@ impl Canvas {
             status: WorldStatus::Finished,
             imported_from: None,
             driver: None,
+            writer: None,
         };
         world.placement = arrange::after(self.occupied(), world.canvas_bounds());
         world

@@ -5,7 +5,7 @@ use canvas_sim::{Navigator, Observation, Scene, Simulator};
 use serde_json::json;
 
 /// An episode's clock counts steps, so one seed always gives the same recording.
-pub(crate) const STEP_NANOS: u64 = 125_000_000;
+pub(crate) const STEP_NANOS: u64 = Time::STEP_NANOS;
 
 const GREEN: [u8; 3] = [61, 214, 140];
 

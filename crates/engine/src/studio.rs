@@ -46,11 +46,11 @@ impl Drop for Viewer {
 
 impl Canvas {
     pub fn order_shot(&mut self, caller: Caller, request: ShotRequest, respond: Respond) {
-        let ShotRequest { target, width, height, theme } = request;
+        let ShotRequest { target, width, height, theme, look, at } = request;
         let assignment = self.sight(&caller, target).and_then(|sight| {
             ensure!(self.studio.waiting.len() < MOST_WAITING, "{MOST_WAITING} screenshots are already waiting");
             let theme = theme.or(self.view.as_ref().map(|view| view.theme)).unwrap_or_default();
-            Ok(Assignment { sight, width, height, theme, after: self.subscribers.number() })
+            Ok(Assignment { sight, width, height, theme, look, at, after: self.subscribers.number() })
         });
         match assignment {
             Ok(assignment) => self.studio.waiting.push_back(Order { assignment, caller, respond }),

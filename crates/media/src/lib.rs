@@ -20,6 +20,23 @@ pub fn image(source: &str, workspace: &Path) -> Result<String, String> {
     Fetcher::public().image(source, workspace)
 }
 
+/// A PNG or JPEG file of the workspace, as it is.
+pub struct Picture {
+    pub size: (u32, u32),
+    pub is_png: bool,
+    pub bytes: Vec<u8>,
+}
+
+pub fn picture(path: &Path, workspace: &Path) -> Result<Picture, String> {
+    let bytes = files::read(path, workspace, MOST_IMAGE_BYTES)?;
+    let Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) = image::guess_format(&bytes) else {
+        return Err(format!("{} is not a PNG or JPEG image.", path.display()));
+    };
+    let size = image::ImageReader::with_format(std::io::Cursor::new(&bytes), format).into_dimensions();
+    let size = size.map_err(|error| format!("{} is damaged: {error}.", path.display()))?;
+    Ok(Picture { size, is_png: format == ImageFormat::Png, bytes })
+}
+
 /// The body at a public https address; or why it is refused.
 pub fn fetch(url: &str, most_bytes: u64) -> Result<Vec<u8>, String> {
     Fetcher::public().fetch(url, most_bytes)

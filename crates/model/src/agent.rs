@@ -6,7 +6,10 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Anchor, Audience, Component, Media, PlacedBoard, Placement, Position, Prompt, Template, Theme};
+use crate::{
+    Anchor, Audience, Component, Entry, Media, PlacedBoard, Placement, Position, Prompt, Template, Theme, World,
+    WorldInfo,
+};
 
 pub const DEFAULT_BOARD: &str = "main";
 
@@ -76,6 +79,25 @@ pub enum Act {
     AwaitWindow {
         wait_ms: u64,
     },
+    World(WorldAct),
+}
+
+/// A world is named as in [`Target::World`]. An agent writes only to those that it opened and has not closed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum WorldAct {
+    /// Gives `Worlds`.
+    List,
+    /// Gives `World`. So do the next two.
+    Find(String),
+    /// As `Find`, among those that the agent may write to.
+    FindOwn(String),
+    /// Closes the agent's own world of that name first.
+    Open(WorldInfo),
+    Log {
+        world: String,
+        entries: Vec<Entry>,
+    },
+    Close(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -136,7 +158,7 @@ pub enum Target {
     Board {
         component: Option<String>,
     },
-    /// By name.
+    /// By name, which means the newest that has it; or by `#` and its id.
     World(String),
     Everything,
 }
@@ -149,6 +171,10 @@ pub struct ShotRequest {
     pub height: Option<u32>,
     /// Without it, the window's.
     pub theme: Option<Theme>,
+    /// For a world: the eye and its target, in the world's own frame.
+    pub look: Option<[DVec3; 2]>,
+    /// Seconds on the world's clock. Without it, the end.
+    pub at: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -182,6 +208,8 @@ pub enum Body {
     Events(Vec<AgentEvent>),
     Flight(Flight),
     Picture(Photo),
+    World(Box<World>),
+    Worlds(Vec<World>),
     /// Whether the caller is to start a window.
     OpenWindow(bool),
 }

@@ -12,6 +12,11 @@ pub struct Time {
     pub nanos: u64,
 }
 
+impl Time {
+    /// How long a step lasts where no clock is given.
+    pub const STEP_NANOS: u64 = 125_000_000;
+}
+
 macro_rules! layer_kinds {
     ($($variant:ident($payload:ty) $name:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

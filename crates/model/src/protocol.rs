@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -115,6 +116,11 @@ pub enum Command {
         name: String,
         order: WorkerOrder,
     },
+    /// As `Drive`, for a worker by name, which need have no world. A pause lasts until it is handed back.
+    Steer {
+        name: String,
+        control: Control,
+    },
     Agent(AgentCall),
     /// Asks for a board by its id, or by its name among `agent`'s boards and then among all.
     FindBoard {
@@ -164,6 +170,10 @@ pub struct Assignment {
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub theme: Theme,
+    /// For a world: the eye and its target, in the world's own frame.
+    pub look: Option<[DVec3; 2]>,
+    /// Seconds on the world's clock. Without it, the end.
+    pub at: Option<f64>,
     /// It must show the event with this number.
     pub after: u64,
 }

@@ -90,6 +90,9 @@ pub struct World {
     /// The file that the recording was converted from, if it was.
     pub imported_from: Option<PathBuf>,
     pub driver: Option<Driver>,
+    /// The agent that opened it with a tool, until that agent closes it.
+    #[serde(default)]
+    pub writer: Option<String>,
 }
 
 impl World {

@@ -102,7 +102,7 @@ impl Call {
                 Ok(body) => return Ok(body),
                 Err(Gone::BeforeAnswering) if !is_repeatable => bail!(Trouble(
                     "the engine ended before it answered, so this write may or may not be there; \
-                     read the board before you repeat it"
+                     read it back before you repeat it"
                         .into()
                 )),
                 Err(_) => {}

@@ -20,6 +20,7 @@ one with clear_canvas. With no canvas_id you write to the board of yours that th
 - Mend a result's `warnings`, and look at your work with view_screenshot. If `visible_to_requester` is false, nobody \
 sees it: pass on `visibility_note`.
 - Ask with canvas_prompt. Answers, confirmed clicks and forms keep in canvas_events until read; you carry them out.
+- For 3D, world_open and world_log draw poses, paths, points and maps; world_query reads any world's layers.
 - Image files must be in your workspace: {workspace}
 
 A worked dashboard: set_canvas {DASHBOARD}

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use canvas_model::{Act, Board, Body, DEFAULT_BOARD};
+use canvas_model::{Act, Board, Body};
 
 use crate::call::Call;
 
@@ -28,6 +28,7 @@ impl Call {
 
     fn open_window(&mut self) -> Result<()> {
         let link = self.link.clone();
+        let board = self.canvas.as_ref().map(|canvas| Board::id_of(&link.name, canvas));
         let summon = Act::Summon { new_session: link.is_session, has_display: link.options.has_display };
         if self.read(summon)? != Body::OpenWindow(true) {
             return Ok(());
@@ -35,7 +36,8 @@ impl Call {
         let (home, program) = (&link.options.home, &link.options.program);
         let log = home.log_file();
         let mut window = Command::new(program)
-            .args(["open", "--canvas", &Board::id_of(&link.name, self.canvas.as_deref().unwrap_or(DEFAULT_BOARD))])
+            .arg("open")
+            .args(board.iter().flat_map(|board| ["--canvas", board]))
             .env("AGENT_CANVAS_HOME", home.path())
             .stdin(Stdio::null())
             .stdout(Stdio::null())

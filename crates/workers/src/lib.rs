@@ -1,1 +1,9 @@
 //! The ZMQ wire, and the processes at its other end.
+
+mod manifest;
+mod output;
+mod process;
+
+pub use manifest::Manifest;
+pub use output::log_tail;
+pub use process::Process;

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Checked, Refusal, place};
 use crate::{
-    Act, AgentCall, Anchor, Component, DataUpdate, Position, Prompt, PromptKind, STANDARD_COLUMNS, Setting, Update,
-    limits,
+    Act, AgentCall, Anchor, Component, DataUpdate, Entry, Position, Prompt, PromptKind, STANDARD_COLUMNS, Setting,
+    Target, Update, WorldAct, limits,
 };
 
 impl AgentCall {
@@ -38,7 +38,20 @@ impl AgentCall {
                 Ok(())
             }
             Act::Prompt(prompt) => prompt.check(),
+            Act::World(WorldAct::Open(info)) => id("name", &info.name).and(info.check()),
+            Act::World(WorldAct::Log { entries, .. }) => entries.iter().try_for_each(Entry::check),
             Act::Screenshot(request) => {
+                let is_world = matches!(request.target, Target::World(_));
+                require!(
+                    is_world || request.look.is_none() && request.at.is_none(),
+                    "eye, target and seconds go only with `world`"
+                );
+                request.look.into_iter().flatten().try_for_each(place)?;
+                require!(
+                    request.look.is_none_or(|[eye, target]| eye.distance(target) > 1e-6),
+                    "eye and target must differ"
+                );
+                require!(request.at.is_none_or(|at| at.is_finite() && at >= 0.0), "seconds: it must be 0 or more");
                 let (range, mut sides) = (limits::SCREENSHOT_SIDE, request.width.iter().chain(&request.height));
                 require!(
                     sides.all(|side| range.contains(side)),

@@ -4,6 +4,7 @@ pub(crate) mod boards;
 pub(crate) mod components;
 pub(crate) mod person;
 mod view;
+mod worlds;
 
 use std::sync::LazyLock;
 
@@ -34,6 +35,12 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<view::Screenshot>("view_screenshot"),
         Entry::of::<person::Ask>("canvas_prompt"),
         Entry::of::<person::Events>("canvas_events"),
+        Entry::of::<worlds::List>("world_list"),
+        Entry::of::<worlds::Open>("world_open"),
+        Entry::of::<worlds::Log>("world_log"),
+        Entry::of::<worlds::Close>("world_close"),
+        Entry::of::<worlds::Layers>("world_layers"),
+        Entry::of::<worlds::Query>("world_query"),
     ]
 });
 

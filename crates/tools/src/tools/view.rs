@@ -1,6 +1,6 @@
 //! Tools that arrange boards, move the camera and take pictures.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use canvas_model::{self as model, Act, Body, Flight, Placing, ShotRequest, Target};
 use glam::EulerRot;
 use schemars::JsonSchema;
@@ -108,6 +108,12 @@ pub(crate) struct Screenshot {
     height: Option<u32>,
     /// Left out: the window's.
     theme: Option<Theme>,
+    /// With `world` and `target`: [x, y, z] of the camera, in the world's own frame.
+    eye: Option<[f64; 3]>,
+    /// [x, y, z] that it looks at.
+    target: Option<[f64; 3]>,
+    /// With `world`: the time on its clock. Left out: the end.
+    seconds: Option<f64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -122,12 +128,14 @@ impl Tool for Screenshot {
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        let Self { canvas_id, component_id, world, everything, width, height, theme } = self;
+        let Self { canvas_id, component_id, world, everything, width, height, theme, eye, target, seconds: at } = self;
+        ensure!(eye.is_some() == target.is_some(), "give both eye and target, or neither");
+        let look = eye.zip(target).map(|(eye, target)| [eye.into(), target.into()]);
         let theme = theme.map(|theme| match theme {
             Theme::Dark => model::Theme::Dark,
             Theme::Light => model::Theme::Light,
         });
-        let shoot = |target| Act::Screenshot(ShotRequest { target, width, height, theme });
+        let shoot = |target| Act::Screenshot(ShotRequest { target, width, height, theme, look, at });
         call.turn = None;
         unpack!(FlyTo { canvas_id, component_id, world, everything }.look(call, shoot)?, Body::Picture(photo));
         call.png = Some(photo.png);

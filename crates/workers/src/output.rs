@@ -1,0 +1,92 @@
+//! What a worker prints: a log file of bounded size, and the one before it.
+
+use std::{
+    fs::File,
+    io::{self, Read, Write},
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+};
+
+const LARGEST_LOG: u64 = 4 << 20;
+const TAIL_BYTES: u64 = 32 << 10;
+
+pub(crate) struct Log {
+    path: PathBuf,
+    file: File,
+    length: u64,
+}
+
+impl Log {
+    /// The log that was there becomes the previous one.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::rename(path, path.with_extension("old.log")).ok();
+        Ok(Self { path: path.into(), file: File::create(path)?, length: 0 })
+    }
+
+    /// Reads to the end even when the disk is full, or the worker would wait for ever to print.
+    pub fn copy(mut self, mut output: impl Read) {
+        let (mut buffer, mut has_warned) = (vec![0; 64 << 10], false);
+        loop {
+            let written = match output.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Ok(0) | Err(_) => return,
+                Ok(count) => self.append(&buffer[..count]),
+            };
+            if let Err(error) = written
+                && !std::mem::replace(&mut has_warned, true)
+            {
+                tracing::error!("{}: {error}", self.path.display());
+            }
+        }
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.length + bytes.len() as u64 > LARGEST_LOG {
+            *self = Self::create(&self.path)?;
+        }
+        self.length += bytes.len() as u64;
+        self.file.write_all(bytes)
+    }
+}
+
+fn last_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    let mut bytes = vec![0; length.min(TAIL_BYTES) as usize];
+    file.read_exact_at(&mut bytes, length.saturating_sub(TAIL_BYTES))?;
+    Ok(bytes)
+}
+
+/// The last lines of a log, as a terminal would leave them, without colours.
+pub fn log_tail(path: &Path, most: usize) -> Vec<String> {
+    let bytes = last_bytes(path).unwrap_or_default();
+    let mut lines: Vec<_> = String::from_utf8_lossy(&bytes).trim_end().lines().rev().take(most).map(plain).collect();
+    lines.reverse();
+    lines
+}
+
+fn plain(line: &str) -> String {
+    // A progress bar draws over itself.
+    let shown = line.trim_end().rsplit('\r').next().unwrap_or_default();
+    let mut parts = shown.split("\x1b[");
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.filter_map(|part| Some(part.split_once(|c: char| c.is_ascii_alphabetic())?.1));
+    std::iter::once(first).chain(rest).collect::<String>().replace('\t', "    ").replace(char::is_control, "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_stays_bounded_and_its_tail_is_plain() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.1.log");
+        let ending = b"\nfirst\n10%\r100%\r\n\x1b[1;31mValueError\x1b[0m: \xff\x07\n\n";
+        Log::create(&path).unwrap().copy(io::repeat(b'x').take(3 * LARGEST_LOG).chain(&ending[..]));
+        let sizes = std::fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().metadata().unwrap().len());
+        assert!(sizes.map(|size| size <= LARGEST_LOG).eq([true, true]));
+        assert_eq!(log_tail(&path, 3), ["first", "100%", "ValueError: \u{fffd}"]);
+    }
+}
