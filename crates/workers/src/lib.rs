@@ -3,6 +3,7 @@
 mod manifest;
 mod output;
 mod process;
+pub mod wire;
 
 pub use manifest::Manifest;
 pub use output::log_tail;
