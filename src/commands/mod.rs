@@ -8,6 +8,7 @@ mod photographer;
 mod render;
 mod rollout;
 mod serve;
+mod worker;
 
 use std::io::Write;
 
@@ -33,6 +34,9 @@ pub enum Subcommand {
     Render(render::Render),
     /// Play lists of actions in Habitat episodes, and score them
     Rollout(rollout::Rollout),
+    /// Add, start, stop and steer simulators that run as processes of their own
+    #[command(subcommand)]
+    Worker(worker::Workers),
     /// Report the graphics adapter, and anything that is missing
     Doctor(doctor::Doctor),
     /// Run the engine in the foreground
@@ -62,6 +66,7 @@ impl Subcommand {
             Self::Info(command) => command.run(),
             Self::Render(command) => command.run(),
             Self::Rollout(command) => command.run(),
+            Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Stop => serve::stop(),

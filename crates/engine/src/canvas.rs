@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Context, Result};
 use canvas_model::*;
 use canvas_store::Store;
-use crossbeam_channel::Sender;
 
 use crate::{
     Handle, Home, Options, closing::Closed, handle::ClientId, mail::Mail, recorder::Recorder, settings::Settings,
@@ -29,7 +28,8 @@ pub(crate) struct Canvas {
     pub view: Option<View>,
     pub tasks: BTreeMap<u32, Task>,
     pub recorders: HashMap<WorldId, Recorder>,
-    pub episodes: HashMap<WorldId, Sender<Control>>,
+    pub episodes: HashMap<WorldId, crate::demo::Episode>,
+    pub manager: crate::manager::Manager,
     pub peers: crate::peers::Peers,
     pub subscribers: Subscribers,
     /// What can still be brought back, oldest first.
@@ -73,6 +73,7 @@ impl Canvas {
             tasks: BTreeMap::new(),
             recorders: HashMap::new(),
             episodes: HashMap::new(),
+            manager: Default::default(),
             peers: Default::default(),
             subscribers: Subscribers::default(),
             closed: Vec::new(),
@@ -163,6 +164,7 @@ impl Canvas {
         // Viewers must hear of the end even when a full disk keeps it out of the store.
         self.store_world(&world).unwrap_or_else(|error| tracing::error!("{error}"));
         self.show_world(world);
+        self.workers_changed();
     }
 
     pub fn finish_recordings(&mut self) {
@@ -195,27 +197,27 @@ impl Canvas {
         self.forget_window(id).unwrap_or_else(|error| tracing::error!("{error}"));
         self.subscribers.remove(id);
         if self.subscribers.is_empty() {
-            // Nobody is left to drive, and an episode that waits would keep the engine for ever.
-            for world in self.episodes.keys().copied().collect::<Vec<_>>() {
-                self.drive(world, Control::HandBack).ok();
-            }
+            self.hand_back_unwatched();
         }
     }
 
     pub fn catch_up_subscribers(&mut self) {
         if self.subscribers.any_due() {
+            let workers = self.current_workers();
             self.subscribers.catch_up(Snapshot {
                 worlds: self.worlds.values().cloned().collect(),
                 boards: self.boards.values().cloned().collect(),
                 view: self.view.clone(),
                 tasks: self.tasks.values().cloned().collect(),
                 recordings: self.home.latest_recordings(),
-                workers: Vec::new(),
+                workers,
             });
         }
     }
 
     pub fn is_needed(&self) -> bool {
-        !(self.clients.is_empty() && self.recorders.is_empty() && self.tasks.is_empty())
+        !(self.clients.is_empty() && self.tasks.is_empty())
+            || self.is_recording_for_others()
+            || self.manager.has_processes()
     }
 }

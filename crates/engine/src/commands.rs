@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use canvas_model::*;
 use canvas_recording::{Recording, Writer, WriterOptions};
 
@@ -40,7 +40,7 @@ impl Canvas {
                 Err(error) => Err(error),
             },
             Command::OpenFile { path, up } => return import::start(self, path, up, respond),
-            Command::StartDemo(options) => return demo::start(self, options, respond),
+            Command::StartDemo(options) => return demo::start(self, options, None, respond),
             Command::Agent(call) => return self.serve_agent(client, call, respond),
             Command::NextShot => return self.next_shot(respond),
             Command::Developed(photo) => {
@@ -60,8 +60,9 @@ impl Canvas {
             Command::Saw { board, updated } => done(self.change_board(&board, vec![Change::Seen(updated)])),
             Command::Restore(board) => done(self.restore(&board).map(drop)),
             Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
-            Command::Drive { world, control } => done(self.drive(world, control)),
-            Command::Worker { name, .. } => Err(anyhow!("there is no worker {name:?}")),
+            Command::Drive { world, control } => return self.drive(world, control, respond),
+            Command::Steer { name, control } => return self.steer(&name, control, respond),
+            Command::Worker { name, order } => return self.order_worker(&name, order, respond),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
             Command::Place { item: Item::World(id), placement } => {
                 done(self.edit_world(id, |w| w.placement = placement))
@@ -135,18 +136,6 @@ impl Canvas {
             recorder.log(Entry::fixed(&path, LayerData::Board(board.into()), Style::default()).into(), Box::new(drop));
         }
         Ok(())
-    }
-
-    pub fn drive(&mut self, id: WorldId, control: Control) -> Result<()> {
-        let name = &self.world(id)?.info.name;
-        let episode = self.episodes.get(&id).with_context(|| format!("{name} has no running episode to drive"))?;
-        match control {
-            // Keys that come faster than steps are dropped, so the agent stops when the person does.
-            Control::Act(action) if action != Action::Stop && !episode.is_empty() => {}
-            _ => episode.try_send(control.clone()).map_err(|_| anyhow!("{name} is not taking actions"))?,
-        }
-        let driver = Some(if control == Control::HandBack { Driver::Agent } else { Driver::Person });
-        if self.world(id)?.driver == driver { Ok(()) } else { self.edit_world(id, |world| world.driver = driver) }
     }
 
     fn save_view(&mut self, view: View) -> Result<()> {

@@ -1,28 +1,86 @@
-//! Runs an episode of the built-in simulator as a live world.
+//! The built-in simulator as a worker: each of its episodes is a live world.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result};
+use canvas_model::*;
+use canvas_sim::{Scene, Sensors, Simulator};
+use crossbeam_channel::Sender;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    canvas::Canvas,
+    commands::outcome,
+    episode::{self, Order},
+    episode_log,
+    handle::Respond,
+    manager::Seat,
 };
 
-use anyhow::{Error, Result};
-use canvas_model::*;
-use canvas_sim::{Navigator, Scene, Sensors, Simulator};
-use crossbeam_channel::{Receiver, RecvTimeoutError};
+/// Dropping it ends the episode.
+pub(crate) struct Episode {
+    orders: Sender<Order>,
+    options: DemoOptions,
+}
 
-use crate::{Handle, canvas::Canvas, commands::outcome, episode_log, handle::Respond};
-
-pub(crate) fn start(canvas: &mut Canvas, options: DemoOptions, respond: Respond) {
+/// The new episode ends the one that it `replaces`, and has its driver.
+pub(crate) fn start(canvas: &mut Canvas, options: DemoOptions, replaces: Option<WorldId>, respond: Respond) {
     let task = canvas.begin_task("Furnishing the scene".into());
     let engine = canvas.handle.clone();
     std::thread::spawn(move || {
         let simulator = simulator(&options);
         engine.report(move |canvas| {
-            let world = simulator.and_then(|simulator| launch(canvas, simulator, options));
+            let world = simulator.and_then(|simulator| launch(canvas, simulator, options, replaces));
             canvas.end_task(task);
             respond(outcome(world.map(Reply::World)));
         });
     });
+}
+
+pub(crate) fn order(canvas: &mut Canvas, order: WorkerOrder, respond: Respond) {
+    if order != WorkerOrder::Start {
+        canvas.episodes.clear();
+        canvas.workers_changed();
+    }
+    if order == WorkerOrder::Stop || !canvas.episodes.is_empty() {
+        return respond(Ok(Reply::Done));
+    }
+    let options = canvas.manager.last_demo.as_ref().map(|(_, last)| again(last, last.seed));
+    start(canvas, options.unwrap_or_default(), None, respond);
+}
+
+pub(crate) fn control(canvas: &mut Canvas, world: WorldId, control: Control, respond: Respond) {
+    match (control, canvas.episodes.get(&world)) {
+        (Control::Reset(options), _) => reset(canvas, Some(world), &options, respond),
+        (control, Some(episode)) => _ = episode.orders.send(Order::new(control, respond)),
+        // It is over, so nothing is paused.
+        (Control::HandBack, None) => respond(Ok(Reply::Done)),
+        (_, None) => respond(Err(episode::OVER.into())),
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ResetOptions {
+    seed: Option<u64>,
+}
+
+/// Follows the episode in `world`, or else the latest, with the next seed unless one is given.
+pub(crate) fn reset(canvas: &mut Canvas, world: Option<WorldId>, options: &Value, respond: Respond) {
+    let seed = match Option::<ResetOptions>::deserialize(options).context(r#"reset takes {"seed": NUMBER}"#) {
+        Ok(options) => options.unwrap_or_default().seed,
+        Err(error) => return respond(outcome(Err(error))),
+    };
+    let running = world.or(canvas.episodes.keys().max().copied());
+    let running = running.and_then(|world| Some((world, canvas.episodes.get(&world)?.options.clone())));
+    let (replaces, last) = running.or(canvas.manager.last_demo.clone()).unzip();
+    let seed = seed.or(last.as_ref().map(|last| last.seed.wrapping_add(1))).unwrap_or_default();
+    start(canvas, again(&last.unwrap_or_default(), seed), replaces, respond);
+}
+
+fn again(last: &DemoOptions, seed: u64) -> DemoOptions {
+    DemoOptions { seed, scene: last.scene.clone(), ..Default::default() }
 }
 
 fn simulator(options: &DemoOptions) -> Result<Simulator> {
@@ -34,88 +92,24 @@ fn simulator(options: &DemoOptions) -> Result<Simulator> {
     Ok(Simulator::new(Arc::new(scene), episode, Sensors { width: 256, height: 192, ..Default::default() })?)
 }
 
-fn launch(canvas: &mut Canvas, simulator: Simulator, options: DemoOptions) -> Result<WorldId> {
+fn launch(canvas: &mut Canvas, simulator: Simulator, options: DemoOptions, replaces: Option<WorldId>) -> Result<WorldId> {
     let name = format!("{}, seed {}", simulator.scene().name(), options.seed);
-    let world = canvas.open_world(episode_log::info(&simulator, name), options.record_to)?;
+    let world = canvas.open_world(episode_log::info(&simulator, name), options.record_to.clone())?;
     for warning in simulator.scene().warnings() {
         canvas.notify(Level::Warning, format!("{}: {warning}", simulator.scene().name()));
     }
     let title = format!("Point navigation, seed {}", options.seed);
     canvas.show_board(episode_log::board(format!("world-{}-board-0", world.0), title), Some(world))?;
-    canvas.edit_world(world, |world| world.driver = Some(Driver::Agent))?;
-    let (controls, control_queue) = crossbeam_channel::bounded(16);
-    canvas.episodes.insert(world, controls);
-    let pace = if options.unpaced { Duration::ZERO } else { Duration::from_nanos(episode_log::STEP_NANOS) };
-    let engine = canvas.handle.clone();
-    std::thread::spawn(move || {
-        let wheel = Wheel { controls: control_queue, driver: Driver::Agent, pace, due: Instant::now() };
-        let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| play(&engine, world, simulator, wheel)));
-        match played {
-            // The engine has already told why the recording ended.
-            Ok(result) => result.unwrap_or_else(|error| tracing::debug!("the episode ended early: {error}")),
-            Err(_) => engine.report(|canvas| canvas.notify(Level::Error, "The simulator failed".into())),
-        }
-        engine.call(Command::FinishWorld(world)).ok();
+    let pause = replaces.and_then(|old| {
+        canvas.episodes.remove(&old);
+        canvas.manager.pauses.remove(&Seat::Episode(old))
     });
+    canvas.manager.pauses.extend(pause.map(|pause| (Seat::Episode(world), pause)));
+    let driver = if pause.is_some() { Driver::Person } else { Driver::Agent };
+    let pace = if options.unpaced { Duration::ZERO } else { Duration::from_nanos(Time::STEP_NANOS) };
+    let orders = episode::start(canvas.handle.clone(), world, simulator, driver, pace);
+    canvas.manager.last_demo = Some((world, options.clone()));
+    canvas.episodes.insert(world, Episode { orders, options });
+    canvas.workers_changed();
     Ok(world)
-}
-
-fn play(engine: &Handle, world: WorldId, mut simulator: Simulator, mut wheel: Wheel) -> Result<()> {
-    let log = |entries| engine.call(Command::Log { world, entries }).map_err(Error::msg);
-    log(episode_log::scene(simulator.scene()))?;
-    log(episode_log::opening(&simulator))?;
-    let mut navigator = Navigator::new(simulator.pinhole());
-    let (mut action, mut driver) = (None, Driver::Agent);
-    loop {
-        let observation = simulator.observe();
-        let wish = navigator.act(&observation);
-        let mut entries = episode_log::step(&simulator, observation, action);
-        entries.extend(episode_log::beliefs(&simulator, &navigator));
-        if std::mem::replace(&mut driver, wheel.driver) != driver {
-            let text = if driver == Driver::Person { "A person took over" } else { "The navigator took over" };
-            entries.push(episode_log::remark(&simulator, Level::Info, text.into()));
-        }
-        let said = navigator.remark().filter(|_| driver == Driver::Agent && !simulator.is_over());
-        entries.extend(said.map(|text| episode_log::remark(&simulator, Level::Info, text.into())));
-        log(entries)?;
-        if simulator.is_over() {
-            return log(episode_log::verdict(&simulator, action).into()).map(drop);
-        }
-        let chosen = wheel.next(wish)?;
-        simulator.step(chosen);
-        action = Some(chosen);
-    }
-}
-
-/// Chooses between the navigator and a person, and keeps the pace.
-struct Wheel {
-    controls: Receiver<Control>,
-    driver: Driver,
-    pace: Duration,
-    due: Instant,
-}
-
-impl Wheel {
-    fn next(&mut self, wish: Action) -> Result<Action> {
-        self.due = (self.due + self.pace).max(Instant::now());
-        loop {
-            let control = match self.driver {
-                Driver::Agent => self.controls.recv_deadline(self.due),
-                Driver::Person => self.controls.recv().map_err(RecvTimeoutError::from),
-            };
-            match control {
-                Ok(Control::TakeOver) => self.driver = Driver::Person,
-                Ok(Control::HandBack) => self.driver = Driver::Agent,
-                Ok(Control::Act(action)) => {
-                    self.driver = Driver::Person;
-                    std::thread::sleep(self.due.saturating_duration_since(Instant::now()));
-                    self.due = self.due.max(Instant::now());
-                    return Ok(action);
-                }
-                Ok(Control::Step(_) | Control::Reset(_) | Control::SetState(_)) => {}
-                Err(RecvTimeoutError::Timeout) => return Ok(wish),
-                Err(closed) => return Err(closed.into()),
-            }
-        }
-    }
 }

@@ -4,9 +4,6 @@ use canvas_model::*;
 use canvas_sim::{Navigator, Observation, Scene, Simulator};
 use serde_json::json;
 
-/// An episode's clock counts steps, so one seed always gives the same recording.
-pub(crate) const STEP_NANOS: u64 = Time::STEP_NANOS;
-
 const GREEN: [u8; 3] = [61, 214, 140];
 
 pub(crate) fn info(simulator: &Simulator, name: String) -> WorldInfo {
@@ -46,9 +43,10 @@ pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
     entries
 }
 
+/// An episode's clock counts steps, so one seed always gives the same recording.
 fn row(simulator: &Simulator, path: &str, data: LayerData) -> Entry {
     let step = simulator.metrics().steps;
-    Entry::row(path, Time { step, nanos: u64::from(step) * STEP_NANOS }, data)
+    Entry::row(path, Time { step, nanos: u64::from(step) * Time::STEP_NANOS }, data)
 }
 
 pub(crate) fn remark(simulator: &Simulator, level: Level, text: String) -> Entry {
@@ -97,6 +95,13 @@ pub(crate) fn verdict(simulator: &Simulator, action: Option<Action>) -> [Entry; 
     };
     let summary = Text { text: format!("**{verdict}** {detail}."), level, position: None };
     [remark(simulator, level, verdict.into()), row(simulator, "summary", LayerData::Text(summary))]
+}
+
+/// For an episode that was stopped or reset before its end.
+pub(crate) fn interruption(simulator: &Simulator) -> [Entry; 2] {
+    let text = format!("**Called off** {:.2} m from the goal.", simulator.metrics().distance_to_goal);
+    let summary = LayerData::Text(Text { text, level: Level::Warning, position: None });
+    [remark(simulator, Level::Warning, "Called off".into()), row(simulator, "summary", summary)]
 }
 
 /// What the navigator holds to be so.

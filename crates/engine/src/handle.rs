@@ -22,7 +22,7 @@ pub(crate) type Report = Box<dyn FnOnce(&mut Canvas) + Send>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Leave after this long with no client, live world or task.
+    /// Leave after this long with no client, live world, worker or task.
     pub idle_exit: Option<Duration>,
     /// Recording stops when fewer bytes than this are free.
     pub disk_reserve: u64,
@@ -177,7 +177,8 @@ impl Engine {
 
 fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, reports: &Receiver<Report>) {
     let mut last_needed = Instant::now();
-    while !canvas.stopping {
+    // Workers that are being stopped can still deliver their last rows.
+    while !canvas.stopping || canvas.manager.has_processes() {
         select_biased! {
             recv(reports) -> report => report.into_iter().for_each(|report| report(&mut canvas)),
             recv(commands) -> next => if let Ok((client, command, respond)) = next {
@@ -189,6 +190,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         canvas.catch_up_subscribers();
         canvas.serve_waiters();
         canvas.run_studio();
+        canvas.tend_workers();
         if canvas.is_needed() {
             last_needed = Instant::now();
         }

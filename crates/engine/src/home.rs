@@ -93,6 +93,15 @@ impl Home {
         })
     }
 
+    /// The folder of workers' manifests.
+    pub fn workers(&self) -> PathBuf {
+        self.0.join("workers")
+    }
+
+    pub fn worker_log(&self, name: &str) -> PathBuf {
+        self.workers().join("logs").join(format!("{name}.log"))
+    }
+
     pub fn log_file(&self) -> PathBuf {
         self.0.join("engine.log")
     }

@@ -3,17 +3,20 @@
 //! One thread owns the state. Whatever can take long (compressing, parsing, simulating) runs on other
 //! threads and reports back. Sockets are the gateway's job.
 
+mod agent_worlds;
 mod agents;
 mod arrange;
 mod canvas;
 mod closing;
 mod commands;
 mod demo;
+mod episode;
 mod episode_log;
 mod handle;
 mod home;
 mod import;
 mod mail;
+mod manager;
 mod peers;
 mod recorder;
 mod run;

@@ -60,5 +60,7 @@ impl Canvas {
     }
 
     /// Called when a peer has come or gone, and after any change to one.
-    pub fn peers_changed(&mut self) {}
+    pub fn peers_changed(&mut self) {
+        self.workers_changed();
+    }
 }

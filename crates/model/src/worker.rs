@@ -44,6 +44,11 @@ pub enum WorkerOrder {
 }
 
 impl Worker {
+    /// A manifest's name means all of its instances, as `sim` does `sim.1` and `sim.2`.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.managed && self.name.rsplit_once('.').is_some_and(|(family, _)| family == name)
+    }
+
     pub fn board_id(name: &str) -> String {
         format!("worker-{name}")
     }

@@ -142,6 +142,20 @@ impl Simulator {
         metrics.soft_spl = soft_spl(self.start_distance, metrics.distance_to_goal, metrics.path_length);
     }
 
+    /// Puts the agent on the floor nearest to `pose`, facing its way. That is no step, and adds nothing to its path.
+    pub fn place(&mut self, pose: Pose) -> Result<(), SimError> {
+        let refuse = |cause| SimError::new(self.scene.name(), cause);
+        if !pose.is_valid() {
+            return Err(refuse("the position must be finite, and the rotation not zero"));
+        }
+        let position = self.scene.snap(pose.position).ok_or_else(|| refuse("the position is not near any floor"))?;
+        let ahead = pose.rotation.normalize() * DVec3::NEG_Z;
+        self.pose = Pose { position, rotation: DQuat::from_rotation_y((-ahead.x).atan2(-ahead.z)) };
+        (self.heading, self.collided) = (self.pose.rotation.as_quat(), false);
+        self.metrics.distance_to_goal = self.distance_to_goal();
+        Ok(())
+    }
+
     /// Renders a frame and reads the other sensors.
     pub fn observe(&self) -> Observation {
         let camera_mount = self.camera_mount();

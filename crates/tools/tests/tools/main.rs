@@ -6,6 +6,7 @@ mod engine;
 mod mcp;
 mod person;
 mod pipe;
+mod worlds;
 
 use std::{
     io::{BufRead, BufReader, Write},

@@ -1,0 +1,85 @@
+//! The worlds that agents open with tools.
+//!
+//! They do not keep the engine running. One whose recording ended with an engine is resumed by its next rows.
+
+use anyhow::{Result, ensure};
+use canvas_model::*;
+
+use crate::{agents::Caller, canvas::Canvas, handle::Respond};
+
+/// For each agent.
+const MOST_OPEN: usize = 64;
+
+impl Canvas {
+    pub fn serve_world(&mut self, caller: Caller, act: WorldAct, respond: Respond) {
+        let found = |world: &World| Body::World(world.clone().into());
+        let agent = &caller.agent;
+        let body = match act {
+            WorldAct::List => Ok(Body::Worlds(self.worlds.values().cloned().collect())),
+            WorldAct::Find(name) => self.world_named(&name).map(found),
+            WorldAct::FindOwn(name) => self.own_world(agent, &name).map(found),
+            WorldAct::Open(info) => self.open_own_world(agent, info).map(found),
+            WorldAct::Log { world, entries } => match self.resume_own_world(agent, &world) {
+                Ok(world) => return self.recorders[&world].log(entries, self.answer_later(caller, respond)),
+                Err(error) => Err(error),
+            },
+            WorldAct::Close(name) => {
+                match self.own_world(agent, &name).map(|world| world.id).and_then(|id| self.release_world(id).map(|()| id)) {
+                    Ok(id) if self.recorders.contains_key(&id) => {
+                        return self.recorders[&id].finish_then(self.answer_later(caller, respond));
+                    }
+                    released => released.map(|_| Body::Done),
+                }
+            }
+        };
+        self.answer(caller, body, respond);
+    }
+
+    fn answer_later(&self, caller: Caller, respond: Respond) -> Respond {
+        let engine = self.handle.clone();
+        Box::new(move |outcome| {
+            let body = outcome.map(|_| Body::Done).map_err(anyhow::Error::msg);
+            engine.report(move |canvas| canvas.answer(caller, body, respond));
+        })
+    }
+
+    fn worlds_of<'a>(&'a self, agent: &str) -> impl Iterator<Item = &'a World> {
+        self.worlds.values().filter(move |world| world.writer.as_deref() == Some(agent))
+    }
+
+    /// Another's newer world of the same name does not hide it.
+    fn own_world(&self, agent: &str, name: &str) -> Result<&World> {
+        let own = self.worlds_of(agent).filter(|world| world.info.name == name).last();
+        let world = own.map_or_else(|| self.world_named(name), Ok)?;
+        let is_own = world.writer.as_deref() == Some(agent);
+        ensure!(is_own, "world: {name:?} is closed, or is not this agent's; world_open makes one to write to");
+        Ok(world)
+    }
+
+    fn open_own_world(&mut self, agent: &str, info: WorldInfo) -> Result<&World> {
+        let earlier = self.worlds_of(agent).find(|world| world.info.name == info.name).map(|world| world.id);
+        let has_room = earlier.is_some() || self.worlds_of(agent).count() < MOST_OPEN;
+        ensure!(has_room, "this agent has {MOST_OPEN} worlds open; end one with world_close");
+        let id = self.open_world(info, None)?;
+        self.edit_world(id, |world| world.writer = Some(agent.into()))?;
+        if let Some(earlier) = earlier {
+            self.release_world(earlier)?;
+            self.recorders.get(&earlier).inspect(|recorder| recorder.finish_then(Box::new(drop)));
+        }
+        self.world(id)
+    }
+
+    fn release_world(&mut self, id: WorldId) -> Result<()> {
+        self.edit_world(id, |world| world.writer = None)
+    }
+
+    fn resume_own_world(&mut self, agent: &str, name: &str) -> Result<WorldId> {
+        let id = self.own_world(agent, name)?.id;
+        ensure!(self.recorders.contains_key(&id), "RESUME");
+        Ok(id)
+    }
+
+    pub fn is_recording_for_others(&self) -> bool {
+        self.recorders.keys().any(|id| self.worlds.get(id).is_none_or(|world| world.writer.is_none()))
+    }
+}

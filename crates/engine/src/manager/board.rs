@@ -1,0 +1,59 @@
+//! A worker's health and the end of its log, as a board.
+
+use anyhow::Result;
+use canvas_model::*;
+use canvas_workers::log_tail;
+use serde_json::{Value, json};
+
+use crate::canvas::Canvas;
+
+const LINES: usize = 200;
+const COLUMNS: u32 = 8;
+
+impl Canvas {
+    pub(super) fn show_worker_board(&mut self, name: &str) -> Result<()> {
+        let (id, title, components) = (Worker::board_id(name), format!("Worker {name}"), self.worker_cards(name));
+        self.show_board(Board { id, title, columns: COLUMNS, components, template: None }, None)
+    }
+
+    pub(super) fn refresh_worker_boards(&mut self) {
+        let prefix = Worker::board_id("");
+        let theirs = self.boards.range(prefix.clone()..).map_while(|(id, placed)| Some((id.strip_prefix(&prefix)?, placed)));
+        let stale = theirs.filter(|(_, placed)| placed.agent.is_none()).map(|(name, placed)| {
+            let changed = self.worker_cards(name).into_iter().filter(|card| !placed.board.components.contains(card));
+            (placed.board.id.clone(), changed.map(Change::Put).collect::<Vec<_>>())
+        });
+        for (id, changes) in stale.filter(|(_, changes)| !changes.is_empty()).collect::<Vec<_>>() {
+            self.change_board(&id, changes).unwrap_or_else(|error| tracing::error!("{error:#}"));
+        }
+    }
+
+    fn worker_cards(&self, name: &str) -> Vec<Component> {
+        let worker = self.manager.published.iter().find(|worker| worker.name == name);
+        let (level, text, detail) = match worker.map_or(&Health::Stopped, |worker| &worker.health) {
+            Health::Stopped => ("info", "Stopped", ""),
+            Health::Starting => ("info", "Starting", "It has not yet connected"),
+            Health::Running => ("ok", "Running", ""),
+            Health::Silent => ("warning", "Silent", "Its heartbeats have stopped"),
+            Health::Failed(cause) => ("error", "Failed", cause.as_str()),
+        };
+        let lines = match worker.and_then(|worker| worker.log.as_ref()) {
+            Some(log) => log_tail(log, LINES),
+            None if name == BUILT_IN_WORKER => vec!["Each episode's log is on its own board.".into()],
+            None => vec!["There is a log only of a worker that the engine has started.".into()],
+        };
+        let card = |kind: &str, title: &str, rows, data: Value| Component {
+            id: kind.into(),
+            kind: kind.into(),
+            title: title.into(),
+            data: data.into(),
+            span: Some([COLUMNS, rows]),
+            ..Default::default()
+        };
+        let entries: Value = lines.iter().map(|line| json!({"text": line})).collect();
+        vec![
+            card("status", "", 2, json!({"level": level, "text": text, "detail": detail})),
+            card("log", "Log", 9, json!({"entries": entries})),
+        ]
+    }
+}
