@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use canvas_recording::{FORMAT_VERSION, Recording};
+use canvas_recording::{FORMAT_VERSION, Overview};
 use serde_json::{Value, json};
 
 use super::{progress_bar, say, say_field};
@@ -44,9 +44,8 @@ impl Info {
 }
 
 fn recording(path: &Path) -> Result<(Value, Vec<String>)> {
-    let recording = Recording::open(path)?;
-    recording.verify()?;
-    let topics = recording.tracks.iter().map(|(key, track)| (key.to_string(), track.samples().len().into()));
+    let recording = Overview::read(path, true)?;
+    let topics = recording.layers.iter().map(|(key, (rows, _))| (key.to_string(), (*rows).into()));
     let summary = json!({
         "kind": "recording",
         "name": recording.info.name,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use canvas_model::*;
-use canvas_recording::{Recording, Writer, WriterOptions};
+use canvas_recording::{Writer, WriterOptions, read_range};
 
 use crate::{
     arrange,
@@ -177,9 +177,9 @@ impl Canvas {
 
 fn query(recording: PathBuf, layer: LayerKey, from: u64, to: u64, respond: Respond) {
     let rows = move || {
-        let recording = Recording::open(&recording)?;
-        let track = recording.tracks.get(&layer).with_context(|| format!("there is no layer {layer}"))?;
         let most = if layer.kind.is_bulky() { QUERY_BULKY_ROWS } else { QUERY_ROWS };
+        let track = read_range(&recording, &layer, from, to, most + 1)?;
+        let track = track.with_context(|| format!("there is no layer {layer}"))?;
         let rows = track.rows(from, to).take(most + 1).collect::<Result<Vec<_>, _>>()?;
         ensure!(rows.len() <= most, "layer {layer} has more than {most} rows in that range; ask for a shorter one");
         Ok(Reply::Rows(rows))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use canvas_model::*;
-use canvas_recording::{Recording, Writer, WriterOptions};
+use canvas_recording::{Overview, Writer, WriterOptions};
 
 use crate::{canvas::Canvas, commands::outcome, handle::Respond};
 
@@ -60,15 +60,12 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, resp
 }
 
 fn inspect(path: &Path) -> Result<Opened> {
-    let recording = Recording::open(path)?;
-    if recording.bytes <= MOST_VERIFIED {
-        recording.verify()?;
-    }
-    let Recording { info, tracks, bytes, finished, mut warnings } = recording;
+    let is_small = path.metadata().is_ok_and(|file| file.len() <= MOST_VERIFIED);
+    let Overview { info, layers, bytes, finished, mut warnings, .. } = Overview::read(path, is_small)?;
     if !finished {
         warnings.push("the recording is unfinished; it opens as far as it goes".into());
     }
-    let boards = tracks.values().filter_map(|track| match track.samples().last()?.loaded()? {
+    let boards = layers.values().filter_map(|(_, latest)| match latest.loaded()? {
         LayerData::Board(board) => Some(Board::clone(board)),
         _ => None,
     });

@@ -10,6 +10,9 @@ use std::{
 
 use crossbeam_channel::{Receiver, Sender};
 
+/// What keeping anything costs, even an empty thing or a failure.
+const ENTRY_BYTES: usize = 256;
+
 pub trait Weigh {
     fn bytes(&self) -> usize;
 }
@@ -115,12 +118,12 @@ impl Cache {
         for (key, made) in self.made.try_iter() {
             self.in_flight.remove(&key);
             let (value, bytes) = made.map_err(|cause| failures.push(cause)).ok().unzip();
-            let bytes = bytes.unwrap_or(0);
+            let bytes = bytes.unwrap_or(0) + ENTRY_BYTES;
             self.bytes += bytes;
             self.kept.insert(key, Kept { value, bytes, last_used: self.round });
         }
         if self.bytes > self.budget {
-            let idle = self.kept.iter().filter(|(_, kept)| kept.last_used < self.round && kept.value.is_some());
+            let idle = self.kept.iter().filter(|(_, kept)| kept.last_used < self.round);
             let mut idle: Vec<_> = idle.map(|(key, kept)| (kept.last_used, *key)).collect();
             idle.sort_unstable_by(|a, b| b.cmp(a));
             while self.bytes > self.budget
@@ -190,7 +193,7 @@ mod tests {
     #[test]
     fn the_least_recently_used_goes_first_and_a_failure_is_told_once() {
         let (woken, wakes) = crossbeam_channel::unbounded();
-        let mut cache = Cache::new(250, Arc::new(move || woken.send(()).unwrap()));
+        let mut cache = Cache::new(250 + 2 * ENTRY_BYTES, Arc::new(move || woken.send(()).unwrap()));
         let sized = |cache: &mut Cache, key: &str| cache.fetch(key, || || Ok(100_usize));
         for key in ["a", "b", "c"] {
             assert!(matches!(sized(&mut cache, key), Fetch::Pending));

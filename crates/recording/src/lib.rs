@@ -3,16 +3,20 @@
 //! A live file, a finished one and one cut short by a crash are all read the same way, front to back,
 //! stepping over bulky rows. Other programs' MCAP files are out of scope.
 
+mod budget;
 mod cache;
 mod error;
+mod recording;
 mod scanner;
 mod source;
 mod track;
 mod writer;
 
+pub use budget::{WORLD_BUDGET, next_to_thin, thin};
 pub use cache::{Cache, Fetch, Newest, Weigh};
 pub use error::{RecordingError, Result};
-pub use scanner::{Growth, Recording, Scanner};
+pub use recording::{Overview, Recording, read_range};
+pub use scanner::{Growth, Scanner};
 pub use source::Address;
 pub use track::{Content, Sample, Track};
 pub use writer::{DEFAULT_DISK_RESERVE, Writer, WriterOptions};

@@ -1,6 +1,6 @@
 use std::{
     collections::{BTreeMap, HashMap},
-    path::Path,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -8,9 +8,12 @@ use canvas_model::{Entry, LayerKey, LayerSpec, WorldInfo, limits};
 use mcap::records::{MessageIndex, Record, op};
 
 use crate::{
-    Address, Content, FORMAT_VERSION, PROFILE, RecordingError, Result, Sample, Track,
+    Address, Content, FORMAT_VERSION, PROFILE, RecordingError, Result, Sample, Weigh,
     source::{Source, Span, decode},
 };
+
+/// A piece of a scan ends with the chunk that takes its rows past this much memory.
+const PIECE_BYTES: usize = 4 << 20;
 
 /// Rows that were found since the last look, by layer.
 pub type Growth = BTreeMap<LayerKey, (LayerSpec, Vec<Sample>)>;
@@ -19,11 +22,17 @@ pub type Growth = BTreeMap<LayerKey, (LayerSpec, Vec<Sample>)>;
 pub struct Scanner {
     pub info: WorldInfo,
     source: Arc<Source>,
-    offset: u64,
+    pub(crate) offset: u64,
     /// `None` marks a channel that another program added.
     channels: HashMap<u16, Option<LayerSpec>>,
     shared: Option<String>,
-    finished: bool,
+    pub(crate) finished: bool,
+    /// The last bytes that were read.
+    tail: Option<Vec<u8>>,
+    /// The rows of other layers are passed over.
+    pub(crate) only: Option<LayerKey>,
+    /// Of the piece that is being read.
+    piece_bytes: usize,
     /// What was wrong without stopping the reading.
     pub warnings: Vec<String>,
 }
@@ -48,16 +57,53 @@ impl Scanner {
             channels: HashMap::new(),
             shared: metadata.remove("shared"),
             finished: false,
+            tail: None,
+            only: None,
+            piece_bytes: 0,
             warnings: Vec::new(),
         })
     }
 
+    /// The recording beside this one whose layers belong to it too, until they have been read.
+    pub fn shared(&self) -> Option<PathBuf> {
+        // Only the last part of the name counts, so a recording cannot reach outside its folder.
+        Some(self.source.path.with_file_name(Path::new(self.shared.as_ref()?).file_name().unwrap_or_default()))
+    }
+
+    /// Whether the recording, now whole up to `limit`, is no longer the one that was read, as after it is resumed.
+    pub fn is_outdated(&self, limit: u64) -> bool {
+        self.tail.is_some()
+            && (limit < self.offset || self.source.is_replaced() || self.source.before(self.offset) != self.tail)
+    }
+
     /// Reads on, as far as whole records lie within the first `limit` bytes.
     pub fn advance(&mut self, limit: u64) -> Result<Growth> {
+        self.scan(limit, usize::MAX)
+    }
+
+    /// As [`Self::advance`], but stops after a few megabytes of rows. Also returns whether it did.
+    pub fn advance_a_piece(&mut self, limit: u64) -> Result<(Growth, bool)> {
+        Ok((self.scan(limit, PIECE_BYTES)?, self.piece_bytes >= PIECE_BYTES))
+    }
+
+    /// Gives `each` all rows that are left, in the file's order, holding only a piece of them at a time.
+    pub fn read_all(&mut self, mut each: impl FnMut(LayerSpec, Vec<Sample>) -> Result<()>) -> Result<()> {
+        let length = self.source.length()?;
+        loop {
+            let (growth, is_more) = self.advance_a_piece(length)?;
+            growth.into_values().try_for_each(|(spec, samples)| each(spec, samples))?;
+            if !is_more {
+                return Ok(());
+            }
+        }
+    }
+
+    fn scan(&mut self, limit: u64, most_bytes: usize) -> Result<Growth> {
         let mut growth = self.shared_layers();
+        self.piece_bytes = 0;
         let length = self.source.length()?;
         let limit = limit.min(length);
-        while !self.finished {
+        while !self.finished && self.piece_bytes < most_bytes {
             let Some(span) = self.source.span(self.offset, limit)? else {
                 if limit == length && self.source.ends_with_magic(length) {
                     return Err(self.source.damage(self.offset, "a record's length or type is damaged"));
@@ -72,14 +118,15 @@ impl Scanner {
                 _ => {}
             }
         }
+        self.tail = self.source.before(self.offset);
         Ok(growth)
     }
 
     fn shared_layers(&mut self) -> Growth {
-        let Some(name) = self.shared.take() else { return Growth::new() };
-        // Only the last part of the name counts, so a recording cannot reach outside its folder.
-        let path = self.source.path.with_file_name(Path::new(&name).file_name().unwrap_or_default());
-        let layers = Self::open(&path).and_then(|scanner| Self { shared: None, ..scanner }.advance(u64::MAX));
+        let Some(path) = self.shared() else { return Growth::new() };
+        self.shared = None;
+        let only = self.only.clone();
+        let layers = Self::open(&path).and_then(|scanner| Self { shared: None, only, ..scanner }.advance(u64::MAX));
         layers.unwrap_or_else(|error| {
             self.warnings.push(format!("its scene is left out: {error}"));
             Growth::new()
@@ -106,8 +153,8 @@ impl Scanner {
             index.records.sort_by_key(|entry| entry.offset);
             for (ordinal, entry) in index.records.iter().enumerate() {
                 let address = Address { source: self.source.clone(), span: chunk, channel: index.channel_id, ordinal };
-                if let Some(spec) = self.layer(index.channel_id) {
-                    add(growth, spec, entry.log_time, Content::OnDisk(address))
+                if let Some(spec) = self.layer(index.channel_id).filter(|spec| self.wants(spec)) {
+                    self.piece_bytes += add(growth, spec, entry.log_time, Content::OnDisk(address.into()))
                         .map_err(|cause| self.source.damage(chunk.end, cause))?;
                 }
             }
@@ -127,16 +174,24 @@ impl Scanner {
             Record::Message { header, data } => {
                 let channel = header.channel_id;
                 let Some(spec) = self.channels.get(&channel).ok_or("a row belongs to no layer")? else { return Ok(()) };
+                if !self.wants(spec) {
+                    return Ok(());
+                }
                 let content = if spec.key.kind.is_bulky() {
                     let ordinal = *ordinals.entry(channel).and_modify(|count| *count += 1).or_default();
-                    Content::OnDisk(Address { source: source.clone(), span, channel, ordinal })
+                    Content::OnDisk(Address { source: source.clone(), span, channel, ordinal }.into())
                 } else {
                     Content::Loaded { step: header.sequence, data: Arc::new(decode(&data)?) }
                 };
-                add(growth, spec, header.log_time, content)
+                self.piece_bytes += add(growth, spec, header.log_time, content)?;
+                Ok(())
             }
             _ => Ok(()),
         })
+    }
+
+    fn wants(&self, spec: &LayerSpec) -> bool {
+        self.only.as_ref().is_none_or(|key| *key == spec.key)
     }
 
     fn layer(&self, channel: u16) -> Option<&LayerSpec> {
@@ -150,12 +205,18 @@ fn parse_layer(text: &str) -> std::result::Result<LayerSpec, String> {
     Ok(spec)
 }
 
-fn add(growth: &mut Growth, spec: &LayerSpec, nanos: u64, content: Content) -> std::result::Result<(), String> {
+/// Returns the memory that the row takes.
+fn add(growth: &mut Growth, spec: &LayerSpec, nanos: u64, content: Content) -> std::result::Result<usize, String> {
     if nanos > limits::NANOS {
         return Err(format!("a row's time, {nanos} ns, is past the limit"));
     }
-    growth.entry(spec.key.clone()).or_insert_with(|| (spec.clone(), Vec::new())).1.push(Sample { nanos, content });
-    Ok(())
+    let sample = Sample { nanos, content };
+    let bytes = sample.bytes();
+    match growth.get_mut(&spec.key) {
+        Some((_, samples)) => samples.push(sample),
+        None => _ = growth.insert(spec.key.clone(), (spec.clone(), vec![sample])),
+    }
+    Ok(bytes)
 }
 
 fn find_metadata(source: &Source) -> Result<(Span, BTreeMap<String, String>)> {
@@ -181,43 +242,4 @@ fn find_metadata(source: &Source) -> Result<(Span, BTreeMap<String, String>)> {
         true => RecordingError::new(&source.path, "another program wrote this MCAP file; only our own recordings open"),
         false => source.damage(offset, "the file is damaged or cut short before the world's description"),
     })
-}
-
-/// A whole recording, as it is now.
-pub struct Recording {
-    pub info: WorldInfo,
-    pub tracks: BTreeMap<LayerKey, Track>,
-    /// The length that holds whole records.
-    pub bytes: u64,
-    /// It has its index: it is neither being written nor cut short.
-    pub finished: bool,
-    pub warnings: Vec<String>,
-}
-
-impl Recording {
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut scanner = Scanner::open(path)?;
-        let tracks = scanner.advance(u64::MAX)?.into_iter().map(|(key, (spec, samples))| {
-            let mut track = Track::new(spec);
-            track.extend(samples);
-            (key, track)
-        });
-        let Scanner { info, offset: bytes, finished, warnings, .. } = scanner;
-        Ok(Self { info, tracks: tracks.collect(), bytes, finished, warnings })
-    }
-
-    pub fn messages(&self) -> usize {
-        self.tracks.values().map(|track| track.samples().len()).sum()
-    }
-
-    pub fn duration_nanos(&self) -> u64 {
-        let ranges = self.tracks.values().filter_map(Track::time_range);
-        ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).map_or(0, |(start, end)| end - start)
-    }
-
-    /// Reads every bulky row, which opening does not.
-    pub fn verify(&self) -> Result<()> {
-        let samples = self.tracks.values().flat_map(Track::samples);
-        samples.filter_map(Sample::address).try_for_each(|address| address.read().map(drop))
-    }
 }

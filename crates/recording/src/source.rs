@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::Read,
-    os::unix::fs::FileExt,
+    os::unix::fs::{FileExt, MetadataExt},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -55,6 +55,19 @@ impl Source {
 
     pub fn length(&self) -> Result<u64> {
         Ok(self.file.metadata().map_err(|error| RecordingError::new(&self.path, error))?.len())
+    }
+
+    /// The bytes that lead up to `offset`: enough to hold a chunk's times, and so to tell one history from another.
+    pub fn before(&self, offset: u64) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; offset.min(1024) as usize];
+        let start = offset - bytes.len() as u64;
+        self.file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)
+    }
+
+    /// Another file now has its path.
+    pub fn is_replaced(&self) -> bool {
+        let identity = |file: std::fs::Metadata| (file.dev(), file.ino());
+        matches!((self.file.metadata().map(identity), self.path.metadata().map(identity)), (Ok(a), Ok(b)) if a != b)
     }
 
     pub fn damage(&self, offset: u64, cause: impl std::fmt::Display) -> RecordingError {

@@ -2,12 +2,12 @@ use std::sync::Arc;
 
 use canvas_model::{LayerData, LayerSpec, Mode, Row, Time};
 
-use crate::{Address, Result};
+use crate::{Address, Result, Weigh};
 
 #[derive(Clone, Debug)]
 pub enum Content {
     Loaded { step: u32, data: Arc<LayerData> },
-    OnDisk(Address),
+    OnDisk(Arc<Address>),
 }
 
 /// One row of a layer: light ones in memory, bulky ones by address.
@@ -48,15 +48,24 @@ pub struct Track {
     pub spec: LayerSpec,
     samples: Vec<Sample>,
     reorderings: u32,
+    bytes: usize,
+    thinned: usize,
+}
+
+impl Weigh for Track {
+    fn bytes(&self) -> usize {
+        self.bytes
+    }
 }
 
 impl Track {
     pub fn new(spec: LayerSpec) -> Self {
-        Self { spec, samples: Vec::new(), reorderings: 0 }
+        Self { spec, samples: Vec::new(), reorderings: 0, bytes: 0, thinned: 0 }
     }
 
     pub fn extend(&mut self, samples: Vec<Sample>) {
         let joint = self.samples.len().saturating_sub(1);
+        self.bytes += samples.iter().map(Weigh::bytes).sum::<usize>();
         self.samples.extend(samples);
         if !self.samples[joint..].is_sorted_by_key(|sample| sample.nanos) {
             self.samples.sort_by_key(|sample| sample.nanos);
@@ -68,7 +77,23 @@ impl Track {
         &self.samples
     }
 
-    /// Rises when a late row lands before others, which outdates whatever was built from them in order.
+    /// Leaves out the rows that are not `kept`, and returns them.
+    pub(crate) fn thin(&mut self, kept: &[bool]) -> Vec<Sample> {
+        let mut kept = kept.iter();
+        let dropped: Vec<_> = self.samples.extract_if(.., |_| kept.next() == Some(&false)).collect();
+        self.samples.shrink_to_fit();
+        self.bytes -= dropped.iter().map(Weigh::bytes).sum::<usize>();
+        self.thinned += dropped.len();
+        self.reorderings += 1;
+        dropped
+    }
+
+    /// How many of the recording's rows a viewer has left out, to stay within its budget.
+    pub fn thinned(&self) -> usize {
+        self.thinned
+    }
+
+    /// Rises when a late row lands before others, or rows are thinned, which outdates what was built from them.
     pub fn reorderings(&self) -> u32 {
         self.reorderings
     }

@@ -11,24 +11,28 @@ use crate::cloud::Cloud;
 
 /// Each time this many voxels are filled, later ones get twice as wide, so any run stays bounded.
 const VOXELS_PER_SIZE: usize = 4_000_000;
+/// So they do after this many rows have added points: noise would let each row add a few, in a cloud of its own.
+const ROWS_PER_SIZE: usize = 120_000;
 
 const HALF_RANGE: f64 = (1_u32 << 31) as f64;
 
 pub struct Accumulator {
     size: f64,
     capacity: usize,
+    rows_left: usize,
     origin: Option<DVec3>,
     filled: FxHashSet<IVec3>,
 }
 
 impl Accumulator {
     pub fn new(size: f64) -> Self {
-        Self { size, capacity: VOXELS_PER_SIZE, origin: None, filled: FxHashSet::default() }
+        Self { size, capacity: VOXELS_PER_SIZE, rows_left: ROWS_PER_SIZE, origin: None, filled: FxHashSet::default() }
     }
 
     /// Moves `points` into the world by `pose`, and returns those that fall in empty voxels.
     pub fn add(&mut self, points: &Points, pose: &DAffine3) -> Cloud {
-        if self.filled.len() > self.capacity {
+        if self.filled.len() > self.capacity || self.rows_left == 0 {
+            self.rows_left = ROWS_PER_SIZE;
             self.size *= 2.0;
             self.filled = self.filled.iter().map(|cell| *cell >> 1).collect();
         }
@@ -50,6 +54,7 @@ impl Accumulator {
             let best = fresh.entry(cell).or_insert(candidate);
             *best = if candidate.0 < best.0 { candidate } else { *best };
         }
+        self.rows_left -= usize::from(!fresh.is_empty());
         for (cell, (_, index)) in fresh {
             self.filled.insert(cell);
             kept.positions.push(pose.transform_vector3(points.positions[index].as_dvec3()).as_vec3());
@@ -80,6 +85,17 @@ mod tests {
         assert_eq!(accumulator.add(&floor(), &DAffine3::IDENTITY).len(), 11 * 11);
         assert_eq!(accumulator.add(&floor(), &DAffine3::IDENTITY).len(), 0);
         assert_eq!(accumulator.add(&floor(), &DAffine3::from_translation(DVec3::X * 0.5)).len(), 5 * 11);
+    }
+
+    #[test]
+    fn a_long_trickle_of_points_widens_the_voxels() {
+        let mut accumulator = Accumulator { rows_left: 2, ..Accumulator::new(0.1) };
+        let point = Points { positions: vec![Vec3::ZERO].into(), ..Default::default() };
+        let sizes = [0.0, 0.0, 1.0, 2.0].map(|metres| {
+            accumulator.add(&point, &DAffine3::from_translation(DVec3::X * metres));
+            accumulator.size
+        });
+        assert_eq!(sizes, [0.1, 0.1, 0.1, 0.2]);
     }
 
     #[test]

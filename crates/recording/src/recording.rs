@@ -1,0 +1,109 @@
+//! Exact readers, for those that are not viewers.
+
+use std::{collections::BTreeMap, path::Path};
+
+use canvas_model::{LayerKey, Mode, WorldInfo};
+
+use crate::{Result, Sample, Scanner, Track};
+
+/// A whole recording, as it is now, in memory. [`Overview`] and [`read_range`] suit one of any length.
+pub struct Recording {
+    pub info: WorldInfo,
+    pub tracks: BTreeMap<LayerKey, Track>,
+    /// The length that holds whole records.
+    pub bytes: u64,
+    /// It has its index: it is neither being written nor cut short.
+    pub finished: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Recording {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut scanner = Scanner::open(path)?;
+        let tracks = scanner.advance(u64::MAX)?.into_iter().map(|(key, (spec, samples))| {
+            let mut track = Track::new(spec);
+            track.extend(samples);
+            (key, track)
+        });
+        let Scanner { info, offset: bytes, finished, warnings, .. } = scanner;
+        Ok(Self { info, tracks: tracks.collect(), bytes, finished, warnings })
+    }
+
+    pub fn messages(&self) -> usize {
+        self.tracks.values().map(|track| track.samples().len()).sum()
+    }
+
+    pub fn duration_nanos(&self) -> u64 {
+        let ranges = self.tracks.values().filter_map(Track::time_range);
+        ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).map_or(0, |(start, end)| end - start)
+    }
+
+    /// Reads every bulky row, which opening does not.
+    pub fn verify(&self) -> Result<()> {
+        let samples = self.tracks.values().flat_map(Track::samples);
+        samples.filter_map(Sample::address).try_for_each(|address| address.read().map(drop))
+    }
+}
+
+/// What a recording holds, without its rows.
+pub struct Overview {
+    pub info: WorldInfo,
+    /// Each layer's number of rows, and its latest.
+    pub layers: BTreeMap<LayerKey, (usize, Sample)>,
+    pub time_range: Option<(u64, u64)>,
+    /// The length that holds whole records.
+    pub bytes: u64,
+    /// It has its index: it is neither being written nor cut short.
+    pub finished: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Overview {
+    /// With `verify`, it also reads every bulky row.
+    pub fn read(path: &Path, verify: bool) -> Result<Self> {
+        let mut scanner = Scanner::open(path)?;
+        let (mut layers, mut time_range) = (BTreeMap::<_, (usize, Sample)>::new(), None::<(u64, u64)>);
+        scanner.read_all(|spec, samples| {
+            let Some(first) = samples.first() else { return Ok(()) };
+            let (rows, latest) = layers.entry(spec.key).or_insert((0, first.clone()));
+            *rows += samples.len();
+            for sample in samples {
+                sample.address().filter(|_| verify).map(|address| address.read()).transpose()?;
+                if spec.mode != Mode::Static {
+                    let (start, end) = time_range.unwrap_or((u64::MAX, 0));
+                    time_range = Some((start.min(sample.nanos), end.max(sample.nanos)));
+                }
+                if sample.nanos >= latest.nanos {
+                    *latest = sample;
+                }
+            }
+            Ok(())
+        })?;
+        let Scanner { info, offset: bytes, finished, warnings, .. } = scanner;
+        Ok(Self { info, layers, time_range, bytes, finished, warnings })
+    }
+
+    pub fn messages(&self) -> usize {
+        self.layers.values().map(|(rows, _)| rows).sum()
+    }
+
+    pub fn duration_nanos(&self) -> u64 {
+        self.time_range.map_or(0, |(start, end)| end - start)
+    }
+}
+
+/// A layer's rows from `from` to `to`, both included, or `None` if there is no such layer.
+/// Of more than `most`, it keeps those that were written first.
+pub fn read_range(path: &Path, layer: &LayerKey, from: u64, to: u64, most: usize) -> Result<Option<Track>> {
+    let mut scanner = Scanner::open(path)?;
+    scanner.only = Some(layer.clone());
+    let (mut found, mut rows) = (None, Vec::new());
+    scanner.read_all(|spec, samples| {
+        let wanted = samples.into_iter().filter(|one| spec.mode == Mode::Static || (from..=to).contains(&one.nanos));
+        rows.extend(wanted.take(most - rows.len()));
+        found = Some(Track::new(spec));
+        Ok(())
+    })?;
+    found.iter_mut().for_each(|track| track.extend(std::mem::take(&mut rows)));
+    Ok(found)
+}
