@@ -85,7 +85,8 @@ impl Viewer {
         self.run_until(|ecs| {
             ecs.resource_mut::<Pace>().waiting = true;
             let engine = ecs.resource::<EngineState>();
-            engine.known && engine.number >= shot.after
+            let is_copying = engine.tasks.iter().any(|task| task.id == canvas_gateway::HISTORY_TASK);
+            engine.known && engine.number >= shot.after && !is_copying
         })?;
         // This and the playheads hold a streaming board and a live world still, which would otherwise never settle.
         self.app.world_mut().resource_mut::<Link>().paused = true;

@@ -12,31 +12,37 @@ use bevy::{
     window::{Monitor, PrimaryWindow, WindowResizeConstraints},
     winit::{EventLoopProxyWrapper, UpdateMode, WinitSettings, WinitUserEvent},
 };
-use canvas_engine::{Connection, Home};
+use canvas_engine::Connection;
 use canvas_link::{Link, Waker};
 use canvas_model::{Command, DemoOptions, Event, Invitation, Message, Request, Sight};
 use canvas_overlays::{FIRST_SEED, OverlaysPlugin};
 use canvas_space::Viewport;
 
-use crate::commands::{Told, complain};
+use crate::commands::{Remote, Told, complain};
 
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 /// If everything that was asked for fails within this time, no window opens.
 const GRACE: Duration = Duration::from_millis(700);
 
 /// Opens the window as it was left, having sent `commands`, or in front of `board`.
-pub fn run(mut commands: Vec<Command>, board: Option<String>) -> Result<()> {
+pub fn run(commands: Vec<Command>, board: Option<String>) -> Result<()> {
+    run_on(&Remote::default(), commands, board)
+}
+
+/// As [`run`], on the engine that `remote` names.
+pub fn run_on(remote: &Remote, mut commands: Vec<Command>, board: Option<String>) -> Result<()> {
     ensure!(
         super::has_display(),
         "there is no display to open a window on; `render`, `info` and `demo` work without one"
     );
-    let Connection { requests, messages } = canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?;
+    let Connection { requests, messages } = remote.attach()?;
     let mut backlog = vec![messages.recv()?];
     let Message::Event { event: Event::Snapshot(snapshot), .. } = &backlog[0] else {
         bail!("the engine sent no snapshot")
     };
     let size = snapshot.view.as_ref().and_then(|view| view.window_size).unwrap_or(DEFAULT_SIZE);
-    if commands.is_empty() && snapshot.view.is_none() && snapshot.worlds.is_empty() && snapshot.boards.is_empty() {
+    let is_new = snapshot.view.is_none() && snapshot.worlds.is_empty() && snapshot.boards.is_empty();
+    if commands.is_empty() && is_new && remote.engine.is_none() {
         commands.push(Command::StartDemo(DemoOptions { seed: FIRST_SEED, ..default() }));
     }
     let sent = commands.len() as u64;

@@ -5,6 +5,7 @@ mod export;
 mod info;
 mod open;
 mod photographer;
+mod remote;
 mod render;
 mod rollout;
 mod serve;
@@ -12,6 +13,7 @@ mod serve;
 use std::io::Write;
 
 use anyhow::Result;
+pub use remote::Remote;
 
 #[derive(clap::Subcommand)]
 pub enum Subcommand {

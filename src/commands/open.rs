@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use canvas_model::Command;
 
-use super::Up;
+use super::{Remote, Up};
 use crate::app;
 
 #[derive(clap::Args, Default)]
@@ -22,12 +22,14 @@ pub struct Window {
     /// Start in front of this board
     #[arg(long, value_name = "ID", conflicts_with = "files")]
     canvas: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 impl Window {
     pub fn run(self) -> Result<()> {
-        let board = self.canvas.map(|name| super::export::find_board(&name, None)).transpose()?;
-        app::window::run(self.open.commands()?, board.map(|placed| placed.board.id))
+        let board = self.canvas.map(|name| self.remote.find_board(&name)).transpose()?;
+        app::window::run_on(&self.remote, self.open.commands()?, board)
     }
 }
 

@@ -6,7 +6,7 @@ use canvas_engine::{Connection, Engine, Home, Options};
 use canvas_model::{Sight, Theme};
 use image::{DynamicImage, ImageFormat};
 
-use super::open::Open;
+use super::{Remote, open::Open};
 use crate::app::capture::{Framing, Shot, Viewer};
 
 const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
@@ -34,6 +34,8 @@ pub struct Render {
     /// Use the light theme
     #[arg(long)]
     light: bool,
+    #[command(flatten)]
+    remote: Remote,
 }
 
 fn size(text: &str) -> Result<UVec2> {
@@ -63,7 +65,11 @@ fn png_path(text: &str) -> Result<PathBuf> {
 impl Render {
     pub fn run(self) -> Result<()> {
         let theme = if self.light { Theme::Light } else { Theme::Dark };
-        let board = self.canvas.map(|name| super::export::find_board(&name, None)).transpose()?;
+        ensure!(
+            self.remote.engine.is_none() || self.open.files.is_empty(),
+            "--engine draws that engine's canvas, and takes no files"
+        );
+        let board = self.canvas.map(|name| self.remote.find_board(&name)).transpose()?;
         let shot = Shot {
             width: Some(self.size.x),
             height: Some(self.size.y),
@@ -72,13 +78,13 @@ impl Render {
             cut_at: None,
             at: self.at,
             framing: self.view,
-            sight: board.map(|placed| Sight::Board { id: placed.board.id, component: None }),
+            sight: board.map(|id| Sight::Board { id, component: None }),
             clean: self.clean,
             theme,
             draws_what_it_can: self.open.files.is_empty(),
         };
         if self.open.files.is_empty() {
-            draw_home(&shot, &self.output)
+            draw(self.remote.attach()?, &shot, &self.output)
         } else {
             draw_files(&self.open, &shot, &self.output)
         }

@@ -110,7 +110,7 @@ impl Viewer<'_> {
             let file = File::open(&path)?;
             let size = file.metadata()?.len();
             let mut bytes = vec![0; size.saturating_sub(offset).min(length.min(PIECE_BYTES) as u64) as usize];
-            file.read_exact_at(&mut bytes, offset).map(|()| (size, bytes))
+            file.read_exact_at(&mut bytes, offset.min(size)).map(|()| (size, bytes))
         };
         read().with_context(|| path.display().to_string())
     }

@@ -65,14 +65,15 @@ pub(crate) fn draw(
             }
             let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(waker.clone()));
             fusion.update(&world, track, &waker).into_iter().for_each(|cause| notices.tell(Level::Error, cause));
-            if fusion.is_busy() && fusion.added.len() < rows.len() {
+            let fused = fusion.rows(track);
+            if fusion.is_busy() && fused < rows.len() {
                 pace.waiting = true;
                 // A live world is always a row or two behind.
-                if rows.len() - fusion.added.len() > 8 {
-                    stage.preparing = Some(Some(fusion.added.len() as f32 / rows.len() as f32));
+                if rows.len() - fused > 8 {
+                    stage.preparing = Some(Some(fused as f32 / rows.len() as f32));
                 }
             }
-            (&fusion.added[..rows.len().min(fusion.added.len())], DAffine3::IDENTITY)
+            (fusion.until(world.now()), DAffine3::IDENTITY)
         } else {
             let frames: Vec<_> = rows.iter().map(|row| Frame::new(&world, track, row)).collect();
             let (key, nanos) =

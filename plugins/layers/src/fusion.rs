@@ -77,10 +77,13 @@ impl Frame {
 
 pub(crate) struct Fusion {
     frames: Sender<Frame>,
-    results: Receiver<Result<Cloud, String>>,
-    /// What each row added, in the world's frame.
-    pub added: Vec<Arc<Cloud>>,
+    results: Receiver<(u64, Result<Cloud, String>)>,
+    /// What the rows added, in the world's frame, and when. One that added nothing is left out.
+    added: Vec<Arc<Cloud>>,
+    times: Vec<u64>,
+    /// These count the rows that the track has been thinned of, so thinning what was fused undoes nothing.
     sent: usize,
+    done: usize,
     /// The time of the last row that was sent, and how many rows then bore on the cloud up to it.
     basis: (u64, usize),
 }
@@ -92,7 +95,8 @@ impl Fusion {
         std::thread::spawn(move || {
             let mut accumulator = Accumulator::new(VOXEL_METRES);
             for frame in &queue {
-                if done.send(frame.points().map(|points| accumulator.add(&points, &frame.pose))).is_err() {
+                let cloud = frame.points().map(|points| accumulator.add(&points, &frame.pose));
+                if done.send((frame.row.nanos, cloud)).is_err() {
                     return;
                 }
                 // Working through a backlog, frames would only compete for the processor.
@@ -101,11 +105,20 @@ impl Fusion {
                 }
             }
         });
-        Self { frames, results, added: Vec::new(), sent: 0, basis: (0, 0) }
+        Self { frames, results, added: Vec::new(), times: Vec::new(), sent: 0, done: 0, basis: (0, 0) }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.added.len() < self.sent
+        self.done < self.sent
+    }
+
+    /// How many of the track's rows have been fused.
+    pub fn rows(&self, track: &Track) -> usize {
+        self.done.saturating_sub(track.thinned())
+    }
+
+    pub fn until(&self, nanos: u64) -> &[Arc<Cloud>] {
+        &self.added[..self.times.partition_point(|time| *time <= nanos)]
     }
 
     /// Takes in what is done, and sends on new rows. Returns a failure, if there was one.
@@ -113,14 +126,30 @@ impl Fusion {
         let (camera, image) = optics(world, track);
         let poses = lineage(&track.spec.key.path).filter_map(|frame| world.track(frame, LayerKind::Pose));
         let sources: Vec<_> = poses.chain(image).collect();
-        let rows_until = |nanos| sources.iter().chain(&camera).chain([&track]).map(|one| one.until(nanos).len()).sum();
-        if self.sent > 0 && rows_until(self.basis.0) != self.basis.1 {
+        let rows_until = |nanos| -> usize {
+            sources.iter().chain(&camera).chain([&track]).map(|one| one.until(nanos).len() + one.thinned()).sum()
+        };
+        if self.basis.1 > 0 && rows_until(self.basis.0) != self.basis.1 {
             // A row came late, and changes what was already fused.
             *self = Self::new(waker.clone());
         }
         let mut failure = None;
-        for result in self.results.try_iter() {
-            self.added.push(result.map_err(|cause| failure = Some(cause)).unwrap_or_default().into());
+        for (nanos, result) in self.results.try_iter() {
+            self.done += 1;
+            match result {
+                Ok(cloud) if cloud.is_empty() => {}
+                Ok(cloud) => {
+                    self.added.push(cloud.into());
+                    self.times.push(nanos);
+                }
+                Err(cause) => failure = Some(cause),
+            }
+        }
+        if world.layers.partial {
+            return failure;
+        }
+        if self.basis.1 == 0 {
+            (self.sent, self.done) = (track.thinned(), track.thinned());
         }
         // In a live world, the newest row waits for the pose and the image of its own moment.
         let has_reached = |one: &&Track, nanos| {
@@ -129,7 +158,8 @@ impl Fusion {
         let is_complete = |nanos| {
             !world.is_live() || world.time_range().1 > nanos || sources.iter().all(|one| has_reached(one, nanos))
         };
-        for row in track.samples()[self.sent..].iter().take_while(|row| is_complete(row.nanos)) {
+        let fresh = track.samples().get(self.sent.saturating_sub(track.thinned())..).unwrap_or_default();
+        for row in fresh.iter().take_while(|row| is_complete(row.nanos)) {
             if self.frames.try_send(Frame::new(world, track, row)).is_err() {
                 break;
             }

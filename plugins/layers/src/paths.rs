@@ -77,7 +77,8 @@ pub(crate) fn draw(
             if let ColorBy::Scalar(path) = &style.color_by { world.track(path, LayerKind::Scalar) } else { None };
         let color = style.color.unwrap_or(opaque(preferences.palette().accent));
         let extent = if latest { track.until(world.now()).len() } else { rows.len() };
-        let inputs = (extent, track.reorderings(), scalar.map(|track| track.samples().len()), world.time_range().0);
+        let colors = scalar.map(|track| (track.samples().len(), track.reorderings()));
+        let inputs = (extent, track.reorderings(), colors, world.time_range().0);
         let key = (entity, inputs, &style.color_by, color, world.state.up() as u8);
         let Some(line) = layer.0.follow(&mut cache, key, || {
             let paint = match (&style.color_by, scalar) {

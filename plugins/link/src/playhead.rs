@@ -21,6 +21,8 @@ pub struct Playhead {
     pub motion: Motion,
     pub speed: f64,
     pub looping: bool,
+    /// Where it rests once the rows have come that far, unless a person moves it first.
+    awaited: Option<u64>,
 }
 
 impl Playhead {
@@ -28,11 +30,12 @@ impl Playhead {
 
     pub(crate) fn new(left_at: Option<u64>, live: bool) -> Self {
         let motion = if live && left_at.is_none() { Motion::Live } else { Motion::Paused };
-        Self { nanos: left_at.unwrap_or(if live { 0 } else { u64::MAX }), motion, speed: 1.0, looping: false }
+        let nanos = left_at.unwrap_or(if live { 0 } else { u64::MAX });
+        Self { nanos, motion, speed: 1.0, looping: false, awaited: Some(nanos) }
     }
 
     pub fn seek(&mut self, nanos: u64) {
-        (self.nanos, self.motion) = (nanos, Motion::Paused);
+        (self.nanos, self.motion, self.awaited) = (nanos, Motion::Paused, None);
     }
 
     pub fn toggle(&mut self, (start, end): (u64, u64), live: bool) {
@@ -45,10 +48,11 @@ impl Playhead {
 
     /// Returns whether it will move on the next frame too.
     fn advance(&mut self, seconds: f64, (start, end): (u64, u64), live: bool) -> bool {
+        self.awaited = self.awaited.filter(|_| self.motion == Motion::Paused);
         let ahead = |speed: f64| self.nanos.saturating_add((seconds * speed * 1e9) as u64);
         match self.motion {
-            Motion::Paused => {}
-            Motion::Live if !live => self.seek(end),
+            Motion::Paused => self.nanos = self.awaited.unwrap_or(self.nanos),
+            Motion::Live if !live => (self.nanos, self.motion, self.awaited) = (end, Motion::Paused, Some(u64::MAX)),
             Motion::Live => self.nanos = ahead(1.0).max(end.saturating_sub(LIVE_LAG_NANOS)),
             Motion::Playing if self.nanos < end => self.nanos = ahead(self.speed),
             Motion::Playing if self.looping && start < end => self.nanos = start,

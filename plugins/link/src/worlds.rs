@@ -26,6 +26,8 @@ pub struct Layers {
     /// The recording has been read once.
     pub loaded: bool,
     pub reading: bool,
+    /// A long stretch is being read in pieces, so some layers are ahead of others.
+    pub partial: bool,
     /// Why the recording cannot be read.
     pub problem: Option<String>,
 }

@@ -151,6 +151,9 @@ fn layer(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &T
     };
     fact(ui, "Kind", format!("{}, {mode}", text::caption(key.kind.name())));
     fact(ui, "Rows", format!("{} of {}", track.until(world.now()).len(), track.samples().len()));
+    if track.thinned() > 0 {
+        fact(ui, "Not shown", format!("{} older rows", track.thinned()));
+    }
     let (cloud, mesh, path) = shell.drawn.get(entity).unwrap_or_default();
     cloud.into_iter().for_each(|cloud| fact(ui, "Points", cloud.shown.to_string()));
     mesh.into_iter().for_each(|mesh| fact(ui, "Triangles", mesh.triangles().to_string()));

@@ -36,9 +36,9 @@ impl Mirror {
         self.check_room();
         let world = self.worlds.iter().find(|(_, known)| known.replica.path == path).map(|(id, _)| *id);
         let is_full = self.is_full;
-        let Some(replica) = self.replicas().find(|one| one.path == path && one.awaits(piece)) else { return Ok(()) };
-        if is_full {
-            replica.fail();
+        let Some(replica) = self.replicas().find(|one| one.path == path) else { return Ok(()) };
+        if is_full || !replica.awaits(piece) {
+            replica.is_resting = true;
             return Ok(());
         }
         let appended = answer.and_then(|(size, bytes)| {
@@ -62,7 +62,7 @@ impl Mirror {
     /// Gives what failed, or found the disk full, another try.
     pub fn retry(&mut self) {
         self.check_room();
-        self.replicas().filter(|replica| replica.is_resting()).for_each(Replica::start_over);
+        self.replicas().filter(|replica| replica.is_resting).for_each(Replica::start_over);
     }
 
     pub fn disconnect(&mut self) {

@@ -58,7 +58,8 @@ pub(super) struct Replica {
     pub is_in_doubt: bool,
     /// The last read failed, or found less than was expected.
     pub has_failed: bool,
-    is_resting: bool,
+    /// It asks for nothing until [`Self::start_over`].
+    pub is_resting: bool,
 }
 
 /// A read that has been asked for.
@@ -117,13 +118,8 @@ impl Replica {
         Ok(true)
     }
 
-    /// Asks for nothing more until [`Self::start_over`].
     pub fn fail(&mut self) {
         (self.has_failed, self.is_resting) = (true, true);
-    }
-
-    pub fn is_resting(&self) -> bool {
-        self.is_resting
     }
 
     /// Forgets the reads that are on their way.
