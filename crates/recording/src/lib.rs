@@ -7,8 +7,10 @@ mod budget;
 mod cache;
 mod error;
 mod recording;
+mod records;
 mod scanner;
 mod source;
+mod summary;
 mod track;
 mod writer;
 
