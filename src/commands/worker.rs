@@ -3,7 +3,7 @@ use std::{
     io::Write,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +16,8 @@ use serde_json::{Value, json};
 use super::{Told, complain, printable, progress_bar, say};
 
 const TAIL_LINES: usize = 20;
+/// Many a worker fails between connecting and its first world, so that is waited for too.
+const FIRST_WORLD: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Subcommand)]
@@ -141,7 +143,13 @@ fn await_workers(home: &Home, is_settled: impl Fn(&Worker) -> bool) -> Result<Ve
 fn start(home: &Home, name: &str, order: WorkerOrder) -> Result<()> {
     call(home, Command::Worker { name: name.into(), order })?;
     let bar = progress_bar(format!("Waiting for {name} to connect; it goes on starting after Ctrl+C"));
-    let workers = await_workers(home, |worker| !worker.answers_to(name) || worker.health != Health::Starting)?;
+    let connected = || await_workers(home, |worker| !worker.answers_to(name) || worker.health != Health::Starting);
+    let is_unproven = |worker: &Worker| worker.answers_to(name) && worker.process.is_some() && worker.worlds.is_empty();
+    let (mut workers, deadline) = (connected()?, Instant::now() + FIRST_WORLD);
+    while workers.iter().any(is_unproven) && Instant::now() < deadline {
+        std::thread::sleep(POLL);
+        workers = connected()?;
+    }
     drop(bar);
     let mut has_failed = false;
     for worker in workers.iter().filter(|worker| worker.answers_to(name)) {

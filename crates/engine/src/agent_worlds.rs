@@ -4,8 +4,9 @@
 
 use anyhow::{Result, ensure};
 use canvas_model::*;
+use canvas_recording::Writer;
 
-use crate::{agents::Caller, canvas::Canvas, handle::Respond};
+use crate::{agents::Caller, canvas::Canvas, handle::Respond, recorder::Recorder};
 
 /// For each agent.
 const MOST_OPEN: usize = 64;
@@ -23,14 +24,10 @@ impl Canvas {
                 Ok(world) => return self.recorders[&world].log(entries, self.answer_later(caller, respond)),
                 Err(error) => Err(error),
             },
-            WorldAct::Close(name) => {
-                match self.own_world(agent, &name).map(|world| world.id).and_then(|id| self.release_world(id).map(|()| id)) {
-                    Ok(id) if self.recorders.contains_key(&id) => {
-                        return self.recorders[&id].finish_then(self.answer_later(caller, respond));
-                    }
-                    released => released.map(|_| Body::Done),
-                }
-            }
+            WorldAct::Close(name) => match self.release_own_world(agent, &name) {
+                Ok(world) => return self.recorders[&world].finish_then(self.answer_later(caller, respond)),
+                Err(error) => Err(error),
+            },
         };
         self.answer(caller, body, respond);
     }
@@ -57,25 +54,32 @@ impl Canvas {
     }
 
     fn open_own_world(&mut self, agent: &str, info: WorldInfo) -> Result<&World> {
-        let earlier = self.worlds_of(agent).find(|world| world.info.name == info.name).map(|world| world.id);
+        let earlier = self.worlds_of(agent).find(|world| world.info.name == info.name).cloned();
         let has_room = earlier.is_some() || self.worlds_of(agent).count() < MOST_OPEN;
         ensure!(has_room, "this agent has {MOST_OPEN} worlds open; end one with world_close");
         let id = self.open_world(info, None)?;
         self.edit_world(id, |world| world.writer = Some(agent.into()))?;
         if let Some(earlier) = earlier {
-            self.release_world(earlier)?;
-            self.recorders.get(&earlier).inspect(|recorder| recorder.finish_then(Box::new(drop)));
+            self.supersede(earlier.id)?;
+            self.edit_world(id, |world| (world.placement, world.look) = (earlier.placement, earlier.look))?;
         }
         self.world(id)
     }
 
-    fn release_world(&mut self, id: WorldId) -> Result<()> {
-        self.edit_world(id, |world| world.writer = None)
+    /// It is resumed first, so that a recording which a killed engine left gets its index.
+    fn release_own_world(&mut self, agent: &str, name: &str) -> Result<WorldId> {
+        let (id, resumed) = (self.own_world(agent, name)?.id, self.resume_own_world(agent, name));
+        self.edit_world(id, |world| world.writer = None).and(resumed)
     }
 
     fn resume_own_world(&mut self, agent: &str, name: &str) -> Result<WorldId> {
         let id = self.own_world(agent, name)?.id;
-        ensure!(self.recorders.contains_key(&id), "RESUME");
+        if !self.recorders.contains_key(&id) {
+            let mut writer = Writer::reopen(&self.world(id)?.recording, &self.writer_options())?;
+            let bytes = writer.flush()?;
+            self.edit_world(id, |world| (world.status, world.recorded_bytes) = (WorldStatus::Live, bytes))?;
+            self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
+        }
         Ok(id)
     }
 

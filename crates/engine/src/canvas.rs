@@ -216,7 +216,7 @@ impl Canvas {
     }
 
     pub fn is_needed(&self) -> bool {
-        !(self.clients.is_empty() && self.tasks.is_empty())
+        !(self.clients.is_empty() && self.tasks.is_empty() && self.peers.is_empty())
             || self.is_recording_for_others()
             || self.manager.has_processes()
     }

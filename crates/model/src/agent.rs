@@ -91,7 +91,7 @@ pub enum WorldAct {
     Find(String),
     /// As `Find`, among those that the agent may write to.
     FindOwn(String),
-    /// Closes the agent's own world of that name first.
+    /// Takes the place of the agent's open world of that name.
     Open(WorldInfo),
     Log {
         world: String,

@@ -61,7 +61,12 @@ impl Writer {
 
     /// Goes on with a recording from where [`Self::flush`] returned `length`, and drops what follows that.
     pub fn resume(path: &Path, length: u64, options: &WriterOptions) -> Result<Self> {
-        Self::try_resume(path, length, options).map_err(|cause| RecordingError::new(path, cause))
+        Self::try_resume(path, Some(length), options).map_err(|cause| RecordingError::new(path, cause))
+    }
+
+    /// Goes on after a recording's last whole record, whether or not it was finished.
+    pub fn reopen(path: &Path, options: &WriterOptions) -> Result<Self> {
+        Self::try_resume(path, None, options).map_err(|cause| RecordingError::new(path, cause))
     }
 
     /// In the order in which they first came.
@@ -153,10 +158,10 @@ impl Writer {
         Ok(writer)
     }
 
-    fn try_resume(path: &Path, length: u64, options: &WriterOptions) -> Attempt<Self> {
+    fn try_resume(path: &Path, length: Option<u64>, options: &WriterOptions) -> Attempt<Self> {
         let file = File::options().read(true).write(true).open(path)?;
         let mut writer = Self::on(file.try_clone()?, path, options);
-        for record in summary::records(&file, length.min(file.metadata()?.len())) {
+        for record in summary::records(&file, length.unwrap_or(u64::MAX).min(file.metadata()?.len())) {
             let record = record?;
             writer.output.length = record.end;
             if record.opcode == op::CHANNEL
@@ -168,6 +173,7 @@ impl Writer {
                 }
             }
         }
+        let length = length.unwrap_or(writer.output.length.max(mcap::MAGIC.len() as u64));
         if writer.output.length != length {
             return Err(format!("it is whole up to byte {}, and was up to {length}", writer.output.length).into());
         }
@@ -216,7 +222,12 @@ impl Writer {
         self.output.write_chunk(&mut self.bulky)
     }
 
-    fn write_light(&mut self, channel: u16, time: Time, encode: impl FnOnce(&mut Vec<u8>) -> Attempt<()>) -> Attempt<()> {
+    fn write_light(
+        &mut self,
+        channel: u16,
+        time: Time,
+        encode: impl FnOnce(&mut Vec<u8>) -> Attempt<()>,
+    ) -> Attempt<()> {
         self.light.add(channel, time, encode)?;
         if self.light.records.len() < CHUNK_BYTES { Ok(()) } else { self.output.write_chunk(&mut self.light) }
     }

@@ -31,8 +31,8 @@ pub(crate) struct Manager {
     manifests: BTreeMap<String, Result<Manifest, String>>,
     /// The latest of each instance that has been started.
     runs: BTreeMap<String, runs::Run>,
-    /// Streams whose process has ended, and how. Each is cut short once all that it sent has been read.
-    orphans: BTreeMap<StreamId, String>,
+    /// Streams whose process has ended, while their last messages are recorded.
+    orphans: BTreeSet<StreamId>,
     pub pauses: BTreeMap<Seat, Pause>,
     /// Steps that are not yet answered.
     steps: BTreeMap<Seat, usize>,
@@ -134,7 +134,7 @@ impl Canvas {
     }
 
     fn living_peers(&self) -> impl Iterator<Item = (&StreamId, &Peer)> {
-        self.peers.iter().filter(|(stream, _)| !self.manager.orphans.contains_key(stream))
+        self.peers.iter().filter(|(stream, _)| !self.manager.orphans.contains(stream))
     }
 
     /// One worker, or all the instances of a manifest.

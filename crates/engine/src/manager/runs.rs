@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use canvas_model::Level;
 use canvas_workers::{Manifest, Process, log_tail, wire::StreamId};
 
-use crate::{STOPPED, canvas::Canvas, peers::Liveness};
+use crate::{STOPPED, canvas::Canvas};
 
 const LONGEST_CAUSE: usize = 300;
 
@@ -83,7 +83,8 @@ impl Canvas {
             None => format!("{name} ended without finishing it"),
         };
         let own: Vec<_> = self.streams_named(name).filter(|stream| !run.strangers.contains(stream)).collect();
-        self.manager.orphans.extend(own.into_iter().map(|stream| (stream, ending.clone())));
+        own.iter().for_each(|stream| self.peers[stream].cut_short(&ending));
+        self.manager.orphans.extend(own);
         self.manager.runs.insert(name.into(), Run { failure: failure.clone(), ..Run::default() });
         let restarted = if run.is_restarting { self.start_worker(name, false) } else { Ok(()) };
         self.workers_changed();
@@ -110,11 +111,7 @@ impl Canvas {
             if let Some(run) = self.manager.runs.get_mut(&peer.name) {
                 run.has_connected |= !run.strangers.contains(stream);
             }
-            // While it is heard, its `bye` may still be on the way.
-            if let Some(cause) = self.manager.orphans.get(stream).filter(|_| peer.liveness != Liveness::Heard) {
-                peer.cut_short(cause);
-            }
         }
-        self.manager.orphans.retain(|stream, _| self.peers.contains_key(stream));
+        self.manager.orphans.retain(|stream| self.peers.contains_key(stream));
     }
 }

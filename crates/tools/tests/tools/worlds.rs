@@ -51,7 +51,7 @@ fn each_type_is_logged_and_read_back() {
     }
     has(&last["values"], json!({"min": 1.0, "max": 3.0, "mean": 2.0, "not_finite": 1}));
     let peak: glam::DVec3 = serde_json::from_value(last["values"]["max_at"].clone()).unwrap();
-    assert!(peak.distance([1.0, -3.0, 0.0].into()) < 1e-9, "a map lies level when z is up: {peak}");
+    assert!(peak.distance([1.0, 3.0, 0.0].into()) < 1e-9, "a map lies level when z is up: {peak}");
     mentions(agent.refusal("world_query", json!({"world": "w", "path": "one/path"})), &["pose and camera"]);
     mentions(agent.refusal("world_query", json!({"world": "w", "path": "two"})), &["one/path:pose"]);
     let layers = agent.ok("world_layers", json!({"world": "w"}))["layers"].take();
@@ -123,7 +123,7 @@ fn an_agent_writes_only_its_own_open_worlds_also_after_a_restart() {
     mentions(agent.refusal("world_log", log(4)), &["is closed"]);
     other.ok("world_open", json!({"world": "w"}));
     let worlds = other.ok("world_list", json!({}))["worlds"].take();
-    assert!(worlds.as_array().unwrap().iter().map(|world| world["writable"] == true).eq([false, false, true]));
+    assert!(worlds.as_array().unwrap().iter().map(|world| world["writable"] == true).eq([false, true]));
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl Tool for List {
 }
 
 /// Puts an empty 3D world on the canvas, in metres and with a clock of its own, and records what world_log adds to it.
-/// Opening a name again closes your earlier world of that name, and starts a new recording.
+/// Opening a name that you have open replaces that world, with a new recording.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Open {

@@ -47,7 +47,7 @@ pub(super) struct NewRow {
     value: Option<f64>,
     /// A PNG or JPEG in your workspace.
     file: Option<String>,
-    /// A level map's rows. Each runs along +X, and they follow along +Z, or −Y if z is up. Occupancy: 0 unknown, 1
+    /// A level map's rows. Each runs along +X, and they follow along +Z, or +Y if z is up. Occupancy: 0 unknown, 1
     /// free, 2 occupied. A value map: numbers, or null for none.
     #[serde(default)]
     #[schemars(schema_with = "schema::grid")]
@@ -212,13 +212,18 @@ impl NewRow {
         })
     }
 
-    fn take_map(&mut self, grid: Vec<Vec<Option<f32>>>, resolution: f32, up: UpAxis) -> Result<LayerData> {
+    fn take_map(&mut self, mut grid: Vec<Vec<Option<f32>>>, resolution: f32, up: UpAxis) -> Result<LayerData> {
         let width = grid.first().map_or(0, Vec::len);
         if let Some(index) = grid.iter().position(|row| row.len() != width) {
             bail!("grid[{index}] has {} cells, but grid[0] has {width}", grid[index].len());
         }
-        let level = up.to_y_up().inverse().to_array();
-        let corner = pose(self.position.take().unwrap_or_default(), self.rotation.take().or(Some(level)));
+        let mut corner = pose(self.position.take().unwrap_or_default(), self.rotation.take());
+        if up == UpAxis::Z {
+            // Face up, a recording's rows run along −Y, so they start from the far side.
+            grid.reverse();
+            corner.position += corner.rotation.normalize() * DVec3::Y * grid.len() as f64 * f64::from(resolution);
+            corner.rotation *= up.to_y_up().inverse();
+        }
         let (columns, rows, cells) = (width as u32, grid.len() as u32, grid.into_iter().flatten());
         if matches!(self.kind, Kind::ValueMap) {
             let values = cells.map(|cell| cell.unwrap_or(f32::NAN)).collect();
