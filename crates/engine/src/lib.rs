@@ -3,6 +3,7 @@
 //! One thread owns the state. Whatever can take long (compressing, parsing, simulating) runs on other
 //! threads and reports back. Sockets are the gateway's job.
 
+mod agent_worlds;
 mod agents;
 mod arrange;
 mod budget;
@@ -10,12 +11,14 @@ mod canvas;
 mod closing;
 mod commands;
 mod demo;
+mod episode;
 mod episode_log;
 mod handle;
 mod home;
 mod import;
 mod layer_board;
 mod mail;
+mod manager;
 mod peers;
 mod recorder;
 mod run;

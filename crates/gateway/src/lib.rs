@@ -2,6 +2,7 @@
 
 mod calls;
 mod client;
+mod remote;
 mod router;
 mod server;
 mod viewers;
@@ -10,4 +11,5 @@ mod wire;
 pub use calls::{Deliver, RunTool};
 pub use canvas_workers::wire::Call;
 pub use client::{Client, Gone, attach, is_running, stop};
+pub use remote::{HISTORY_TASK, attach_remote, attach_remote_in};
 pub use server::{Workers, listen_address, serve, serve_with};

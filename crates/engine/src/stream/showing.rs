@@ -51,6 +51,7 @@ impl Canvas {
     fn gives_way(&self, world: &World, name: &str) -> bool {
         let is_orphan = || self.peer_of(world.id).is_some_and(|peer| peer.liveness == Liveness::Disconnected);
         world.info.name == name
+            && world.writer.is_none()
             && world.recording.starts_with(self.home.path().join("recordings"))
             && (world.status != WorldStatus::Live || is_orphan())
     }
