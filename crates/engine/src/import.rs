@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use canvas_model::*;
 use canvas_recording::{Recording, Writer, WriterOptions};
 
-use crate::{canvas::Canvas, commands::outcome, handle::Respond};
+use crate::{canvas::Canvas, commands::outcome, handle::Respond, layer_board};
 
 /// The share of the progress bar that parsing takes; writing takes the rest.
 const PARSING: f32 = 0.7;
@@ -20,6 +20,8 @@ struct Opened {
     imported_from: Option<PathBuf>,
     bytes: u64,
     boards: Vec<Board>,
+    /// The recording has no board, and this one is made from its layers.
+    layer_board: Option<Board>,
     warnings: Vec<String>,
 }
 
@@ -72,7 +74,10 @@ fn inspect(path: &Path) -> Result<Opened> {
         LayerData::Board(board) => Some(Board::clone(board)),
         _ => None,
     });
-    Ok(Opened { info, recording: path.canonicalize()?, imported_from: None, bytes, boards: boards.collect(), warnings })
+    let boards: Vec<_> = boards.collect();
+    let specs: Vec<_> = tracks.values().map(|track| track.spec.clone()).collect();
+    let layer_board = layer_board::of(&info.name, &specs).filter(|_| boards.is_empty());
+    Ok(Opened { info, recording: path.canonicalize()?, imported_from: None, bytes, boards, layer_board, warnings })
 }
 
 fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn FnMut(f32)) -> Result<Opened> {
@@ -98,6 +103,7 @@ fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn
         recording: copy.into(),
         imported_from: Some(path.canonicalize().with_context(named)?),
         boards: Vec::new(),
+        layer_board: None,
         warnings: contents.warnings,
     })
 }
@@ -123,7 +129,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
     }
     canvas.put_world(world)?;
     for (index, board) in opened.boards.into_iter().enumerate() {
-        let board = Board { id: format!("world-{}-board-{index}", id.0), ..board };
+        let board = Board { id: layer_board::id(id, index), ..board };
         match placed_boards.iter().find(|placed| placed.board.title == board.title) {
             Some(placed) => canvas.put_board(PlacedBoard {
                 board,
@@ -133,6 +139,9 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
             })?,
             None => canvas.show_board(board, Some(id))?,
         }
+    }
+    if let Some(board) = opened.layer_board {
+        canvas.show_world_board(id, 0, board, true, placed_boards.first().map(|placed| placed.placement));
     }
     for warning in opened.warnings {
         canvas.notify(Level::Warning, format!("{name}: {warning}"));

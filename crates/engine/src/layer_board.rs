@@ -76,8 +76,27 @@ fn name(path: &str, among: &[&str]) -> String {
 }
 
 impl Canvas {
+    /// Puts one of a world's boards where it stands. One that is neither there nor new was closed, and stays so.
+    pub fn show_world_board(
+        &mut self,
+        world: WorldId,
+        index: usize,
+        board: Board,
+        is_new: bool,
+        inherited: Option<Placement>,
+    ) {
+        let board = Board { id: layer_board::id(world, index), ..board };
+        let placement = match (self.boards.get(&board.id), self.worlds.get(&world)) {
+            (Some(known), _) if known.board != board => known.placement,
+            (None, Some(world)) if is_new => inherited.unwrap_or_else(|| self.place_for_board(world, index)),
+            _ => return,
+        };
+        let placed = PlacedBoard { board, placement, world: Some(world), ..Default::default() };
+        self.put_board(placed).unwrap_or_else(|error| self.notify(Level::Error, format!("{error:#}")));
+    }
+
     /// At the world's side if that is free, and else behind it. The scale is for a full board, as this one will grow.
-    pub fn place_for_board(&self, world: &World, index: usize) -> Placement {
+    fn place_for_board(&self, world: &World, index: usize) -> Placement {
         let full = episode_log::board(String::new(), String::new());
         let bounds = world.canvas_bounds().unwrap_or(arrange::room_at(world.placement));
         let occupied = self.occupied_by(self.boards.values());

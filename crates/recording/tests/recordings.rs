@@ -109,3 +109,46 @@ fn shared_layers_are_read_from_beside_the_recording() {
     std::fs::remove_file(scene).unwrap();
     assert!(Recording::open(&path).unwrap().warnings[0].contains("test.mcap"));
 }
+
+#[test]
+fn a_recording_goes_on_from_any_flush() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, lengths) = write_steps(folder.path(), &[0, 1, 2]);
+    let resume = |length| Writer::resume(&path, length, &WriterOptions::default());
+    assert!(resume(lengths[1] + 1).is_err() && resume(u64::MAX).is_err());
+    let mut writer = resume(lengths[0]).unwrap();
+    writer.append_scalars("reward", [(at(7), 7.0)]).unwrap();
+    writer.append(&[Entry::row("new", at(8), depth(8))]).unwrap();
+    writer.finish().unwrap();
+    let recording = Recording::open(&path).unwrap();
+    let rows = recording.tracks.values().flat_map(|track| track.rows(0, u64::MAX)).map(|row| row.unwrap().data);
+    assert_eq!(rows.collect::<Vec<_>>(), [depth(0), depth(8), LayerData::Scalar(0.0), LayerData::Scalar(7.0)]);
+}
+
+#[test]
+fn another_reader_finds_each_row_by_the_index_and_noise_is_stored_plain() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, lengths) = write_steps(folder.path(), &[1, 2]);
+    let mut writer = Writer::resume(&path, lengths[1], &WriterOptions::default()).unwrap();
+    for (step, byte) in [(3, (|| fastrand::u8(..)) as fn() -> u8), (4, || 9)] {
+        let data = std::iter::repeat_with(byte).take(256 * 256 * 3).collect();
+        let image = Image { width: 256, height: 256, encoding: ImageEncoding::Rgb8, data };
+        writer.append(&[Entry::row("rgb", at(step), LayerData::Image(image))]).unwrap();
+    }
+    writer.finish().unwrap();
+
+    let bytes = std::fs::read(&path).unwrap();
+    assert_eq!(mcap::MessageStream::new(&bytes).unwrap().map(|message| message.unwrap().sequence).sum::<u32>(), 13);
+    let summary = mcap::Summary::read(&bytes).unwrap().unwrap();
+    let totals = summary.stats.as_ref().unwrap();
+    assert_eq!(
+        (totals.message_count, totals.message_start_time, totals.message_end_time),
+        (6, at(1).nanos, at(4).nanos)
+    );
+    assert_eq!(mcap::read::metadata(&bytes, &summary.metadata_indexes[0]).unwrap().name, "agent_canvas");
+    let found = summary.chunk_indexes.iter().map(|chunk| {
+        let entries = summary.read_message_indexes(&bytes, chunk).unwrap().into_values().next().unwrap();
+        (summary.seek_message(&bytes, chunk, &entries[0]).unwrap().sequence, chunk.compression.as_str())
+    });
+    assert_eq!(found.collect::<Vec<_>>(), [(1, "zstd"), (1, "zstd"), (2, "zstd"), (2, "zstd"), (3, ""), (4, "zstd")]);
+}

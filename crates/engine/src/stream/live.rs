@@ -97,7 +97,7 @@ impl Live {
         for (index, board) in boards {
             let (is_new, placement) = (self.shown.insert(index), self.inherited.get(&index).copied());
             // Waiting keeps a worker that rewrites its board from filling the engine's queue.
-            place.engine.ask(move |canvas| canvas.show_streamed_board(id, index, board, is_new, placement));
+            place.engine.ask(move |canvas| canvas.show_world_board(id, index, board, is_new, placement));
         }
         Ok(())
     }

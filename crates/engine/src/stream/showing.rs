@@ -42,7 +42,7 @@ impl Canvas {
         self.peers_changed();
         self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));
         for (index, placed) in boards.iter().filter(|_| is_resumed) {
-            self.show_streamed_board(id, *index, placed.board.clone(), true, Some(placed.placement));
+            self.show_world_board(id, *index, placed.board.clone(), true, Some(placed.placement));
         }
         Ok((id, boards.into_iter().map(|(index, placed)| (index, placed.placement)).collect()))
     }
@@ -53,24 +53,6 @@ impl Canvas {
         world.info.name == name
             && world.recording.starts_with(self.home.path().join("recordings"))
             && (world.status != WorldStatus::Live || is_orphan())
-    }
-
-    pub(super) fn show_streamed_board(
-        &mut self,
-        world: WorldId,
-        index: usize,
-        board: Board,
-        is_new: bool,
-        inherited: Option<Placement>,
-    ) {
-        let board = Board { id: layer_board::id(world, index), ..board };
-        let placement = match (self.boards.get(&board.id), self.worlds.get(&world)) {
-            (Some(known), _) if known.board != board => known.placement,
-            (None, Some(world)) if is_new => inherited.unwrap_or_else(|| self.place_for_board(world, index)),
-            _ => return,
-        };
-        let placed = PlacedBoard { board, placement, world: Some(world), ..Default::default() };
-        self.put_board(placed).unwrap_or_else(|error| self.notify(Level::Error, format!("{error:#}")));
     }
 
     /// Has its worker told that a world is off the canvas. Returns whether it was being streamed.

@@ -168,7 +168,8 @@ impl Stream {
             _ => header.get("seq").map(|seq| self.sequence(seq, &kind, &header, parcel)).err(),
         };
         refusal.into_iter().for_each(|cause| self.tell(&Outgoing::error(format!("{kind}: {cause}"))));
-        Ok(())
+        // A file that the journal does not know would be made again after a crash, with the same rows.
+        if kind == "log" { Ok(()) } else { self.acknowledge() }
     }
 
     fn sequence(&mut self, seq: u64, kind: &str, header: &Header, parcel: &Parcel) {
@@ -185,7 +186,6 @@ impl Stream {
                 flaw => flaw.map(|flaw| format!("the header is malformed: {flaw}")),
             };
             self.recordings.take(kind, flaw.map_or(Ok(header), Err), &parcel.frames);
-            self.pass_on_news();
         }
     }
 
