@@ -1,10 +1,15 @@
-//! The engine's socket, and the client at its other end.
+//! The engine's sockets, for viewers, tools and workers, and the client at the other end.
 
+mod calls;
 mod client;
 mod remote;
+mod router;
 mod server;
+mod viewers;
 mod wire;
 
+pub use calls::{Deliver, RunTool};
+pub use canvas_workers::wire::Call;
 pub use client::{Client, Gone, attach, is_running, stop};
 pub use remote::{HISTORY_TASK, attach_remote, attach_remote_in};
-pub use server::serve;
+pub use server::{Workers, listen_address, serve, serve_with};
