@@ -85,7 +85,7 @@ impl Canvas {
         is_new: bool,
         inherited: Option<Placement>,
     ) {
-        let board = Board { id: layer_board::id(world, index), ..board };
+        let board = Board { id: id(world, index), ..board };
         let placement = match (self.boards.get(&board.id), self.worlds.get(&world)) {
             (Some(known), _) if known.board != board => known.placement,
             (None, Some(world)) if is_new => inherited.unwrap_or_else(|| self.place_for_board(world, index)),
