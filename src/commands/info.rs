@@ -45,7 +45,7 @@ impl Info {
 
 fn recording(path: &Path) -> Result<(Value, Vec<String>)> {
     let recording = Overview::read(path, true)?;
-    let topics = recording.layers.iter().map(|(key, (rows, _))| (key.to_string(), (*rows).into()));
+    let topics = recording.layers.iter().map(|(key, layer)| (key.to_string(), layer.rows.into()));
     let summary = json!({
         "kind": "recording",
         "name": recording.info.name,

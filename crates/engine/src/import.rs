@@ -67,12 +67,12 @@ fn inspect(path: &Path) -> Result<Opened> {
     if !finished {
         warnings.push("the recording is unfinished; it opens as far as it goes".into());
     }
-    let boards = layers.values().filter_map(|(_, latest)| match latest.loaded()? {
+    let boards = layers.values().filter_map(|layer| match layer.latest.loaded()? {
         LayerData::Board(board) => Some(Board::clone(board)),
         _ => None,
     });
     let boards: Vec<_> = boards.collect();
-    let specs: Vec<_> = tracks.values().map(|track| track.spec.clone()).collect();
+    let specs: Vec<_> = layers.values().map(|layer| layer.spec.clone()).collect();
     let layer_board = layer_board::of(&info.name, &specs).filter(|_| boards.is_empty());
     Ok(Opened { info, recording: path.canonicalize()?, imported_from: None, bytes, boards, layer_board, warnings })
 }

@@ -84,7 +84,9 @@ impl Viewer<'_> {
                 }
                 FromViewer::Read(range) => match self.read(range) {
                     Ok((size, bytes)) => self.link.send(&ToViewer::Bytes { size, error: None }, &[&bytes])?,
-                    Err(error) => self.link.send(&ToViewer::Bytes { size: 0, error: Some(format!("{error:#}")) }, &[])?,
+                    Err(error) => {
+                        self.link.send(&ToViewer::Bytes { size: 0, error: Some(format!("{error:#}")) }, &[])?
+                    }
                 },
                 FromViewer::Ping { taken: count } => {
                     // Only the newest count matters.
@@ -131,7 +133,9 @@ impl Viewer<'_> {
                 // Only now, so that a viewer hears of a world's closing before a read of it is refused.
                 match current.take() {
                     Some(Event::Closed(Item::World(id))) => _ = self.recordings().remove(&id),
-                    Some(Event::Snapshot(all)) => self.recordings().retain(|id, _| all.worlds.iter().any(|w| w.id == *id)),
+                    Some(Event::Snapshot(all)) => {
+                        self.recordings().retain(|id, _| all.worlds.iter().any(|w| w.id == *id))
+                    }
                     _ => {}
                 }
             }

@@ -17,7 +17,7 @@ mod writer;
 pub use budget::{WORLD_BUDGET, next_to_thin, thin};
 pub use cache::{Cache, Fetch, Newest, Weigh};
 pub use error::{RecordingError, Result};
-pub use recording::{Overview, Recording, read_range};
+pub use recording::{LayerOverview, Overview, Recording, read_range};
 pub use scanner::{Growth, Scanner};
 pub use source::Address;
 pub use track::{Content, Sample, Track};

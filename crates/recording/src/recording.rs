@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use canvas_model::{LayerKey, Mode, WorldInfo};
+use canvas_model::{LayerKey, LayerSpec, Mode, WorldInfo};
 
 use crate::{Result, Sample, Scanner, Track};
 
@@ -45,11 +45,16 @@ impl Recording {
     }
 }
 
+pub struct LayerOverview {
+    pub spec: LayerSpec,
+    pub rows: usize,
+    pub latest: Sample,
+}
+
 /// What a recording holds, without its rows.
 pub struct Overview {
     pub info: WorldInfo,
-    /// Each layer's number of rows, and its latest.
-    pub layers: BTreeMap<LayerKey, (usize, Sample)>,
+    pub layers: BTreeMap<LayerKey, LayerOverview>,
     pub time_range: Option<(u64, u64)>,
     /// The length that holds whole records.
     pub bytes: u64,
@@ -62,10 +67,11 @@ impl Overview {
     /// With `verify`, it also reads every bulky row.
     pub fn read(path: &Path, verify: bool) -> Result<Self> {
         let mut scanner = Scanner::open(path)?;
-        let (mut layers, mut time_range) = (BTreeMap::<_, (usize, Sample)>::new(), None::<(u64, u64)>);
+        let (mut layers, mut time_range) = (BTreeMap::new(), None::<(u64, u64)>);
         scanner.read_all(|spec, samples| {
             let Some(first) = samples.first() else { return Ok(()) };
-            let (rows, latest) = layers.entry(spec.key).or_insert((0, first.clone()));
+            let LayerOverview { spec, rows, latest } =
+                layers.entry(spec.key.clone()).or_insert(LayerOverview { spec, rows: 0, latest: first.clone() });
             *rows += samples.len();
             for sample in samples {
                 sample.address().filter(|_| verify).map(|address| address.read()).transpose()?;
@@ -84,7 +90,7 @@ impl Overview {
     }
 
     pub fn messages(&self) -> usize {
-        self.layers.values().map(|(rows, _)| rows).sum()
+        self.layers.values().map(|layer| layer.rows).sum()
     }
 
     pub fn duration_nanos(&self) -> u64 {

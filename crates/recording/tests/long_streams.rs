@@ -114,7 +114,7 @@ fn a_long_file_comes_in_pieces_and_exact_readers_miss_nothing() {
 
     let (overview, key) = (Overview::read(&path, true).unwrap(), LayerKey::new("a", LayerKind::Scalar));
     assert_eq!((overview.messages(), overview.duration_nanos()), (80_000, at(39_999).nanos));
-    assert_eq!(overview.layers[&key].1.loaded(), Some(&LayerData::Scalar(39_999.0)));
+    assert_eq!(overview.layers[&key].latest.loaded(), Some(&LayerData::Scalar(39_999.0)));
     let range = |key, most| read_range(&path, key, at(100).nanos, at(39_000).nanos, most).unwrap();
     assert_eq!(range(&key, usize::MAX).unwrap().time_range(), Some((at(100).nanos, at(39_000).nanos)));
     assert_eq!(range(&key, 5).unwrap().samples().len(), 5);

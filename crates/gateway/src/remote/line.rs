@@ -39,7 +39,8 @@ impl Line {
         socket.set_maxmsgsize(2 * PIECE_BYTES as i64)?;
         socket.connect(&format!("tcp://{address}"))?;
         let now = Instant::now();
-        let line = Self { socket, is_welcome: false, heard: now, pinged: now, partial: Vec::new(), received: 0, taken: 0 };
+        let line =
+            Self { socket, is_welcome: false, heard: now, pinged: now, partial: Vec::new(), received: 0, taken: 0 };
         let (token, name, stream) = (token.trim().into(), "window".into(), "0".repeat(32));
         line.send(&FromViewer::Hello { viewer: true, protocol: PROTOCOL_VERSION, token, name, stream }, None)?;
         Ok(line)

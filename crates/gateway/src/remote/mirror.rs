@@ -52,7 +52,18 @@ pub(super) struct Mirror {
 impl Mirror {
     pub fn new(folder: Folder, reserve: u64) -> Self {
         let (worlds, scenes, reads, events, engine_tasks, own_task) = Default::default();
-        Self { worlds, scenes, reads, events, reserve, is_full: false, is_connected: false, engine_tasks, own_task, folder }
+        Self {
+            worlds,
+            scenes,
+            reads,
+            events,
+            reserve,
+            is_full: false,
+            is_connected: false,
+            engine_tasks,
+            own_task,
+            folder,
+        }
     }
 
     pub fn translate(&mut self, mut event: Event) -> io::Result<()> {
@@ -107,7 +118,8 @@ impl Mirror {
     /// Starts afresh with the worlds that rest on the copy at `path`, whose original has been rewritten.
     pub fn discard(&mut self, path: &PathBuf) -> io::Result<()> {
         let scene = self.scenes.extract_if(|_, scene| scene.path == *path).next().map(|(original, _)| original);
-        let is_stale = |known: &Mirrored| known.replica.path == *path || scene.is_some() && known.scene() == scene.as_ref();
+        let is_stale =
+            |known: &Mirrored| known.replica.path == *path || scene.is_some() && known.scene() == scene.as_ref();
         let stale: Vec<_> = self.worlds.extract_if(.., |_, known| is_stale(known)).collect();
         stale.into_iter().try_for_each(|(id, known)| {
             self.events.push(Event::Closed(Item::World(id)));

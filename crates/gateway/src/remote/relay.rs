@@ -60,7 +60,8 @@ impl Relay {
         while relay.outbox.is_empty() {
             relay.exchange()?;
         }
-        let ((requests, asked), (inbox, messages)) = (crossbeam_channel::bounded(QUEUE), crossbeam_channel::bounded(QUEUE));
+        let ((requests, asked), (inbox, messages)) =
+            (crossbeam_channel::bounded(QUEUE), crossbeam_channel::bounded(QUEUE));
         std::thread::spawn(move || {
             while relay.take_requests(&asked) && relay.deliver(&inbox) {
                 relay.turn();
@@ -135,7 +136,10 @@ impl Relay {
         self.line = None;
         self.mirror.disconnect();
         for id in std::mem::take(&mut self.unanswered).into_keys() {
-            self.answer(id, Err("the engine was lost before it answered; the command may have been carried out".into()));
+            self.answer(
+                id,
+                Err("the engine was lost before it answered; the command may have been carried out".into()),
+            );
         }
         let text = format!("Lost the engine at {}: {cause:#}. Trying again.", self.address);
         if self.trouble.is_none() || cause.is::<Refused>() && self.trouble.as_ref() != Some(&text) {
@@ -156,11 +160,15 @@ impl Relay {
     }
 
     fn forward(&mut self, request: &Request) {
-        let sent = self.line.as_ref().filter(|_| self.mirror.is_connected).map(|line| {
-            line.send(&FromViewer::Request, Some(rmp_serde::to_vec_named(request)?))
-        });
+        let sent = self
+            .line
+            .as_ref()
+            .filter(|_| self.mirror.is_connected)
+            .map(|line| line.send(&FromViewer::Request, Some(rmp_serde::to_vec_named(request)?)));
         match (sent, &request.command) {
-            (Some(Ok(())), Command::OpenFile { path, .. }) => _ = self.unanswered.insert(request.id, Some(path.clone())),
+            (Some(Ok(())), Command::OpenFile { path, .. }) => {
+                _ = self.unanswered.insert(request.id, Some(path.clone()))
+            }
             (Some(Ok(())), _) => _ = self.unanswered.insert(request.id, None),
             (Some(Err(error)), _) => self.answer(request.id, Err(format!("{error:#}"))),
             // A window sends these by itself, again and again.

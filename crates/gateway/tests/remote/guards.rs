@@ -40,7 +40,10 @@ fn the_wire_refuses_another_version_and_reads_only_recordings() {
     let [episode, notes] = ["episode.mcap", "notes.txt"].map(|name| server.folder.path().join(name));
     std::fs::write(notes, "not a recording").unwrap();
     let options = WriterOptions { shared: Some("notes.txt".into()), ..Default::default() };
-    Writer::create(&episode, &WorldInfo { name: "e".into(), ..Default::default() }, &options).unwrap().finish().unwrap();
+    Writer::create(&episode, &WorldInfo { name: "e".into(), ..Default::default() }, &options)
+        .unwrap()
+        .finish()
+        .unwrap();
     let world = server.open(Command::OpenFile { path: episode.clone(), up: None }).0;
 
     let connect = || {
@@ -54,13 +57,17 @@ fn the_wire_refuses_another_version_and_reads_only_recordings() {
             messages.find(|(header, _)| header["type"] == answer).unwrap()
         }
     };
-    let hello = |protocol| json!({"v": 1, "type": "hello", "viewer": true, "protocol": protocol, "token": server.token()});
+    let hello =
+        |protocol| json!({"v": 1, "type": "hello", "viewer": true, "protocol": protocol, "token": server.token()});
     assert!(connect()(hello(0), "error").0["error"].as_str().unwrap().contains("one release on both machines"));
 
     let ask = connect();
     ask(hello(PROTOCOL_VERSION), "events");
     let read = |world, shared, offset: u64| {
-        ask(json!({"v": 1, "type": "read", "world": world, "shared": shared, "offset": offset, "length": u32::MAX}), "bytes")
+        ask(
+            json!({"v": 1, "type": "read", "world": world, "shared": shared, "offset": offset, "length": u32::MAX}),
+            "bytes",
+        )
     };
     assert_eq!(read(world, false, 0).1[1], std::fs::read(episode).unwrap());
     assert!(read(world, false, u64::MAX).1[1].is_empty());

@@ -48,7 +48,8 @@ impl Server {
 
     pub fn start(&mut self) {
         let (home, workers) = (self.home(), Workers { listen: self.port.try_clone().ok(), ..Default::default() });
-        self.thread = Some(std::thread::spawn(move || canvas_gateway::serve_with(&home, Options::default(), workers).unwrap()));
+        self.thread =
+            Some(std::thread::spawn(move || canvas_gateway::serve_with(&home, Options::default(), workers).unwrap()));
         wait_until(|| canvas_gateway::is_running(&self.home()));
     }
 
@@ -169,7 +170,9 @@ impl Window {
             Event::World(world) => _ = self.worlds.insert(world.id, *world),
             Event::Recorded { world, bytes } => {
                 let world = self.worlds.get_mut(&world).unwrap();
-                assert!(bytes > world.recorded_bytes && world.recording.metadata().map_or(true, |file| file.len() >= bytes));
+                assert!(
+                    bytes > world.recorded_bytes && world.recording.metadata().map_or(true, |file| file.len() >= bytes)
+                );
                 world.recorded_bytes = bytes;
             }
             Event::Closed(Item::World(id)) => _ = self.worlds.remove(&id),
