@@ -1,0 +1,8 @@
+"""Streams worlds into Agent Canvas, or records them with no engine. The manual is docs/python.md."""
+
+from .canvas import Canvas, connect, record
+from .errors import CanvasError, CanvasWarning
+from .worker import Worker, serve, settings
+from .world import World
+
+__all__ = ["Canvas", "CanvasError", "CanvasWarning", "Worker", "World", "connect", "record", "serve", "settings"]

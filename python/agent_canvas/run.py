@@ -1,0 +1,166 @@
+"""A folder of recordings that many processes write at once, with no lock between them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import secrets
+import shutil
+import time
+from pathlib import Path
+from typing import Iterator
+
+from . import cards
+from .episode import Episode
+from .errors import warn
+from .shapes import Payload
+from .sink import Sink
+
+UNFINISHED = "the recording was not finished"
+WRITERS = "writers"
+
+
+def disk_reserve() -> int:
+    megabytes = os.environ.get("AGENT_CANVAS_DISK_RESERVE_MB") or "256"
+    if not megabytes.isdigit():
+        raise ValueError(f"AGENT_CANVAS_DISK_RESERVE_MB must be a whole number, not {megabytes!r}")
+    return int(megabytes) << 20
+
+
+def require_room(folder: Path, reserve: int) -> None:
+    usage = shutil.disk_usage(str(folder))
+    # Some network file systems report no size at all.
+    if usage.total and usage.free < reserve:
+        raise OSError(f"the disk is nearly full ({usage.free >> 20} MB free, {reserve >> 20} MB kept spare)")
+
+
+class Run(Sink):
+    interval = 0.5
+
+    def __init__(self, folder: Path, settings: Payload) -> None:
+        if (folder / "summary.json").exists() and not (folder / WRITERS).is_dir():
+            raise FileExistsError(f"{folder} holds another program's summary.json; choose another folder")
+        (folder / WRITERS).mkdir(parents=True, exist_ok=True)
+        self._folder, self._writer, self._reserve = folder, secrets.token_hex(6), disk_reserve()
+        self._paths: list[Path] = []
+        self._episodes: dict[int, Episode] = {}
+        self._is_whole, self._is_summarised, self._next_summary = True, True, 0.0
+        self._note({"settings": settings})
+
+    def open(self, info: Payload, episode_id: str) -> int:
+        world, stem = len(self._paths), "-".join(re.findall(r"[^\W_]+", episode_id.lower()))[:48]
+        self._paths.append(self._folder / f"episode-{world:04}-{stem}-{self._writer}.mcap")
+        with self._writing(world):
+            self._episodes[world] = episode = Episode(self._paths[world], info, episode_id)
+            self._note(episode.summary(UNFINISHED))
+        return world
+
+    def log(self, world: int, entries: list[Payload]) -> None:
+        if world not in self._episodes:
+            self._is_whole = False
+            return
+        with self._writing(world):
+            require_room(self._folder, self._reserve)
+            self._episodes[world].log(entries)
+
+    def finish(self, world: int, error: str | None) -> None:
+        if world in self._episodes:
+            with self._writing(world):
+                self._seal(self._episodes[world], error)
+                self._episodes.pop(world).file.close()
+
+    def recording_path(self, world: int) -> Path:
+        return self._paths[world]
+
+    def settle(self) -> None:
+        for world, episode in list(self._episodes.items()):
+            with self._writing(world):
+                episode.store_scene()
+
+    def flush(self, timeout: float | None) -> bool:
+        was_whole, self._is_whole = self._is_whole, True
+        return was_whole
+
+    def tick(self) -> None:
+        for world, episode in list(self._episodes.items()):
+            with self._writing(world):
+                episode.tick()
+        if time.monotonic() > self._next_summary:
+            self._summarise()
+
+    def secure(self) -> None:
+        for world, episode in list(self._episodes.items()):
+            with self._writing(world):
+                self._seal(episode, "ended by SIGTERM")
+        self._summarise()
+
+    def close(self) -> None:
+        self._summarise()
+
+    def disown(self) -> None:
+        for episode in self._episodes.values():
+            episode.file.close()
+
+    def _seal(self, episode: Episode, error: str | None) -> None:
+        episode.store_scene()
+        episode.file.seal()
+        self._note(episode.summary(error))
+
+    @contextlib.contextmanager
+    def _writing(self, world: int) -> Iterator[None]:
+        """A disk that fails ends the recording, and not the job."""
+        try:
+            yield
+        except OSError as error:
+            self._is_whole = False
+            warn(f"{self._paths[world]}: recording has stopped: {error}")
+            episode = self._episodes.pop(world, None)
+            if episode:
+                with contextlib.suppress(OSError), contextlib.closing(episode.file):
+                    episode.file.seal()
+                    self._note(episode.summary(str(error)))
+
+    def _note(self, line: Payload) -> None:
+        with open(self._folder / WRITERS / f"{self._writer}.jsonl", "a", encoding="utf-8") as file:
+            file.write(json.dumps(cards.plain("the summary", line)) + "\n")
+        self._is_summarised = False
+
+    def _summarise(self) -> None:
+        if not self._is_summarised:
+            began, self._is_summarised = time.monotonic(), True
+            try:
+                summarise(self._folder)
+            except OSError as error:
+                warn(f"{self._folder}: summary.json is out of date: {error}")
+            # However large the run grows, this takes a small share of the time.
+            self._next_summary = time.monotonic() + max(5.0, 200 * (time.monotonic() - began))
+
+
+def summarise(folder: Path) -> int:
+    """Merges every writer's notes into `summary.json`, and returns the number of episodes."""
+
+    def sizes() -> dict[Path, int]:
+        return {path: path.stat().st_size for path in sorted((folder / WRITERS).iterdir()) if path.suffix == ".jsonl"}
+
+    # Two writers can race, and the one with the older view win. It then sees that the notes have grown.
+    for _ in range(8):
+        seen, settings, latest = sizes(), {}, {}
+        for path in seen:
+            for text in path.read_bytes().splitlines():
+                with contextlib.suppress(ValueError):  # A line that is being written, or whose writer was killed.
+                    line = json.loads(text)
+                    settings.update(line.get("settings", {}))
+                    latest.update({line["recording"]: line} if "recording" in line else {})
+        episodes = sorted(latest.values(), key=lambda line: line["started"])
+        # Of an episode's attempts, the last that was finished stands for it.
+        ranked = sorted(episodes, key=lambda line: "error" not in line)
+        recordings = {line["episode_id"]: line["recording"] for line in ranked}
+        summary = {"version": 1, "settings": settings, "recordings": recordings, "episodes": episodes}
+        draft = folder / f".{secrets.token_hex(8)}.draft"
+        draft.write_text(json.dumps(summary) + "\n", encoding="utf-8")
+        os.replace(draft, folder / "summary.json")
+        if sizes() == seen:
+            break
+    return len(episodes)
