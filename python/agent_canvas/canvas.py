@@ -10,10 +10,11 @@ from typing import Any, Callable, Mapping, Sequence
 
 from . import arrays, cards, grids, lifecycle, pictures
 from .arrays import ArrayLike
-from .errors import CanvasError
+from .errors import CanvasError, describe
+from .live import Live
 from .run import Run
 from .sink import Sink, Thinning
-from .world import World, describe
+from .world import World
 
 
 class Canvas:
@@ -27,7 +28,7 @@ class Canvas:
         self._current: Sink | None = None
         self._sink()
 
-    def __enter__(self) -> Canvas:
+    def __enter__(self) -> Canvas:  # noqa: PYI034
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
@@ -183,8 +184,6 @@ def connect(
     Recordings are lossless unless `colour="jpeg"`, `every=N` keeps each Nth camera frame, or `poses_only` leaves out
     the frames, clouds and maps that are not static.
     """
-    from .live import Live
-
     thinning = _thinning(colour, every, poses_only)
     script = Path(sys.argv[0]).stem.strip("-_") if getattr(sys, "argv", None) else ""
     name = os.environ.get("AGENT_CANVAS_WORKER") or name or (script if len(script) > 1 else "python")

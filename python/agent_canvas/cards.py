@@ -31,7 +31,7 @@ def board(board_id: str, title: str, columns: int, components: Iterable[Mapping[
     for index, card in enumerate(cards):
         place = f"components[{index}]"
         if not isinstance(card, dict):
-            raise ValueError(f"{place} must be a dict")
+            raise TypeError(f"{place} must be a dict")
         arrays.label(f"{place}.type", card.get("type"))
         arrays.label(f"{place}.id", card.setdefault("id", f"card-{index}"))
         card.setdefault("data", {})

@@ -1,5 +1,7 @@
 """How trouble reaches the user."""
 
+from __future__ import annotations
+
 import sys
 import warnings
 
@@ -18,3 +20,10 @@ def warn(text: str) -> None:
     except CanvasWarning as raised:
         # Under `-W error` this would end the thread that keeps the data safe.
         print(raised, file=sys.stderr)
+
+
+def describe(error: BaseException | None) -> str | None:
+    """Why a recording is cut short, if it is."""
+    if error is None or isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
+        return None
+    return ": ".join([type(error).__name__, *str(error).splitlines()[:1]])

@@ -6,12 +6,17 @@ import atexit
 import multiprocessing.util
 import os
 import signal
+import sys
 import threading
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from .errors import describe
+
 if TYPE_CHECKING:
     from .canvas import Canvas
+
+TERMINATED = "ended by SIGTERM"
 
 canvases: list[Canvas] = []
 
@@ -58,13 +63,13 @@ class _Handler:
             _process.put_off = self
         elif self.previous == signal.SIG_DFL and signal.getsignal(number) is self:
             try:
-                _close_all("ended by SIGTERM")
+                _close_all(TERMINATED)
             finally:
                 signal.signal(number, signal.SIG_DFL)
                 os.kill(os.getpid(), number)
         else:
             # The user's handler may end the process at once, or let it go on logging.
-            for canvas in list(canvases):
+            for canvas in canvases.copy():
                 canvas._secure()
             if callable(self.previous):
                 self.previous(number, frame)
@@ -76,15 +81,26 @@ def watch(canvas: Canvas) -> None:
     if not _process.closes_at_exit:
         _process.closes_at_exit = True
         # A child of multiprocessing runs these, and not atexit's.
-        multiprocessing.util.Finalize(None, _close_all, exitpriority=0)
+        multiprocessing.util.Finalize(None, _at_exit, exitpriority=0)
     previous = signal.getsignal(signal.SIGTERM)
     is_ours_to_take = previous not in (None, signal.SIG_IGN) and not isinstance(previous, _Handler)
     if is_ours_to_take and threading.get_ident() == _process.main_thread:
         signal.signal(signal.SIGTERM, _Handler(previous))
 
 
-def _close_all(error: str | None = None) -> None:
-    for canvas in list(canvases):
+def call_users_handler(handler: Any) -> None:
+    handler = handler.previous if isinstance(handler, _Handler) else handler
+    if callable(handler):
+        handler(signal.SIGTERM, None)
+
+
+def _at_exit() -> None:
+    # At a prompt, the last exception is not what ended the process.
+    _close_all(None if hasattr(sys, "ps1") else describe(getattr(sys, "last_value", None)))
+
+
+def _close_all(error: str | None) -> None:
+    for canvas in canvases.copy():
         canvas.close(error)
 
 
@@ -96,5 +112,5 @@ def _after_fork() -> None:
         canvas._after_fork()
 
 
-atexit.register(_close_all)
+atexit.register(_at_exit)
 os.register_at_fork(after_in_child=_after_fork)

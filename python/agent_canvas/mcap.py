@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import io
 import json
 import os
 import struct
@@ -61,7 +62,7 @@ class McapFile:
     """Each write is whole records, so a killed process leaves a file that is at worst cut short."""
 
     def __init__(self, path: Path, info: Payload) -> None:
-        self._file = open(path, "xb", buffering=0)
+        self._file = io.FileIO(path, "x")
         self._end, self._is_sealed = 0, False
         self._channels: list[bytes] = []
         self._chunk_indexes = bytearray()

@@ -15,6 +15,7 @@ from typing import Iterator
 from . import cards
 from .episode import Episode
 from .errors import warn
+from .lifecycle import TERMINATED
 from .shapes import Payload
 from .sink import Sink
 
@@ -93,7 +94,7 @@ class Run(Sink):
     def secure(self) -> None:
         for world, episode in list(self._episodes.items()):
             with self._writing(world):
-                self._seal(episode, "ended by SIGTERM")
+                self._seal(episode, TERMINATED)
         self._summarise()
 
     def close(self) -> None:

@@ -117,7 +117,7 @@ def mesh(vertices: ArrayLike, triangles: ArrayLike, origin: ArrayLike, each: Pay
     """`each` has the vertices' colors, normals and uvs; `look` has the texture, tint, alpha_cutoff and unlit."""
     vertices = arrays.table("vertices", vertices, (3,))
     count = len(vertices)
-    if not isinstance(_usable(vertices), slice):
+    if len(vertices[_usable(vertices)]) < count:
         raise ValueError("vertices must be finite")
     indices = arrays.numbers("triangles", np.arange(count) if triangles is None else triangles)
     indices = indices.reshape(-1, 3) if indices.ndim == 1 and indices.size % 3 == 0 else indices

@@ -10,10 +10,11 @@ import time
 import traceback
 from typing import Any
 
-from . import arrays
+from . import arrays, lifecycle
 from .canvas import Canvas, connect
+from .errors import describe
 from .shapes import Payload
-from .world import World, describe
+from .world import World
 
 # The longest wait before the runtime looks for SIGTERM again.
 GLANCE = 0.1
@@ -67,7 +68,7 @@ def settings() -> dict[str, Any]:
     except ValueError as error:
         raise ValueError(f"AGENT_CANVAS_SETTINGS is not JSON: {error}") from None
     if not isinstance(found, dict):
-        raise ValueError("AGENT_CANVAS_SETTINGS must be a JSON object")
+        raise TypeError("AGENT_CANVAS_SETTINGS must be a JSON object")
     return found
 
 
@@ -96,6 +97,8 @@ def serve(
             canvas = own = connect(controls=runtime.controls, **options)
         worker.canvas = canvas
         runtime.run()
+        if runtime.stopped and runtime.has("reset") and not worker.done:
+            error = lifecycle.TERMINATED
     except BaseException as raised:
         error = describe(raised)
         raise
@@ -109,8 +112,8 @@ def serve(
             worker.close()
             if previous is not None:
                 signal.signal(signal.SIGTERM, previous)
-    if runtime.stopped and callable(previous):
-        previous(signal.SIGTERM, None)
+    if runtime.stopped:
+        lifecycle.call_users_handler(previous)
 
 
 class _Runtime:
@@ -168,7 +171,7 @@ class _Runtime:
     def attempt(self, command: Payload) -> str | None:
         try:
             return self.obey(command.get("name"), command.get("argument") or {})
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - a bad command must not end the worker
             traceback.print_exc()
             return describe(error)
         finally:

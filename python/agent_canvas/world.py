@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Iterable, Mapping, Sequence
 
 from . import arrays, cards, grids, pictures, shapes
 from .arrays import ArrayLike, packed
+from .errors import describe
 from .journal import LONGEST_COLUMN, Journal
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class World(Journal):
     can also give `color`, `color_by`, `size`, `opacity`, `hidden`, `unit` and `marks`. Arrays are copied at the call.
     """
 
-    def __enter__(self) -> World:
+    def __enter__(self) -> World:  # noqa: PYI034
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
@@ -256,10 +257,3 @@ class World(Journal):
         """
         board = cards.board(arrays.label("id", id), self.name if title is None else title, columns, components)
         self._row(f"boards/{id}", "board", board, {}, "static")
-
-
-def describe(error: BaseException | None) -> str | None:
-    """Why a recording is cut short, if it is."""
-    if error is None or isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
-        return None
-    return ": ".join([type(error).__name__, *str(error).splitlines()[:1]])

@@ -1,0 +1,50 @@
+"""Sends what processes that have gone left in the spool."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .errors import warn
+from .link import Link
+from .outbox import Outbox
+from .spool import Spool
+
+
+class Delivery:
+    """Of the streams that were meant for one engine."""
+
+    def __init__(self, home: Path, address: str | None, token: str | None) -> None:
+        self._home, self._address, self._token = home, address, token
+        self._spool: Spool | None = None
+        self.delivered: list[str] = []
+        self.failed: list[str] = []
+
+    def run(self) -> None:
+        for spool in Spool.orphans(self._home):
+            self._spool = spool
+            try:
+                if spool.label.get("address") == self._address:
+                    self._deliver(spool)
+            except OSError as error:
+                self._fail(spool, error)
+            finally:
+                spool.release()
+
+    def _deliver(self, spool: Spool) -> None:
+        outbox = Outbox(self._home, {**spool.label, "controls": []}, spool)
+        link = Link(outbox, self._token, is_quiet=True)
+        with outbox.changed:
+            outbox.changed.wait_for(lambda: outbox.spool is None or outbox.is_away)
+        link.stop()
+        if outbox.spool:
+            self._fail(spool, link.failure or "the engine does not answer")
+        else:
+            (self.failed if link.was_refused else self.delivered).append(spool.label["name"])
+
+    def _fail(self, spool: Spool, cause: object) -> None:
+        self.failed.append(spool.label["name"])
+        warn(f"{spool.folder} was not delivered, and is kept: {cause}")
+
+    def disown(self) -> None:
+        if self._spool:
+            self._spool.release()

@@ -1,0 +1,114 @@
+"""Finds a home's engine, and starts one."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+from .errors import CanvasError
+
+START_PATIENCE = 20.0
+
+
+def locate() -> Path:
+    if os.environ.get("AGENT_CANVAS_HOME"):
+        return Path(os.environ["AGENT_CANVAS_HOME"]).absolute()
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support/agent-canvas"
+    data = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return (data if data.is_absolute() else Path.home() / ".local/share") / "agent-canvas"
+
+
+def remote_endpoint(address: str) -> str:
+    match = re.fullmatch(r"(?:tcp://)?((?:[A-Za-z0-9][\w.-]*|\[[\da-fA-F:.]+\]):(\d{1,5}))", address)
+    if not match or not 0 < int(match[2]) < 65536:
+        raise ValueError(f"address must be HOST:PORT, not {address!r}")
+    return f"tcp://{match[1]}"
+
+
+def worker_socket(home: Path) -> str | None:
+    """Where an engine of this home last listened."""
+    try:
+        published, lock = home / "engine.address", (home / "engine.lock").stat()
+        identity, _, path = os.fsdecode(published.read_bytes()).partition("\n")
+        folder = Path(path).parent
+        # After a crash, another user could make a folder of the same name in the shared temporary one.
+        is_ours = identity == f"{lock.st_dev}:{lock.st_ino}" and folder.lstat().st_uid == published.stat().st_uid
+    except OSError:
+        return None
+    return str(folder / "workers.sock") if is_ours else None
+
+
+def _is_listening(home: Path) -> bool:
+    path = worker_socket(home)
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(1)
+        return path is not None and probe.connect_ex(path) == 0
+
+
+def _is_served(home: Path) -> bool:
+    try:
+        with open(home / "engine.lock", "r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def ensure_engine(home: Path) -> None:
+    """Returns when an engine listens, or has had its time to."""
+    deadline, child = time.monotonic() + START_PATIENCE, None
+    while not _is_listening(home) and time.monotonic() < deadline:
+        if child and child.poll() is not None:
+            last = ["it gave no reason", *(home / "engine.log").read_text(errors="replace").splitlines()][-1]
+            # Losing the race for the lock is no failure: the winner is about to listen.
+            if "already serves" not in last and not _is_served(home):
+                raise CanvasError(f"the engine did not start: {last}")
+            child = None
+        elif child is None and not _is_served(home):
+            child = _start(home)
+        time.sleep(0.02)
+    if child:
+        threading.Thread(target=child.wait, name="canvas engine", daemon=True).start()
+
+
+def _start(home: Path) -> subprocess.Popen[bytes]:
+    name = os.environ.get("AGENT_CANVAS_PROGRAM") or "agent-canvas"
+    program = shutil.which(name)
+    if program is None:
+        raise CanvasError(
+            f"no engine serves {home}, and {name} was not found. Put it on PATH or in AGENT_CANVAS_PROGRAM, "
+            "connect to another machine's with address=, or write files with agent_canvas.record(folder)"
+        )
+    home.mkdir(0o700, parents=True, exist_ok=True)
+    with open(home / "engine.log", "ab") as log:
+        return subprocess.Popen(
+            [os.path.abspath(program), "serve", "--exit-when-idle"],
+            env={**os.environ, "AGENT_CANVAS_HOME": str(home)},
+            cwd=str(home),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            # Ctrl+C in the script's terminal must not end the engine.
+            start_new_session=True,
+        )
+
+
+def default_agent() -> str:
+    """The name that `agent-canvas call` takes in this folder, so that both see the same boards."""
+    folder, digest = Path(), 0x811C9DC5
+    with contextlib.suppress(OSError):
+        folder = Path.cwd()
+    for byte in os.fsencode(folder):
+        digest = (digest ^ byte) * 0x01000193 & 0xFFFFFFFF
+    name = "".join(filter(str.isprintable, folder.name or "agent"))[:30]
+    return f"{name}-{digest >> 8:06x}"
