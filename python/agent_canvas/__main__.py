@@ -15,7 +15,7 @@ def deliver(address: str, token: str) -> int:
     endpoint = home.remote_endpoint(address) if address else None
     if not endpoint and any((folder / "spool").glob("[0-9a-f]*")):
         home.ensure_engine(folder)
-    delivery = Delivery(folder, endpoint, token)
+    delivery = Delivery(folder, endpoint, token.strip())
     delivery.run()
     for name in delivery.delivered:
         print(f"Delivered {name}")

@@ -189,7 +189,7 @@ def connect(
     name = os.environ.get("AGENT_CANVAS_WORKER") or name or (script if len(script) > 1 else "python")
     hello = {"name": arrays.label("name", name), "controls": list(controls)}
     address = address or os.environ.get("AGENT_CANVAS_ADDRESS")
-    token = token or os.environ.get("AGENT_CANVAS_TOKEN")
+    token = (token or os.environ.get("AGENT_CANVAS_TOKEN", "")).strip()
     return Canvas(lambda: Live(hello, address, token, agent), thinning)
 
 
