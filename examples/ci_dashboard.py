@@ -1,7 +1,7 @@
 """Plays an agent over MCP: builds a CI dashboard, updates it, asks a question and takes a screenshot.
 
-    pip install mcp
-    python examples/ci_dashboard.py [--program PATH] [--screenshot OUT.png]
+pip install mcp
+python examples/ci_dashboard.py [--program PATH] [--screenshot OUT.png]
 """
 
 import argparse

@@ -220,8 +220,8 @@ class Link:
         text = str(header.get("error"))
         if header.get("fatal"):
             self.failure = text
-        elif header.get("hello"):
-            # Each message that was on its way gets this answer.
+        elif header.get("hello") or "expected" in header:
+            # The connection is new, or a message is missing. Each that was on its way gets this answer.
             if self.is_welcome or self._clock - self._greeted > PING_SECONDS:
                 self._greet()
         else:

@@ -128,14 +128,14 @@ def test_tcp_needs_the_token(engine):
     assert [Recording(path)["x:scalar"] for path in engine.recordings()] == [1]
 
 
-def test_a_refusal_warns_and_fails_the_next_flush(mock):
+def test_a_refusal_warns_and_fails_the_next_flush(mock, recwarn):
     with ac.connect(address=mock.address) as canvas:
         world = canvas.world("refused")
         assert canvas.flush()
         mock.refusal = "the disk is nearly full"
-        with pytest.warns(ac.CanvasWarning, match="refused data: the disk is nearly full"):
-            world.scalar("x", 1)
-            assert not canvas.flush()
+        world.scalar("x", 1)
+        assert not canvas.flush()
+        assert "refused data: the disk is nearly full" in str(recwarn.pop(ac.CanvasWarning).message)
         mock.refusal = None
         world.scalar("x", 2)
         assert canvas.flush()

@@ -58,7 +58,7 @@ def test_exit_finishes_the_file_and_its_index_finds_rows(script, tmp_path):
     with open(only_episode(tmp_path), "rb") as file:
         reader = make_reader(file, validate_crcs=True)
         assert reader.get_summary().statistics.message_count == 20
-        assert [row.sequence for _, _, row in reader.iter_messages(["rgb:image"], start_time=10**9)] == [8, 9]
+        assert [row.sequence for _, _, row in reader.iter_messages(["rgb:image"], starting_at=10**9)] == [8, 9]
         assert [record.metadata["version"] for record in reader.iter_metadata()] == ["1"]
 
 
@@ -124,12 +124,13 @@ def test_threads_share_a_layer(tmp_path):
     assert sorted(Recording(world.recording_path).values("x:scalar")) == list(range(40_000))
 
 
-def test_a_full_disk_stops_the_recording_and_not_the_job(tmp_path, monkeypatch):
+def test_a_full_disk_stops_the_recording_and_not_the_job(tmp_path, monkeypatch, recwarn):
     monkeypatch.setenv("AGENT_CANVAS_DISK_RESERVE_MB", str(1 << 40))
-    with ac.record(tmp_path) as canvas, pytest.warns(ac.CanvasWarning, match="disk is nearly full"):
+    with ac.record(tmp_path) as canvas:
         world = canvas.world("full")
         world.scalar("x", 1)
         assert not canvas.flush()
+    assert "disk is nearly full" in str(recwarn.pop(ac.CanvasWarning).message)
     assert is_finished(world.recording_path) and "nearly full" in summary(tmp_path)["episodes"][0]["error"]
 
 

@@ -1,0 +1,19 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from support import Recording, is_finished
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def test_point_cloud(engine):
+    path = subprocess.check_output([sys.executable, str(EXAMPLES / "point_cloud.py")], text=True).strip()
+    assert Recording(path).steps("ground:points") == list(range(60)) and is_finished(path)
+
+
+def test_robot_worker(engine):
+    subprocess.check_call([sys.executable, str(EXAMPLES / "robot_worker.py"), "1"])
+    (path,) = engine.recordings()
+    found = Recording(path)
+    assert found.steps("base:pose") and found.steps("base:pose") == found.steps("lidar:points") and is_finished(path)
