@@ -8,7 +8,7 @@ import agent_canvas as ac
 
 
 def main() -> None:
-    random = np.random.default_rng(0)
+    random = np.random.RandomState(0)
     with ac.record(sys.argv[1]) if len(sys.argv) > 1 else ac.connect() as canvas:
         world = canvas.world("Hills", bounds=[(-5, -1, -5), (5, 3, 5)], agent="scanner")
         for step, angle in enumerate(np.linspace(0, 2 * np.pi, 60)):

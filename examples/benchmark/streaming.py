@@ -126,7 +126,9 @@ def main() -> None:
     print("| Work | rerun-sdk | Agent Canvas, with its recording | Times faster |\n|---|---|---|---|")
     for case, title in CASES.items():
         runs = [[measure(side, case) for side in ("theirs", "ours")] for _ in range(arguments.runs)]
-        sides = [(statistics.median(one[0] for one in side), max(one[1] for one in side)) for side in zip(*runs)]
+        sides = [
+            (statistics.median(one[0] for one in side), max(one[1] for one in side)) for side in zip(*runs, strict=True)
+        ]
         cells = " | ".join(f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes in sides)
         print(f"| {title} | {cells} | {sides[0][0] / sides[1][0]:.1f} |", flush=True)
 

@@ -16,10 +16,11 @@ class CanvasWarning(RuntimeWarning):
 
 def warn(text: str) -> None:
     try:
-        warnings.warn(f"Agent Canvas: {text}", CanvasWarning, stacklevel=2)
+        # Most come from a background thread, where no line of the user's is to blame.
+        warnings.warn_explicit(text, CanvasWarning, "<agent_canvas>", 1, module="agent_canvas")
     except CanvasWarning as raised:
         # Under `-W error` this would end the thread that keeps the data safe.
-        print(raised, file=sys.stderr)
+        print(f"CanvasWarning: {raised}", file=sys.stderr)
 
 
 def describe(error: BaseException | None) -> str | None:

@@ -33,6 +33,9 @@ class Link:
         self.is_welcome, self.was_welcome, self.was_refused = False, False, False
         self.failure: str | None = None
         self.recordings: dict[int, str] = {}
+        # The name of each open world, and those worlds whose rows the engine now drops without a word.
+        self.names: dict[int, str] = {}
+        self.dropped: set[int] = set()
         self.commands: deque[Payload] = deque()
         # By the id of each call that waits: None, and then its reply.
         self.replies: dict[int, tuple[Payload, list[bytes]] | None] = {}
@@ -175,7 +178,8 @@ class Link:
             flying = sum(size for _, size in self._in_flight)
             if flying and (flying + message.size > self._window[0] or len(self._in_flight) >= self._window[1]):
                 return
-            self._socket.send_multipart(message.frames, copy=False)
+            # Copied, because pyzmq's way of lending a buffer stops working at exit.
+            self._socket.send_multipart(message.frames)
             self._in_flight.append((message.seq, message.size))
             self._sent = message.seq
 
@@ -226,6 +230,9 @@ class Link:
                 self._greet()
         else:
             self.was_refused = True
+            for world, name in self.names.items():
+                if text.startswith(f"{name} is no longer recorded") or f"world {world} is not recorded" in text:
+                    self.dropped.add(world)
             if text not in self._refusals and len(self._refusals) < 100:
                 self._refusals.add(text)
                 warn(f"the engine refused data: {text}")

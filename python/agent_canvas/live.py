@@ -23,7 +23,7 @@ SMALLEST_FRAME = 1 << 16
 
 
 def _lift(value: Any, frames: list[bytes]) -> Any:
-    """Moves large arrays to raw frames, which are sent without another copy."""
+    """Moves large arrays to raw frames, so that they are not packed."""
     if isinstance(value, bytes) and len(value) >= SMALLEST_FRAME:
         frames.append(value)
         return msgpack.ExtType(1, struct.pack("<I", len(frames) - 1))
@@ -59,8 +59,14 @@ class Live(Sink):
 
     def _put(self, header: Payload, frames: list[bytes]) -> bool:
         with self._outbox.changed:
-            is_kept = self._outbox.put(header, frames)
-            self._link.wake()
+            is_kept, link, world = self._outbox.put(header, frames), self._link, header["world"]
+            if header["type"] == "open":
+                link.names[world] = header["info"]["name"]
+            elif header["type"] == "close":
+                link.names.pop(world)
+            elif world in link.dropped:
+                link.was_refused = True
+            link.wake()
         return is_kept
 
     def open(self, info: Payload, episode_id: str) -> int:

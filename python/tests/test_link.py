@@ -142,6 +142,19 @@ def test_a_refusal_warns_and_fails_the_next_flush(mock, recwarn):
     wait_for(lambda: mock.of_type("bye"))
 
 
+def test_flush_stays_false_for_a_world_that_the_engine_cannot_record(engine, monkeypatch, recwarn):
+    engine.kill()
+    monkeypatch.setenv("AGENT_CANVAS_DISK_RESERVE_MB", str(1 << 30))
+    engine.start()
+    with ac.connect() as canvas:
+        world = canvas.world("full")
+        for value in range(2):
+            world.scalar("x", value)
+            assert not canvas.flush()
+        assert world.recording_path is None
+    assert "disk is nearly full" in str(recwarn.pop(ac.CanvasWarning).message)
+
+
 def test_a_slow_engine_slows_the_caller(mock, home):
     with ac.connect(address=mock.address) as canvas:
         world, frame = canvas.world("slow"), np.zeros((2000, 2000, 3), np.uint8)
