@@ -8,7 +8,6 @@ import sys
 
 import gymnasium as gym
 import numpy as np
-
 from agent_canvas.gymnasium import wrap
 
 env = wrap(gym.make("Ant-v5", max_episode_steps=200), sys.argv[1] if len(sys.argv) > 1 else None)

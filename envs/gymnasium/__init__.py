@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium
-
 from agent_canvas import Canvas
+from agent_canvas.errors import warn
 
 from . import libero, wrappers
 from .episode import Detail
@@ -26,17 +26,20 @@ def wrap(
     episodes: int | Callable[[int], bool] = 1,
     frames: bool = True,
     max_values: int = 64,
+    members: int = 16,
 ) -> Any:
     """Returns `env` with each episode recorded. It may be a Gymnasium environment, a vector of them, or LIBERO's.
 
     `canvas` is one from `connect` or `record`, or a folder to record to; by default it connects. `episodes` is N to keep
     every Nth, or a function of an episode's number. `frames` renders each step, if the environment's `render_mode` is
-    "rgb_array" or "ansi". `max_values` numbers of each array are kept.
+    "rgb_array" or "ansi". `max_values` numbers of each array are kept, and the first `members` of a vector.
     """
     if not callable(episodes) and (not isinstance(episodes, int) or episodes < 1):
         raise ValueError(f"episodes must be an integer from 1 or a function, not {episodes!r}")
     if not isinstance(max_values, int) or max_values < 0:
         raise ValueError(f"max_values must be an integer from 0, not {max_values!r}")
+    if not isinstance(members, int) or members < 1:
+        raise ValueError(f"members must be an integer from 1, not {members!r}")
     if not isinstance(canvas, (Canvas, str, os.PathLike, type(None))):
         raise TypeError(f"canvas must be a Canvas or a folder, not {canvas!r}")
     to = Destination(canvas)
@@ -45,7 +48,9 @@ def wrap(
         return Recorder(to, source, (name or source.name) + suffix, episodes, Detail(frames, max_values))
 
     if isinstance(env, gymnasium.vector.VectorEnv):
-        each = enumerate(wrappers.members(env))
+        if env.num_envs > members:
+            warn(f"only the first {members} of {env.num_envs} environments are recorded; `members` changes that")
+        each = enumerate(wrappers.members(env)[:members])
         return wrappers.VectorCanvasWrapper(env, [recorder(source, f" [{index}]") for index, source in each])
     if isinstance(env, gymnasium.Env):
         return wrappers.CanvasWrapper(env, recorder(Source(env)))

@@ -12,9 +12,8 @@ import runpy
 import sys
 from typing import Any
 
-import gymnasium
-
 import agent_canvas as ac
+import gymnasium
 
 from . import libero
 from .episode import Detail
@@ -72,10 +71,10 @@ def load_policy(name: str) -> Any:
     place, _, function = name.rpartition(":")
     if not place:
         raise ValueError(f"the policy must be random, MODULE:FUNCTION or FILE.py:FUNCTION, not {name!r}")
-    policy = (runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))).get(function)
-    if not callable(policy):
+    names = runpy.run_path(place) if place.endswith(".py") else vars(importlib.import_module(place))
+    if function not in names:
         raise ValueError(f"{place} has no function {function!r}")
-    return policy
+    return names[function]
 
 
 def render_without_a_display() -> None:

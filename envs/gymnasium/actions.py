@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
 from gymnasium import spaces
 
 KEYS = ("turn_left", "look_down", "turn_right", "move_forward", "look_up")

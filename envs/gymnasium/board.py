@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from posixpath import dirname
 from typing import Any
 
 COLUMNS = 6
@@ -29,22 +30,23 @@ def cards(kinds: Mapping[str, str]) -> list[dict[str, Any]]:
             one["span"][0] = COLUMNS // min(across, len(row) - index // across * across)
         return row
 
-    pictures = [card("image", caption(path), [path], 3, 6) for path in of("image", "depth")[:MOST_PICTURES]]
-    texts = [card("markdown", caption(path), [path], 3, 4) for path in of("text")[:MOST_TEXTS]]
+    shown = of("image", "depth")[:MOST_PICTURES]
+    pictures = [card("image", caption(path), [path], 3, 8 if len(shown) == 1 else 6) for path in shown]
+    texts = [card("markdown", caption(path), [path], 3, 5) for path in of("text")[:MOST_TEXTS]]
     charts = [card("chart", "Reward", ["reward"], 3, 4)]
     for group in "action", "observation", "info":
         paths = [path for path in of("scalar") if path.split("/")[0] == group]
         # A legend has only a path's last part, so the elements of different vectors do not share a chart.
-        parents = [path.rpartition("/")[0] for path in paths]
-        series = [path for path, parent in zip(paths, parents) if parent == parents[0]][:MOST_SERIES]
+        series = [path for path in paths if dirname(path) == dirname(paths[0])]
         if series:
-            title = caption(parents[0] or group)
-            charts.append(card("chart", title + f", {len(series)} of many" * (len(paths) > len(series)), series, 3, 4))
+            title = caption(dirname(series[0]) if len(series) > 1 else series[0])
+            title += f", first {MOST_SERIES}" if len(series) > MOST_SERIES else ""
+            charts.append(card("chart", title, series[:MOST_SERIES], 3, 4))
     return [
         *rows_of(pictures, 3 if len(pictures) % 3 == 0 else 2),
-        card("metric", "Return", ["metrics/return"], 2, 2, decimals=2),
-        card("metric", "Steps", ["metrics/steps"], 2, 2, decimals=0),
-        card("markdown", "Episode", ["summary"], 2, 2),
+        card("metric", "Return", ["metrics/return"], 2, 3, decimals=2),
+        card("metric", "Steps", ["metrics/steps"], 2, 3, decimals=0),
+        card("markdown", "Episode", ["summary"], 2, 3),
         *rows_of(texts, 2),
         *rows_of(charts, 2),
         card("log", "Log", ["log"], 6, 3),

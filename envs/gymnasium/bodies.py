@@ -14,12 +14,14 @@ from . import geoms
 from .values import segment
 
 CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
+# The viewer dims a translucent mesh and does not see through it, so one fainter than this starts hidden.
+FAINT = 0.25
 Joint, Object = mujoco.mjtJoint, mujoco.mjtObj
 
 
 class Bodies:
     def __init__(self, model: Any, data: Any, groups: tuple[int, ...]) -> None:
-        self.model, self.data = model, data
+        self.model, self.data, self._groups = model, data, groups
         # After a step, MuJoCo's poses are a substep behind its joints. Updating them in place could change the run.
         self._posed = mujoco.MjData(model)
         self._geoms = self._visible(model.geom_group, model.geom_rgba, model.geom_matid, groups)
@@ -35,9 +37,9 @@ class Bodies:
         self.agent = self._paths[self._root]
         self.bounds = self._stage()
 
-    def _visible(self, group: Any, rgba: Any, material: Any, groups: tuple[int, ...]) -> list[int]:
+    def _visible(self, group: Any, rgba: Any, material: Any, groups: tuple[int, ...], alpha: float = 0) -> list[int]:
         ids: list[int] = np.flatnonzero(np.isin(group, groups)).tolist()
-        return [one for one in ids if geoms.rgba_of(self.model, rgba[one], material[one])[3] > 0]
+        return [one for one in ids if geoms.rgba_of(self.model, rgba[one], material[one])[3] > alpha]
 
     def _path(self, parent: str, kind: Any, number: int) -> str:
         path = f"{parent}/{segment(mujoco.mj_id2name(self.model, kind, number) or number)}"
@@ -64,7 +66,8 @@ class Bodies:
         """Bounds from the model's rest pose where that will do, so that episodes have the same floor, and share it."""
         model, outwards = self.model, np.array([[-1, -1, 0], [1, 1, 0]])
         planes = [geom for geom in self._geoms if model.geom_type[geom] == int(mujoco.mjtGeom.mjGEOM_PLANE)]
-        solids = [geom for geom in self._geoms if geom not in planes]
+        shown = self._visible(model.geom_group, model.geom_rgba, model.geom_matid, self._groups, FAINT)
+        solids = [geom for geom in shown if geom not in planes]
         mujoco.mj_kinematics(model, self._posed)
         whole = self._box(solids)
         corners = [*(whole + outwards * 0.1 * np.ptp(whole, axis=0).max())]
@@ -127,6 +130,7 @@ def _log_part(world: World, path: str, part: geoms.Part) -> None:
         # MuJoCo's colours go to the screen as they are, so they are sRGB.
         tint=[value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in rgb],
         opacity=float(alpha),
+        hidden=bool(alpha < FAINT),
     )
 
 

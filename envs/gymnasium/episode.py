@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from .bodies import Bodies
 
 MOST_LAYERS = 1024
-# With nothing in 3D, the world takes little room beside its board.
-EMPTY_BOUNDS = [[-0.5, -0.5, 0], [0.5, 0.5, 0.5]]
+# With nothing in 3D, the world shows the first picture, which lies there a metre wide.
+PICTURE_BOUNDS = [[-0.5, 0, 0], [0.5, 1, 0]]
 
 
 class Detail(NamedTuple):
@@ -52,9 +52,9 @@ class Episode:
             from . import bodies
 
             self.bodies = bodies.Bodies(*physics, source.groups)
-        self._row = 0
+        self._row, self._on_stage = 0, ""
         self._seconds = self._simulated = max(float(physics[1].time), 0.0) if physics else 0.0
-        bounds, agent = (self.bodies.bounds, self.bodies.agent) if self.bodies else (EMPTY_BOUNDS, None)
+        bounds, agent = (self.bodies.bounds, self.bodies.agent) if self.bodies else (PICTURE_BOUNDS, None)
         self.world = canvas.world(name, up="z", bounds=bounds, agent=agent, episode_id=f"{name}-{number}")
 
     def begin(self, observation: Any, info: Any, seed: object = None) -> None:
@@ -66,7 +66,7 @@ class Episode:
         self.remark("Reset" if seed is None else f"Reset with seed {seed}")
         if self.source.instruction:
             self.remark(f"Task: {self.source.instruction}")
-        self.world.text("summary", "**Running**")
+        self.world.text("summary", "Running")
         for metric in "return", "steps", "terminated", "truncated":
             self.world.scalar(f"metrics/{metric}", 0)
         self._show(observation, info)
@@ -108,7 +108,7 @@ class Episode:
         if not self.is_over:
             self.is_over = True
             self.remark(f"{verdict} at step {self.steps}, with a return of {self.total:.6g}", level)
-            self.world.text("summary", f"**{verdict}** at step {self.steps}", level=level)
+            self.world.text("summary", verdict, level=level)
 
     def close(self, error: str | None = None) -> None:
         if not self.world.closed:
@@ -139,7 +139,7 @@ class Episode:
     def _render(self) -> None:
         try:
             frame = self.source.frame()
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             self._renders = False
             warn(f"{self.source.name} cannot render, so it is recorded without frames: {describe(error)}")
             self._note(f"No frames: {describe(error)}")
@@ -149,7 +149,7 @@ class Episode:
     def _note(self, text: str) -> None:
         if text not in self._noted and len(self._noted) < MOST_LAYERS:
             self._noted.add(text)
-            self.remark(text, "warning")
+            self.remark(text)
 
     def _log(self, found: Iterable[Leaf]) -> None:
         for path, kind, value in found:
@@ -158,11 +158,12 @@ class Episode:
             elif path not in self._kinds and len(self._kinds) >= MOST_LAYERS:
                 self._note(f"Only the first {MOST_LAYERS} layers are recorded")
             else:
+                options = {"accumulate": False} if kind == "depth" else {}
+                if kind in ("image", "depth"):
+                    self._on_stage = self._on_stage or path
+                    options["hidden"] = self.bodies is not None or path != self._on_stage
                 self._kinds.setdefault(path, kind)
-                if kind == "depth":
-                    self.world.depth(path, value, accumulate=False)
-                else:
-                    getattr(self.world, kind)(path, value)
+                getattr(self.world, kind)(path, value, **options)
 
 
 def _plain(text: str) -> str:

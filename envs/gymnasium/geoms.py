@@ -101,7 +101,9 @@ def _painted(model: Any, geom: int, surface: Surface) -> Part:
         # MuJoCo projects a flat texture along Z, and repeats it by the metre or by the geom.
         size = model.geom_size[geom, :2]
         span = np.where((size > 0) & (not model.mat_texuniform[material]), size, 1)
-        surface = surface._replace(uvs=surface.vertices[:, :2] * model.mat_texrepeat[material] / span * [0.5, -0.5] - 0.5)
+        surface = surface._replace(
+            uvs=surface.vertices[:, :2] * model.mat_texrepeat[material] / span * [0.5, -0.5] - 0.5
+        )
     return Part(surface, rgba, texture)
 
 

@@ -6,9 +6,9 @@ import importlib
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 
+import gymnasium
 from agent_canvas import World
 
 from .recorder import Recorder
@@ -72,7 +72,7 @@ class LiberoWrapper:
         return getattr(self._env, name)
 
     @property
-    def world(self) -> World | None:
+    def canvas_world(self) -> World | None:
         return self._recorder.episode.world if self._recorder.episode else None
 
     def reset(self) -> Any:

@@ -47,7 +47,7 @@ class Destination:
         try:
             if own:
                 own.close()
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             warn(f"the canvas did not close: {describe(error)}")
 
 
@@ -88,7 +88,7 @@ class Recorder:
         """A fault ends this episode's recording. The next episode is tried afresh."""
         try:
             yield
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             episode, self.episode = self.episode, None
             if episode:
                 with contextlib.suppress(Exception):

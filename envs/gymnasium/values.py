@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from gymnasium import spaces
 
 SMALLEST_PICTURE = 16

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.vector.utils import iterate
 
+import gymnasium
 from agent_canvas import World
+from gymnasium.vector.utils import iterate
 
 from .recorder import Recorder
 from .source import Source
@@ -30,7 +31,7 @@ class CanvasWrapper(_Base):  # type: ignore[misc]
             env = env.env
 
     @property
-    def world(self) -> World | None:
+    def canvas_world(self) -> World | None:
         """The episode's world, to which a policy can add its own layers; None if it is not being recorded."""
         return self._recorder.episode.world if self._recorder.episode else None
 
@@ -98,7 +99,7 @@ class VectorCanvasWrapper(_VectorBase):  # type: ignore[misc]
         self._are_over = [False] * len(recorders)
 
     @property
-    def worlds(self) -> list[World | None]:
+    def canvas_worlds(self) -> list[World | None]:
         return [recorder.episode.world if recorder.episode else None for recorder in self._recorders]
 
     def reset(self, **arguments: Any) -> Any:
@@ -134,7 +135,7 @@ class VectorCanvasWrapper(_VectorBase):  # type: ignore[misc]
 
     def _apart(self, space: Any, batch: Any) -> list[Any]:
         with self._recorders[0].guard():
-            return list(iterate(space, batch))
+            return list(itertools.islice(iterate(space, batch), len(self._recorders)))
         return []
 
     def close(self, **arguments: Any) -> None:
