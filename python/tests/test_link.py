@@ -169,3 +169,11 @@ def test_a_slow_engine_slows_the_caller(mock, home):
         mock.outgoing.put({"type": "ack", "seq": 2})
         caller.join()
         assert canvas.flush() and len(mock.of_type("log")) == 12
+
+
+def test_sigterm_delivers_what_was_logged(engine, script):
+    job = script(STREAM, "terminated", 16)
+    path = job.stdout.readline().strip()
+    job.terminate()
+    assert job.wait() == -signal.SIGTERM
+    assert Recording(path).values("x:scalar") == list(range(40)) and is_finished(path)
