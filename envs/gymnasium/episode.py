@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from agent_canvas import Canvas
-from agent_canvas.errors import warn
-from agent_canvas.world import describe
+from agent_canvas.errors import describe, warn
 
 from . import board
 from .source import Source

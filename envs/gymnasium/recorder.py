@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import agent_canvas as ac
-from agent_canvas.errors import warn
-from agent_canvas.world import describe
+from agent_canvas.errors import describe, warn
 
 from .episode import Detail, Episode, Step
 from .source import Source

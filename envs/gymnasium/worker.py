@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ class Ready(NamedTuple):
     action: Any
 
 
+SEEDS_PER_INSTANCE = 1_000_000
 STOP, NOTHING = object(), object()
 
 
@@ -33,6 +35,10 @@ class GymnasiumWorker(ac.Worker):
         keys: Mapping[str, Any],
         detail: Detail,
     ) -> None:
+        # A manifest's instances share its settings, and must not play the same episodes under the same name.
+        instance = int(os.environ.get("AGENT_CANVAS_INSTANCE") or 1)
+        self.name = source.name if instance == 1 else f"{source.name} ({instance})"
+        seed = None if seed is None else seed + (instance - 1) * SEEDS_PER_INSTANCE
         self.env, self.source, self.policy, self.seed, self.detail = env, source, policy, seed, detail
         self.keyboard = actions.Keyboard(env.action_space, keys)
         self.observation: Any = None
@@ -44,7 +50,7 @@ class GymnasiumWorker(ac.Worker):
         self.observation, info = self.env.reset(seed=seed, options=options or None)
         if self.count:
             self.episode.close()
-        self.episode = Episode(canvas, self.source, self.source.name, self.count, self.detail)
+        self.episode = Episode(canvas, self.source, self.name, self.count, self.detail)
         self.count += 1
         self.episode.begin(self.observation, info, seed)
         return self.episode.world

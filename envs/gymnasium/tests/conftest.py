@@ -22,7 +22,7 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [site.name, os.environ.g
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    for name in "ADDRESS", "TOKEN", "WORKER", "SETTINGS":
+    for name in "ADDRESS", "TOKEN", "WORKER", "SETTINGS", "INSTANCE":
         monkeypatch.delenv(f"AGENT_CANVAS_{name}", raising=False)
     monkeypatch.setenv("AGENT_CANVAS_HOME", str(tmp_path / "home"))
     return tmp_path / "home"

@@ -42,6 +42,11 @@ def test_settings_and_flags_name_a_policy_and_a_run(run, start, tmp_path):
     assert np.array_equal(second[0], gym.make("CartPole-v1").reset(seed=5)[0])
 
 
+def test_a_second_instance_has_its_own_name_and_seeds(run, start):
+    finish(start(*WORKER, "FrozenLake-v1", "--record", run, "--episodes=1", "--seed=4", AGENT_CANVAS_INSTANCE="2"))
+    assert texts(recordings(run)["FrozenLake-v1 (2)-0"])[0] == "Reset with seed 1000004"
+
+
 @pytest.mark.parametrize(
     "arguments, status, cause",
     [
