@@ -92,7 +92,12 @@ fn simulator(options: &DemoOptions) -> Result<Simulator> {
     Ok(Simulator::new(Arc::new(scene), episode, Sensors { width: 256, height: 192, ..Default::default() })?)
 }
 
-fn launch(canvas: &mut Canvas, simulator: Simulator, options: DemoOptions, replaces: Option<WorldId>) -> Result<WorldId> {
+fn launch(
+    canvas: &mut Canvas,
+    simulator: Simulator,
+    options: DemoOptions,
+    replaces: Option<WorldId>,
+) -> Result<WorldId> {
     let name = format!("{}, seed {}", simulator.scene().name(), options.seed);
     let world = canvas.open_world(episode_log::info(&simulator, name), options.record_to.clone())?;
     for warning in simulator.scene().warnings() {

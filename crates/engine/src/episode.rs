@@ -38,7 +38,13 @@ impl Drop for Order {
     }
 }
 
-pub(crate) fn start(engine: Handle, world: WorldId, simulator: Simulator, driver: Driver, pace: Duration) -> Sender<Order> {
+pub(crate) fn start(
+    engine: Handle,
+    world: WorldId,
+    simulator: Simulator,
+    driver: Driver,
+    pace: Duration,
+) -> Sender<Order> {
     let (sender, orders) = crossbeam_channel::unbounded();
     std::thread::spawn(move || {
         let wheel = Wheel { orders, driver, pace, due: Instant::now() };
@@ -111,7 +117,9 @@ impl Wheel {
             };
             let mut order = match received {
                 Ok(order) => order,
-                Err(RecvTimeoutError::Timeout) => return Some(Turn { action: self.take(simulator, wish), order: None }),
+                Err(RecvTimeoutError::Timeout) => {
+                    return Some(Turn { action: self.take(simulator, wish), order: None });
+                }
                 Err(RecvTimeoutError::Disconnected) => return None,
             };
             let changed = match &order.control {
@@ -158,5 +166,6 @@ struct State {
 fn set_state(simulator: &mut Simulator, given: &Value) -> Result<()> {
     let usage = r#"set_state takes {"position": [x, y, z], "rotation": [x, y, z, w]}"#;
     let (State { position, rotation }, now) = (State::deserialize(given).context(usage)?, simulator.pose());
-    Ok(simulator.place(Pose { position: position.unwrap_or(now.position), rotation: rotation.unwrap_or(now.rotation) })?)
+    Ok(simulator
+        .place(Pose { position: position.unwrap_or(now.position), rotation: rotation.unwrap_or(now.rotation) })?)
 }

@@ -62,7 +62,8 @@ impl Manifest {
         };
         let locate = |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), error.message());
         let fields: BTreeMap<Spanned<String>, toml::Value> = toml::from_str(text).map_err(locate)?;
-        let refuse = |key: &str, cause: &str| at(fields.get_key_value(key).map_or(0, |(key, _)| key.span().start), cause);
+        let refuse =
+            |key: &str, cause: &str| at(fields.get_key_value(key).map_or(0, |(key, _)| key.span().start), cause);
         // The version comes first, since a newer one may have fields that this does not know.
         if fields.get("version").and_then(toml::Value::as_integer) != Some(VERSION) {
             bail!(refuse("version", &format!("this program reads manifests with `version = {VERSION}`")));
@@ -114,7 +115,8 @@ impl Manifest {
         let mut words = self.interpreter.iter().chain(&self.command);
         let program = words.next().context("`command` is empty")?;
         // Systems differ on what a relative program is relative to.
-        let mut command = Command::new(if program.contains('/') { directory.join(expand(program)) } else { program.into() });
+        let mut command =
+            Command::new(if program.contains('/') { directory.join(expand(program)) } else { program.into() });
         command
             .args(words)
             .current_dir(directory)

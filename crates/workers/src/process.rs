@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use rustix::process::{Pid, Signal, kill_process_group};
 
@@ -21,14 +21,21 @@ const LEFTOVERS_GRACE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(40);
 
 /// It leads the worker's process group. Its input is the worker's id, a line for SIGTERM and a line for SIGKILL,
-/// and ends early if this program is killed. Strays are descendants that have left the group.
+/// and ends early if this program is killed. Strays are descendants that have left the group. They are known by
+/// their parents or, once those have ended, by the mark in their environment, which is `$1`.
 const WATCHDOG: &str = r#"trap '' HUP INT TERM
 read -r worker; read -r _
-strays=$(ps -A -o pid= -o ppid= -o pgid= | awk -v own=$$ -v worker="${worker:-$$}" '
-    { parent[$1] = $2; is_grouped[$1] = ($3 == own || $3 == worker) }
-    END { for (id in parent) if (!is_grouped[id]) {
-        for (up = id; (up in parent) && up + 0 > 1 && !is_grouped[up];) up = parent[up]
-        if (is_grouped[up]) print id
+marked() {
+    if [ -d /proc/self ]; then grep -lF "$1" /proc/[0-9]*/environ | cut -d/ -f3
+    else ps -AEww -o pid= -o command= | awk -v mark="$1" 'index($0, "=" mark) { print $1 }'; fi
+}
+strays=$({ marked "$1"; ps -A -o pid= -o ppid= -o pgid=; } | awk -v own=$$ -v worker="${worker:-$$}" '
+    NF == 1 { is_ours[$1] = 1; next }
+    $3 == own || $3 == worker { is_ours[$1] = 1; next }
+    { parent[$1] = $2 }
+    END { for (id in parent) {
+        for (up = id; (up in parent) && up + 0 > 1 && !(up in is_ours);) up = parent[up]
+        if (up in is_ours) print id
     } }')
 kill -s TERM -- $strays ${worker:+-$worker} 0
 read -r _ || sleep 2
@@ -48,11 +55,14 @@ impl Process {
         ended: impl FnOnce(io::Result<ExitStatus>) + Send + 'static,
     ) -> Result<Self> {
         let log = Log::create(log).with_context(|| log.display().to_string())?;
+        let mark = format!("run-{:016x}", getrandom::u64().map_err(|error| anyhow!("{error}"))?);
+        command.env("AGENT_CANVAS_RUN", &mark);
         // It comes first, so that there is no moment at which the worker is unwatched.
-        let mut watchdog = Watchdog::start().context("could not start /bin/sh")?;
+        let mut watchdog = Watchdog::start(&mark).context("could not start /bin/sh")?;
         let (output, input) = io::pipe()?;
         command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).process_group(watchdog.shell.id() as i32);
-        let mut worker = command.spawn().with_context(|| format!("could not start {}", command.get_program().display()))?;
+        let mut worker =
+            command.spawn().with_context(|| format!("could not start {}", command.get_program().display()))?;
         writeln!(watchdog.orders, "{}", worker.id()).ok();
         let copier = std::thread::spawn(move || log.copy(output));
         let (id, (keep_running, wish)) = (worker.id(), crossbeam_channel::bounded(0));
@@ -105,10 +115,14 @@ struct Watchdog {
 }
 
 impl Watchdog {
-    fn start() -> io::Result<Self> {
+    fn start(mark: &str) -> io::Result<Self> {
         let (input, orders) = io::pipe()?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WATCHDOG, "canvas-worker-watchdog"]).stdin(input).stdout(Stdio::null()).stderr(Stdio::null());
+        shell
+            .args(["-c", WATCHDOG, "canvas-worker-watchdog", mark])
+            .stdin(input)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         Ok(Self { shell: shell.process_group(0).spawn()?, orders })
     }
 

@@ -18,7 +18,8 @@ impl Canvas {
 
     pub(super) fn refresh_worker_boards(&mut self) {
         let prefix = Worker::board_id("");
-        let theirs = self.boards.range(prefix.clone()..).map_while(|(id, placed)| Some((id.strip_prefix(&prefix)?, placed)));
+        let theirs =
+            self.boards.range(prefix.clone()..).map_while(|(id, placed)| Some((id.strip_prefix(&prefix)?, placed)));
         let stale = theirs.filter(|(_, placed)| placed.agent.is_none()).map(|(name, placed)| {
             let changed = self.worker_cards(name).into_iter().filter(|card| !placed.board.components.contains(card));
             (placed.board.id.clone(), changed.map(Change::Put).collect::<Vec<_>>())

@@ -101,7 +101,9 @@ impl Canvas {
         let Some(code) = status.code() else { return format!("ended by {}", status.to_string().replace(':', "")) };
         // A traceback ends with its exception.
         match log_tail(&self.home.worker_log(name), 1).pop() {
-            Some(line) => format!("{} (exit status {code})", String::from_iter(line.trim().chars().take(LONGEST_CAUSE))),
+            Some(line) => {
+                format!("{} (exit status {code})", String::from_iter(line.trim().chars().take(LONGEST_CAUSE)))
+            }
             None => format!("exit status {code}"),
         }
     }

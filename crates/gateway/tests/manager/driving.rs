@@ -18,7 +18,13 @@ fn a_person_keeps_the_controls_into_the_next_episode_until_the_window_closes() {
     assert_eq!(drive(&mut window, first, Control::Step("fly".into())), Err("it cannot fly".into()));
     drive(&mut window, first, Control::Step(Value::Null)).unwrap();
     drive(&mut window, first, Control::Reset(json!({"seed": 2}))).unwrap();
-    let sent = ["pause null", r#"step {"key":"move_forward"}"#, r#"step {"action":"fly"}"#, "step null", r#"reset {"seed":2}"#];
+    let sent = [
+        "pause null",
+        r#"step {"key":"move_forward"}"#,
+        r#"step {"action":"fly"}"#,
+        "step null",
+        r#"reset {"seed":2}"#,
+    ];
     assert_eq!(bench.texts(first, "commands"), sent);
     let second = bench.worker("sim", |_| true).worlds[0];
     assert_eq!([first, second].map(|id| bench.world(id, |_| true).driver), [None, Some(Driver::Person)]);
@@ -37,7 +43,10 @@ fn a_pause_from_the_command_line_outlasts_windows() {
     bench.steer("sim", Control::SetState(json!({}))).unwrap();
     assert_eq!(bench.world(world, |_| true).driver, Some(Driver::Person));
     bench.steer("sim", Control::HandBack).unwrap();
-    assert_eq!(bench.texts(world, "commands"), ["pause null", r#"step {"key":"move_forward"}"#, "set_state {}", "resume null"]);
+    assert_eq!(
+        bench.texts(world, "commands"),
+        ["pause null", r#"step {"key":"move_forward"}"#, "set_state {}", "resume null"]
+    );
 }
 
 #[test]

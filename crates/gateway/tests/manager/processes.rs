@@ -2,10 +2,12 @@ use serde_json::json;
 
 use super::*;
 
-/// It prints its own id and three descendants': one plain, one that ignores SIGTERM, and one in a group of its own.
+/// It prints its own id and four descendants': one plain, one that ignores SIGTERM, and two in groups of their own,
+/// of which one has lost its parent and one its environment.
 const FAMILY: &str = r#"sleep 300 & plain=$!
 (trap "" TERM; exec sleep 300) & stubborn=$!
-exec bash -c 'set -m; sleep 300 & echo $$ $1 $2 $!; wait' - $plain $stubborn
+orphan=$(bash -c 'set -m; sleep 300 >&2 & echo $!')
+exec bash -c 'set -m; env -i sleep 300 & echo $$ $@ $!; wait' - $plain $stubborn $orphan
 "#;
 
 fn start_family(bench: &Bench) -> Vec<String> {
@@ -13,7 +15,7 @@ fn start_family(bench: &Bench) -> Vec<String> {
     bench.order("family", WorkerOrder::Start).unwrap();
     let line = until(|| Some(bench.log("family")).filter(|log| log.ends_with('\n')));
     let ids: Vec<_> = line.split_whitespace().map(String::from).collect();
-    assert!(ids.len() == 4 && ids.iter().all(|id| is_alive(id)), "{line}");
+    assert!(ids.len() == 5 && ids.iter().all(|id| is_alive(id)), "{line}");
     ids
 }
 
@@ -59,7 +61,12 @@ fn a_worker_keeps_the_engine_and_ends_when_that_is_killed() {
     assert!(engine.try_wait().unwrap().is_none() && is_alive(&ids[0]));
     engine.kill().and_then(|()| engine.wait()).unwrap();
     await_death(&ids);
-    bench.home.socket().iter().flat_map(|socket| socket.parent()).for_each(|folder| _ = std::fs::remove_dir_all(folder));
+    bench
+        .home
+        .socket()
+        .iter()
+        .flat_map(|socket| socket.parent())
+        .for_each(|folder| _ = std::fs::remove_dir_all(folder));
 }
 
 #[test]
@@ -104,18 +111,22 @@ fn a_crash_shows_its_traceback_keeps_the_recording_and_spares_the_others() {
     bench.steer("sim", Control::Step(json!(1))).unwrap();
     mentions(bench.steer("sim.1", Control::SetState("crash".into())), &["Err"]);
     let cause = "ValueError: no such scene (exit status 3)";
-    while !matches!(window.event().unwrap(), Event::Notice(notice) if notice.text == format!("sim.1 crashed: {cause}")) {}
+    while !matches!(window.event().unwrap(), Event::Notice(notice) if notice.text == format!("sim.1 crashed: {cause}"))
+    {
+    }
     assert_eq!(bench.worker("sim.1", |_| true).health, Health::Failed(cause.into()));
     let world = bench.world(doomed, |world| world.status != WorldStatus::Live);
     mentions(world.status, &["Stopped", cause]);
     assert!(canvas_recording::Recording::open(&world.recording).unwrap().finished);
-    assert_eq!(bench.texts(doomed, "commands")[0], r#"step {"action":1}"#);
+    assert_eq!(bench.texts(doomed, "commands")[1], r#"step {"action":1}"#);
     let board = || bench.snapshot().boards.into_iter().find(|placed| placed.board.id == Worker::board_id("sim.1"));
     mentions(board(), &["Failed", "Traceback", "line 7"]);
     assert_eq!(bench.world(spared, |_| true).status, WorldStatus::Live);
 
     assert_ne!(bench.start("sim.1"), doomed);
-    until(|| board().filter(|board| format!("{board:?}").contains("Running") && !format!("{board:?}").contains("Traceback")));
+    until(|| {
+        board().filter(|board| format!("{board:?}").contains("Running") && !format!("{board:?}").contains("Traceback"))
+    });
     let before = bench.worker("sim.2", |_| true).process;
     bench.order("sim.2", WorkerOrder::Restart).unwrap();
     assert_ne!(bench.worker("sim.2", |worker| worker.health == Health::Running).process, before);

@@ -25,11 +25,14 @@ impl Simulator {
 
     fn begin(&mut self, name: &str) {
         self.episode += 1;
-        self.stream(json!({"type": "open", "info": {"name": format!("{name} {} {}", std::process::id(), self.episode)}}));
+        self.stream(
+            json!({"type": "open", "info": {"name": format!("{name} {} {}", std::process::id(), self.episode)}}),
+        );
     }
 
     fn obey(&mut self, name: &str, command: &Value) {
-        let text = json!({"text": format!("{} {}", command["name"].as_str().unwrap(), command["argument"]), "level": "info"});
+        let text =
+            json!({"text": format!("{} {}", command["name"].as_str().unwrap(), command["argument"]), "level": "info"});
         let row = json!({"path": "commands", "step": self.seq, "nanos": self.seq, "data": {"text": text}});
         self.stream(json!({"type": "log", "entries": [row]}));
         while Path::new("gate").exists() {

@@ -27,8 +27,14 @@ fn each_type_is_logged_and_read_back() {
     std::fs::write(bench.home.workspace("a").join("a.png"), BASE64_STANDARD.decode(PNG).unwrap()).unwrap();
     let far = [[5e6, 0.0, 0.0], [5_000_000.25, 1.0, 2.0]];
     let cases = [
-        (json!({"type": "points", "positions": far, "colors": [[1, 2, 3], [4, 5, 6]]}), json!({"count": 2, "bounds": far})),
-        (json!({"type": "trajectory", "positions": [[0, 0, 0], [3, 4, 0]], "color": [9, 9, 9]}), json!({"length": 5.0})),
+        (
+            json!({"type": "points", "positions": far, "colors": [[1, 2, 3], [4, 5, 6]]}),
+            json!({"count": 2, "bounds": far}),
+        ),
+        (
+            json!({"type": "trajectory", "positions": [[0, 0, 0], [3, 4, 0]], "color": [9, 9, 9]}),
+            json!({"length": 5.0}),
+        ),
         (json!({"type": "pose", "position": {"x": 1, "y": 2, "z": 3}}), json!({"position": [1.0, 2.0, 3.0]})),
         (json!({"type": "camera", "hfov": 90, "width": 64, "height": 48}), json!({"fx": 32.0, "cy": 24.0})),
         (json!({"type": "boxes", "boxes": [{"center": [0, 0, 0], "size": [1, 1, 1]}]}), json!({"count": 1})),
@@ -149,7 +155,9 @@ fn a_screenshot_of_a_world_takes_an_eye_and_a_time() {
     ];
     refusals.into_iter().for_each(|(given, cause)| mentions(agent.refusal("view_screenshot", given), &[cause]));
     std::thread::scope(|scope| {
-        scope.spawn(|| agent.ok("view_screenshot", json!({"world": "w", "eye": [1, 1, 1], "target": [0, 0, 0], "seconds": 2})));
+        scope.spawn(|| {
+            agent.ok("view_screenshot", json!({"world": "w", "eye": [1, 1, 1], "target": [0, 0, 0], "seconds": 2}))
+        });
         let job = person::photograph(&bench);
         assert!(matches!(job.sight, Sight::World(WorldId(_))));
         assert_eq!((job.look, job.at), (Some([glam::DVec3::ONE, glam::DVec3::ZERO]), Some(2.0)));

@@ -230,7 +230,8 @@ impl NewRow {
             let range = self.range.take();
             return Ok(LayerData::ValueMap(ValueMap { corner, resolution, columns, rows, values, range }));
         }
-        let state = |cell: Option<f32>| (0..=Occupancy::OCCUPIED).find(|state| f32::from(*state) == cell.unwrap_or(0.0));
+        let state =
+            |cell: Option<f32>| (0..=Occupancy::OCCUPIED).find(|state| f32::from(*state) == cell.unwrap_or(0.0));
         let cells = cells.map(state).collect::<Option<_>>();
         let cells = cells.context("grid: a cell must be 0 (unknown), 1 (free) or 2 (occupied)")?;
         Ok(LayerData::Occupancy(Occupancy { corner, resolution, columns, rows, cells }))

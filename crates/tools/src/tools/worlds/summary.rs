@@ -14,15 +14,15 @@ pub(super) fn of(data: &LayerData) -> Value {
         LayerData::Scalar(value) => number(*value),
         LayerData::Pose(pose) => json!(pose),
         LayerData::Camera(camera) => plain(camera),
-        LayerData::Text(text) => json!({"text": crate::arguments::brief(&text.text), "level": text.level, "position": text.position}),
+        LayerData::Text(text) => {
+            json!({"text": crate::arguments::brief(&text.text), "level": text.level, "position": text.position})
+        }
         LayerData::Probabilities(odds) => plain(odds),
         LayerData::Detections(found) => {
             json!({"count": found.len(), "detections": plain(&found[..found.len().min(MOST_ITEMS)])})
         }
         LayerData::Boxes(boxes) => {
-            let one = |OrientedBox { center, size, label }: &OrientedBox| {
-                json!({"center": center.position, "size": plain(size), "rotation": center.rotation, "label": label})
-            };
+            let one = |OrientedBox { center, size, label }: &OrientedBox| json!({"center": center.position, "size": plain(size), "rotation": center.rotation, "label": label});
             json!({"count": boxes.len(), "boxes": boxes.iter().take(MOST_ITEMS).map(one).collect::<Value>()})
         }
         LayerData::Trajectory(path) => {
