@@ -95,7 +95,7 @@ fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], aske
         let (rect, response) = ui.push_id(entity, |ui| row.show(ui, shell.selection.0 == Some(entity))).inner;
         selectable(&response, entity, asked);
         if board.is_unseen() || !board.prompts.is_empty() {
-            let color = if board.prompts.is_empty() { palette.accent } else { palette.warning };
+            let color = if board.prompts.is_empty() { palette.accent } else { palette.warning_fill };
             ui.painter().circle_filled(rect.right_center() - vec2(12.0, 0.0), 3.0, color);
         }
     }
@@ -144,7 +144,10 @@ impl<'a> Row<'a> {
 }
 
 fn selectable(response: &Response, entity: Entity, asked: &mut Vec<Action>) {
+    // In a narrow window the inspector would take the outline's place before a second click could land.
+    let is_narrow = response.ctx.viewport_rect().width() < ROOM_FOR_BOTH;
     asked.extend(response.clicked().then_some(Action::Select(entity)));
+    asked.extend((response.clicked() && is_narrow).then_some(Action::Focus(entity)));
     asked.extend(response.double_clicked().then_some(Action::Focus(entity)));
 }
 
