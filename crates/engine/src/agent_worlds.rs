@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use canvas_model::*;
 use canvas_recording::Writer;
 
-use crate::{agents::Caller, canvas::Canvas, handle::Respond, recorder::Recorder};
+use crate::{agents::Caller, canvas::Canvas, handle::Respond, layer_board, recorder::Recorder};
 
 /// For each agent.
 const MOST_OPEN: usize = 64;
@@ -81,6 +81,14 @@ impl Canvas {
             self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
         }
         Ok(id)
+    }
+
+    /// Gives an agent's world a board for its pictures, scalars and text. The first `known` layers are not new.
+    pub fn show_agent_layers(&mut self, id: WorldId, layers: &[LayerSpec], known: usize) {
+        let world = self.worlds.get(&id).filter(|world| world.writer.is_some());
+        if let Some(board) = world.and_then(|world| layer_board::of(&world.info.name, layers)) {
+            self.show_world_board(id, 0, board, layer_board::of("", &layers[..known]).is_none(), None);
+        }
     }
 
     pub fn is_recording_for_others(&self) -> bool {

@@ -83,7 +83,7 @@ fn write_batches(
     engine: &Handle,
     waiting: &mut Vec<Respond>,
 ) -> Result<(), RecordingError> {
-    let mut batch_start = Instant::now();
+    let (mut batch_start, mut layers_seen) = (Instant::now(), writer.layers().len());
     for job in queue {
         if waiting.is_empty() {
             batch_start = Instant::now();
@@ -103,8 +103,11 @@ fn write_batches(
         }
         if queue.is_empty() || batch_start.elapsed() > LONGEST_BATCH {
             let (bytes, acknowledged) = (writer.flush()?, std::mem::take(waiting));
+            let known = std::mem::replace(&mut layers_seen, writer.layers().len());
+            let layers = (known < layers_seen).then(|| writer.layers().to_vec());
             engine.report(move |canvas| {
                 canvas.recording_grew(world, bytes);
+                layers.inspect(|layers| canvas.show_agent_layers(world, layers, known));
                 acknowledged.into_iter().for_each(|respond| respond(Ok(Reply::Done)));
             });
         }

@@ -60,6 +60,9 @@ fn each_type_is_logged_and_read_back() {
     assert!(peak.distance([1.0, 3.0, 0.0].into()) < 1e-9, "a map lies level when z is up: {peak}");
     mentions(agent.refusal("world_query", json!({"world": "w", "path": "one/path"})), &["pose and camera"]);
     mentions(agent.refusal("world_query", json!({"world": "w", "path": "two"})), &["one/path:pose"]);
+    let id = agent.ok("world_list", json!({}))["worlds"][0]["id"].as_str().unwrap().to_owned();
+    let board = Command::FindBoard { name: format!("world-{}-board-0", &id[1..]), agent: "a".into() };
+    mentions(format!("{:?}", bench.client().call(board)), &["image-0", "log-0"]);
     let layers = agent.ok("world_layers", json!({"world": "w"}))["layers"].take();
     assert_eq!(layers.as_array().unwrap().len(), 9);
     has(&layers[0], json!({"type": "points", "rows": 1, "steps": [7, 7], "seconds": [1.5, 1.5]}));
