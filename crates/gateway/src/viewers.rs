@@ -46,10 +46,12 @@ pub(crate) fn serve(engine: &Handle, link: &Arc<Link>, reader: Reader, hello: &P
     let ((outbox, messages), (took, taken)) = (crossbeam_channel::unbounded(), crossbeam_channel::bounded(1));
     std::thread::scope(|scope| {
         scope.spawn(|| viewer.send_all(&messages, &taken).inspect_err(|_| link.close()));
-        if let Err(error) = viewer.receive_all(engine, reader, outbox, took, &taken) {
+        if let Err(error) = viewer.receive_all(engine, reader, &outbox, &took, &taken) {
             link.tell(&Outgoing::fatal(format!("{error:#}")));
         }
         link.close();
+        // This ends the sending thread, which must not close the link before the viewer has been told why.
+        drop(took);
     });
     Ok(())
 }
@@ -59,8 +61,8 @@ impl Viewer<'_> {
         &self,
         engine: &Handle,
         mut reader: Reader,
-        outbox: Sender<Message>,
-        took: Sender<u64>,
+        outbox: &Sender<Message>,
+        took: &Sender<u64>,
         taken: &Receiver<u64>,
     ) -> Result<()> {
         let (session, events) = (engine.session(), outbox.clone());

@@ -12,6 +12,7 @@ use std::{
 use canvas_engine::{Connection, Home, Options};
 use canvas_gateway::{Client, Workers};
 use canvas_model::*;
+use canvas_recording::Overview;
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
@@ -191,9 +192,13 @@ impl Window {
     /// Waits until all of `original` has been announced, and returns the copy, which must equal it.
     pub fn copy_of(&mut self, id: WorldId, original: &Path) -> PathBuf {
         let bytes = std::fs::read(original).unwrap();
-        self.until(|window| window.worlds.get(&id).is_some_and(|world| world.recorded_bytes == bytes.len() as u64));
-        let copy = self.worlds[&id].recording.clone();
-        assert!(copy.starts_with(self.copies.path()) && std::fs::read(&copy).unwrap() == bytes);
+        // Of a file that was opened, the engine announces the rows and not the index after them.
+        let ends = [bytes.len() as u64, Overview::read(original, false).unwrap().bytes];
+        self.until(|window| window.worlds.get(&id).is_some_and(|world| ends.contains(&world.recorded_bytes)));
+        let World { recording: copy, recorded_bytes, .. } = self.worlds[&id].clone();
+        assert!(
+            copy.starts_with(self.copies.path()) && std::fs::read(&copy).unwrap() == bytes[..recorded_bytes as usize]
+        );
         copy
     }
 
