@@ -17,3 +17,9 @@ def test_robot_worker(engine):
     (path,) = engine.recordings()
     found = Recording(path)
     assert found.steps("base:pose") and found.steps("base:pose") == found.steps("lidar:points") and is_finished(path)
+
+
+def test_beliefs(engine):
+    subprocess.check_call([sys.executable, str(EXAMPLES / "beliefs.py")])
+    found = Recording(engine.recordings()[0])
+    assert found.steps("value:valuemap") == found.steps("policy:probabilities") == list(range(40))

@@ -1,3 +1,5 @@
+import io
+
 """The live link, across processes."""
 
 import signal
@@ -177,3 +179,20 @@ def test_sigterm_delivers_what_was_logged(engine, script):
     job.terminate()
     assert job.wait() == -signal.SIGTERM
     assert Recording(path).values("x:scalar") == list(range(40)) and is_finished(path)
+
+
+def test_a_far_world_without_bounds_is_framed_with_its_board_beside_it(engine):
+    from PIL import Image
+
+    def red_and_card(png):
+        pixels = np.asarray(Image.open(io.BytesIO(png))).astype(int)
+        is_red, is_card = (pixels[..., 0] > 150) & (pixels[..., 1] < 40), (pixels == (0x1A, 0x1F, 0x2A)).all(-1)
+        return [np.flatnonzero(found.sum(0) > 20) for found in (is_red, is_card)]
+
+    with ac.connect() as canvas:
+        world = canvas.world("survey", up="z")
+        ground = np.random.default_rng(0).random((50_000, 3)) * (200, 200, 2) + (500_000, 4_000_000, 300)
+        world.points("ground", ground, colors=np.tile(np.uint8([255, 0, 0]), (len(ground), 1)))
+        world.scalar("tiles", 1)
+        red, card = red_and_card(canvas.screenshot(size=(800, 500), everything=True))
+    assert len(red) > 200 and len(card) > 50 and red.max() < card.min()

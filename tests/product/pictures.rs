@@ -141,6 +141,22 @@ fn each_kind_of_layer_varies_with_time_and_can_be_hidden() {
 }
 
 #[test]
+fn value_maps_and_class_maps_lie_on_the_floor_in_their_colours() {
+    let sandbox = sandbox();
+    let (corner, resolution) = (Pose { position: DVec3::new(-5.0, 0.0, -5.0), ..Default::default() }, 5.0);
+    let classes = vec![Class { id: 7, name: "sofa".into(), color: Some(RED) }];
+    let rooms = ClassMap { corner, resolution, columns: 2, rows: 2, ids: vec![0, 7, 0, 0].into(), classes };
+    let values = vec![f32::NAN, f32::NAN, 0.0, 1.0].into();
+    let value = ValueMap { corner, resolution, columns: 2, rows: 2, values, range: None };
+    let entries = vec![at(0, "rooms", LayerData::ClassMap(rooms)), at(0, "value", LayerData::ValueMap(value))];
+    log_world(&mut sandbox.client(), info(0.1), entries);
+    let picture = plan(&sandbox, 0);
+    let [clear, sofa, low, high] = [(110, 110), (290, 110), (110, 290), (290, 290)].map(|at| picture[at].0);
+    assert!(clear == picture[(2, 2)].0 && sofa[0] > 200 && sofa[1] < 20, "{clear:?} {sofa:?}");
+    assert!(low[2] > 2 * low[1] && high[0] > 190 && high[1] > 170 && high[2] < 60, "{low:?} {high:?}");
+}
+
+#[test]
 fn a_card_rewinds_with_its_world() {
     let sandbox = sandbox();
     let mut client = sandbox.client();

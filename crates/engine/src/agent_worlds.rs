@@ -21,7 +21,10 @@ impl Canvas {
             WorldAct::FindOwn(name) => self.own_world(agent, &name).map(found),
             WorldAct::Open(info) => self.open_own_world(agent, info).map(found),
             WorldAct::Log { world, entries } => match self.resume_own_world(agent, &world) {
-                Ok(world) => return self.recorders[&world].log(entries, self.answer_later(caller, respond)),
+                Ok(world) => {
+                    self.measure_first_rows(world, &entries);
+                    return self.recorders[&world].log(entries, self.answer_later(caller, respond));
+                }
                 Err(error) => Err(error),
             },
             WorldAct::Close(name) => match self.release_own_world(agent, &name) {
@@ -61,7 +64,9 @@ impl Canvas {
         self.edit_world(id, |world| world.writer = Some(agent.into()))?;
         if let Some(earlier) = earlier {
             self.supersede(earlier.id)?;
-            self.edit_world(id, |world| (world.placement, world.look) = (earlier.placement, earlier.look))?;
+            self.edit_world(id, |world| {
+                (world.placement, world.look, world.reach) = (earlier.placement, earlier.look, earlier.reach)
+            })?;
         }
         self.world(id)
     }

@@ -15,9 +15,13 @@ const PLOT: (f64, f64) = (4.4, 8.0);
 const WIDEST: i64 = 256;
 
 /// The space that is kept for a world whose extent is not known.
-pub(crate) fn room_at(placement: Placement) -> Bounds {
+fn room_at(placement: Placement) -> Bounds {
     let half = DVec3::new(5.0, 0.0, 5.0);
     Bounds { min: placement.position - half, max: placement.position + half }
+}
+
+pub(crate) fn room_of(world: &World) -> Bounds {
+    world.footprint().unwrap_or(room_at(world.placement))
 }
 
 /// A place for something that covers `footprint` when it stands at the origin.
@@ -72,7 +76,7 @@ pub(crate) fn beside_world<'a>(
     columns: u32,
     scale: Option<f64>,
 ) -> Placement {
-    let bounds = world.canvas_bounds().unwrap_or(room_at(world.placement));
+    let bounds = room_of(world);
     let scale =
         scale.unwrap_or((bounds.size().x.max(bounds.size().z) * 0.4 / half_width(columns, 1.0)).clamp(0.25, 1e4));
     let (half, gap) = (half_width(columns, scale), SMALLEST_GAP * scale * 0.5);

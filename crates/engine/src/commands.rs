@@ -98,6 +98,7 @@ impl Canvas {
             status: WorldStatus::Finished,
             imported_from: None,
             driver: None,
+            reach: None,
             writer: None,
         };
         world.placement = arrange::after(self.occupied(), world.canvas_bounds());
@@ -122,7 +123,7 @@ impl Canvas {
     }
 
     pub fn show_board(&mut self, board: Board, world: Option<WorldId>) -> Result<()> {
-        let beside = world.map(|id| self.world(id)).transpose()?.and_then(World::canvas_bounds);
+        let beside = world.map(|id| self.world(id)).transpose()?.and_then(World::footprint);
         let placement = match self.boards.get(&board.id) {
             Some(known) => known.placement,
             None => arrange::board(self.occupied(), beside, &board),
@@ -156,8 +157,7 @@ impl Canvas {
 
     /// Around all worlds and these boards.
     pub fn occupied_by<'a>(&self, boards: impl IntoIterator<Item = &'a PlacedBoard>) -> Option<Bounds> {
-        let worlds =
-            self.worlds.values().map(|world| world.canvas_bounds().unwrap_or(arrange::room_at(world.placement)));
+        let worlds = self.worlds.values().map(arrange::room_of);
         let boards = boards.into_iter().map(|placed| placed.canvas_bounds(BoardLayout::rough_size(&placed.board)));
         worlds.chain(boards).reduce(Bounds::union)
     }

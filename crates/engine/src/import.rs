@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use canvas_model::*;
 use canvas_recording::{Overview, Writer, WriterOptions};
 
-use crate::{canvas::Canvas, commands::outcome, handle::Respond, layer_board};
+use crate::{canvas::Canvas, commands::outcome, handle::Respond, layer_board, reach::Reach};
 
 /// The share of the progress bar that parsing takes; writing takes the rest.
 const PARSING: f32 = 0.7;
@@ -22,6 +22,8 @@ struct Opened {
     boards: Vec<Board>,
     /// The recording has no board, and this one is made from its layers.
     layer_board: Option<Board>,
+    /// If it names no bounds.
+    reach: Option<Bounds>,
     warnings: Vec<String>,
 }
 
@@ -74,7 +76,20 @@ fn inspect(path: &Path) -> Result<Opened> {
     let boards: Vec<_> = boards.collect();
     let specs: Vec<_> = layers.values().map(|layer| layer.spec.clone()).collect();
     let layer_board = layer_board::of(&info.name, &specs).filter(|_| boards.is_empty());
-    Ok(Opened { info, recording: path.canonicalize()?, imported_from: None, bytes, boards, layer_board, warnings })
+    let mut reach = Reach::default();
+    let unbounded = layers.values().filter(|_| info.bounds.is_none());
+    unbounded.filter_map(|layer| layer.latest.read().ok()).for_each(|(_, data)| reach.add(&data));
+    let reach = reach.bounds(info.up);
+    Ok(Opened {
+        reach,
+        info,
+        recording: path.canonicalize()?,
+        imported_from: None,
+        bytes,
+        boards,
+        layer_board,
+        warnings,
+    })
 }
 
 fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn FnMut(f32)) -> Result<Opened> {
@@ -101,6 +116,7 @@ fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn
         imported_from: Some(path.canonicalize().with_context(named)?),
         boards: Vec::new(),
         layer_board: None,
+        reach: None,
         warnings: contents.warnings,
     })
 }
@@ -121,10 +137,12 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
             return Ok(known.id);
         }
         placed_boards = canvas.supersede(known.id)?;
+        world.reach = known.reach;
         (world.placement, world.look) =
             (known.placement, WorldLook { up: known.look.up.filter(|_| up.is_none()), ..known.look });
     }
     canvas.put_world(world)?;
+    opened.reach.into_iter().for_each(|reach| canvas.make_room(id, reach));
     for (index, board) in opened.boards.into_iter().enumerate() {
         let board = Board { id: layer_board::id(id, index), ..board };
         match placed_boards.iter().find(|placed| placed.board.title == board.title) {

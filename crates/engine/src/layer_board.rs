@@ -98,7 +98,7 @@ impl Canvas {
     /// At the world's side if that is free, and else behind it. The scale is for a full board, as this one will grow.
     fn place_for_board(&self, world: &World, index: usize) -> Placement {
         let full = episode_log::board(String::new(), String::new());
-        let bounds = world.canvas_bounds().unwrap_or(arrange::room_at(world.placement));
+        let bounds = arrange::room_of(world);
         let occupied = self.occupied_by(self.boards.values());
         let mut placement = arrange::board(occupied, Some(bounds), &full);
         if index == 0 && occupied.is_some_and(|occupied| occupied.max.x > bounds.max.x) {

@@ -20,6 +20,7 @@ mod layer_board;
 mod mail;
 mod manager;
 mod peers;
+mod reach;
 mod recorder;
 mod run;
 mod settings;

@@ -90,6 +90,9 @@ pub struct World {
     /// The file that the recording was converted from, if it was.
     pub imported_from: Option<PathBuf>,
     pub driver: Option<Driver>,
+    /// If `info` has no bounds: about how far its first rows reached, in its own frame.
+    #[serde(default)]
+    pub reach: Option<Bounds>,
     /// The agent that opened it with a tool, until that agent closes it.
     #[serde(default)]
     pub writer: Option<String>,
@@ -116,6 +119,11 @@ impl World {
 
     pub fn canvas_bounds(&self) -> Option<Bounds> {
         self.info.bounds.map(|bounds| bounds.transformed(&self.to_canvas()))
+    }
+
+    /// The room that it takes on the canvas, as far as that is known.
+    pub fn footprint(&self) -> Option<Bounds> {
+        self.info.bounds.or(self.reach).map(|bounds| bounds.transformed(&self.to_canvas()))
     }
 
     pub fn style<'a>(&'a self, layer: &'a LayerSpec) -> &'a Style {

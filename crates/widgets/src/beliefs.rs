@@ -16,7 +16,7 @@ pub(crate) fn paint_detections(ui: &Ui, rect: Rect, pixels: Vec2, found: &[Detec
     {
         let place = |x: f32, y: f32| rect.lerp_inside((vec2(x, y) / pixels).clamp(Vec2::ZERO, Vec2::splat(1.0)));
         // The dark theme's colours are the bright ones, and the picture behind is the same in both.
-        let colors = &Palette::of(canvas_model::Theme::Dark).series;
+        let colors = &Palette::of(canvas_model::Theme::Dark).series[..5];
         let color = colors[label.bytes().map(usize::from).sum::<usize>() % colors.len()];
         let frame = Rect::from_two_pos(place(*left, *top), place(*right, *bottom));
         painter.rect_stroke(frame, 2, (1.5, color), StrokeKind::Inside);

@@ -76,14 +76,8 @@ impl Easel<'_> {
             self.pace.moving = true;
             return;
         }
-        let job = Job {
-            id,
-            theme: self.theme,
-            size,
-            pixels_per_point: zoom.pixels_per_point,
-            slanted: zoom.slanted,
-            seat,
-        };
+        let job =
+            Job { id, theme: self.theme, size, pixels_per_point: zoom.pixels_per_point, slanted: zoom.slanted, seat };
         let mut lacks_picture = false;
         let painted = self.painter.paint(self.scene, job, |ui| {
             let drawing = show(ui);

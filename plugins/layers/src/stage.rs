@@ -79,7 +79,7 @@ pub(crate) fn set(
         });
         if !stage.seen_from_agent {
             // Over the far edge, as a frame's name stands over it on a flat canvas.
-            let anchor = bounds.map_or(world.state.placement.position, |bounds| {
+            let anchor = world.state.footprint().map_or(world.state.placement.position, |bounds| {
                 let cut = stage.cut.map_or(f64::MAX, |cut| bounds.min.y + cut * world.state.placement.scale);
                 DVec3::new(bounds.center().x, bounds.max.y.min(cut), bounds.min.z)
             });

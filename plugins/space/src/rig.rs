@@ -161,7 +161,12 @@ pub(crate) fn direct(
     };
     let everything = || directory.entities().filter(|entity| !viewport.clean || worlds.get(*entity).is_some());
     // A world that has been read may bring the timeline with it, which changes the room to fit in.
-    let read = rig.arrivals.iter().all(|id| worlds.by_id(Some(*id)).is_none_or(|world| world.layers.loaded));
+    let read = rig.arrivals.iter().all(|id| {
+        worlds.by_id(Some(*id)).is_none_or(|world| {
+            world.layers.loaded
+                && (world.state.footprint().is_some() || !world.is_live() || items.boards_of(*id).next().is_some())
+        })
+    });
     if !rig.arrivals.is_empty() && engine.tasks.is_empty() && read {
         let new: Vec<_> =
             std::mem::take(&mut rig.arrivals).into_iter().filter_map(|id| worlds.by_id(Some(id))).collect();

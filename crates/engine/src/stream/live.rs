@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
@@ -11,10 +12,13 @@ use canvas_recording::{RecordingError, Writer};
 use canvas_workers::wire::Logged;
 
 use super::{journal::Extent, recordings::Place};
-use crate::{STOPPED, layer_board};
+use crate::{STOPPED, layer_board, reach::Reach};
 
 /// Further board layers are recorded, and not shown.
 const MOST_BOARDS: usize = 16;
+
+/// A world without bounds is measured for this long, from its first row that has a place.
+const MEASURED_FOR: Duration = Duration::from_secs(5);
 
 pub(super) struct Live {
     pub id: WorldId,
@@ -29,6 +33,9 @@ pub(super) struct Live {
     shown: BTreeSet<usize>,
     /// Where the boards of the world that this one replaced stood.
     inherited: BTreeMap<usize, Placement>,
+    reach: Reach,
+    /// When that first row came, and the reach that the engine last heard of.
+    measured: Option<(Instant, Bounds)>,
 }
 
 impl Live {
@@ -54,7 +61,17 @@ impl Live {
         let (stream, shown) = (place.stream, extent.clone());
         let (id, inherited) =
             place.engine.ask(move |canvas| canvas.show_streamed(stream, shown)).context(STOPPED)??;
-        Ok(Self { id, extent, writer, layers_seen: 0, own_boards: BTreeMap::new(), shown: BTreeSet::new(), inherited })
+        Ok(Self {
+            id,
+            extent,
+            writer,
+            layers_seen: 0,
+            own_boards: BTreeMap::new(),
+            shown: BTreeSet::new(),
+            inherited,
+            reach: Reach::default(),
+            measured: None,
+        })
     }
 
     /// Returns why the entry was refused, if it was. An error is the disk's.
@@ -72,6 +89,12 @@ impl Live {
             return Ok(refusal);
         }
         self.writer.append(&entry)?;
+        if let [Entry::Row(row)] = &entry
+            && self.extent.info.bounds.is_none()
+            && self.measured.is_none_or(|(since, _)| since.elapsed() < MEASURED_FOR)
+        {
+            self.reach.add(&row.data);
+        }
         if let [Entry::Row(Row { path, data: LayerData::Board(board), .. })] = entry {
             let index = self.board_layers().take(MOST_BOARDS).position(|key| key.path == path);
             self.own_boards.extend(index.map(|index| (index, *board)));
@@ -85,6 +108,12 @@ impl Live {
 
     pub fn flush(&mut self, place: &Place) -> Result<(), RecordingError> {
         let (id, bytes) = (self.id, self.writer.flush()?);
+        if let Some(reach) =
+            self.reach.bounds(self.extent.info.up).filter(|reach| self.measured.is_none_or(|(_, told)| told != *reach))
+        {
+            self.measured = Some((self.measured.map_or_else(Instant::now, |(since, _)| since), reach));
+            place.engine.report(move |canvas| canvas.make_room(id, reach));
+        }
         if std::mem::replace(&mut self.extent.bytes, bytes) != bytes {
             place.engine.report(move |canvas| canvas.recording_grew(id, bytes));
         }

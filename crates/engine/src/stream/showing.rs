@@ -34,10 +34,14 @@ impl Canvas {
         }
         self.forget_recording(&path)?;
         let mut world = World { status: WorldStatus::Live, recorded_bytes: bytes, ..self.draft_world(id, info, path) };
+        let is_new = old.is_none();
         if let Some(old) = old {
-            (world.placement, world.look) = (old.placement, old.look);
+            (world.placement, world.look, world.reach) = (old.placement, old.look, old.reach);
         }
         self.put_world(world)?;
+        if let Some(name) = self.peers.get(&stream).filter(|_| is_new).map(|peer| peer.name.clone()) {
+            self.invite(&name, Sight::World(id), true);
+        }
         self.peers.entry(stream).and_modify(|peer| peer.worlds.push(id));
         self.peers_changed();
         self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));

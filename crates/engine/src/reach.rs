@@ -1,0 +1,87 @@
+//! A world that names no bounds is measured by its first rows, so that it and its board find room.
+
+use canvas_model::*;
+use glam::DVec3;
+
+use crate::{arrange, canvas::Canvas};
+
+/// The room that is kept around something that may move, in metres.
+const ROAMING: f64 = 4.0;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reach {
+    things: Option<Bounds>,
+    movers: Option<Bounds>,
+}
+
+fn union(a: Option<Bounds>, b: Option<Bounds>) -> Option<Bounds> {
+    a.into_iter().chain(b).reduce(Bounds::union)
+}
+
+impl Reach {
+    pub fn add(&mut self, data: &LayerData) {
+        let grid = |corner: &Pose, resolution: f32, columns: u32, rows: u32| {
+            let far = DVec3::new(columns.into(), 0.0, rows.into()) * f64::from(resolution);
+            Some(Bounds { min: DVec3::ZERO, max: far }.transformed(&corner.affine()))
+        };
+        let thing = match data {
+            LayerData::Mesh(mesh) => mesh.bounds(),
+            LayerData::Points(points) => canvas_spatial::cloud::body(&[points]),
+            LayerData::Occupancy(map) => grid(&map.corner, map.resolution, map.columns, map.rows),
+            LayerData::ValueMap(map) => grid(&map.corner, map.resolution, map.columns, map.rows),
+            LayerData::ClassMap(map) => grid(&map.corner, map.resolution, map.columns, map.rows),
+            LayerData::Trajectory(path) if path.positions.len() > 2 => Bounds::around(path.positions.iter().copied()),
+            LayerData::Pose(pose) => return self.movers = union(self.movers, Bounds::around([pose.position])),
+            _ => None,
+        };
+        self.things = union(self.things, thing);
+    }
+
+    /// In the world's own frame.
+    pub fn bounds(&self, up: UpAxis) -> Option<Bounds> {
+        let level = (DVec3::ONE - (up.to_y_up().inverse() * DVec3::Y).abs()) * ROAMING;
+        let roamed = self.movers.map(|movers| Bounds { min: movers.min - level, max: movers.max + level });
+        self.things.filter(|things| things.size() != DVec3::ZERO).or(roamed)
+    }
+}
+
+impl Canvas {
+    pub fn measure_first_rows(&mut self, id: WorldId, entries: &[Entry]) {
+        let Some(world) = self.worlds.get(&id).filter(|world| world.footprint().is_none()) else { return };
+        let (mut reach, up) = (Reach::default(), world.info.up);
+        entries.iter().for_each(|entry| {
+            if let Entry::Row(row) = entry {
+                reach.add(&row.data)
+            }
+        });
+        reach.bounds(up).into_iter().for_each(|reach| self.make_room(id, reach));
+    }
+
+    /// Gives a world whose rows reach this far a free place, unless they lie about where it has one.
+    pub fn make_room(&mut self, id: WorldId, reach: Bounds) {
+        let Some(mut world) = self.worlds.get(&id).filter(|world| world.info.bounds.is_none()).cloned() else { return };
+        let holds = |known: Bounds| known.union(reach).size().length() <= known.size().length() * 1.5;
+        if world.reach.is_some_and(holds) {
+            return;
+        }
+        (world.reach, world.placement) = (Some(reach), Placement::default());
+        let is_own = |placed: &&PlacedBoard| placed.world == Some(id);
+        let own: Vec<_> = self.boards.values().filter(is_own).map(|placed| placed.board.id.clone()).collect();
+        let others = self.worlds.values().filter(|other| other.id != id).map(arrange::room_of);
+        let boards = self.boards.values().filter(|placed| !is_own(placed));
+        let boards = boards.map(|placed| placed.canvas_bounds(BoardLayout::rough_size(&placed.board)));
+        let footprint = arrange::room_of(&world);
+        world.placement = arrange::after(others.chain(boards).reduce(Bounds::union), Some(footprint));
+        world.placement.position -= DVec3::new(0.0, footprint.min.y, footprint.center().z);
+        let mut taken = arrange::room_of(&world);
+        let full = crate::episode_log::board(String::new(), String::new());
+        let moved = self.put_world(world.clone()).and_then(|()| {
+            own.iter().try_for_each(|board| {
+                let placement = arrange::board(Some(taken), Some(arrange::room_of(&world)), &full);
+                taken.max.x += 2.0 * (placement.position.x - taken.max.x);
+                self.change_board(board, vec![Change::Place { placement, by_person: false }])
+            })
+        });
+        moved.unwrap_or_else(|error| tracing::error!("{error:#}"));
+    }
+}
