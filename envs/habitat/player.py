@@ -85,7 +85,7 @@ class Player:
         position = triple(sim.pathfinder.snap_point(np.array(wanted, "f4")))
         if not np.linalg.norm(np.subtract(position, wanted)[::2]) <= SNAP_METRES:
             raise ValueError(f"the agent cannot stand within {SNAP_METRES} m of {wanted}")
-        sim.set_agent_state(position, (rotation / np.linalg.norm(rotation)).tolist(), reset_sensors=False)
+        sim.set_agent_state(position, np.divide(rotation, np.linalg.norm(rotation)).tolist(), reset_sensors=False)
         observations, episode = sim.get_observations_at(), self.progress.episode
         task.measurements.update_measures(episode=episode, action={}, task=task, observations=observations)
         return self.progress.advance(observations)

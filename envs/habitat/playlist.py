@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 import random
 from pathlib import Path
 from types import SimpleNamespace
@@ -45,7 +46,9 @@ def drawn(settings: argparse.Namespace, player: Player, number: int) -> Episode:
     episode.start_position, episode.start_rotation = [0.0] * 3, [0.0, 0.0, 0.0, 1.0]
     episodes.locate([episode], [*filter(None, [settings.scenes]), Path()])
     player.prepare(episode)
-    sim, chance = player.env.sim, random.Random(f"{settings.seed} {number}")
+    # A manifest's instances each walk their own way.
+    instance = os.environ.get("AGENT_CANVAS_INSTANCE", "1")
+    sim, chance = player.env.sim, random.Random(f"{settings.seed} {instance} {number}")
     sim.pathfinder.seed(chance.getrandbits(31))
     walks: list[tuple[float, list[float], list[float]]] = []
     for _ in range(ATTEMPTS if sim.pathfinder.is_loaded else 0):

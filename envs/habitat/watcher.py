@@ -9,9 +9,8 @@ import os
 from typing import Any, Callable, Iterator
 
 from agent_canvas import Canvas, World
-from agent_canvas.errors import warn
+from agent_canvas.errors import describe, warn
 from agent_canvas.run import Run
-from agent_canvas.world import describe
 
 from . import goals
 from .episode_log import EpisodeLog, Progress, action_name

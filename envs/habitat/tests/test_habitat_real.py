@@ -60,6 +60,28 @@ def test_the_worker_matches_the_reference_through_the_wire(program, python, habi
         assert_as_expected(rows(recording), truth)
 
 
+def test_a_managed_worker_is_driven_from_the_command_line(program, habitat_environment, house, tmp_path):
+    def command(*words):
+        variables = {**habitat_environment, "AGENT_CANVAS_HOME": str(tmp_path)}
+        return subprocess.check_output([program, *words], env=variables, text=True)
+
+    settings = [f"--set={one}" for one in (f"episodes={house}/episodes.json.gz", "paused=true", "size=32")]
+    interpreter = habitat_environment["AGENT_CANVAS_HABITAT_PYTHON"]
+    command("worker", "add", "lab", "--interpreter", interpreter, *settings, "--", *WORKER)
+    try:
+        command("worker", "start", "lab")
+        for action in json.loads((house / "actions.json").read_text())["0"]:
+            command("worker", "send", "lab", "step", str(action))
+        command("worker", "send", "lab", "reset", '{"episode_id": 5}')
+        command("worker", "send", "lab", "set-state", '{"position": [3.38, 0.1, 2.46]}')
+    finally:
+        command("stop")
+    first, _, last = (rows(path) for path in sorted(tmp_path.rglob("*.mcap"), key=lambda path: path.stat().st_mtime))
+    assert_as_expected(first, expected()["0"])
+    moved = [expected()["5"]["positions"][0], [3.38, 0.1, 2.46]]
+    np.testing.assert_allclose([pose["position"] for pose in last["agent:pose"]], moved, 0, 1e-3)
+
+
 def test_a_recorded_rollout_lies_on_the_house(python, house, tmp_path):
     lists = json.loads((house / "actions.json").read_text())
     actions = write_json(tmp_path / "actions.json", {key: lists[key] for key in ("0", "29")})
