@@ -122,6 +122,8 @@ impl Manifest {
             .current_dir(directory)
             // Python then prints as it goes, and leaves a traceback when native code crashes.
             .envs([("PYTHONUNBUFFERED", "1"), ("PYTHONFAULTHANDLER", "1")])
+            // Or it would stream to whichever engine the shell that started this one uses.
+            .env_remove("AGENT_CANVAS_ADDRESS")
             .envs(&self.env)
             .env("AGENT_CANVAS_HOME", home)
             .env("AGENT_CANVAS_WORKER", instance)

@@ -35,6 +35,12 @@ pub(super) struct Recordings {
     pub news: Vec<Outgoing>,
 }
 
+/// From the `error` of a `close` or a `bye`.
+pub(super) fn ending(error: Option<String>) -> WorldStatus {
+    let first_line = |error: String| error.trim().lines().next().unwrap_or_default().chars().take(500).collect();
+    error.map(first_line).map_or(WorldStatus::Finished, WorldStatus::Stopped)
+}
+
 impl Recordings {
     pub fn load(place: Place) -> Result<Self> {
         let (journal, state) = Journal::open(place.home.path().join("streams").join(place.stream.to_string()))?;
@@ -140,8 +146,7 @@ impl Recordings {
             return self.require_dropped(world).map(|()| _ = self.state.dropped.remove(&world));
         };
         self.state.open.remove(&world);
-        let first_line = |error: String| error.trim().lines().next().unwrap_or_default().chars().take(500).collect();
-        live.end(&self.place, error.map(first_line).map_or(WorldStatus::Finished, WorldStatus::Stopped))
+        live.end(&self.place, ending(error))
     }
 
     fn require_dropped(&self, world: u64) -> Result<(), String> {

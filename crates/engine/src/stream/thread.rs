@@ -12,7 +12,7 @@ use crossbeam_channel::Receiver;
 
 use super::{
     Attachment, Job,
-    recordings::{Place, Recordings},
+    recordings::{Place, Recordings, ending},
 };
 use crate::{handle::Respond, peers::Liveness};
 
@@ -158,7 +158,7 @@ impl Stream {
                 self.acknowledge()?;
                 // The worker closes the connection, once it has read what we sent.
                 self.attachment = None;
-                self.ending = Some((Instant::now(), WorldStatus::Finished));
+                self.ending = Some((Instant::now(), ending(header.get("error").unwrap_or_else(Some))));
                 return Ok(());
             }
             "result" => {

@@ -179,3 +179,31 @@ fn a_worker_keeps_an_idle_engine_until_it_leaves() {
     worker.send(&json!({"type": "bye"}), &[]);
     until(|| bench.engine.as_ref().unwrap().is_finished());
 }
+
+#[test]
+fn a_bye_with_an_error_cuts_its_worlds_short() {
+    let bench = Bench::new();
+    let mut worker = bench.worker(1);
+    worker.open(1, "w");
+    worker.send(&json!({"type": "bye", "error": "its job was killed"}), &[]);
+    until(|| bench.world().status == WorldStatus::Stopped("its job was killed".into()));
+}
+
+#[test]
+fn a_message_that_trickles_in_is_answered_meanwhile() {
+    use std::io::{Read, Write};
+    let bench = Bench::new();
+    let mut line = std::os::unix::net::UnixStream::connect(&worker::ipc(&bench.home)["ipc://".len()..]).unwrap();
+    let mut greeting = [0; 64];
+    (greeting[0], greeting[9], greeting[10]) = (0xff, 0x7f, 3);
+    greeting[12..16].copy_from_slice(b"NULL");
+    // A long frame of 60,000 bytes begins.
+    line.write_all(&[&greeting[..], &[2], &60_000_u64.to_be_bytes()].concat()).unwrap();
+    line.set_read_timeout(Some(Duration::from_millis(50))).unwrap();
+    let mut heard = Vec::new();
+    until(|| {
+        line.write_all(&[0]).unwrap();
+        line.read_to_end(&mut heard).ok();
+        heard.windows(9).any(|word| word == b"receiving")
+    });
+}

@@ -200,13 +200,48 @@ fn fed_markdown_shows_the_latest_row() {
 }
 
 #[test]
+fn detections_lie_on_their_image_and_probabilities_keep_the_chosen_action() {
+    let fed = |kind, feeds: Vec<Feed>, label: &str| {
+        let card = Card::read(&Component { layers: vec!["x".into()], ..component(kind, Value::Null) });
+        let mut harness = Harness::builder().with_size([232.0, 160.0]).build_ui(|ui| {
+            if theme::apply(ui.ctx(), Theme::Dark) {
+                card.show(ui, &mut Stage::new(&mut CardState::default(), &mut Blind, &feeds));
+            }
+        });
+        harness.run();
+        let image = harness.output().shapes.iter().find(|one| one.shape.texture_id() == egui::TextureId::User(7));
+        (harness.get_by_label(label).rect(), image.map(|one| one.shape.visual_bounding_rect()))
+    };
+    let feed = |data| Feed { path: "x", unit: "", data };
+    let texture = Texture { id: egui::TextureId::User(7), size: vec2(640.0, 480.0) };
+    let found =
+        [canvas_model::Detection { bounds: [320.0, 0.0, 640.0, 240.0], label: "sofa".into(), score: Some(0.9) }];
+    let feeds =
+        vec![feed(FeedData::Picture { texture, range: None, classes: vec![] }), feed(FeedData::Detections(&found))];
+    let (frame, image) = fed("image", feeds, "sofa 0.90");
+    assert!(
+        frame.left_bottom().distance(image.unwrap().center()) < 1.5
+            && frame.right_top().distance(image.unwrap().right_top()) < 1.5
+    );
+
+    let (names, values) = (0..40).map(|action| (format!("a{action}"), action as f32 / 1000.0)).unzip();
+    let odds = canvas_model::Probabilities { names, values, chosen: Some(0) };
+    let [chosen, likeliest] =
+        ["a0 0.00", "a39 0.04"].map(|label| fed("chart", vec![feed(FeedData::Probabilities(&odds))], label).0);
+    assert!(chosen.top() < likeliest.top());
+}
+
+#[test]
 fn a_fed_depth_frame_keeps_its_shape_under_its_scale() {
     let card = Card::read(&Component { layers: vec!["depth".into()], ..component("image", Value::Null) });
     let texture = Texture { id: egui::TextureId::User(7), size: vec2(640.0, 480.0) };
     let show = |ui: &mut egui::Ui| {
         if theme::apply(ui.ctx(), Theme::Dark) {
-            let feeds =
-                [Feed { path: "depth", unit: "", data: FeedData::Picture { texture, range: Some((0.5, 8.0)) } }];
+            let feeds = [Feed {
+                path: "depth",
+                unit: "m",
+                data: FeedData::Picture { texture, range: Some((0.5, 8.0)), classes: vec![] },
+            }];
             card.show(ui, &mut Stage::new(&mut CardState::default(), &mut Blind, &feeds));
         }
     };

@@ -127,12 +127,18 @@ impl Write for &Link {
     }
 }
 
-struct Listening(Arc<Link>);
+/// With when the peer last heard from us, while a message of its own is half read.
+struct Listening(Arc<Link>, Option<Instant>);
 
 impl Read for Listening {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = either!(&self.0.socket, stream => (&mut &*stream).read(buffer))?;
         *self.0.heard.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+        // Its pings wait behind a large message on a slow line, and it would take us for dead.
+        if self.1.is_some_and(|told| told.elapsed() > Duration::from_secs(1)) {
+            self.1 = Some(Instant::now());
+            self.0.tell(&Outgoing::Receiving { receiving: true });
+        }
         Ok(count)
     }
 }
@@ -147,7 +153,7 @@ impl Reader {
         (greeting[0], greeting[9], greeting[10]) = (0xff, 0x7f, 3);
         greeting[12..16].copy_from_slice(b"NULL");
         (&**link).write_all(&greeting)?;
-        let mut input = BufReader::with_capacity(32 << 10, Listening(link.clone()));
+        let mut input = BufReader::with_capacity(32 << 10, Listening(link.clone(), None));
         input.read_exact(&mut greeting)?;
         if greeting[0] != 0xff || greeting[10] < 3 || !greeting[12..].starts_with(b"NULL\0") {
             return Err(io::Error::new(ErrorKind::InvalidData, "it is not a ZMQ 4 socket without encryption"));
@@ -167,6 +173,7 @@ impl Reader {
                 }
                 continue;
             }
+            self.0.get_mut().1.get_or_insert_with(Instant::now);
             parcel.oversized |= length > room || parcel.frames.len() >= MOST_FRAMES.min(limit / size_of::<Vec<u8>>());
             room = room.saturating_sub(length);
             match (std::mem::take(&mut is_header), parcel.oversized) {
@@ -180,6 +187,7 @@ impl Reader {
                 }
             }
             if flags & MORE == 0 {
+                self.0.get_mut().1 = None;
                 return Ok(parcel);
             }
         }

@@ -111,6 +111,10 @@ pub enum Outgoing {
         argument: Value,
     },
     Pong,
+    #[serde(rename = "pong")]
+    Receiving {
+        receiving: bool,
+    },
 }
 
 impl Outgoing {
