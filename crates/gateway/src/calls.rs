@@ -35,7 +35,7 @@ impl Calls {
         let running = self.0.clone();
         let run = move || {
             let deliver = |result: &Value, png: Option<&[u8]>| {
-                link.send(&Outgoing::Reply { id: id.clone(), result: result.clone() }, png.as_slice())
+                link.send(&Outgoing::Reply { id: id.clone(), result: result.clone().into() }, png.as_slice())
             };
             let attempt = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run_tool(call, &deliver)));
             if let Err(error) = attempt.unwrap_or_else(|_| Err(anyhow::anyhow!("the tool failed"))) {

@@ -96,7 +96,7 @@ pub enum Outgoing {
     },
     Reply {
         id: Value,
-        result: Value,
+        result: Box<Value>,
     },
     #[serde(rename = "reply")]
     Failure {
