@@ -129,7 +129,7 @@ fn another_reader_finds_every_row_through_the_index() {
     let depth = |n: u32| LayerData::Depth(Depth { width: n, height: n, metres: vec![1.0; (n * n) as usize].into() });
     write(&path, 400, |step| vec![("depth", depth(side(step))), ("reward", LayerData::Scalar(1.0))]);
     let bytes = std::fs::read(&path).unwrap();
-    assert_eq!(mcap::MessageStream::new(&bytes).unwrap().collect::<Result<Vec<_>, _>>().unwrap().len(), 800);
+    assert_eq!(mcap::MessageStream::new(&bytes).unwrap().collect::<mcap::McapResult<Vec<_>>>().unwrap().len(), 800);
     let summary = mcap::Summary::read(&bytes).unwrap().unwrap();
     let statistics = summary.stats.as_ref().unwrap();
     assert_eq!((statistics.message_count, statistics.message_end_time), (800, at(399).nanos));
