@@ -9,6 +9,8 @@ from .link import Link
 from .outbox import Outbox
 from .spool import Spool
 
+ABANDONED = "its process ended before it was finished"
+
 
 class Delivery:
     """Of the streams that were meant for one engine."""
@@ -16,6 +18,7 @@ class Delivery:
     def __init__(self, home: Path, address: str | None, token: str | None) -> None:
         self._home, self._address, self._token = home, address, token
         self._spool: Spool | None = None
+        self._is_stopping = False
         self.delivered: list[str] = []
         self.failed: list[str] = []
 
@@ -29,17 +32,23 @@ class Delivery:
                 self._fail(spool, error)
             finally:
                 spool.release()
+            if self._is_stopping:
+                return
+
+    def stop(self) -> None:
+        """Makes `run` return soon. The rest stays in the spool, for the next delivery."""
+        self._is_stopping = True
 
     def _deliver(self, spool: Spool) -> None:
         outbox = Outbox(self._home, {**spool.label, "controls": []}, spool)
         link = Link(outbox, self._token, is_quiet=True)
         with outbox.changed:
-            outbox.changed.wait_for(lambda: outbox.spool is None or outbox.is_away)
-        link.stop()
-        if outbox.spool:
-            self._fail(spool, link.failure or "the engine does not answer")
-        else:
+            outbox.changed.wait_for(lambda: outbox.spool is None or outbox.is_away or self._is_stopping)
+        link.stop(ABANDONED)
+        if not outbox.spool:
             (self.failed if link.was_refused else self.delivered).append(spool.label["name"])
+        elif link.failure or not self._is_stopping:
+            self._fail(spool, link.failure or "the engine does not answer")
 
     def _fail(self, spool: Spool, cause: object) -> None:
         self.failed.append(spool.label["name"])

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from .canvas import Canvas
 
 TERMINATED = "ended by SIGTERM"
+# For this long after SIGTERM, a SIGKILL is to be expected.
+HURRY_SECONDS = 5.0
 
 canvases: list[Canvas] = []
 
@@ -28,10 +31,21 @@ class _Process:
         self.main_thread = threading.main_thread().ident
         self.locks_held = 0
         self.put_off: Any = None
+        self.hurries_until = 0.0
         self.closes_at_exit = False
 
 
 _process = _Process()
+
+
+def is_put_off() -> bool:
+    """Whether SIGTERM waits for a lock to be released."""
+    return _process.put_off is not None
+
+
+def is_hurried() -> bool:
+    """Whether data must go to disk before any thread waits for an engine."""
+    return is_put_off() or time.monotonic() < _process.hurries_until
 
 
 class Lock:
@@ -59,18 +73,20 @@ class _Handler:
         self.previous = previous
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
+        _process.hurries_until = time.monotonic() + HURRY_SECONDS
         if _process.locks_held:
             _process.put_off = self
         elif self.previous == signal.SIG_DFL and signal.getsignal(number) is self:
             try:
+                # Closing one canvas can wait for its engine.
+                _secure_all()
                 _close_all(TERMINATED)
             finally:
                 signal.signal(number, signal.SIG_DFL)
                 os.kill(os.getpid(), number)
         else:
             # The user's handler may end the process at once, or let it go on logging.
-            for canvas in canvases.copy():
-                canvas._secure()
+            _secure_all()
             if callable(self.previous):
                 self.previous(number, frame)
 
@@ -97,6 +113,11 @@ def call_users_handler(handler: Any) -> None:
 def _at_exit() -> None:
     # At a prompt, the last exception is not what ended the process.
     _close_all(None if hasattr(sys, "ps1") else describe(getattr(sys, "last_value", None)))
+
+
+def _secure_all() -> None:
+    for canvas in canvases.copy():
+        canvas._secure()
 
 
 def _close_all(error: str | None) -> None:

@@ -49,6 +49,7 @@ class Link:
         self._endpoint: str | None = None
         self._refusals: set[str] = set()
         self._is_stopping = False
+        self._parting_error: str | None = None
         self._bell, self._rope = os.pipe()
         os.set_blocking(self._rope, False)
         self._thread = threading.Thread(target=self._run, name="canvas link", daemon=True)
@@ -63,13 +64,13 @@ class Link:
         self._asides.append((self.outbox.last, pack(header)))
         self.wake()
 
-    def stop(self) -> None:
-        """Says `bye` if all is delivered."""
+    def stop(self, error: str | None = None) -> None:
+        """Says `bye` if all is delivered. With `error`, that ends the open worlds as cut short."""
         with self.outbox.changed:
             if self._is_stopping:
                 return
             self.wake()
-            self._is_stopping = True
+            self._is_stopping, self._parting_error = True, error
         self._thread.join(SILENT_SECONDS)
         if not self._thread.is_alive():
             os.close(self._bell)
@@ -98,7 +99,7 @@ class Link:
         with self.outbox.changed:
             is_done = self.is_welcome and self.outbox.is_empty and not self.failure
             if is_done:
-                self._say({"type": "bye"})
+                self._say({"type": "bye", **({"error": self._parting_error} if self._parting_error else {})})
             elif self.failure:
                 self._go_away(f"the link to the engine has ended ({self.failure})")
             self.outbox.is_away = True
@@ -202,6 +203,9 @@ class Link:
             self._acknowledge(header["seq"])
         elif kind == "ack" and header["seq"] > outbox.acknowledged:
             self._acknowledge(header["seq"])
+        elif kind == "pong" and header.get("receiving") and self.is_welcome:
+            # A large message is still arriving, and pings wait behind it.
+            outbox.is_away, self._progressed = False, self._clock
         elif kind == "opened":
             self.recordings[header["world"]] = header["recording"]
         elif kind == "reply" and header["id"] in self.replies:

@@ -6,20 +6,23 @@ import os
 import secrets
 import struct
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
 import msgpack
 
-from . import home
+from . import home, lifecycle
 from .delivery import Delivery
 from .errors import CanvasError, warn
-from .link import Link
+from .link import TICK, Link
 from .outbox import Outbox
 from .shapes import Payload
 from .sink import Sink
 
 SMALLEST_FRAME = 1 << 16
+# The most that closing waits for the delivery of what other jobs left.
+COURIER_SECONDS = 3.0
 
 
 def _lift(value: Any, frames: list[bytes]) -> Any:
@@ -75,8 +78,12 @@ class Live(Sink):
         return self._worlds
 
     def wait_for_room(self) -> None:
-        with self._outbox.changed:
-            self._outbox.changed.wait_for(lambda: self._outbox.has_room)
+        outbox = self._outbox
+        with outbox.changed:
+            # The link notifies at each tick, so a signal is seen.
+            outbox.changed.wait_for(lambda: outbox.has_room or lifecycle.is_hurried())
+            if not outbox.has_room:
+                outbox.spill()
 
     def log(self, world: int, entries: list[Payload]) -> None:
         frames: list[bytes] = []
@@ -110,20 +117,29 @@ class Live(Sink):
         with self._outbox.changed:
             trouble = self._outbox.spill()
         if trouble:
-            warn(f"what the engine has not yet taken cannot be spooled, and ends with this process: {trouble}")
+            warn(f"what the engine has not yet taken cannot be spooled, and may end with this process: {trouble}")
 
     def close(self) -> None:
         outbox = self._outbox
         try:
             with outbox.changed:
-                outbox.changed.wait_for(lambda: outbox.is_empty or outbox.is_away)
-            if self._courier.is_alive() and not outbox.is_away:
-                self._courier.join()
+                outbox.changed.wait_for(lambda: outbox.is_empty or outbox.is_away or lifecycle.is_hurried())
+                outbox.spill()
+                # A signal that is put off has other canvases to secure.
+                outbox.changed.wait_for(lambda: outbox.is_empty or outbox.is_away or lifecycle.is_put_off())
+            self._wait_for_courier(0 if outbox.is_away else COURIER_SECONDS)
         finally:
+            self._delivery.stop()
             self._link.stop()
             self.secure()
             if outbox.spool:
                 outbox.spool.release()
+        self._wait_for_courier(5 * TICK)
+
+    def _wait_for_courier(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self._courier.is_alive() and time.monotonic() < deadline and not lifecycle.is_hurried():
+            self._courier.join(TICK)
 
     def disown(self) -> None:
         self._delivery.disown()

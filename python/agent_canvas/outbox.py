@@ -52,10 +52,10 @@ class Outbox:
         """False if it is lost, since neither the engine nor the disk takes it."""
         message = Message(self.last + 1, [pack({**header, "seq": self.last + 1}), *frames])
         if self.is_away and not self.spool:
-            self.spill(even_if_empty=True)
+            self.spill(coming=message.size)
         if self.spool:
             try:
-                self.spool.append(message)
+                self.spool.append(message, may_use_reserve=header["type"] != "log")
             except OSError as error:
                 return self._lose(error)
             self._allowance -= 0 if self.is_away else message.size
@@ -76,15 +76,15 @@ class Outbox:
         self._memory.append(message)
         self._bytes += message.size
 
-    def spill(self, even_if_empty: bool = False) -> OSError | None:
-        """Puts all on disk, or says why not."""
-        if self.spool or (self.is_empty and not even_if_empty):
+    def spill(self, coming: int = 0) -> OSError | None:
+        """Puts all on disk, with room for `coming` bytes more, or says why not."""
+        if self.spool or (self.is_empty and not coming):
             return None
         spool = None
         try:
-            spool = Spool.create(self.home, self.label, self.acknowledged + 1)
+            spool = Spool.create(self.home, self.label, self.acknowledged + 1, self._bytes + coming)
             for message in self._memory:
-                spool.append(message)
+                spool.append(message, may_use_reserve=True)
         except OSError as error:
             if spool:
                 spool.remove()

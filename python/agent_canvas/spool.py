@@ -40,10 +40,12 @@ class Spool:
         self._cursor = (0, 0)
 
     @staticmethod
-    def create(home: Path, label: Payload, first: int) -> Spool:
+    def create(home: Path, label: Payload, first: int, size: int) -> Spool:
+        """Only if the disk has room for `size` bytes beyond its reserve."""
         folder = home / "spool" / f"{label['stream']}-{first}"
         draft = folder.with_name(f".{folder.name}")
         home.mkdir(0o700, parents=True, exist_ok=True)
+        require_room(home, disk_reserve() + size)
         draft.mkdir(0o700, parents=True, exist_ok=True)
         (draft / LABEL).write_text(json.dumps(label))
         # It is locked before it gets a name that others look for.
@@ -72,8 +74,9 @@ class Spool:
     def _path(self, first: int) -> Path:
         return self.folder / f"{first:012}.segment"
 
-    def append(self, message: Message) -> None:
-        require_room(self.folder, disk_reserve())
+    def append(self, message: Message, may_use_reserve: bool) -> None:
+        if not may_use_reserve:
+            require_room(self.folder, disk_reserve())
         if not self._segments or self._written > SEGMENT_BYTES:
             self._path(message.seq).touch()
             self._segments.append(message.seq)

@@ -102,7 +102,7 @@ class MockEngine:
 
     def __init__(self):
         self.received, self.outgoing = [], queue.Queue()
-        self.refusal, self.withholds = None, False
+        self.refusal, self.withholds, self.answers_pings = None, False, True
         self._context, self._stopping = zmq.Context(), threading.Event()
         self._socket = self._context.socket(zmq.ROUTER)
         self.address = f"127.0.0.1:{self._socket.bind_to_random_port('tcp://127.0.0.1')}"
@@ -141,7 +141,7 @@ class MockEngine:
         self.received.append(header)
         if header["type"] == "hello":
             self.outgoing.put({"type": "welcome", "seq": 0, "window": 1 << 20, "window_messages": 4})
-        elif header["type"] == "ping":
+        elif header["type"] == "ping" and self.answers_pings:
             self.outgoing.put({"type": "pong"})
         elif "seq" in header and not self.withholds:
             if self.refusal:
