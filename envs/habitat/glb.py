@@ -50,7 +50,7 @@ class _File:
             raise ValueError(f"it needs {name}")
         self.lacks_textures = False
         # Only the last is kept: a scan has hundreds, and uses each for one run of triangles.
-        self.decoded: tuple[int, Array] = -1, None
+        self.decoded: tuple[int, Array] = (-1, None)
 
     def mesh(self) -> Mesh:
         vertices, triangles, colors, count = [], [], [], 0

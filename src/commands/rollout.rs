@@ -119,7 +119,7 @@ impl Rollout {
             bail!("{} lacks the agent_canvas package: install it there with pip", python.display());
         }
         // Habitat chatters. All of it helps after a crash; otherwise only our own warnings do.
-        for line in complaints.lines().filter(|line| !output.status.success() || line.contains("Agent Canvas: ")) {
+        for line in complaints.lines().filter(|line| !output.status.success() || line.contains("CanvasWarning: ")) {
             eprintln!("{}", printable(line));
         }
         if !output.status.success() {

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 import habitat
-
-import agent_canvas as ac
 from agent_canvas.habitat import world_of, wrap
 from agent_canvas.habitat.measure import add_measure
+
+import agent_canvas as ac
 
 GPU = 0 if os.path.exists("/dev/nvidiactl") else -1
 

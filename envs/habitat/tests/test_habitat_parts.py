@@ -6,8 +6,6 @@ import math
 
 import numpy as np
 import pytest
-from habitat_support import episode, search, write_glb, write_json
-
 from agent_canvas.habitat import episodes, glb, goals, playlist, wrap
 from agent_canvas.habitat.__main__ import flags
 from agent_canvas.habitat.geometry import resampled, upright
@@ -16,6 +14,7 @@ from agent_canvas.habitat.scene import outlined
 from agent_canvas.habitat.scores import Scores, Warp, flatten
 from agent_canvas.habitat.senses import Frame, Rig, metres
 from agent_canvas.habitat.settings import parse
+from habitat_support import episode, search, write_glb, write_json
 
 TRIANGLE = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]
 GOAL = [{"position": [1, 0, 1]}]

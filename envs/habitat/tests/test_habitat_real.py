@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from agent_canvas.habitat import glb
 from habitat_support import (
     LOOPS,
     REPOSITORY,
@@ -23,8 +24,6 @@ from habitat_support import (
     write_glb,
     write_json,
 )
-
-from agent_canvas.habitat import glb
 
 WORKER = "-m", "agent_canvas.habitat"
 ROLLOUT = "-m", "agent_canvas.habitat.rollout"
@@ -192,7 +191,7 @@ def test_a_wrapped_loop_is_recorded_and_outlives_a_fault(python, house, tmp_path
 
 def test_a_wrapped_loop_goes_on_without_an_engine(python, house, tmp_path):
     done = python(LOOPS, "engineless", house, tmp_path, AGENT_CANVAS_PROGRAM=str(tmp_path / "absent"))
-    assert "success 1.0" in done.stdout and done.stderr.count("Agent Canvas:") == 1
+    assert "success 1.0" in done.stdout and done.stderr.count("CanvasWarning:") == 1
 
 
 def test_the_measure_records_each_episode_of_a_vector_env(python, house, tmp_path):
