@@ -7,10 +7,11 @@ import os
 import sys
 
 import habitat
-from agent_canvas.habitat import wrap  # 2
 from habitat.tasks.nav.shortest_path_follower import ShortestPathFollower
 
+# isort: off
 import agent_canvas as ac  # 1
+from agent_canvas.habitat import wrap  # 2
 
 episodes, scenes, *run = sys.argv[1:]
 overrides = [

@@ -23,11 +23,11 @@ def cards(pictures: Mapping[str, str], metrics: Collection[str], has_instruction
         found.append({"id": name, "type": kind, "title": title, "layers": layers, "span": span, "data": data})
 
     if has_instruction:
-        add("instruction", "markdown", "Instruction", ["instruction"], (COLUMNS, 2))
+        add("instruction", "markdown", "Instruction", ["instruction"], (COLUMNS, 3))
     shown = list(pictures.items())[:MOST_PICTURES]
     for sensor, path in shown:
         title = TITLES.get(sensor, sensor.replace("_", " ").capitalize())
-        add(f"sensor-{sensor}", "image", title, [path], (COLUMNS // len(shown), 6 if len(shown) < 3 else 4))
+        add(f"sensor-{sensor}", "image", title, [path], (COLUMNS // len(shown), 6 if len(shown) < 3 else 5))
     for choices in HEADLINES:
         name, title, decimals = next(choice for choice in choices if choice[0] in metrics)
         add(name, "metric", title, [f"metrics/{name}"], (2, 2), decimals=decimals)
