@@ -9,6 +9,7 @@ import sys
 import habitat
 from habitat.tasks.nav.shortest_path_follower import ShortestPathFollower
 
+# isort: off
 import agent_canvas as ac  # 1
 from agent_canvas.habitat import wrap  # 2
 
