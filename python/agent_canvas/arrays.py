@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -114,6 +115,10 @@ def channels(name: str, array: Array) -> Array:
 
 def colors(name: str, value: ArrayLike, count: int) -> Array:
     """An RGB row for each of `count` things, from RGB or RGBA rows or from one for all."""
+    if isinstance(value, str):
+        if not re.fullmatch("#[0-9a-fA-F]{6}", value):
+            raise ValueError(f'{name} must be like (255, 128, 0) or "#ff8000", not {value!r}')
+        value = list(bytes.fromhex(value[1:]))
     array = numbers(name, value)
     rows = table(name, array, (3, 4), 1 if array.shape in ((3,), (4,)) else count)
     return np.broadcast_to(channels(name, rows[:, :3]), (count, 3))

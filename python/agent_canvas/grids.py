@@ -8,6 +8,7 @@ import numpy as np
 
 from . import arrays, shapes
 from .arrays import Array, ArrayLike
+from .errors import warn
 from .shapes import Payload
 
 UNKNOWN, FREE, OCCUPIED = 0, 1, 2
@@ -33,7 +34,8 @@ def lay(grid: Array, up: str, resolution: float, origin: ArrayLike, yaw: float) 
     return grid, {"corner": pose, "resolution": resolution, "columns": columns, "rows": rows}
 
 
-def occupancy(grid: ArrayLike, convention: str | None) -> Array:
+def occupancy(grid: ArrayLike, convention: str | None, before: str | None) -> tuple[Array, str]:
+    """The cells, and the convention that they were read in. `before` is that of the layer's last grid."""
     array = arrays.plane("grid", grid)
     arrays.choice("convention", convention, (None, "cells", "ros", "probability"))
     known = array[~np.isnan(array)] if array.dtype.kind == "f" else array
@@ -41,15 +43,22 @@ def occupancy(grid: ArrayLike, convention: str | None) -> Array:
     if convention is None:
         if array.dtype == np.int8 or low < 0 or high > 2:
             convention = "ros"
+        elif high > 1 or (before == "cells" and array.dtype.kind in "iu"):
+            convention = "cells"
         else:
-            convention = "probability" if array.dtype.kind in "bf" and high <= 1 else "cells"
+            convention = "probability"
+            if before is None and array.dtype.kind in "iu":
+                warn(
+                    'a grid of only 0 and 1 is drawn with 1 as occupied; convention="probability" or "cells" says which'
+                )
     least, most = {"cells": (0, 2), "ros": (-1, 100), "probability": (0, 1)}[convention]
     if low < least or high > most:
         raise ValueError(f"grid must be from {least} to {most} in the {convention!r} convention, not {low} to {high}")
     if convention == "cells":
-        return arrays.whole("grid", np.nan_to_num(array))
+        return arrays.whole("grid", np.nan_to_num(array)), convention
     with np.errstate(invalid="ignore"):
-        return np.select([array > most / 2, (array >= 0) & (array < most / 2)], [OCCUPIED, FREE], UNKNOWN)
+        sides = [array > most / 2, (array >= 0) & (array < most / 2)]
+    return np.select(sides, [OCCUPIED, FREE], UNKNOWN), convention
 
 
 def value_range(span: ArrayLike) -> list[float] | None:

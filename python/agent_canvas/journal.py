@@ -38,6 +38,7 @@ class Journal:
         self.name: str = info["name"]
         self.closed = False
         self._canvas, self._info, self._episode_id, self._step_nanos = canvas, info, episode_id, step_nanos
+        self._conventions: dict[str, str] = {}
         self._began = time.monotonic_ns()
         self._time: tuple[int, int] | None = None
         self._warned: set[str] = set()

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import arrays
 from .arrays import Array, ArrayLike, packed
+from .errors import warn
 
 Payload = Dict[str, Any]
 
@@ -167,6 +168,8 @@ def camera(size: ArrayLike, hfov: float | None, intrinsics: ArrayLike) -> Payloa
         degrees = arrays.number("hfov", hfov)
         if not 0.001 < degrees < 180:
             raise ValueError(f"hfov must be between 0 and 180 degrees, not {degrees}")
+        if degrees < math.pi:
+            warn(f"hfov is in degrees, and {degrees:.3g} looks like radians")
         fx = fy = width / (2 * math.tan(math.radians(degrees) / 2))
         cx, cy = width / 2, height / 2
     else:

@@ -198,7 +198,8 @@ class World(Journal):
         or True for occupied; NaN unknown). Left out, it follows from the grid's type and values.
         """
         if not self._skips(path, "occupancy", options):
-            cells, place = grids.lay(grids.occupancy(grid, convention), self._info["up"], resolution, origin, yaw)
+            cells, self._conventions[path] = grids.occupancy(grid, convention, self._conventions.get(path))
+            cells, place = grids.lay(cells, self._info["up"], resolution, origin, yaw)
             self._row(path, "occupancy", {**place, "cells": packed(cells, "u1")}, options)
 
     def value_map(

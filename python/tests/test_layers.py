@@ -213,6 +213,18 @@ def test_occupancy_conventions(world, grid, cells):
     assert items(read(world)["map:occupancy"]["cells"], "u1") == cells
 
 
+def test_a_grid_of_zeros_and_ones_has_walls_unless_its_layer_has_counted_to_two(world):
+    with pytest.warns(ac.CanvasWarning, match="1 as occupied"):
+        world.occupancy("walls", np.uint8([[0, 1]]), 1, color="#ff8000")
+    for step, grid in enumerate([[[2, 1]], [[0, 1]]]):
+        world.set_time(step=step)
+        world.occupancy("cells", np.uint8(grid), 1)
+    found = read(world)
+    assert items(found["walls:occupancy"]["cells"], "u1") == [1, 2]
+    assert items(found.values("cells:occupancy")[1]["cells"], "u1") == [0, 1]
+    assert found.layers["walls:occupancy"]["style"]["color"] == [255, 128, 0]
+
+
 @pytest.mark.parametrize(
     ("axes", "forward", "up"),
     [("opengl", (0, 0, -1), (0, 1, 0)), ("opencv", (0, 0, 1), (0, -1, 0)), ("ros", (1, 0, 0), (0, 0, 1))],

@@ -178,6 +178,7 @@ fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let tile = (shot.height.is_none() && size.y > STRIP).then(|| URect::new(0, 0, size.x, STRIP));
     ecs.insert_resource(Viewport {
         tile,
+        hides_boards: matches!(shot.sight, Some(Sight::World(_))),
         clean: shot.clean && page.is_none(),
         narrows,
         ..Viewport::new(size, scale, true)

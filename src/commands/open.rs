@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use canvas_model::Command;
@@ -6,9 +6,11 @@ use canvas_model::Command;
 use super::{Remote, Up};
 use crate::app;
 
+const MOST_EPISODES: usize = 12;
+
 #[derive(clap::Args, Default)]
 pub struct Open {
-    /// Point clouds (PCD, PLY), meshes (PLY, GLB), TUM trajectories or recordings
+    /// Point clouds (PCD, PLY), meshes (PLY, GLB), TUM trajectories, recordings or runs
     pub(super) files: Vec<PathBuf>,
     /// The files' up axis, if it is not their format's usual one: z for Habitat's scanned scenes
     #[arg(long)]
@@ -43,6 +45,25 @@ impl Open {
                 up: self.up.map(Into::into),
             })
         };
-        self.files.iter().map(open).collect()
+        let files: Vec<_> =
+            self.files.iter().flat_map(|path| episodes_of(path).unwrap_or(vec![path.clone()])).collect();
+        files.iter().map(open).collect()
     }
+}
+
+/// The first recordings of a run's folder, if that is what `path` is.
+fn episodes_of(path: &Path) -> Option<Vec<PathBuf>> {
+    let is_episode = |name: &str| name.starts_with("episode-") && name.ends_with(".mcap");
+    let entries = path.read_dir().ok()?.flatten().filter(|entry| is_episode(&entry.file_name().to_string_lossy()));
+    let mut episodes: Vec<_> = entries.map(|entry| entry.path()).collect();
+    episodes.sort();
+    if episodes.len() > MOST_EPISODES {
+        tracing::warn!(
+            "{}: showing the first {MOST_EPISODES} of {} episodes; name others by their files",
+            path.display(),
+            episodes.len()
+        );
+        episodes.truncate(MOST_EPISODES);
+    }
+    (!episodes.is_empty()).then_some(episodes)
 }

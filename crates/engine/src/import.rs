@@ -78,7 +78,9 @@ fn inspect(path: &Path) -> Result<Opened> {
     let layer_board = layer_board::of(&info.name, &specs).filter(|_| boards.is_empty());
     let mut reach = Reach::default();
     let unbounded = layers.values().filter(|_| info.bounds.is_none());
-    unbounded.filter_map(|layer| layer.latest.read().ok()).for_each(|(_, data)| reach.add(&data));
+    for layer in unbounded {
+        layer.latest.read().iter().for_each(|(_, data)| reach.add(&layer.spec.key.path, data));
+    }
     let reach = reach.bounds(info.up);
     Ok(Opened {
         reach,

@@ -8,10 +8,15 @@ use crate::{arrange, canvas::Canvas};
 /// The room that is kept around something that may move, in metres.
 const ROAMING: f64 = 4.0;
 
+const FARTHEST_SIGHT: f64 = 20.0;
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Reach {
     things: Option<Bounds>,
-    movers: Option<Bounds>,
+    /// Of the poses nearest the root, with how deep their paths are. Deeper ones are relative to those.
+    movers: Option<(usize, Bounds)>,
+    /// How far a depth camera sees, in metres.
+    sight: Option<f64>,
 }
 
 fn union(a: Option<Bounds>, b: Option<Bounds>) -> Option<Bounds> {
@@ -19,7 +24,7 @@ fn union(a: Option<Bounds>, b: Option<Bounds>) -> Option<Bounds> {
 }
 
 impl Reach {
-    pub fn add(&mut self, data: &LayerData) {
+    pub fn add(&mut self, path: &str, data: &LayerData) {
         let grid = |corner: &Pose, resolution: f32, columns: u32, rows: u32| {
             let far = DVec3::new(columns.into(), 0.0, rows.into()) * f64::from(resolution);
             Some(Bounds { min: DVec3::ZERO, max: far }.transformed(&corner.affine()))
@@ -31,7 +36,25 @@ impl Reach {
             LayerData::ValueMap(map) => grid(&map.corner, map.resolution, map.columns, map.rows),
             LayerData::ClassMap(map) => grid(&map.corner, map.resolution, map.columns, map.rows),
             LayerData::Trajectory(path) if path.positions.len() > 2 => Bounds::around(path.positions.iter().copied()),
-            LayerData::Pose(pose) => return self.movers = union(self.movers, Bounds::around([pose.position])),
+            LayerData::Pose(pose) => {
+                let (level, point) = (path.matches('/').count(), Bounds { min: pose.position, max: pose.position });
+                self.movers = match self.movers {
+                    Some((known, bounds)) if known == level => Some((level, bounds.union(point))),
+                    Some((known, _)) if known < level => self.movers,
+                    _ => Some((level, point)),
+                };
+                None
+            }
+            LayerData::Depth(depth) => {
+                let seen = depth
+                    .metres
+                    .iter()
+                    .step_by(61)
+                    .filter(|metres| metres.is_finite())
+                    .map(|metres| f64::from(*metres));
+                self.sight = Some(seen.fold(self.sight.unwrap_or(0.0), f64::max).min(FARTHEST_SIGHT));
+                None
+            }
             _ => None,
         };
         self.things = union(self.things, thing);
@@ -39,9 +62,14 @@ impl Reach {
 
     /// In the world's own frame.
     pub fn bounds(&self, up: UpAxis) -> Option<Bounds> {
-        let level = (DVec3::ONE - (up.to_y_up().inverse() * DVec3::Y).abs()) * ROAMING;
-        let roamed = self.movers.map(|movers| Bounds { min: movers.min - level, max: movers.max + level });
-        self.things.filter(|things| things.size() != DVec3::ZERO).or(roamed)
+        let level = DVec3::ONE - (up.to_y_up().inverse() * DVec3::Y).abs();
+        let things = self.things.filter(|things| things.size() != DVec3::ZERO);
+        // A depth frame's corners lie further off than its depth.
+        let Some(room) = self.sight.map(|sight| sight * 1.3).or(things.is_none().then_some(ROAMING)) else {
+            return things;
+        };
+        let movers = self.movers.map(|(_, movers)| movers).or(self.sight.and(Bounds::around([DVec3::ZERO])));
+        union(things, movers.map(|movers| Bounds { min: movers.min - level * room, max: movers.max + level * room }))
     }
 }
 
@@ -51,7 +79,7 @@ impl Canvas {
         let (mut reach, up) = (Reach::default(), world.info.up);
         entries.iter().for_each(|entry| {
             if let Entry::Row(row) = entry {
-                reach.add(&row.data)
+                reach.add(&row.path, &row.data)
             }
         });
         reach.bounds(up).into_iter().for_each(|reach| self.make_room(id, reach));

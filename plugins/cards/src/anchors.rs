@@ -24,7 +24,7 @@ pub(crate) fn draw(
     mut leaders: Local<HashMap<Entity, Leader>>,
 ) {
     let (all, mut before, palette) = (worlds.all(), std::mem::take(&mut *leaders), preferences.palette());
-    for (board, face) in boards.iter().filter(|_| !viewport.clean && !all.is_empty()) {
+    for (board, face) in boards.iter().filter(|_| !viewport.clean && !viewport.hides_boards && !all.is_empty()) {
         for ((entry, slot), (_, card)) in board.cards.iter().zip(&board.layout.cards).zip(&face.cards) {
             let Some(anchor) = &entry.component.anchor else { continue };
             let Some(world) = all.iter().rfind(|world| world.state.info.name == anchor.world) else { continue };

@@ -9,7 +9,7 @@ use bevy::{
 use canvas_link::{BoardState, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
 use canvas_model::{Bounds, Command, Slot};
 use canvas_render::{Drawn, Face, Quad, Scene};
-use canvas_space::{Rig, Viewport};
+use canvas_space::{CameraMode, Rig, Viewport};
 use canvas_widgets::{
     cards::Headline,
     labels::{self, Heading},
@@ -87,19 +87,27 @@ pub(crate) fn draw(
     let pixel_from_canvas = lens.pixel_from_canvas();
     let in_sight = |to_pixel: &DMat4, slot| lens.cover(to_pixel, &flat(slot), 0.0).is_some();
     let faced = rig.faced().and_then(|entity| boards.get(entity).ok()).map(|(_, board, _)| board.to_canvas().inverse());
+    let hides_agent = |to_canvas: &DAffine3, whole: Slot| {
+        matches!(rig.mode, CameraMode::Follow(_)) && {
+            let [eye, agent] =
+                [lens.pose.position, rig.orbit.focus].map(|point| to_canvas.inverse().transform_point3(point));
+            let crossing = eye.lerp(agent, eye.z / (eye.z - agent.z)).truncate().as_vec2();
+            eye.z * agent.z < 0.0 && Rect::from_corners(Vec2::ZERO, whole.size).inflate(60.0).contains(crossing)
+        }
+    };
     // Slow frames can afford more: a fixed few milliseconds would leave their cards many frames behind.
     let budget = BUDGET.max(Duration::from_secs_f64(pace.delta * 0.25));
     let deadline = (!viewport.headless).then(|| Instant::now() + budget);
     let mut easel = Easel { painter: &painter, scene: &mut scene, pace: &mut pace, theme: preferences.theme, deadline };
     let mut stale_first = Vec::new();
-    for (entity, mut board, mut face) in boards.iter_mut().filter(|_| !viewport.clean) {
+    for (entity, mut board, mut face) in boards.iter_mut().filter(|_| !viewport.clean && !viewport.hides_boards) {
         let (board, face) = (board.bypass_change_detection(), &mut *face);
         let (to_canvas, whole) = (board.to_canvas(), Slot { min: Vec2::ZERO, size: board.layout.size });
         let (to_pixel, middle) = (pixel_from_canvas * to_canvas, (whole.size / 2.0).as_dvec2().extend(0.0));
         let is_faced = rig.faced() == Some(entity);
         let is_in_the_way =
             faced.is_some_and(|faced| faced.transform_point3(to_canvas.transform_point3(middle)).z > 1.0);
-        let seen = in_sight(&to_pixel, whole) && !is_in_the_way;
+        let seen = in_sight(&to_pixel, whole) && !is_in_the_way && !hides_agent(&to_canvas, whole);
         let from_front = (lens.pose.position - to_canvas.translation).dot(to_canvas.transform_vector3(DVec3::Z)) > 0.0;
         // A long board is judged by its nearest part.
         let depths = [0.0, whole.size.y].map(|y| (to_pixel * middle.with_y(y.into()).extend(1.0)).w);

@@ -22,8 +22,10 @@ pub struct Edit {
     pub revert: Command,
 }
 
-/// What follows if a command succeeds.
+/// What follows a command's outcome.
 pub enum Sequel {
+    /// A refusal is only a passing hint.
+    Hint,
     Say(String),
     Show(Sight),
 }

@@ -42,7 +42,11 @@ impl Plugin for LinkPlugin {
             .add_message::<Arrived>()
             .add_message::<Invited>()
             .add_systems(First, pace::begin_frame)
-            .add_systems(PreUpdate, (mirror::receive, follower::follow, collect_rows, playhead::advance).chain())
+            .add_systems(
+                PreUpdate,
+                (mirror::receive, mirror::keep_a_world_active, follower::follow, collect_rows, playhead::advance)
+                    .chain(),
+            )
             .add_systems(Last, pace::end_frame);
     }
 }

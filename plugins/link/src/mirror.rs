@@ -78,9 +78,12 @@ pub(crate) fn receive(ecs: &mut Ecs) {
                     Ok(_) => match sequel {
                         Some(Sequel::Say(words)) => ecs.resource_mut::<Notices>().tell(Level::Success, words),
                         Some(Sequel::Show(sight)) => _ = ecs.write_message(Invited::by_the_person(sight)),
-                        None => {}
+                        Some(Sequel::Hint) | None => {}
                     },
-                    Err(cause) => ecs.resource_mut::<Notices>().tell(Level::Error, cause),
+                    Err(cause) => {
+                        let level = if matches!(sequel, Some(Sequel::Hint)) { Level::Info } else { Level::Error };
+                        ecs.resource_mut::<Notices>().tell(level, cause);
+                    }
                 }
             }
         }
@@ -93,12 +96,24 @@ pub(crate) fn receive(ecs: &mut Ecs) {
     if ecs.resource::<Selection>().0.is_some_and(|entity| ecs.get_entity(entity).is_err()) {
         ecs.resource_mut::<Selection>().0 = None;
     }
-    let directory = ecs.resource::<Directory>();
-    if ecs.resource::<Preferences>().active_world.and_then(|id| directory.world(id)).is_none() {
-        let newest =
-            directory.0.keys().filter_map(|item| if let Item::World(id) = item { Some(*id) } else { None }).max();
-        ecs.resource_mut::<Preferences>().active_world = newest;
+}
+
+/// When the world on the timeline goes, its next episode takes over, or until then the newest world.
+pub(crate) fn keep_a_world_active(
+    worlds: Query<&WorldState>,
+    mut preferences: ResMut<Preferences>,
+    mut chosen: Local<(String, Option<WorldId>)>,
+) {
+    let (name, stand_in) = &mut *chosen;
+    let active = worlds.iter().find(|world| Some(world.id) == preferences.active_world);
+    if let Some(world) = active.filter(|world| Some(world.id) != *stand_in) {
+        name.clone_from(&world.info.name);
+        *stand_in = None;
+        return;
     }
+    let successor = worlds.iter().filter(|world| world.info.name == *name).map(|world| world.id).max();
+    let other = active.map(|world| world.id).or(worlds.iter().map(|world| world.id).max());
+    (preferences.active_world, *stand_in) = (successor.or(other), other.filter(|_| successor.is_none()));
 }
 
 fn apply(ecs: &mut Ecs, event: Event) {

@@ -134,7 +134,12 @@ fn act(ecs: &mut Ecs, action: Action) {
 fn act_on_active_world(ecs: &mut Ecs, action: Action, mode: CameraMode) -> Option<()> {
     let mut state = SystemState::<Worlds>::new(ecs);
     let worlds = state.get(ecs).ok()?;
-    let world = worlds.by_id(ecs.resource::<Preferences>().active_world)?;
+    let mut world = worlds.by_id(ecs.resource::<Preferences>().active_world)?;
+    let drivable: Vec<_> = worlds.all().into_iter().filter(|world| world.state.driver.is_some()).collect();
+    let is_elsewhere = action == Action::Drive && world.state.driver.is_none() && drivable.len() == 1;
+    if is_elsewhere {
+        world = drivable[0];
+    }
     let (entity, id, range, live) = (world.entity, world.state.id, world.time_range(), world.is_live());
     let mut playhead = world.playhead.clone();
     let (mut flight, mut control, mut refusal) = (None, None, None);
@@ -168,8 +173,11 @@ fn act_on_active_world(ecs: &mut Ecs, action: Action, mode: CameraMode) -> Optio
     }
     let refusal = refusal.map(|cause| format!("{} {cause}", world.state.info.name));
     ecs.entity_mut(entity).insert(playhead);
+    if is_elsewhere {
+        act(ecs, Action::Visit(id));
+    }
     ecs.write_message_batch(flight);
     refusal.into_iter().for_each(|text| ecs.resource_mut::<Notices>().tell(Level::Info, text));
-    ecs.resource_mut::<Link>().send(Command::Drive { world: id, control: control? });
+    ecs.resource_mut::<Link>().send_then(Command::Drive { world: id, control: control? }, Some(Sequel::Hint));
     Some(())
 }

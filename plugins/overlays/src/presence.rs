@@ -19,6 +19,8 @@ pub(crate) struct Offer {
     pub words: String,
     pub action: Action,
     unasked: bool,
+    /// A world is offered by its name, so that the offer outlasts an episode.
+    world_name: Option<String>,
 }
 
 #[derive(Resource, Default)]
@@ -83,21 +85,31 @@ pub(crate) fn attend(
             pace.moving = true;
             (offered.0, sees_nothing) = (None, false);
         } else if !invitation.unasked || !board.is_some_and(is_being_read) {
+            let world = if let Sight::World(id) = invitation.sight { shell.worlds.by_id(Some(id)) } else { None };
+            let world_name = world.map(|world| world.state.info.name.clone());
             let words = match (board, &invitation.sight) {
                 (Some((_, board)), _) if !board.prompts.is_empty() => format!("has a question on {}", board.title()),
                 (Some((_, board)), _) => format!("would like to show you {}", board.title()),
-                (_, Sight::World(id)) => format!(
-                    "would like to show you {}",
-                    shell.worlds.by_id(Some(*id)).map_or("a world", |world| &world.state.info.name)
-                ),
+                (_, Sight::World(_)) => {
+                    format!("would like to show you {}", world_name.as_deref().unwrap_or("a world"))
+                }
                 _ => "would like to show you the whole canvas".into(),
             };
-            offered.0 =
-                Some(Offer { words: format!("{} {words}", invitation.agent), action, unasked: invitation.unasked });
+            offered.0 = Some(Offer {
+                words: format!("{} {words}", invitation.agent),
+                action,
+                unasked: invitation.unasked,
+                world_name,
+            });
         }
     }
+    if let Some(Offer { world_name: Some(name), action, .. }) = &mut offered.0
+        && let Some(world) = shell.worlds.all().iter().rfind(|world| world.state.info.name == *name)
+    {
+        *action = Action::Visit(world.state.id);
+    }
     let is_spent = |offer: &mut Offer| match offer.action {
-        Action::Visit(id) => shell.worlds.by_id(Some(id)).is_none(),
+        Action::Visit(id) => shell.rig.mode == CameraMode::Follow(id) || shell.is_driving(),
         Action::Fly(CameraMove::Focus(entity)) => {
             !shell.items.contains(entity)
                 || (offer.unasked || !busy)

@@ -49,6 +49,7 @@ pub struct Viewport {
     pub headless: bool,
     /// A board that is faced falls to one column if there is little room.
     pub narrows: bool,
+    pub hides_boards: bool,
     /// Only these pixels are drawn, so that a picture can be larger than any texture.
     pub tile: Option<URect>,
 }
@@ -66,6 +67,7 @@ impl Viewport {
             clean: false,
             headless,
             narrows: true,
+            hides_boards: false,
             tile: None,
         }
     }

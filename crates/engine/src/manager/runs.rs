@@ -64,6 +64,12 @@ impl Canvas {
         }
     }
 
+    /// A person has told this stream's worker to stop.
+    pub fn is_called_off(&self, stream: StreamId) -> bool {
+        let run = self.peers.get(&stream).and_then(|peer| self.manager.runs.get(&peer.name));
+        run.and_then(|run| run.process.as_ref()).is_some_and(Process::is_stopping) && !self.stopping
+    }
+
     fn streams_named(&self, name: &str) -> impl Iterator<Item = StreamId> {
         self.peers.iter().filter(move |(_, peer)| peer.name == name).map(|(stream, _)| *stream)
     }

@@ -93,7 +93,7 @@ impl Live {
             && self.extent.info.bounds.is_none()
             && self.measured.is_none_or(|(since, _)| since.elapsed() < MEASURED_FOR)
         {
-            self.reach.add(&row.data);
+            self.reach.add(&row.path, &row.data);
         }
         if let [Entry::Row(Row { path, data: LayerData::Board(board), .. })] = entry {
             let index = self.board_layers().take(MOST_BOARDS).position(|key| key.path == path);
@@ -137,7 +137,10 @@ impl Live {
         let finished = self.writer.finish();
         let (bytes, failure) = (finished.as_ref().ok().copied(), flushed.err().or(finished.err()));
         let status = failure.as_ref().map_or(status, |error| WorldStatus::Stopped(error.cause.clone()));
+        let is_whole = failure.is_none();
         place.engine.report(move |canvas| {
+            // To end when told to is no failure.
+            let status = if is_whole && canvas.is_called_off(stream) { WorldStatus::Finished } else { status };
             canvas.peers.entry(stream).and_modify(|peer| peer.worlds.retain(|world| *world != id));
             bytes.into_iter().for_each(|bytes| canvas.recording_grew(id, bytes));
             canvas.recording_ended(id, status);
