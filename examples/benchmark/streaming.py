@@ -116,7 +116,7 @@ def measure(side: str, case: str) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3, help="of which the median time and the most memory are shown")
+    parser.add_argument("--runs", type=int, default=5, help="of which the median time and the most memory are shown")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.one:
