@@ -93,7 +93,7 @@ fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], aske
             ..Row::new(icon::SQUARES_FOUR, board.title(), 0.0)
         };
         let (rect, response) = ui.push_id(entity, |ui| row.show(ui, shell.selection.0 == Some(entity))).inner;
-        selectable(&response, entity, asked);
+        selectable(&response, shell, entity, asked);
         if board.is_unseen() || !board.prompts.is_empty() {
             let color = if board.prompts.is_empty() { palette.accent } else { palette.warning_fill };
             ui.painter().circle_filled(rect.right_center() - vec2(12.0, 0.0), 3.0, color);
@@ -143,12 +143,15 @@ impl<'a> Row<'a> {
     }
 }
 
-fn selectable(response: &Response, entity: Entity, asked: &mut Vec<Action>) {
+/// A second click goes there, however slow the frames between the two are.
+fn selectable(response: &Response, shell: &Shell, entity: Entity, asked: &mut Vec<Action>) {
     // In a narrow window the inspector would take the outline's place before a second click could land.
     let is_narrow = response.ctx.viewport_rect().width() < ROOM_FOR_BOTH;
-    asked.extend(response.clicked().then_some(Action::Select(entity)));
-    asked.extend((response.clicked() && is_narrow).then_some(Action::Focus(entity)));
-    asked.extend(response.double_clicked().then_some(Action::Focus(entity)));
+    if response.clicked() {
+        asked.push(Action::Select(entity));
+        let goes = is_narrow || response.double_clicked() || shell.selection.0 == Some(entity);
+        asked.extend(goes.then_some(Action::Focus(entity)));
+    }
 }
 
 /// Whether a branch is open, after a click on `toggle`.
@@ -173,7 +176,7 @@ fn world_rows(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Acti
         ..Row::new(caret(is_open(ui, id, active, false)), &world.state.info.name, 0.0)
     };
     let (rect, response) = row.show(ui, shell.selection.0 == Some(world.entity));
-    selectable(&response, world.entity, asked);
+    selectable(&response, shell, world.entity, asked);
     let status: Option<Color32> = match &world.state.status {
         _ if world.layers.problem.is_some() => Some(palette.bad),
         WorldStatus::Live => Some(palette.good),
@@ -225,7 +228,7 @@ fn layer_row(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track
     let trailing = if value.is_some() { 44.0 } else { 24.0 };
     let row = Row { trailing, dim: style.hidden, ..Row::new(kind_icon(key.kind), name, 10.0 + 12.0 * depth as f32) };
     let (rect, response) = row.show(ui, shell.selection.0 == Some(entity));
-    selectable(&response, entity, asked);
+    selectable(&response, shell, entity, asked);
     if let Some(value) = value.filter(|_| !style.hidden && !response.contains_pointer()) {
         let at = rect.right_center() - vec2(6.0, 0.0);
         text::paint_figures(ui.painter(), at, Align2::RIGHT_CENTER, &value, FontId::proportional(11.5), palette.muted);

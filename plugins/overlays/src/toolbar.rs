@@ -29,7 +29,7 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
             ui.horizontal(|ui| buttons(ui, shell, asked));
         })];
     if shell.is_driving() {
-        covered.push(float("driving", Align2::CENTER_TOP, free.center_top() + vec2(0.0, 12.0), 8, &mut |ui| {
+        covered.push(float("driving", Align2::CENTER_BOTTOM, free.center_bottom() - vec2(0.0, 58.0), 8, &mut |ui| {
             ui.horizontal(|ui| {
                 for (keys, does) in [
                     ("↑", "forward"),

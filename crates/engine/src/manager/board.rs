@@ -5,7 +5,7 @@ use canvas_model::*;
 use canvas_workers::log_tail;
 use serde_json::{Value, json};
 
-use crate::canvas::Canvas;
+use crate::{arrange, canvas::Canvas};
 
 const LINES: usize = 200;
 const COLUMNS: u32 = 8;
@@ -13,7 +13,12 @@ const COLUMNS: u32 = 8;
 impl Canvas {
     pub(super) fn show_worker_board(&mut self, name: &str) -> Result<()> {
         let (id, title, components) = (Worker::board_id(name), format!("Worker {name}"), self.worker_cards(name));
-        self.show_board(Board { id, title, columns: COLUMNS, components, template: None }, None)
+        let board = Board { id, title, columns: COLUMNS, components, template: None };
+        // It is sized as the last world's own board is, which would otherwise overshadow it.
+        let last = self.worlds.values().filter_map(World::footprint).max_by(|a, b| a.max.x.total_cmp(&b.max.x));
+        let free = || arrange::board(self.occupied_by(self.boards.values()), last, &board);
+        let placement = self.boards.get(&board.id).map_or_else(free, |known| known.placement);
+        self.put_board(PlacedBoard { board, placement, ..Default::default() })
     }
 
     pub(super) fn refresh_worker_boards(&mut self) {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, process::ExitStatus};
 
 use anyhow::{Result, bail, ensure};
-use canvas_model::Level;
+use canvas_model::{Level, Sight, Worker};
 use canvas_workers::{Manifest, Process, log_tail, wire::StreamId};
 
 use crate::{STOPPED, canvas::Canvas};
@@ -100,6 +100,7 @@ impl Canvas {
         if failure.is_some() {
             self.show_worker_board(name).unwrap_or_else(|error| tracing::error!("{error:#}"));
             self.notify(Level::Error, ending);
+            self.invite(name, Sight::Board { id: Worker::board_id(name), component: None }, true);
         }
     }
 
