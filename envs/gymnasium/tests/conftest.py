@@ -25,6 +25,8 @@ def home(tmp_path, monkeypatch):
     for name in "ADDRESS", "TOKEN", "WORKER", "SETTINGS", "INSTANCE":
         monkeypatch.delenv(f"AGENT_CANVAS_{name}", raising=False)
     monkeypatch.setenv("AGENT_CANVAS_HOME", str(tmp_path / "home"))
+    # MuJoCo writes its warnings to a file in the current folder.
+    monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
 
 
