@@ -76,7 +76,7 @@ forget_other_checkout() {
 
 # Always the whole workspace: a part of it would unify features anew, and rebuild dependencies.
 build() {
-  [ -d "$CARGO_TARGET_DIR/release" ] || echo "The first build takes about 20 minutes on two cores; later ones take seconds." >&2
+  [ -d "$CARGO_TARGET_DIR/release" ] || echo "The first build takes about half an hour on two cores; later ones take seconds." >&2
   cargo build --manifest-path "$root/Cargo.toml" --release --locked --workspace "$@"
 }
 
