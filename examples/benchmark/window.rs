@@ -46,6 +46,8 @@ pub fn run() {
     );
     desktop.xdotool("mouseup 1");
 
+    // Five seconds after a drag, the window wakes once to say that agents may have the camera.
+    std::thread::sleep(Duration::from_secs(6));
     window.fall_asleep();
     let before = window.frames();
     std::thread::sleep(Duration::from_secs(70));

@@ -180,7 +180,8 @@ class Link:
             if flying and (flying + message.size > self._window[0] or len(self._in_flight) >= self._window[1]):
                 return
             # Copied, because pyzmq's way of lending a buffer stops working at exit.
-            self._socket.send_multipart(message.frames, copy=False)
+            # With a copy: to send without one needs a thread of pyzmq's, which is gone when we flush at exit.
+            self._socket.send_multipart(message.frames)
             self._in_flight.append((message.seq, message.size))
             self._sent = message.seq
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from mcap.reader import make_reader
 from support import Recording, finish, is_finished, tell, wait_for
@@ -138,3 +139,16 @@ def test_another_programs_run_is_left_alone(tmp_path):
     (tmp_path / "summary.json").write_text("{}")
     with pytest.raises(FileExistsError, match="summary.json"):
         ac.record(tmp_path)
+
+
+def test_a_runs_folder_is_drawn_with_each_of_its_episodes(program, tmp_path):
+    from PIL import Image
+
+    colors = [(255, 0, 0), (0, 255, 0)]
+    with ac.record(tmp_path / "run") as canvas:
+        for color in colors:
+            canvas.world("w").points("p", np.random.default_rng(0).random((20_000, 3)), color)
+    subprocess.check_call([program, "render", tmp_path / "run", "-o", tmp_path / "out.png", "--size", "400x200"])
+    pixels = np.asarray(Image.open(tmp_path / "out.png"))
+    red, green = (np.flatnonzero(((pixels > 100) == np.bool_(color)).all(-1).sum(0) > 20) for color in colors)
+    assert len(red) > 50 and len(green) > 50 and red.max() < green.min()
