@@ -24,6 +24,18 @@ pub(crate) fn room_of(world: &World) -> Bounds {
     world.footprint().unwrap_or(room_at(world.placement))
 }
 
+pub(crate) fn room_of_board(placed: &PlacedBoard) -> Bounds {
+    placed.canvas_bounds(BoardLayout::rough_size(&placed.board))
+}
+
+/// Around all of these, or nothing if there are none.
+pub(crate) fn occupied<'a>(
+    worlds: impl IntoIterator<Item = &'a World>,
+    boards: impl IntoIterator<Item = &'a PlacedBoard>,
+) -> Option<Bounds> {
+    worlds.into_iter().map(room_of).chain(boards.into_iter().map(room_of_board)).reduce(Bounds::union)
+}
+
 /// A place for something that covers `footprint` when it stands at the origin.
 pub(crate) fn after(occupied: Option<Bounds>, footprint: Option<Bounds>) -> Placement {
     let footprint = footprint.unwrap_or(room_at(Placement::default()));
@@ -80,7 +92,7 @@ pub(crate) fn beside_world<'a>(
     let scale =
         scale.unwrap_or((bounds.size().x.max(bounds.size().z) * 0.4 / half_width(columns, 1.0)).clamp(0.25, 1e4));
     let (half, gap) = (half_width(columns, scale), SMALLEST_GAP * scale * 0.5);
-    let rough = others.map(|other| other.canvas_bounds(BoardLayout::rough_size(&other.board)));
+    let rough = others.map(room_of_board);
     let mut in_the_way: Vec<_> =
         rough.filter(|other| other.min.z < bounds.max.z && other.max.z > bounds.min.z).collect();
     in_the_way.sort_by(|a, b| a.min.x.total_cmp(&b.min.x));

@@ -156,10 +156,8 @@ impl Canvas {
     }
 
     /// Around all worlds and these boards.
-    pub fn occupied_by<'a>(&self, boards: impl IntoIterator<Item = &'a PlacedBoard>) -> Option<Bounds> {
-        let worlds = self.worlds.values().map(arrange::room_of);
-        let boards = boards.into_iter().map(|placed| placed.canvas_bounds(BoardLayout::rough_size(&placed.board)));
-        worlds.chain(boards).reduce(Bounds::union)
+    pub fn occupied_by<'a>(&'a self, boards: impl IntoIterator<Item = &'a PlacedBoard>) -> Option<Bounds> {
+        arrange::occupied(self.worlds.values(), boards)
     }
 }
 

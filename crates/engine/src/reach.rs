@@ -95,11 +95,10 @@ impl Canvas {
         (world.reach, world.placement) = (Some(reach), Placement::default());
         let is_own = |placed: &&PlacedBoard| placed.world == Some(id);
         let own: Vec<_> = self.boards.values().filter(is_own).map(|placed| placed.board.id.clone()).collect();
-        let others = self.worlds.values().filter(|other| other.id != id).map(arrange::room_of);
+        let others = self.worlds.values().filter(|other| other.id != id);
         let boards = self.boards.values().filter(|placed| !is_own(placed));
-        let boards = boards.map(|placed| placed.canvas_bounds(BoardLayout::rough_size(&placed.board)));
         let footprint = arrange::room_of(&world);
-        world.placement = arrange::after(others.chain(boards).reduce(Bounds::union), Some(footprint));
+        world.placement = arrange::after(arrange::occupied(others, boards), Some(footprint));
         world.placement.position -= DVec3::new(0.0, footprint.min.y, footprint.center().z);
         let mut taken = arrange::room_of(&world);
         let full = crate::episode_log::board(String::new(), String::new());

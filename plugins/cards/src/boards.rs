@@ -7,7 +7,7 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{BoardState, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
-use canvas_model::{Bounds, Command, Slot};
+use canvas_model::{Command, Slot};
 use canvas_render::{Drawn, Face, Quad, Scene};
 use canvas_space::{CameraMode, Rig, Viewport};
 use canvas_widgets::{
@@ -49,10 +49,6 @@ pub(crate) struct BoardFace {
     reported: Option<(i64, Instant)>,
 }
 
-fn flat(slot: Slot) -> Bounds {
-    Bounds { min: slot.min.as_dvec2().extend(0.0), max: slot.max().as_dvec2().extend(0.0) }
-}
-
 fn heading<'a>(board: &'a BoardState, world: Option<WorldRef>) -> Heading<'a> {
     Heading {
         title: board.title(),
@@ -85,7 +81,7 @@ pub(crate) fn draw(
 ) {
     let (lens, palette) = (scene.lens, preferences.palette());
     let pixel_from_canvas = lens.pixel_from_canvas();
-    let in_sight = |to_pixel: &DMat4, slot| lens.cover(to_pixel, &flat(slot), 0.0).is_some();
+    let in_sight = |to_pixel: &DMat4, slot: Slot| lens.cover(to_pixel, &slot.bounds(), 0.0).is_some();
     let faced = rig.faced().and_then(|entity| boards.get(entity).ok()).map(|(_, board, _)| board.to_canvas().inverse());
     let hides_agent = |to_canvas: &DAffine3, whole: Slot| {
         matches!(rig.mode, CameraMode::Follow(_)) && {

@@ -99,9 +99,8 @@ impl Items<'_, '_> {
 }
 
 pub(crate) fn corners_of(board: &BoardState, slot: Slot) -> Vec<DVec3> {
-    let flat = Bounds { min: slot.min.as_dvec2().extend(0.0), max: slot.max().as_dvec2().extend(0.0) };
     let to_canvas = board.to_canvas();
-    flat.corners().map(|corner| to_canvas.transform_point3(corner)).into()
+    slot.bounds().corners().map(|corner| to_canvas.transform_point3(corner)).into()
 }
 
 pub(crate) fn click(

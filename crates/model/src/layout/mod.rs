@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use crate::{Board, Component, STANDARD_COLUMNS, Template};
+use crate::{Board, Bounds, Component, STANDARD_COLUMNS, Template};
 
 const CELL: Vec2 = Vec2::new(72.0, 28.0);
 const GAP: f32 = 8.0;
@@ -24,6 +24,11 @@ pub struct Slot {
 impl Slot {
     pub fn max(&self) -> Vec2 {
         self.min + self.size
+    }
+
+    /// The same rectangle, flat in its board's plane.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { min: self.min.as_dvec2().extend(0.0), max: self.max().as_dvec2().extend(0.0) }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
