@@ -113,8 +113,7 @@ mod tests {
     use super::*;
 
     fn board(layers: impl IntoIterator<Item = (String, LayerKind)>) -> Option<Board> {
-        let spec =
-            |(path, kind)| LayerSpec { key: LayerKey::new(path, kind), mode: Mode::Latest, style: Style::default() };
+        let spec = |(path, kind)| LayerSpec::new(path, kind, Mode::Latest, Style::default());
         of("title", &layers.into_iter().map(spec).collect::<Vec<_>>())
     }
 

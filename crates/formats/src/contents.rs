@@ -1,7 +1,11 @@
 //! What a file turned out to hold.
 
+use std::sync::Arc;
+
 use canvas_model::{Bounds, Entry, UpAxis, WorldInfo};
 use serde_json::{Map, Value};
+
+use crate::FormatError;
 
 #[derive(Clone, Debug)]
 pub struct Contents {
@@ -10,13 +14,28 @@ pub struct Contents {
     /// What `info --json` prints, in the file's own frame and units.
     pub summary: Map<String, Value>,
     pub warnings: Vec<String>,
+    /// What follows `entries`, if it is too much to hold at once.
+    pub frames: Option<Frames>,
+}
+
+/// Groups of entries, in time order, that are read one at a time.
+#[derive(Clone)]
+pub struct Frames {
+    pub count: usize,
+    pub read: Arc<dyn Fn(usize) -> Result<Vec<Entry>, FormatError> + Send + Sync>,
+}
+
+impl std::fmt::Debug for Frames {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "[{} frames]", self.count)
+    }
 }
 
 impl Contents {
     pub(crate) fn new(kind: &str, up: UpAxis, bounds: Bounds) -> Self {
         let info = WorldInfo { up, bounds: Some(bounds), ..Default::default() };
         let summary = Map::from_iter([("kind".into(), kind.into())]);
-        Self { info, entries: Vec::new(), summary, warnings: Vec::new() }
+        Self { info, entries: Vec::new(), summary, warnings: Vec::new(), frames: None }
     }
 
     pub(crate) fn state(&mut self, key: &str, value: impl Into<Value>) {

@@ -51,6 +51,8 @@ impl Line<'_> {
 
 pub(crate) struct Input<'a> {
     pub path: &'a Path,
+    /// Which scene to show, of a file that has several.
+    pub part: Option<&'a str>,
     file: Take<File>,
     length: u64,
     buffer: Vec<u8>,
@@ -70,7 +72,18 @@ impl<'a> Input<'a> {
         let mut buffer = Vec::new();
         (&mut file).take(BLOCK_BYTES as u64).read_to_end(&mut buffer)?;
         let line_ending = line_ending(&buffer);
-        Ok(Self { path, file, length, buffer, cursor: 0, line_ending, lines_read: 0, progress, reported: 0.0 })
+        Ok(Self {
+            path,
+            part: None,
+            file,
+            length,
+            buffer,
+            cursor: 0,
+            line_ending,
+            lines_read: 0,
+            progress,
+            reported: 0.0,
+        })
     }
 
     /// The start of the file, while nothing has been read.

@@ -2,21 +2,32 @@
 
 mod cloud;
 mod contents;
+mod episodes;
 mod error;
 mod gltf;
 mod input;
+mod las;
+mod lidar_bin;
+mod map;
 mod mesh_rows;
+mod npy;
 mod number;
+mod obj;
 mod origin;
 mod pcd;
 mod pixels;
 mod ply;
-mod tum;
+mod replay;
+mod rgbd;
+mod stl;
+mod trajectory;
 mod vertex;
+pub mod write;
+mod xyz;
 
 use std::{io::Read, path::Path};
 
-pub use contents::Contents;
+pub use contents::{Contents, Frames};
 pub use error::FormatError;
 pub use gltf::read_gltf;
 pub use pixels::decode_image;
@@ -48,9 +59,18 @@ macro_rules! formats {
 // Tried in this order, so formats with a signature come first.
 formats! {
     ply "PLY" ["ply"],
+    las "LAS" ["las", "laz"],
+    npy "NumPy" ["npy"],
+    replay "gfx-replay" ["json"],
+    episodes "Habitat episodes" ["json"],
     gltf "glTF" ["glb", "gltf"],
     pcd "PCD" ["pcd"],
-    tum "TUM trajectories" ["txt", "tum", "csv"],
+    stl "STL" ["stl"],
+    obj "OBJ" ["obj"],
+    map "ROS maps" ["yaml", "yml", "pgm"],
+    trajectory "trajectories" ["txt", "tum", "kitti", "csv"],
+    xyz "point lists" ["xyz", "xyzrgb", "xyzn", "pts", "asc"],
+    lidar_bin "KITTI scans" ["bin"],
 }
 
 const RECORDING_EXTENSION: &str = "mcap";
@@ -58,7 +78,12 @@ const RECORDING_MAGIC: &[u8; 8] = b"\x89MCAP0\r\n";
 
 /// Reads any file but a recording. `progress` rises from 0 to 1.
 pub fn read(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents, FormatError> {
-    let mut contents = read_unnamed(path, progress).map_err(|fault| fault.in_file(path))?;
+    read_part(path, None, progress)
+}
+
+/// As [`read`]. Of a file with several scenes, `part` names the one to show.
+pub fn read_part(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) -> Result<Contents, FormatError> {
+    let mut contents = read_unnamed(path, part, progress).map_err(|fault| fault.in_file(path))?;
     let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     contents.info.name = name[..name.floor_char_boundary(canvas_model::limits::PATH_BYTES)].into();
     progress(1.0);
@@ -72,8 +97,15 @@ pub fn is_recording(path: &Path) -> bool {
     (opened && magic == *RECORDING_MAGIC) || has_extension(path, &[RECORDING_EXTENSION])
 }
 
-fn read_unnamed(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents> {
+fn read_unnamed(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) -> Result<Contents> {
+    if path.is_dir() && rgbd::holds(path) {
+        return rgbd::read_folder(path, part, progress);
+    }
+    if path.is_dir() && episodes::holds(path) {
+        return episodes::read_folder(path, part, progress);
+    }
     let mut input = Input::open(path, progress)?;
+    input.part = part;
     ensure!(!input.head().starts_with(RECORDING_MAGIC), "this is a recording, which is replayed rather than imported");
     let by_content = FORMATS.iter().find(|format| (format.recognises)(input.head()));
     let format = by_content.or_else(|| FORMATS.iter().find(|format| has_extension(path, format.extensions)));

@@ -142,6 +142,15 @@ pub struct LayerSpec {
     pub key: LayerKey,
     pub mode: Mode,
     pub style: Style,
+    /// The path of the frame that this layer's path stands in, if that is not its parent path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame: Option<String>,
+}
+
+impl LayerSpec {
+    pub fn new(path: impl Into<String>, kind: LayerKind, mode: Mode, style: Style) -> Self {
+        Self { key: LayerKey::new(path, kind), mode, style, frame: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -161,7 +170,7 @@ pub enum Entry {
 
 impl Entry {
     pub fn declare(path: &str, kind: LayerKind, mode: Mode, style: Style) -> Self {
-        Self::Declare(LayerSpec { key: LayerKey::new(path, kind), mode, style })
+        Self::Declare(LayerSpec::new(path, kind, mode, style))
     }
 
     pub fn row(path: &str, time: Time, data: LayerData) -> Self {

@@ -14,6 +14,41 @@ pub struct Points {
     pub colors: Array<[u8; 3]>,
     /// One per point, or none.
     pub intensities: Array<f32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<Attribute>,
+}
+
+/// Something else that is known of each point, such as its class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attribute {
+    pub name: String,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Values {
+    U8(Array<u8>),
+    F32(Array<f32>),
+    F64(Array<f64>),
+}
+
+impl Values {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::U8(values) => values.len(),
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    pub fn get(&self, index: usize) -> Option<f64> {
+        match self {
+            Self::U8(values) => values.get(index).copied().map(f64::from),
+            Self::F32(values) => values.get(index).copied().map(f64::from),
+            Self::F64(values) => values.get(index).copied(),
+        }
+    }
 }
 
 /// Triangles, as offsets from an f64 origin.

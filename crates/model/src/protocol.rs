@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Raised with any change to the types in this file, or to those they hold.
-pub const PROTOCOL_VERSION: u32 = 3;
+pub const PROTOCOL_VERSION: u32 = 4;
 
 /// Something that stands on the canvas.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -200,7 +200,7 @@ impl Writer {
     }
 
     fn channel(&mut self, path: &str, kind: LayerKind) -> Attempt<u16> {
-        self.declare(&LayerSpec { key: LayerKey::new(path, kind), mode: Mode::Latest, style: Style::default() })
+        self.declare(&LayerSpec::new(path, kind, Mode::Latest, Style::default()))
     }
 
     fn write_row(&mut self, row: &Row) -> Attempt<()> {

@@ -33,7 +33,7 @@ fn view(steps: u32, budget: usize, rows: impl Fn(u32) -> Vec<Sample>) -> BTreeMa
     let mut tracks = BTreeMap::new();
     for sample in (0..steps).flat_map(rows) {
         let kind = sample.loaded().unwrap().kind();
-        let spec = || LayerSpec { key: LayerKey::new("layer", kind), mode: Mode::Latest, style: Style::default() };
+        let spec = || LayerSpec::new("layer", kind, Mode::Latest, Style::default());
         tracks.entry(kind).or_insert_with(|| Track::new(spec())).extend(vec![sample]);
         if let Some(kind) = next_to_thin(tracks.iter().map(|(kind, track)| (*kind, track)), budget) {
             assert!(!thin(tracks.get_mut(&kind).unwrap()).is_empty());

@@ -15,6 +15,7 @@ fn version_1_rows() -> Vec<LayerData> {
     vec![
         LayerData::Mesh(Mesh { origin, parts: vec![part], textures: vec![image.clone()] }),
         LayerData::Points(Points {
+            attributes: Vec::new(),
             origin,
             positions: corners(),
             colors: vec![[9; 3]; 3].into(),

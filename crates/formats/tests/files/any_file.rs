@@ -7,7 +7,7 @@ fn content_decides_before_the_extension() {
     assert_eq!(read("scan.ply", pcd::ASCII).summary["kind"], "points");
     assert_eq!(read("model.txt", ply::ASCII_MESH).summary["kind"], "mesh");
     assert_eq!(read("model.bin", gltf::textured()).summary["kind"], "mesh");
-    assert_eq!(read("path", tum::PLAIN).summary["kind"], "trajectory");
+    assert_eq!(read("path", trajectory::PLAIN).summary["kind"], "trajectory");
     assert_refused("SCAN.PCD", "hello", "line 1: \"hello\" does not belong in a PCD header");
 }
 

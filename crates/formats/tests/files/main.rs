@@ -1,13 +1,23 @@
 //! Reads small files, built here, through the public API.
 
 mod any_file;
+mod episodes;
 mod gltf;
 mod images;
+mod las;
+mod lidar_bin;
+mod map;
 mod mutation;
+mod npy;
+mod obj;
 mod pcd;
 mod ply;
 mod reference;
-mod tum;
+mod replay;
+mod rgbd;
+mod stl;
+mod trajectory;
+mod xyz;
 
 use canvas_formats::Contents;
 use canvas_model::{Entry, LayerData, Mesh, Points};

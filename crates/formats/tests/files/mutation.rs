@@ -28,7 +28,7 @@ fn damaged_files_never_panic() {
         ("e.ply", ply::binary_mesh()),
         ("f.glb", gltf::textured()),
         ("g.glb", gltf::sparse()),
-        ("h.txt", tum::PLAIN.into()),
+        ("h.txt", trajectory::PLAIN.into()),
     ];
     let mut random = fastrand::Rng::with_seed(7);
     for (name, fixture) in fixtures {

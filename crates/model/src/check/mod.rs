@@ -69,6 +69,9 @@ impl LayerData {
             Self::Points(points) => {
                 offsets(points.origin, &points.positions)?;
                 none_or_each("colours", points.colors.len(), points.positions.len())?;
+                for attribute in &points.attributes {
+                    none_or_each(&attribute.name, attribute.values.count(), points.positions.len())?;
+                }
                 none_or_each("intensities", points.intensities.len(), points.positions.len())
             }
             Self::Trajectory(path) => {

@@ -1,0 +1,1 @@
+//! ROS 2 and Foxglove logs to layers, read in place.

@@ -1,0 +1,6 @@
+//! Layers to other programs' files.
+
+pub mod cloud;
+pub mod map;
+pub mod series;
+pub mod trajectory;
