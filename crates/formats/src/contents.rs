@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use canvas_model::{Bounds, Entry, UpAxis, WorldInfo};
+use glam::U64Vec3;
 use serde_json::{Map, Value};
 
 use crate::FormatError;
@@ -50,10 +51,18 @@ impl Contents {
     }
 
     pub(crate) fn state_colors(&mut self, colors: &[[u8; 3]]) {
-        self.state("has_color", !colors.is_empty());
-        if !colors.is_empty() {
-            let sum = |channel: usize| colors.iter().map(|color| u64::from(color[channel])).sum::<u64>();
-            self.state("mean_rgb", [0, 1, 2].map(|channel| sum(channel) as f64 / colors.len() as f64));
+        self.state_colors_of_rows([colors]);
+    }
+
+    pub(crate) fn state_colors_of_rows<'a>(&mut self, rows: impl IntoIterator<Item = &'a [[u8; 3]]>) {
+        let (mut sum, mut count) = (U64Vec3::ZERO, 0);
+        for colors in rows {
+            sum += colors.iter().map(|color| U64Vec3::from(color.map(u64::from))).sum::<U64Vec3>();
+            count += colors.len();
+        }
+        self.state("has_color", count > 0);
+        if count > 0 {
+            self.state("mean_rgb", (sum.as_dvec3() / count as f64).to_array());
         }
     }
 

@@ -3,11 +3,14 @@
 use std::{
     borrow::Cow,
     fs::File,
-    io::{Read, Take},
+    io::{BufReader, Read, Take},
     path::Path,
 };
 
-use crate::error::{Result, ensure};
+use crate::{
+    error::{Result, ensure},
+    gzip,
+};
 
 const BLOCK_BYTES: usize = 1 << 18;
 const PROGRESS_STEP: f32 = 0.01;
@@ -26,6 +29,13 @@ pub(crate) fn read_whole(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// In any letter case. The extension under `.gz` counts as the file's own.
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let is_packed = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("gz"));
+    let name = if is_packed { Path::new(path.file_stem().unwrap_or_default()) } else { path };
+    name.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
@@ -65,30 +75,48 @@ pub(crate) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
+    /// Gzip is unpacked, and text with a byte order mark becomes plain UTF-8. Places are then those in the result.
     pub fn open(path: &'a Path, progress: &'a mut dyn FnMut(f32)) -> Result<Self> {
         let (file, length) = open_regular(path)?;
         progress(0.0);
-        let mut file = file.take(length);
-        let mut buffer = Vec::new();
-        (&mut file).take(BLOCK_BYTES as u64).read_to_end(&mut buffer)?;
-        let line_ending = line_ending(&buffer);
-        Ok(Self {
+        let mut input = Self {
             path,
             part: None,
-            file,
+            file: file.take(length),
             length,
-            buffer,
+            buffer: Vec::new(),
             cursor: 0,
-            line_ending,
+            line_ending: b'\n',
             lines_read: 0,
             progress,
             reported: 0.0,
-        })
+        };
+        input.refill(0)?;
+        if gzip::recognises(input.head()) {
+            let (head, file) = (std::mem::take(&mut input.buffer), input.file.get_ref().try_clone()?);
+            let packed = BufReader::with_capacity(BLOCK_BYTES, head.as_slice().chain(file));
+            let bytes = gzip::unpack(packed, length, |done| input.report(done, 2 * length))?;
+            input.hold(bytes);
+        }
+        // A scan of bare floats may start with any bytes.
+        if encoding_rs::Encoding::for_bom(input.head()).is_some() && !has_extension(path, &["bin"]) {
+            let marked = input.rest()?;
+            input.hold(text(&marked).into_owned().into_bytes());
+            ensure!(input.length > 0, "the file is empty");
+        }
+        input.line_ending = line_ending(input.head());
+        Ok(input)
+    }
+
+    /// Reads from `bytes` in place of the file.
+    fn hold(&mut self, bytes: Vec<u8>) {
+        self.file.set_limit(0);
+        (self.length, self.buffer) = (bytes.len() as u64, bytes);
     }
 
     /// The start of the file, while nothing has been read.
     pub fn head(&self) -> &[u8] {
-        &self.buffer
+        &self.buffer[..self.buffer.len().min(BLOCK_BYTES)]
     }
 
     pub fn remaining(&self) -> u64 {
@@ -130,7 +158,7 @@ impl<'a> Input<'a> {
     pub fn line(&mut self) -> Result<Option<Line<'_>>> {
         while self.remaining() > 0 {
             let unread = &self.buffer[self.cursor..];
-            let length = match unread.iter().position(|byte| *byte == self.line_ending) {
+            let length = match memchr::memchr(self.line_ending, unread) {
                 Some(end) => end + 1,
                 None if self.file.limit() == 0 => unread.len(),
                 None => {

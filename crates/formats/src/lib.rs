@@ -5,6 +5,7 @@ mod contents;
 mod episodes;
 mod error;
 mod gltf;
+mod gzip;
 mod input;
 mod las;
 mod lidar_bin;
@@ -25,7 +26,7 @@ mod vertex;
 pub mod write;
 mod xyz;
 
-use std::{io::Read, path::Path};
+use std::{io::Read, path::Path, sync::LazyLock};
 
 pub use contents::{Contents, Frames};
 pub use error::FormatError;
@@ -34,11 +35,10 @@ pub use pixels::decode_image;
 
 use crate::{
     error::{Result, ensure, fault},
-    input::Input,
+    input::{Input, has_extension},
 };
 
 struct Format {
-    name: &'static str,
     extensions: &'static [&'static str],
     /// Given the start of a file.
     recognises: fn(&[u8]) -> bool,
@@ -46,35 +46,42 @@ struct Format {
 }
 
 macro_rules! formats {
-    ($($module:ident $name:literal [$($extension:literal),+],)+) => {
+    ($($module:ident [$($extension:literal),+],)+) => {
         const FORMATS: &[Format] = &[$(
-            Format { name: $name, extensions: &[$($extension),+], recognises: $module::recognises, read: $module::read },
+            Format { extensions: &[$($extension),+], recognises: $module::recognises, read: $module::read },
         )+];
-
-        /// What a file dialog should offer, recordings included.
-        pub const EXTENSIONS: &[&str] = &[$($($extension,)+)+ RECORDING_EXTENSION];
     };
 }
 
 // Tried in this order, so formats with a signature come first.
 formats! {
-    ply "PLY" ["ply"],
-    las "LAS" ["las", "laz"],
-    npy "NumPy" ["npy"],
-    replay "gfx-replay" ["json"],
-    episodes "Habitat episodes" ["json"],
-    gltf "glTF" ["glb", "gltf"],
-    pcd "PCD" ["pcd"],
-    stl "STL" ["stl"],
-    obj "OBJ" ["obj"],
-    map "ROS maps" ["yaml", "yml", "pgm"],
-    trajectory "trajectories" ["txt", "tum", "kitti", "csv"],
-    xyz "point lists" ["xyz", "xyzrgb", "xyzn", "pts", "asc"],
-    lidar_bin "KITTI scans" ["bin"],
+    ply ["ply"],
+    las ["las", "laz"],
+    npy ["npy"],
+    replay ["json"],
+    episodes ["json"],
+    gltf ["glb", "gltf"],
+    pcd ["pcd"],
+    stl ["stl"],
+    obj ["obj"],
+    map ["yaml", "yml", "pgm"],
+    trajectory ["txt", "tum", "kitti", "csv"],
+    xyz ["xyz", "xyzrgb", "xyzn", "pts", "asc"],
+    lidar_bin ["bin"],
 }
 
 const RECORDING_EXTENSION: &str = "mcap";
 const RECORDING_MAGIC: &[u8; 8] = b"\x89MCAP0\r\n";
+const SQLITE_MAGIC: &[u8; 8] = b"SQLite f";
+
+/// What a file dialog should offer, recordings included.
+pub static EXTENSIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let imported = FORMATS.iter().flat_map(|format| format.extensions).copied();
+    let mut extensions: Vec<_> = imported.chain([RECORDING_EXTENSION, "db3", "gz"]).collect();
+    extensions.sort_unstable();
+    extensions.dedup();
+    extensions
+});
 
 /// Reads any file but a recording. `progress` rises from 0 to 1.
 pub fn read(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents, FormatError> {
@@ -94,7 +101,8 @@ pub fn read_part(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32))
 pub fn is_recording(path: &Path) -> bool {
     let mut magic = [0; RECORDING_MAGIC.len()];
     let opened = input::open_regular(path).is_ok_and(|(mut file, _)| file.read_exact(&mut magic).is_ok());
-    (opened && magic == *RECORDING_MAGIC) || has_extension(path, &[RECORDING_EXTENSION])
+    (opened && magic == *RECORDING_MAGIC)
+        || path.extension().is_some_and(|own| own.eq_ignore_ascii_case(RECORDING_EXTENSION))
 }
 
 fn read_unnamed(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) -> Result<Contents> {
@@ -106,17 +114,12 @@ fn read_unnamed(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) 
     }
     let mut input = Input::open(path, progress)?;
     input.part = part;
-    ensure!(!input.head().starts_with(RECORDING_MAGIC), "this is a recording, which is replayed rather than imported");
+    ensure!(
+        ![RECORDING_MAGIC, SQLITE_MAGIC].iter().any(|magic| input.head().starts_with(*magic)),
+        "this is a recording, which is replayed rather than imported; if it is gzipped, unpack it first"
+    );
     let by_content = FORMATS.iter().find(|format| (format.recognises)(input.head()));
     let format = by_content.or_else(|| FORMATS.iter().find(|format| has_extension(path, format.extensions)));
-    let format = format.ok_or_else(|| {
-        let known: Vec<_> =
-            FORMATS.iter().map(|format| format!("{} (.{})", format.name, format.extensions.join(", ."))).collect();
-        fault!("unknown format; Agent Canvas opens {} and recordings (.{RECORDING_EXTENSION})", known.join(", "))
-    })?;
+    let format = format.ok_or_else(|| fault!("unknown format; Agent Canvas opens .{}", EXTENSIONS.join(" .")))?;
     (format.read)(&mut input)
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }

@@ -18,6 +18,7 @@ pub(crate) enum Number {
     U32,
     I64,
     U64,
+    F16,
     F32,
     F64,
 }
@@ -26,7 +27,7 @@ impl Number {
     pub fn bytes(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
@@ -44,37 +45,64 @@ impl Number {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    #[inline]
-    pub fn read(self, bytes: &[u8], order: ByteOrder) -> f64 {
-        if order == ByteOrder::Little {
-            return self.little_endian(bytes);
-        }
-        let mut reversed = [0; 8];
-        reversed.iter_mut().zip(bytes[..self.bytes()].iter().rev()).for_each(|(slot, byte)| *slot = *byte);
-        self.little_endian(&reversed)
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Reads the start of `bytes`, whose length the caller has checked.
+    #[inline]
+    pub fn read(self, bytes: &[u8], order: ByteOrder) -> f64 {
+        let mut value = [0.0];
+        self.read_every(self.bytes(), bytes, order, &mut value);
+        value[0]
+    }
+
     pub fn little_endian(self, bytes: &[u8]) -> f64 {
-        fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
-            *bytes.first_chunk().expect("the caller checked the length")
+        self.read(bytes, ByteOrder::Little)
+    }
+
+    /// Fills `values` with numbers that start `stride` bytes apart. The type is matched once, outside the loop.
+    #[inline(always)]
+    pub fn read_every(self, stride: usize, bytes: &[u8], order: ByteOrder, values: &mut [f64]) {
+        macro_rules! fill {
+            ($type:ty, $widen:expr) => {{
+                let at = |index: usize| *bytes[index * stride..].first_chunk().expect("the caller checked the length");
+                let slots = values.iter_mut().enumerate();
+                match order {
+                    ByteOrder::Little => slots.for_each(|(i, slot)| *slot = $widen(<$type>::from_le_bytes(at(i)))),
+                    ByteOrder::Big => slots.for_each(|(i, slot)| *slot = $widen(<$type>::from_be_bytes(at(i)))),
+                }
+            }};
         }
         match self {
-            Self::I8 => i8::from_le_bytes(first(bytes)).into(),
-            Self::U8 => bytes[0].into(),
-            Self::I16 => i16::from_le_bytes(first(bytes)).into(),
-            Self::U16 => u16::from_le_bytes(first(bytes)).into(),
-            Self::I32 => i32::from_le_bytes(first(bytes)).into(),
-            Self::U32 => u32::from_le_bytes(first(bytes)).into(),
-            Self::I64 => i64::from_le_bytes(first(bytes)) as f64,
-            Self::U64 => u64::from_le_bytes(first(bytes)) as f64,
-            Self::F32 => f32::from_le_bytes(first(bytes)).into(),
-            Self::F64 => f64::from_le_bytes(first(bytes)),
+            Self::I8 => fill!(i8, f64::from),
+            Self::U8 => fill!(u8, f64::from),
+            Self::I16 => fill!(i16, f64::from),
+            Self::U16 => fill!(u16, f64::from),
+            Self::I32 => fill!(i32, f64::from),
+            Self::U32 => fill!(u32, f64::from),
+            Self::I64 => fill!(i64, |value| value as f64),
+            Self::U64 => fill!(u64, |value| value as f64),
+            Self::F16 => fill!(u16, from_half),
+            Self::F32 => fill!(f32, f64::from),
+            Self::F64 => fill!(f64, f64::from),
         }
     }
+}
+
+fn from_half(bits: u16) -> f64 {
+    let fraction = f64::from(bits & 0x3ff);
+    let size = match (bits >> 10) & 0x1f {
+        0 => fraction,
+        31 => {
+            if fraction == 0.0 {
+                f64::INFINITY
+            } else {
+                f64::NAN
+            }
+        }
+        exponent => (1024.0 + fraction) * f64::from(1u32 << (exponent - 1)),
+    } / f64::from(1 << 24);
+    if bits >> 15 == 0 { size } else { -size }
 }
 
 pub(crate) fn parse_float(word: &str) -> Result<f64> {

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
+pub(crate) use crate::cloud::Colors;
 use crate::{
     error::{Result, ensure},
     number::{ByteOrder, Number, parse_float},
@@ -127,49 +128,5 @@ impl Attributes {
             intensity: find(Role::Intensity).is_some(),
             normal: has_three(Role::Normal),
         })
-    }
-}
-
-/// Colours whose scale is settled once for the whole file, since wide types often hold 0 to 255.
-pub(crate) enum Colors {
-    None,
-    Bytes(Vec<[u8; 3]>),
-    Wide { channels: Vec<[f32; 3]>, is_float: bool },
-}
-
-impl Colors {
-    pub fn new(channel: Option<Number>) -> Self {
-        match channel {
-            None => Self::None,
-            Some(Number::U8 | Number::I8) => Self::Bytes(Vec::new()),
-            Some(number) => Self::Wide { channels: Vec::new(), is_float: number.is_float() },
-        }
-    }
-
-    #[inline]
-    pub fn push(&mut self, color: [f32; 3]) {
-        match self {
-            Self::None => {}
-            // Files that say `char` mean the same bits as `uchar`.
-            Self::Bytes(bytes) => bytes.push(color.map(|channel| (channel as i32).min(255) as u8)),
-            Self::Wide { channels, .. } => channels.push(color),
-        }
-    }
-
-    pub fn into_bytes(self) -> Vec<[u8; 3]> {
-        match self {
-            Self::None => Vec::new(),
-            Self::Bytes(bytes) => bytes,
-            Self::Wide { channels, is_float } => {
-                let peak =
-                    channels.as_flattened().iter().copied().filter(|value| value.is_finite()).fold(0.0, f32::max);
-                let full = match peak {
-                    ..2.0 if is_float => 1.0,
-                    ..256.0 => 255.0,
-                    _ => 65_535.0,
-                };
-                channels.iter().map(|color| color.map(|channel| (channel * 255.0 / full).round() as u8)).collect()
-            }
-        }
     }
 }

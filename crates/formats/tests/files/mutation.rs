@@ -1,6 +1,6 @@
 //! Whatever the damage, a file gives either checked entries or one line; `try_read` asserts both.
 
-use crate::{gltf, pcd, ply, try_read, tum};
+use crate::{gltf, pcd, ply, trajectory, try_read};
 
 const EXTREMES: [&str; 8] = ["0", "-1", "4294967295", "18446744073709551615", "1e308", "nan", "\n", "é"];
 

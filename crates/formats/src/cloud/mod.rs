@@ -1,0 +1,159 @@
+//! Gathers points, as they are read, into the rows of a layer.
+
+mod batch;
+mod colors;
+mod tiles;
+
+use canvas_model::{Bounds, Entry, LayerData, LayerKind, Mode, Points, Style, Time, UpAxis, limits::POINTS_PER_ROW};
+use glam::{DVec3, Vec3};
+
+use self::batch::{Batch, pick};
+pub(crate) use self::colors::Colors;
+use crate::{
+    Contents,
+    error::{Result, fault, one_line},
+    number::Number,
+    origin::{is_placeable, origin_among},
+    vertex::{Attributes, Vertex},
+};
+
+const LAYER: &str = "points";
+pub(crate) const MOST_EXTRAS: usize = 32;
+const MOST_NAME_BYTES: usize = 64;
+
+struct Row {
+    origin: DVec3,
+    offsets: Vec<Vec3>,
+    batch: Batch,
+}
+
+pub(crate) struct Cloud {
+    rows: Vec<Row>,
+    /// The row being filled, which stays f64 until its origin is known.
+    positions: Vec<DVec3>,
+    batch: Batch,
+    bounds: Option<Bounds>,
+    skipped: u64,
+    extras_left_out: usize,
+    /// The value of a channel at full brightness, if it is not to be told from the brightest one.
+    pub full_color: Option<f32>,
+}
+
+impl Cloud {
+    pub fn new(attributes: Attributes) -> Self {
+        Self {
+            rows: Vec::new(),
+            positions: Vec::new(),
+            batch: Batch::new(attributes),
+            bounds: None,
+            skipped: 0,
+            extras_left_out: 0,
+            full_color: None,
+        }
+    }
+
+    /// Names one more value of each point, before the first is pushed, and gives its index.
+    /// Those past [`MOST_EXTRAS`] are left out, with a warning.
+    pub fn add_extra(&mut self, name: &str, number: Number) -> Option<usize> {
+        let index = self.batch.extras.len();
+        if index == MOST_EXTRAS {
+            self.extras_left_out += 1;
+            return None;
+        }
+        let mut name = one_line(&name[..name.floor_char_boundary(MOST_NAME_BYTES)]);
+        while name.is_empty() || self.batch.extras.iter().any(|extra| extra.name == name) {
+            name.push('_');
+        }
+        self.batch.add_extra(name, number);
+        Some(index)
+    }
+
+    #[inline]
+    pub fn push(&mut self, vertex: &Vertex) {
+        self.push_with(vertex, &[]);
+    }
+
+    /// `extras` are in the order in which they were added. Missing ones are NaN.
+    #[inline]
+    pub fn push_with(&mut self, vertex: &Vertex, extras: &[f64]) {
+        self.positions.push(vertex.position);
+        self.batch.colors.push(vertex.color);
+        self.batch.extend_intensities(std::iter::once(vertex.intensity));
+        for index in 0..self.batch.extras.len() {
+            self.batch.extend_extra(index, &[extras.get(index).copied().unwrap_or(f64::NAN)]);
+        }
+        if self.positions.len() == POINTS_PER_ROW {
+            self.close_row();
+        }
+    }
+
+    pub fn bounds(&self) -> Option<Bounds> {
+        let open = Bounds::around(self.positions.iter().copied().filter(|position| is_placeable(*position)));
+        self.bounds.into_iter().chain(open).reduce(Bounds::union)
+    }
+
+    /// The brightest channel of any colour, on the file's own scale.
+    pub fn peak_color(&mut self) -> f32 {
+        self.close_row();
+        self.rows.iter().map(|row| row.batch.colors.peak()).fold(0.0, f32::max)
+    }
+
+    pub fn into_contents(mut self, up: UpAxis) -> Result<Contents> {
+        let peak = self.peak_color();
+        let bounds = self.bounds.ok_or_else(|| match self.skipped {
+            0 => fault!("the file holds no points"),
+            count => fault!("none of its {count} points is finite"),
+        })?;
+        let full = self.full_color.unwrap_or(self.batch.colors.full_scale(peak));
+        let finish = |Row { origin, offsets, batch }| Points {
+            origin,
+            positions: offsets.into(),
+            colors: batch.colors.into_scaled(full).into(),
+            intensities: batch.intensities.unwrap_or_default().into(),
+            attributes: batch.extras,
+        };
+        let rows: Vec<Points> = self.rows.into_iter().map(finish).collect();
+        let count: u64 = rows.iter().map(|row| row.positions.len() as u64).sum();
+
+        let mut contents = Contents::new("points", up, bounds);
+        contents.state("points", count);
+        contents.state("stored_points", count + self.skipped);
+        contents.state_bounds();
+        contents.state_colors_of_rows(rows.iter().map(|row| row.colors.as_slice()));
+        contents.state_skipped(self.skipped);
+        if self.extras_left_out > 0 {
+            let all = MOST_EXTRAS + self.extras_left_out;
+            contents.warnings.push(format!("only the first {MOST_EXTRAS} of each point's {all} other values are kept"));
+        }
+        contents.entries.push(Entry::declare(LAYER, LayerKind::Points, Mode::Static, Style::default()));
+        contents.entries.extend(rows.into_iter().map(|row| Entry::row(LAYER, Time::default(), LayerData::Points(row))));
+        Ok(contents)
+    }
+
+    fn close_row(&mut self) {
+        let empty = self.batch.pick(&[]);
+        let mut batch = std::mem::replace(&mut self.batch, empty);
+        let positions = &mut self.positions;
+        if !positions.iter().all(|position| is_placeable(*position)) {
+            let ids: Vec<u32> =
+                (0..positions.len() as u32).filter(|id| is_placeable(positions[*id as usize])).collect();
+            self.skipped += (positions.len() - ids.len()) as u64;
+            (*positions, batch) = (pick(positions, &ids), batch.pick(&ids));
+        }
+        let Some(bounds) = Bounds::around(positions.iter().copied()) else { return };
+        self.bounds = Some(self.bounds.map_or(bounds, |earlier| earlier.union(bounds)));
+        let origin = origin_among(positions);
+        if [bounds.min, bounds.max].iter().all(|corner| tiles::is_near(*corner, origin))
+            || positions.iter().all(|position| tiles::is_kept(*position, origin))
+        {
+            self.rows.push(Row { origin, offsets: tiles::offsets(positions.iter().copied(), origin), batch });
+        } else {
+            self.rows.extend(tiles::split(positions, origin).into_iter().map(|(origin, ids)| Row {
+                origin,
+                offsets: tiles::offsets(ids.iter().map(|id| positions[*id as usize]), origin),
+                batch: batch.pick(&ids),
+            }));
+        }
+        positions.clear();
+    }
+}
