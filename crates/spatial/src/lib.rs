@@ -1,5 +1,6 @@
-//! Geometry that needs no renderer: unprojection, fusion, point batches, picking and navigation metrics.
+//! Geometry that needs no renderer: unprojection, fusion, point batches, picking, and metrics of paths.
 
+pub mod alignment;
 pub mod cloud;
 pub mod colormap;
 pub mod navigation;

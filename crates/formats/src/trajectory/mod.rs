@@ -3,8 +3,6 @@
 mod stamp;
 mod table;
 
-use std::f64::consts::PI;
-
 use canvas_model::{Bounds, ColorBy, Entry, LayerData, LayerKind, Mode, Pose, Style, Time, Trajectory, UpAxis, limits};
 use glam::{DQuat, DVec3};
 
@@ -21,7 +19,11 @@ use crate::{
 };
 
 const TRAJECTORY_LAYER: &str = "trajectory";
-const POSE_LAYER: &str = "pose";
+pub(crate) const POSE_LAYER: &str = "pose";
+/// Half a turn about X.
+pub(crate) const OPTICAL_TURN: DQuat = DQuat::from_xyzw(1.0, 0.0, 0.0, 0.0);
+/// Poses without stamps play at 10 Hz, as KITTI's were taken.
+pub(crate) const UNSTAMPED_STEP_NANOS: u64 = 100_000_000;
 /// The trajectory is one row, at 32 bytes a pose.
 const MOST_POSES: usize = 30_000_000;
 const MOST_LINE_BYTES: usize = 1 << 16;
@@ -185,5 +187,5 @@ fn is_identity(pose: &Pose) -> bool {
 /// An optical frame looks along +Z with +Y down; ours look along −Z with +Y up.
 fn from_optical(pose: &Pose) -> Pose {
     let rotation = if pose.is_valid() { pose.rotation.normalize() } else { DQuat::IDENTITY };
-    Pose { position: pose.position, rotation: rotation * DQuat::from_rotation_x(PI) }
+    Pose { position: pose.position, rotation: rotation * OPTICAL_TURN }
 }
