@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use canvas_model::{Bounds, Entry, UpAxis, WorldInfo};
-use glam::U64Vec3;
+use glam::{DVec3, U64Vec3};
 use serde_json::{Map, Value};
 
 use crate::FormatError;
@@ -51,18 +51,14 @@ impl Contents {
     }
 
     pub(crate) fn state_colors(&mut self, colors: &[[u8; 3]]) {
-        self.state_colors_of_rows([colors]);
+        let sum: U64Vec3 = colors.iter().map(|color| U64Vec3::from(color.map(u64::from))).sum();
+        self.state_mean_color((!colors.is_empty()).then(|| sum.as_dvec3() / colors.len() as f64));
     }
 
-    pub(crate) fn state_colors_of_rows<'a>(&mut self, rows: impl IntoIterator<Item = &'a [[u8; 3]]>) {
-        let (mut sum, mut count) = (U64Vec3::ZERO, 0);
-        for colors in rows {
-            sum += colors.iter().map(|color| U64Vec3::from(color.map(u64::from))).sum::<U64Vec3>();
-            count += colors.len();
-        }
-        self.state("has_color", count > 0);
-        if count > 0 {
-            self.state("mean_rgb", (sum.as_dvec3() / count as f64).to_array());
+    pub(crate) fn state_mean_color(&mut self, mean: Option<DVec3>) {
+        self.state("has_color", mean.is_some());
+        if let Some(mean) = mean {
+            self.state("mean_rgb", mean.to_array());
         }
     }
 

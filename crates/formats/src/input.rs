@@ -154,6 +154,15 @@ impl<'a> Input<'a> {
         Ok(std::mem::take(&mut self.buffer))
     }
 
+    /// Says how many bytes are left, unless they are only the zeros or line endings with which writers pad.
+    pub fn surplus(&mut self) -> Result<Option<String>> {
+        let (start, count) = (self.position(), self.remaining());
+        let ahead = self.bytes(count.min(BLOCK_BYTES as u64) as usize)?;
+        let is_padding = ahead.iter().all(|byte| *byte == 0 || byte.is_ascii_whitespace());
+        Ok((!is_padding)
+            .then(|| format!("byte {start}: {count} bytes follow what the header declares, and are not shown")))
+    }
+
     /// The next line that is not blank. Takes exactly one line ending, since binary data may follow.
     pub fn line(&mut self) -> Result<Option<Line<'_>>> {
         while self.remaining() > 0 {

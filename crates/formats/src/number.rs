@@ -24,6 +24,17 @@ pub(crate) enum Number {
 }
 
 impl Number {
+    /// From a letter for signed, unsigned or float, and a size, as PCD and NumPy give them.
+    pub fn coded(letter: char, bytes: u64) -> Option<Self> {
+        let family: &[Self] = match letter.to_ascii_lowercase() {
+            'i' => &[Self::I8, Self::I16, Self::I32, Self::I64],
+            'u' => &[Self::U8, Self::U16, Self::U32, Self::U64],
+            'f' => &[Self::F16, Self::F32, Self::F64],
+            _ => &[],
+        };
+        family.iter().copied().find(|number| number.bytes() as u64 == bytes)
+    }
+
     pub fn bytes(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,

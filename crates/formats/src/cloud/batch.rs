@@ -43,6 +43,16 @@ impl Batch {
         }
     }
 
+    /// Whether any of its values is not zero.
+    pub fn has_extra(&self, index: usize) -> bool {
+        let bytes: &[u8] = match &self.extras[index].values {
+            Values::U8(values) => values,
+            Values::F32(values) => bytemuck::cast_slice(values),
+            Values::F64(values) => bytemuck::cast_slice(values),
+        };
+        bytes.chunks(4096).any(|block| block.iter().fold(0, |bits, byte| bits | byte) != 0)
+    }
+
     pub fn pick(&self, ids: &[u32]) -> Self {
         let extra = |Attribute { name, values }: &Attribute| Attribute {
             name: name.clone(),

@@ -1,5 +1,7 @@
 //! Colours whose scale is settled once for the whole file, since wide types often hold 0 to 255.
 
+use glam::{DVec3, U64Vec3, Vec3};
+
 use super::batch::pick;
 use crate::number::Number;
 
@@ -73,6 +75,24 @@ impl Colors {
             ..256.0 => 255.0,
             _ => 65_535.0,
         }
+    }
+
+    /// Of every colour, from 0 to 255 but before any rounding.
+    pub(super) fn sum(&self, full: f32) -> Option<DVec3> {
+        fn whole<T: Copy + Into<u64>>(colors: &[[T; 3]], most: u64) -> DVec3 {
+            let widen = |&[r, g, b]: &[T; 3]| U64Vec3::new(r.into(), g.into(), b.into()).min(U64Vec3::splat(most));
+            colors.iter().map(widen).sum::<U64Vec3>().as_dvec3()
+        }
+        let sum = match self {
+            Self::None => return None,
+            Self::Bytes(bytes) => return Some(whole(bytes, 255)),
+            Self::Words(words) => whole(words, full as u64),
+            Self::Wide { channels, .. } => {
+                let shown = |channel: f32| if channel > 0.0 { channel.min(full) } else { 0.0 };
+                channels.iter().map(|color| Vec3::from(color.map(shown)).as_dvec3()).sum()
+            }
+        };
+        Some(sum * (255.0 / f64::from(full)))
     }
 
     pub(super) fn into_scaled(self, full: f32) -> Vec<[u8; 3]> {

@@ -2,13 +2,17 @@
 
 mod batch;
 mod colors;
+mod columns;
 mod tiles;
 
 use canvas_model::{Bounds, Entry, LayerData, LayerKind, Mode, Points, Style, Time, UpAxis, limits::POINTS_PER_ROW};
 use glam::{DVec3, Vec3};
 
 use self::batch::{Batch, pick};
-pub(crate) use self::colors::Colors;
+pub(crate) use self::{
+    colors::Colors,
+    columns::{Layout, Place},
+};
 use crate::{
     Contents,
     error::{Result, fault, one_line},
@@ -20,6 +24,8 @@ use crate::{
 const LAYER: &str = "points";
 pub(crate) const MOST_EXTRAS: usize = 32;
 const MOST_NAME_BYTES: usize = 64;
+/// How far to the side a camera sees, for each metre of depth.
+const WIDEST_VIEW: f64 = 4.0;
 
 struct Row {
     origin: DVec3,
@@ -33,6 +39,7 @@ pub(crate) struct Cloud {
     positions: Vec<DVec3>,
     batch: Batch,
     bounds: Option<Bounds>,
+    peak_color: f32,
     skipped: u64,
     extras_left_out: usize,
     /// The value of a channel at full brightness, if it is not to be told from the brightest one.
@@ -46,6 +53,7 @@ impl Cloud {
             positions: Vec::new(),
             batch: Batch::new(attributes),
             bounds: None,
+            peak_color: 0.0,
             skipped: 0,
             extras_left_out: 0,
             full_color: None,
@@ -92,19 +100,45 @@ impl Cloud {
         self.bounds.into_iter().chain(open).reduce(Bounds::union)
     }
 
+    /// For points that form an image. Those that all lie before a camera are in its optical frame.
+    pub fn up_if_organised(&self) -> UpAxis {
+        let is_optical = |Bounds { min, max }| {
+            min.z > 0.0 && min.abs().max(max.abs()).truncate().max_element() <= WIDEST_VIEW * max.z
+        };
+        if self.bounds().is_some_and(is_optical) { UpAxis::NegativeY } else { UpAxis::Z }
+    }
+
+    /// For formats with fixed fields, which writers leave at zero if they have nothing for them. Comes after the last point.
+    pub fn drop_zero_fields(&mut self) {
+        let has_color = self.peak_color() > 0.0;
+        let batches = || self.rows.iter().map(|row| &row.batch);
+        let has_intensity = batches().any(|batch| batch.intensities.iter().flatten().any(|value| *value != 0.0));
+        let has_extra = |index| batches().any(|batch| batch.has_extra(index));
+        let has_extras: Vec<bool> = (0..self.batch.extras.len()).map(has_extra).collect();
+        for Row { batch, .. } in &mut self.rows {
+            if !has_color {
+                batch.colors = Colors::None;
+            }
+            batch.intensities.take_if(|_| !has_intensity);
+            let mut has_extras = has_extras.iter();
+            batch.extras.retain(|_| has_extras.next() == Some(&true));
+        }
+    }
+
     /// The brightest channel of any colour, on the file's own scale.
     pub fn peak_color(&mut self) -> f32 {
         self.close_row();
-        self.rows.iter().map(|row| row.batch.colors.peak()).fold(0.0, f32::max)
+        self.peak_color
     }
 
     pub fn into_contents(mut self, up: UpAxis) -> Result<Contents> {
-        let peak = self.peak_color();
+        self.close_row();
         let bounds = self.bounds.ok_or_else(|| match self.skipped {
             0 => fault!("the file holds no points"),
             count => fault!("none of its {count} points is finite"),
         })?;
-        let full = self.full_color.unwrap_or(self.batch.colors.full_scale(peak));
+        let full = self.full_color.unwrap_or(self.batch.colors.full_scale(self.peak_color));
+        let color_sum: Option<DVec3> = self.rows.iter().map(|row| row.batch.colors.sum(full)).sum();
         let finish = |Row { origin, offsets, batch }| Points {
             origin,
             positions: offsets.into(),
@@ -119,7 +153,7 @@ impl Cloud {
         contents.state("points", count);
         contents.state("stored_points", count + self.skipped);
         contents.state_bounds();
-        contents.state_colors_of_rows(rows.iter().map(|row| row.colors.as_slice()));
+        contents.state_mean_color(color_sum.map(|sum| sum / count as f64));
         contents.state_skipped(self.skipped);
         if self.extras_left_out > 0 {
             let all = MOST_EXTRAS + self.extras_left_out;
@@ -142,6 +176,7 @@ impl Cloud {
         }
         let Some(bounds) = Bounds::around(positions.iter().copied()) else { return };
         self.bounds = Some(self.bounds.map_or(bounds, |earlier| earlier.union(bounds)));
+        self.peak_color = self.peak_color.max(batch.colors.peak());
         let origin = origin_among(positions);
         if [bounds.min, bounds.max].iter().all(|corner| tiles::is_near(*corner, origin))
             || positions.iter().all(|position| tiles::is_kept(*position, origin))

@@ -15,27 +15,44 @@ pub enum Encoding {
 }
 
 pub struct Field {
-    /// Describes the first of its values.
-    pub column: Column,
+    pub name: String,
+    pub number: Number,
     pub count: usize,
-    pub is_padding: bool,
 }
 
 impl Field {
     pub fn bytes(&self) -> usize {
-        self.column.number.bytes() * self.count
+        self.number.bytes() * self.count
+    }
+
+    pub fn is_padding(&self) -> bool {
+        self.name == "_"
+    }
+
+    /// A name for each of its first values that is kept.
+    pub fn column_names(&self) -> Vec<String> {
+        match self.count {
+            _ if self.is_padding() => Vec::new(),
+            count if count == 1 || Column::named(&self.name, self.number).role.is_some() => vec![self.name.clone()],
+            ..=MOST_KEPT_VALUES => (0..self.count).map(|index| format!("{}_{index}", self.name)).collect(),
+            _ => Vec::new(),
+        }
     }
 }
 
 pub struct Header {
     pub fields: Vec<Field>,
     pub points: u64,
+    /// WIDTH × HEIGHT.
+    pub grid: Option<u64>,
     pub is_organised: bool,
     pub encoding: Encoding,
 }
 
 /// Keeps sums of sizes far from overflow. The longest descriptors in use have a few thousand values.
 const MOST_VALUES_PER_FIELD: u64 = 1 << 20;
+/// Fields longer than a quaternion are descriptors, which mean nothing to the eye.
+const MOST_KEPT_VALUES: usize = 4;
 
 #[derive(Default)]
 struct Declarations {
@@ -98,28 +115,17 @@ impl Declarations {
         let grid = self.width.map(|width| width.saturating_mul(height));
         let points = self.points.or(grid).ok_or_else(|| fault!("the header has neither POINTS nor WIDTH"))?;
         let fields = (0..fields).map(|index| self.field(index)).collect::<Result<_>>()?;
-        Ok(Header { fields, points, is_organised: height > 1, encoding })
+        Ok(Header { fields, points, grid, is_organised: height > 1, encoding })
     }
 
     /// The oldest files leave out SIZE, TYPE and COUNT, and hold single floats.
     fn field(&self, index: usize) -> Result<Field> {
         let name = &self.names[index];
-        let number = match (self.types.get(index).map_or("F", String::as_str), self.sizes.get(index).unwrap_or(&4)) {
-            ("I", 1) => Number::I8,
-            ("I", 2) => Number::I16,
-            ("I", 4) => Number::I32,
-            ("I", 8) => Number::I64,
-            ("U", 1) => Number::U8,
-            ("U", 2) => Number::U16,
-            ("U", 4) => Number::U32,
-            ("U", 8) => Number::U64,
-            ("F", 4) => Number::F32,
-            ("F", 8) => Number::F64,
-            (kind, size) => return Err(fault!("field {}: no TYPE {} has SIZE {size}", quote(name), quote(kind))),
-        };
+        let (kind, size) = (self.types.get(index).map_or("F", String::as_str), self.sizes.get(index).unwrap_or(&4));
+        let number = (kind.parse().ok().and_then(|letter| Number::coded(letter, *size)))
+            .ok_or_else(|| fault!("field {}: no TYPE {} has SIZE {size}", quote(name), quote(kind)))?;
         let count = self.counts.get(index).copied().unwrap_or(1);
         ensure!(count <= MOST_VALUES_PER_FIELD, "field {}: COUNT {count} is over {MOST_VALUES_PER_FIELD}", quote(name));
-        let column = if count == 0 { Column::unused(number) } else { Column::named(name, number) };
-        Ok(Field { column, count: count as usize, is_padding: name == "_" })
+        Ok(Field { name: name.clone(), number, count: count as usize })
     }
 }

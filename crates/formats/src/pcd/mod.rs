@@ -3,21 +3,17 @@
 mod header;
 mod lzf;
 
-use canvas_model::{Bounds, UpAxis};
+use canvas_model::UpAxis;
 
 use self::header::{Encoding, Field, Header};
 use crate::{
     Contents,
-    cloud::Cloud,
+    cloud::{Cloud, Layout, Place},
     error::{Result, ensure, fault},
     input::{Input, text},
     number::{ByteOrder, Number},
-    vertex::{Attributes, Column, Vertex},
+    vertex::Column,
 };
-
-/// How far to the side a camera sees, for each metre of depth.
-const WIDEST_VIEW: f64 = 4.0;
-const POINTS_PER_REPORT: usize = 1 << 16;
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
     let head = text(head);
@@ -28,117 +24,122 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     let mut header = Header::read(input)?;
     header.fields.retain(|field| field.count > 0);
-    let columns: Vec<_> = header.fields.iter().map(|field| field.column).collect();
-    let mut cloud = Cloud::new(Attributes::of(&columns)?);
-    let has_surplus = match header.encoding {
-        Encoding::Ascii => read_ascii(input, &header, &mut cloud)?,
-        // Binary files are padded to a whole page, so bytes after the last point mean nothing.
-        Encoding::Binary => read_binary(input, &header, &mut cloud).map(|()| false)?,
-        Encoding::Compressed => read_compressed(input, &header, &mut cloud).map(|()| false)?,
+    let (mut names, mut columns, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, field) in header.fields.iter().enumerate() {
+        for (value, name) in field.column_names().into_iter().enumerate() {
+            columns.push(Column::named(&name, field.number));
+            names.push(name);
+            sources.push(Source { field: index, value });
+        }
+    }
+    let mut cloud = Cloud::for_columns(&names, &mut columns)?;
+    let body = Body { header: &header, columns, sources };
+    let surplus = match header.encoding {
+        Encoding::Ascii => body.read_ascii(input, &mut cloud)?,
+        Encoding::Binary => body.read_binary(input, &mut cloud).and_then(|()| input.surplus())?,
+        Encoding::Compressed => body.read_compressed(input, &mut cloud).map(|()| None)?,
     };
-    let is_optical = header.is_organised && cloud.bounds().is_some_and(lies_before_a_camera);
-    let mut contents = cloud.into_contents(if is_optical { UpAxis::NegativeY } else { UpAxis::Z })?;
-    if has_surplus {
-        contents
-            .warnings
-            .push(format!("lines after the {} points that the header declares are not shown", header.points));
+    let up = if header.is_organised { cloud.up_if_organised() } else { UpAxis::Z };
+    let mut contents = cloud.into_contents(up)?;
+    contents.warnings.extend(surplus);
+    if let Some(grid) = header.grid.filter(|grid| *grid > header.points) {
+        contents.warnings.push(format!("WIDTH × HEIGHT is {grid}, but POINTS is only {}", header.points));
     }
     Ok(contents)
 }
 
-fn lies_before_a_camera(Bounds { min, max }: Bounds) -> bool {
-    min.z > 0.0 && min.abs().max(max.abs()).truncate().max_element() <= WIDEST_VIEW * max.z
+/// The value of a field that a column reads.
+struct Source {
+    field: usize,
+    value: usize,
 }
 
-/// Says whether more lines follow the declared points.
-fn read_ascii(input: &mut Input, header: &Header, cloud: &mut Cloud) -> Result<bool> {
-    // Writers differ on whether they print padding.
-    let all: Vec<_> = header.fields.iter().collect();
-    let unpadded: Vec<_> = header.fields.iter().filter(|field| !field.is_padding).collect();
-    let layouts = [all, unpadded].map(|fields| (fields.iter().map(|field| field.count).sum::<usize>(), fields));
-    let parse = |line: &str| {
-        let mut words = line.split_ascii_whitespace().take_while(|word| !word.starts_with('#'));
-        let given = words.clone().count();
-        let (_, fields) = (layouts.iter().find(|(values, _)| *values == given))
-            .ok_or_else(|| fault!("a point needs {} values, but the line has {given}", layouts[0].0))?;
-        let mut vertex = Vertex::default();
-        for field in fields {
-            field.column.read_text(words.next().unwrap_or_default(), &mut vertex)?;
-            words.by_ref().take(field.count - 1).for_each(drop);
-        }
-        Ok(vertex)
-    };
-    let mut points = 0;
-    while let Some(line) = input.line()? {
-        if line.text.starts_with('#') {
-            continue;
-        }
-        if points == header.points {
-            return Ok(true);
-        }
-        cloud.push(&line.parse(parse)?);
-        points += 1;
+struct Body<'a> {
+    header: &'a Header,
+    columns: Vec<Column>,
+    sources: Vec<Source>,
+}
+
+impl Body<'_> {
+    /// Where each field starts in a point, and the point's size. Writers differ on whether padding takes room.
+    fn starts(&self, is_padded: bool, size: fn(&Field) -> usize) -> (Vec<usize>, usize) {
+        let mut end = 0;
+        let start = |field: &Field| {
+            let start = end;
+            end += if is_padded || !field.is_padding() { size(field) } else { 0 };
+            start
+        };
+        (self.header.fields.iter().map(start).collect(), end)
     }
-    let (line, declared) = (input.lines_read(), header.points);
-    ensure!(points == declared, "line {line}: the file ends after {points} of the {declared} points that it declares");
-    Ok(false)
-}
 
-fn read_binary(input: &mut Input, header: &Header, cloud: &mut Cloud) -> Result<()> {
-    let (columns, point_bytes) = used_columns(header.fields.iter());
-    let (start, held, declared) = (input.position(), input.remaining() / point_bytes as u64, header.points);
-    ensure!(declared <= held, "byte {start}: the header declares {declared} points, but the file holds {held}");
-    for _ in 0..declared {
-        let (bytes, mut vertex) = (input.bytes(point_bytes)?, Vertex::default());
-        for placed in &columns {
-            placed.column.read_binary(&bytes[placed.offset..], ByteOrder::Little, &mut vertex);
-        }
-        cloud.push(&vertex);
+    /// `place` gives a field's start and stride.
+    fn layout(&self, place: impl Fn(usize) -> (usize, usize)) -> Layout {
+        let places = self.sources.iter().zip(&self.columns).map(|(source, column)| {
+            let (start, stride) = place(source.field);
+            Place { start: start + source.value * column.number.bytes(), stride, order: ByteOrder::Little }
+        });
+        Layout::new(self.columns.iter().copied(), places)
     }
-    Ok(())
-}
 
-/// Compressed data holds one plane for each field, rather than one record for each point.
-fn read_compressed(input: &mut Input, header: &Header, cloud: &mut Cloud) -> Result<()> {
-    let start = input.position();
-    let compressed = Number::U32.little_endian(input.bytes(4)?) as usize;
-    let size = Number::U32.little_endian(input.bytes(4)?) as usize;
-    let points = header.points as usize;
-    // Writers differ on whether padding has a plane.
-    let layouts =
-        [true, false].map(|padded| used_columns(header.fields.iter().filter(|field| padded || !field.is_padding)));
-    let (columns, _) = (layouts.iter().find(|(_, point_bytes)| points.checked_mul(*point_bytes) == Some(size)))
-        .ok_or_else(|| fault!("byte {start}: {size} bytes cannot be the {points} points that the header declares"))?;
-    let planes =
-        lzf::decompress(input.bytes(compressed)?, size).map_err(|fault| fault.at(format_args!("byte {start}")))?;
-    for point in 0..points {
-        let mut vertex = Vertex::default();
-        for placed in columns {
-            let at = placed.offset * points + placed.field_bytes * point;
-            placed.column.read_binary(&planes[at..], ByteOrder::Little, &mut vertex);
+    /// Gives a warning if more lines follow the declared points.
+    fn read_ascii(&self, input: &mut Input, cloud: &mut Cloud) -> Result<Option<String>> {
+        let layouts = [true, false].map(|is_padded| self.starts(is_padded, |field| field.count));
+        let mut values = vec![0.0; self.columns.len()];
+        let mut push = |line: &str| {
+            let mut words = line.split_ascii_whitespace().take_while(|word| !word.starts_with('#'));
+            let given = words.clone().count();
+            let (starts, _) = (layouts.iter().find(|(_, count)| *count == given)).ok_or_else(|| {
+                let hint = if line.contains([',', ';']) { "; only spaces may separate them" } else { "" };
+                fault!("a point needs {} values, but the line has {given}{hint}", layouts[0].1)
+            })?;
+            let mut taken = 0;
+            for ((source, column), value) in self.sources.iter().zip(&self.columns).zip(&mut values) {
+                let index = starts[source.field] + source.value;
+                *value = column.parse(words.nth(index - taken).unwrap_or_default())?;
+                taken = index + 1;
+            }
+            cloud.push_values(&self.columns, &values);
+            Ok(())
+        };
+        let (mut points, declared) = (0, self.header.points);
+        while let Some(line) = input.line()? {
+            if line.text.starts_with('#') {
+                continue;
+            }
+            if points == declared {
+                return Ok(Some(format!("lines after the {declared} points that the header declares are not shown")));
+            }
+            line.parse(&mut push)?;
+            points += 1;
         }
-        cloud.push(&vertex);
-        if point.is_multiple_of(POINTS_PER_REPORT) {
-            input.report(point as u64, header.points);
-        }
+        let line = input.lines_read();
+        ensure!(
+            points == declared,
+            "line {line}: the file ends after {points} of the {declared} points that it declares"
+        );
+        Ok(None)
     }
-    Ok(())
-}
 
-struct PlacedColumn {
-    column: Column,
-    offset: usize,
-    field_bytes: usize,
-}
-
-/// The columns that we show, and the size of a whole point.
-fn used_columns<'a>(fields: impl Iterator<Item = &'a Field>) -> (Vec<PlacedColumn>, usize) {
-    let (mut columns, mut offset) = (Vec::new(), 0);
-    for field in fields {
-        if field.column.is_used() {
-            columns.push(PlacedColumn { column: field.column, offset, field_bytes: field.bytes() });
-        }
-        offset += field.bytes();
+    fn read_binary(&self, input: &mut Input, cloud: &mut Cloud) -> Result<()> {
+        let (starts, point_bytes) = self.starts(true, Field::bytes);
+        cloud.read_records(input, &self.layout(|field| (starts[field], point_bytes)), point_bytes, self.header.points)
     }
-    (columns, offset)
+
+    /// Compressed data holds one plane for each field, rather than one record for each point.
+    fn read_compressed(&self, input: &mut Input, cloud: &mut Cloud) -> Result<()> {
+        let start = input.position();
+        let compressed = Number::U32.little_endian(input.bytes(4)?) as usize;
+        let size = Number::U32.little_endian(input.bytes(4)?) as usize;
+        let points = self.header.points as usize;
+        let layouts = [true, false].map(|is_padded| self.starts(is_padded, Field::bytes));
+        let (starts, _) = (layouts.iter().find(|(_, point_bytes)| points.checked_mul(*point_bytes) == Some(size)))
+            .ok_or_else(|| {
+                fault!("byte {start}: {size} bytes cannot be the {points} points that the header declares")
+            })?;
+        let planes =
+            lzf::decompress(input.bytes(compressed)?, size).map_err(|fault| fault.at(format_args!("byte {start}")))?;
+        let layout = self.layout(|field| (starts[field] * points, self.header.fields[field].bytes()));
+        cloud.decode_all(input, &planes, &layout, points);
+        Ok(())
+    }
 }

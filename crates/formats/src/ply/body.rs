@@ -5,13 +5,14 @@ use crate::{
     error::{Result, ensure, fault, quote},
     input::Input,
     number::{ByteOrder, parse_count, parse_float},
-    vertex::Vertex,
 };
 
+pub const STRIP_END: u32 = u32::MAX;
+
 /// One vertex or one face.
-#[derive(Default)]
 pub struct Record {
-    pub vertex: Vertex,
+    /// One for each column.
+    pub values: Vec<f64>,
     pub corners: Vec<u32>,
 }
 
@@ -34,7 +35,7 @@ pub fn read_element(
             "byte {start}: the header declares {count} of {name}, but the file holds at most {held}"
         );
     }
-    let mut record = Record::default();
+    let mut record = Record { values: vec![0.0; element.columns.len()], corners: Vec::new() };
     for done in 0..count {
         record.corners.clear();
         match encoding {
@@ -56,7 +57,7 @@ pub fn read_element(
 
 fn least_bytes(element: &Element) -> u64 {
     let bytes = element.properties.iter().map(|property| match property {
-        Property::Scalar(column) => column.number.bytes() as u64,
+        Property::Scalar(index) => element.columns[*index].number.bytes() as u64,
         Property::List { length, .. } => length.bytes() as u64,
     });
     bytes.sum()
@@ -71,8 +72,9 @@ fn read_binary(
 ) -> Result<()> {
     for property in &element.properties {
         match *property {
-            Property::Scalar(column) => {
-                column.read_binary(input.bytes(column.number.bytes())?, order, &mut record.vertex)
+            Property::Scalar(index) => {
+                let column = element.columns[index];
+                column.decode(0, input.bytes(column.number.bytes())?, order, &mut record.values[index..=index]);
             }
             Property::List { length, item, holds_corners } => {
                 let start = input.position();
@@ -81,7 +83,7 @@ fn read_binary(
                 let items = input.bytes((length as usize).saturating_mul(item.bytes()))?;
                 if holds_corners {
                     for bytes in items.chunks(item.bytes()) {
-                        let corner = corner(item.read(bytes, order), vertices);
+                        let corner = corner(item.read(bytes, order), element, vertices);
                         record.corners.push(corner.map_err(|fault| fault.at(format_args!("byte {start}")))?);
                     }
                 }
@@ -100,12 +102,12 @@ fn read_text(line: &str, element: &Element, vertices: u64, record: &mut Record) 
     let mut next = || words.next().ok_or_else(|| miscount("few"));
     for property in &element.properties {
         match *property {
-            Property::Scalar(column) => column.read_text(next()?, &mut record.vertex)?,
+            Property::Scalar(index) => record.values[index] = element.columns[index].parse(next()?)?,
             Property::List { holds_corners, .. } => {
                 for _ in 0..parse_count(next()?)? {
                     let word = next()?;
                     if holds_corners {
-                        record.corners.push(corner(parse_float(word)?, vertices)?);
+                        record.corners.push(corner(parse_float(word)?, element, vertices)?);
                     }
                 }
             }
@@ -114,10 +116,13 @@ fn read_text(line: &str, element: &Element, vertices: u64, record: &mut Record) 
     words.next().map_or(Ok(()), |_| Err(miscount("many")))
 }
 
-fn corner(index: f64, vertices: u64) -> Result<u32> {
+fn corner(index: f64, element: &Element, vertices: u64) -> Result<u32> {
+    if index == -1.0 && element.is_strips() {
+        return Ok(STRIP_END);
+    }
     let id = index as u32;
     ensure!(
-        f64::from(id) == index && u64::from(id) < vertices,
+        f64::from(id) == index && id != STRIP_END && u64::from(id) < vertices,
         "a face names vertex {index}, but there are {vertices}"
     );
     Ok(id)

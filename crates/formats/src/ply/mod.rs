@@ -14,10 +14,10 @@ use self::{
 };
 use crate::{
     Contents,
-    cloud::Cloud,
+    cloud::{Cloud, Layout},
     error::{Result, ensure, fault},
     input::{Input, text},
-    vertex::Attributes,
+    vertex::{Attributes, Reading, Vertex},
 };
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
@@ -25,36 +25,61 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
 }
 
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
-    let header = Header::read(input)?;
+    let mut header = Header::read(input)?;
     let encoding = header.encoding.ok_or_else(|| fault!("the PLY header has no format line"))?;
-    let mut vertex_elements = header.elements.iter().filter(|element| element.name == "vertex");
+    let elements = &mut header.elements;
+    let mut vertex_elements = (0..elements.len()).filter(|index| elements[*index].name == "vertex");
     let vertices = vertex_elements.next().ok_or_else(|| fault!("the PLY header has no vertex element"))?;
     ensure!(vertex_elements.next().is_none(), "the PLY header has two vertex elements");
-    let attributes = Attributes::of(&vertices.columns())?;
+    ensure!(
+        elements.iter().all(|element| element.name != "face" || element.count == 0 || element.holds_polygons()),
+        "the PLY header declares faces, but no list named vertex_indices"
+    );
 
-    let has_faces = header.elements.iter().any(|element| element.name == "face" && element.count > 0);
-    let has_corners = header.elements.iter().any(Element::holds_polygons);
-    ensure!(has_faces == has_corners, "the PLY header declares faces, but no list named vertex_indices");
-    let (mut cloud, mut surface) = (Cloud::new(attributes), Surface::new(attributes));
-    for element in &header.elements {
-        let (is_vertex, is_face) = (element.name == "vertex", element.holds_polygons());
-        read_element(input, encoding, element, vertices.count, |record| match (is_vertex, has_faces) {
-            (true, true) => surface.push_vertex(&record.vertex),
-            (true, false) => cloud.push(&record.vertex),
-            _ if is_face => surface.push_face(&record.corners),
-            _ => {}
-        })?;
-    }
-
-    let mut contents = if has_faces { surface.into_contents()? } else { cloud.into_contents(UpAxis::Z)? };
-    if matches!(encoding, Encoding::Ascii) && input.line()?.is_some() {
-        contents.warnings.push("lines after those that the header declares are not shown".into());
-    }
+    let is_mesh = elements.iter().any(Element::holds_polygons);
+    let mut contents = (if is_mesh { read_mesh } else { read_cloud })(input, encoding, elements, vertices)?;
+    contents.info.up = header.up.unwrap_or(contents.info.up);
+    contents.warnings.extend(match encoding {
+        Encoding::Ascii => input.line()?.map(|_| "lines after those that the header declares are not shown".into()),
+        Encoding::Binary(_) => input.surplus()?,
+    });
     if header.names_a_texture {
         contents.warnings.push("a PLY file's texture is not shown; export the mesh as GLB to keep it".into());
     }
-    if header.elements.iter().any(|element| element.name == "tristrips" && element.count > 0) {
-        contents.warnings.push("a PLY file's triangle strips are not shown".into());
-    }
     Ok(contents)
+}
+
+/// `vertices` is the index of their element.
+fn read_cloud(input: &mut Input, encoding: Encoding, elements: &mut [Element], vertices: usize) -> Result<Contents> {
+    let Element { column_names, columns, .. } = &mut elements[vertices];
+    let mut cloud = Cloud::for_columns(column_names, columns)?;
+    // Splats are trained in the frame of COLMAP's cameras.
+    let up =
+        if columns.iter().any(|column| column.reading == Reading::Harmonic) { UpAxis::NegativeY } else { UpAxis::Z };
+    for (index, element) in elements.iter().enumerate() {
+        let columns = &element.columns;
+        match encoding {
+            _ if index != vertices => read_element(input, encoding, element, 0, |_| {})?,
+            Encoding::Binary(order) if columns.len() == element.properties.len() => {
+                let (layout, record_bytes) = Layout::packed(columns, order);
+                cloud.read_records(input, &layout, record_bytes, element.count)?;
+            }
+            _ => read_element(input, encoding, element, 0, |record| cloud.push_values(columns, &record.values))?,
+        }
+    }
+    cloud.into_contents(up)
+}
+
+fn read_mesh(input: &mut Input, encoding: Encoding, elements: &mut [Element], vertices: usize) -> Result<Contents> {
+    let mut surface = Surface::new(Attributes::settle(&mut elements[vertices].columns)?);
+    for (index, element) in elements.iter().enumerate() {
+        let (holds_polygons, is_strips) = (element.holds_polygons(), element.is_strips());
+        read_element(input, encoding, element, elements[vertices].count, |record| match holds_polygons {
+            _ if index == vertices => surface.push_vertex(&Vertex::of(&element.columns, &record.values)),
+            true if is_strips => surface.push_strips(&record.corners),
+            true => surface.push_face(&record.corners),
+            false => {}
+        })?;
+    }
+    surface.into_contents()
 }

@@ -3,7 +3,7 @@
 use canvas_model::{Bounds, Mesh, MeshPart, UpAxis};
 use glam::{DVec3, Vec3};
 
-use super::polygon::triangulate;
+use super::{body::STRIP_END, polygon::triangulate};
 use crate::{
     Contents,
     error::{Result, ensure, fault},
@@ -38,6 +38,13 @@ impl Surface {
     pub fn push_face(&mut self, corners: &[u32]) {
         self.corners.extend_from_slice(corners);
         self.corners_per_face.push(corners.len());
+    }
+
+    /// Every other triangle of a strip is listed clockwise.
+    pub fn push_strips(&mut self, corners: &[u32]) {
+        for (index, ids) in corners.split(|id| *id == STRIP_END).flat_map(|strip| strip.windows(3).enumerate()) {
+            self.push_face(&[ids[index % 2], ids[1 - index % 2], ids[2]]);
+        }
     }
 
     pub fn into_contents(self) -> Result<Contents> {

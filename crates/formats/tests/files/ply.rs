@@ -93,7 +93,7 @@ fn a_nan_vertex_takes_only_its_own_triangles_with_it() {
 #[test]
 fn a_header_that_claims_too_much_is_refused() {
     let binary = format!("ply\nformat binary_little_endian 1.0\nelement vertex {}\n{XYZ}end_header\nabc", u64::MAX);
-    assert_refused("a.ply", binary, "holds at most 0");
+    assert_refused("a.ply", binary, "but the file holds 0");
     assert_refused("a.ply", ASCII_MESH.replace("face 1", "face 9999999999"), "line 21: the file ends after 1 of");
     let hollow = ASCII_MESH.replace("comment an L", &format!("element nothing {}", u64::MAX));
     assert_eq!(read("a.ply", hollow).summary["vertices"], 6);
