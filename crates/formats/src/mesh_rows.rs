@@ -2,12 +2,15 @@
 
 use std::collections::HashMap;
 
-use canvas_model::{Array, Entry, LayerData, LayerKind, Mesh, MeshPart, Mode, Style, Time, limits};
+use canvas_model::{Array, Bounds, Entry, LayerData, LayerKind, Mesh, MeshPart, Mode, Style, Time, UpAxis, limits};
+
+use crate::Contents;
 
 const LAYER: &str = "mesh";
 /// Position, normal, colour and texture coordinates, rounded up.
 pub(crate) const VERTEX_BYTES: usize = 36;
 const TRIANGLE_BYTES: usize = 12;
+const MOST_WARNINGS: usize = 5;
 
 pub(crate) fn mesh_entries(mesh: Mesh) -> Vec<Entry> {
     if mesh.parts.is_empty() {
@@ -19,7 +22,28 @@ pub(crate) fn mesh_entries(mesh: Mesh) -> Vec<Entry> {
     [Entry::declare(LAYER, LayerKind::Mesh, Mode::Static, Style::default())].into_iter().chain(rows).collect()
 }
 
-fn bytes(part: &MeshPart) -> usize {
+/// A model that lacks a hundred textures must not raise a hundred warnings.
+pub(crate) fn abridged(mut warnings: Vec<String>) -> Vec<String> {
+    if warnings.len() > MOST_WARNINGS {
+        let more = warnings.split_off(MOST_WARNINGS - 1).len();
+        warnings.push(format!("there are {more} more warnings"));
+    }
+    warnings
+}
+
+/// A mesh file's layer and summary. `faces` counts polygons as the file has them.
+pub(crate) fn mesh_contents(mesh: Mesh, up: UpAxis, bounds: Bounds, [vertices, faces]: [usize; 2]) -> Contents {
+    let mut contents = Contents::new("mesh", up, bounds);
+    contents.state("vertices", vertices);
+    contents.state("faces", faces);
+    contents.state("triangles", mesh.parts.iter().map(|part| part.triangles.len()).sum::<usize>());
+    contents.state_bounds();
+    contents.state_colors(&mesh.parts.iter().flat_map(|part| part.colors.iter().copied()).collect::<Vec<_>>());
+    contents.entries = mesh_entries(mesh);
+    contents
+}
+
+pub(crate) fn bytes(part: &MeshPart) -> usize {
     size_of::<MeshPart>() + part.positions.len() * VERTEX_BYTES + part.triangles.len() * TRIANGLE_BYTES
 }
 

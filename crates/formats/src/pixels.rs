@@ -1,9 +1,14 @@
 //! Images to pixels.
 
+mod basis;
+mod textures;
+
 use std::io::Cursor;
 
 use canvas_model::{Image, ImageEncoding, limits::IMAGE_SIDE};
 use image::{DynamicImage, ImageFormat, ImageReader, Limits, RgbImage, RgbaImage};
+
+pub(crate) use self::textures::textures;
 
 /// Enough for the largest image at eight bits a channel.
 const DECODED_BYTES: u64 = 4 * IMAGE_SIDE as u64 * IMAGE_SIDE as u64;
@@ -48,6 +53,11 @@ fn reader(bytes: &[u8], format: ImageFormat) -> ImageReader<Cursor<&[u8]>> {
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.limits(limits);
     reader
+}
+
+/// Decodes an sRGB channel, from 0 to 1.
+pub(crate) fn linear(srgb: f32) -> f32 {
+    if srgb <= 0.040_45 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }
 }
 
 /// Encodes a linear channel, from 0 to 1, as sRGB.

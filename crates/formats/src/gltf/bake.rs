@@ -1,85 +1,72 @@
 //! Flattens a glTF scene into parts that stand in one frame.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    path::PathBuf,
-};
+use std::collections::BTreeSet;
 
-use canvas_model::{Image, Mesh, MeshPart, limits};
+use canvas_model::{Bounds, Mesh, MeshPart, limits};
 use glam::{DAffine2, DAffine3, DVec2, DVec3, Vec3};
+use serde::Deserialize;
 
 use super::{
     container::Container,
-    schema::{self, Document, Primitive, TextureUse, item},
+    images,
+    nodes::instances,
+    schema::{Accessor, Document, Primitive, TextureUse, item},
 };
 use crate::{
-    error::{Result, ensure, fault, one_line, quote},
+    error::{Result, ensure},
     mesh_rows::VERTEX_BYTES,
     origin::{is_placeable, origin_among},
-    pixels::{encoded_image, srgb_byte},
+    pixels::srgb_byte,
 };
 
-const UNDERSTOOD_EXTENSIONS: &[&str] =
-    &["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness", "KHR_mesh_quantization", "KHR_texture_transform"];
-const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"];
+const UNDERSTOOD_EXTENSIONS: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "GOOGLE_texture_basis",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+];
+const DRACO: &str = "KHR_draco_mesh_compression";
 
 const POINTS: u32 = 0;
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
 const FAN: u32 = 6;
 
-/// Instancing lets a small file describe a vast mesh, so the flattened size is bounded by the file's.
-const LEAST_BUDGET_BYTES: usize = 512 << 20;
-const BUDGET_PER_HELD_BYTE: usize = 64;
-
 #[derive(Default)]
 pub struct Baked {
     pub mesh: Mesh,
     /// Point primitives: parts without triangles, as offsets from the mesh's origin.
     pub points: Vec<MeshPart>,
+    /// The extent of each primitive that cannot be decoded.
+    pub outlines: Vec<Bounds>,
     /// Extensions that would have changed what is shown.
     pub undecoded: BTreeSet<String>,
     pub warnings: BTreeSet<String>,
-}
-
-/// Where an image's bytes are. Images that share a file load it once.
-#[derive(PartialEq, Eq, Hash)]
-enum Source {
-    Embedded(usize),
-    File(PathBuf),
 }
 
 struct Baker<'a> {
     container: &'a Container<'a>,
     baked: Baked,
     origin: Option<DVec3>,
-    /// None for one that cannot be shown.
-    ids_by_texture: HashMap<usize, Option<u32>>,
-    ids_by_source: HashMap<Source, Option<u32>>,
-    budget_bytes: usize,
 }
 
 pub fn bake(container: &Container) -> Result<Baked> {
     let document = &container.document;
-    let budget_bytes = container.held_bytes.saturating_mul(BUDGET_PER_HELD_BYTE).max(LEAST_BUDGET_BYTES);
-    let mut baker = Baker {
-        container,
-        baked: Baked::default(),
-        origin: None,
-        ids_by_texture: HashMap::new(),
-        ids_by_source: HashMap::new(),
-        budget_bytes,
-    };
-    baker.note_extensions(&document.extensions_required);
-    document.nodes.iter().for_each(|node| {
-        baker.note_extensions(node.extensions.keys().filter(|name| name.ends_with("_gpu_instancing")));
-    });
+    let mut baker = Baker { container, baked: Baked::default(), origin: None };
+    let unknown = document.extensions_required.iter().filter(|name| !UNDERSTOOD_EXTENSIONS.contains(&name.as_str()));
+    baker.baked.undecoded.extend(unknown.cloned());
 
     let shown: Vec<_> = document.meshes.iter().map(|mesh| baker.shown_primitives(&mesh.primitives)).collect();
-    let instances = instances(document)?;
+    let instances = instances(container)?;
     for (mesh, _) in &instances {
         for (_, primitive) in item(&shown, "meshes", *mesh)? {
-            baker.spend(baked_bytes(document, primitive))?;
+            container.spend(baked_bytes(document, primitive))?;
         }
     }
     for (mesh, transform) in instances {
@@ -89,55 +76,19 @@ pub fn bake(container: &Container) -> Result<Baked> {
         }
     }
     baker.baked.mesh.origin = baker.origin.unwrap_or_default();
+    images::attach(container, &mut baker.baked)?;
     Ok(baker.baked)
 }
 
-/// Each use of a mesh, with its transform. Walks without recursion, since a hierarchy may be very deep.
-fn instances(document: &Document) -> Result<Vec<(usize, DAffine3)>> {
-    if document.nodes.is_empty() {
-        return Ok((0..document.meshes.len()).map(|mesh| (mesh, DAffine3::IDENTITY)).collect());
-    }
-    let roots: Vec<usize> = if document.scenes.is_empty() {
-        let children: BTreeSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
-        (0..document.nodes.len()).filter(|node| !children.contains(node)).collect()
-    } else {
-        item(&document.scenes, "scenes", document.scene.unwrap_or(0))?.nodes.clone()
-    };
-    let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, DAffine3::IDENTITY)).collect();
-    let mut visited = vec![false; document.nodes.len()];
-    let mut instances = Vec::new();
-    while let Some((index, parent)) = pending.pop() {
-        let node = item(&document.nodes, "nodes", index)?;
-        ensure!(
-            !std::mem::replace(&mut visited[index], true),
-            "nodes[{index}] has two parents, or is its own ancestor"
-        );
-        let transform = parent * node.transform();
-        instances.extend(node.mesh.map(|mesh| (mesh, transform)));
-        pending.extend(node.children.iter().rev().map(|child| (*child, transform)));
-    }
-    Ok(instances)
-}
-
 impl Baker<'_> {
-    fn note_extensions<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
-        let unknown = names.into_iter().filter(|name| !UNDERSTOOD_EXTENSIONS.contains(&name.as_str()));
-        self.baked.undecoded.extend(unknown.cloned());
-    }
-
-    fn spend(&mut self, bytes: usize) -> Result<()> {
-        ensure!(bytes <= self.budget_bytes, "the scene claims far more data than the file holds");
-        self.budget_bytes -= bytes;
-        Ok(())
-    }
-
-    /// With their indices. Notes why the others are left out.
+    /// With their indices. Notes what cannot be shown of them.
     fn shown_primitives<'p>(&mut self, primitives: &'p [Primitive]) -> Vec<(usize, &'p Primitive)> {
         let mut shown = Vec::new();
         for (index, primitive) in primitives.iter().enumerate() {
-            if let Some(extension) = compression(self.container, primitive) {
-                self.baked.undecoded.insert(extension.into());
-            } else if matches!(primitive.mode, None | Some(POINTS | TRIANGLES | STRIP | FAN)) {
+            if hidden_positions(&self.container.document, primitive).is_some() {
+                self.baked.undecoded.insert(DRACO.into());
+            }
+            if matches!(primitive.mode, None | Some(POINTS | TRIANGLES | STRIP | FAN)) {
                 shown.push((index, primitive));
             } else {
                 self.baked.warnings.insert("line primitives are not shown".into());
@@ -147,6 +98,10 @@ impl Baker<'_> {
     }
 
     fn add(&mut self, primitive: &Primitive, transform: &DAffine3) -> Result<()> {
+        if let Some(accessor) = hidden_positions(&self.container.document, primitive) {
+            self.baked.outlines.extend(outline(accessor, transform));
+            return Ok(());
+        }
         let mode = primitive.mode.unwrap_or(TRIANGLES);
         let Some(&accessor) = primitive.attributes.get("POSITION") else { return Ok(()) };
         let positions = self.container.read_accessor(accessor, |xyz| transform.transform_point3(xyz.into()))?;
@@ -204,7 +159,7 @@ impl Baker<'_> {
         self.container.read_accessor(accessor, convert)
     }
 
-    fn apply_material(&mut self, primitive: &Primitive, part: &mut MeshPart) -> Result<()> {
+    fn apply_material(&self, primitive: &Primitive, part: &mut MeshPart) -> Result<()> {
         let Some(index) = primitive.material else { return Ok(()) };
         let material = item(&self.container.document.materials, "materials", index)?;
         let base = material.extensions.specular_glossiness.as_ref().unwrap_or(&material.pbr_metallic_roughness);
@@ -219,68 +174,19 @@ impl Baker<'_> {
         part.unlit = material.extensions.unlit.is_some();
 
         let Some(texture) = &base.texture else { return Ok(()) };
-        let Some(id) = self.texture_id(texture.index)? else { return Ok(()) };
         let set = texture.extensions.transform.tex_coord.unwrap_or(texture.tex_coord);
         let transform = uv_transform(texture);
         let place = |uv: [f64; 2]| transform.transform_point2(uv.into()).as_vec2().to_array();
         part.uvs = self.attribute(primitive, &format!("TEXCOORD_{set}"), part.positions.len(), place)?.into();
-        part.texture = (!part.uvs.is_empty()).then_some(id);
+        part.texture = (!part.uvs.is_empty()).then_some(u32::try_from(texture.index).unwrap_or(u32::MAX));
         Ok(())
-    }
-
-    fn texture_id(&mut self, index: usize) -> Result<Option<u32>> {
-        if let Some(id) = self.ids_by_texture.get(&index) {
-            return Ok(*id);
-        }
-        let texture = item(&self.container.document.textures, "textures", index)?;
-        let id = texture.source.map(|image| self.image_id(image)).transpose()?.flatten();
-        if id.is_none() {
-            self.note_extensions(texture.extensions.keys());
-        }
-        self.ids_by_texture.insert(index, id);
-        Ok(id)
-    }
-
-    /// An image that cannot be shown costs a warning, not the model.
-    fn image_id(&mut self, index: usize) -> Result<Option<u32>> {
-        let image = item(&self.container.document.images, "images", index)?;
-        let file =
-            image.uri.as_deref().filter(|_| image.buffer_view.is_none()).and_then(|uri| self.container.file(uri));
-        let source = file.map_or(Source::Embedded(index), Source::File);
-        if let Some(id) = self.ids_by_source.get(&source) {
-            return Ok(*id);
-        }
-        if let Some(view) = image.buffer_view {
-            self.spend(self.container.view(view).map_or(0, <[u8]>::len))?;
-        }
-        let id = match self.image(image) {
-            Ok(image) => {
-                self.baked.mesh.textures.push(image);
-                Some(self.baked.mesh.textures.len() as u32 - 1)
-            }
-            Err(fault) => {
-                self.baked.warnings.insert(one_line(&format!("images[{index}] is not shown: {fault}")));
-                None
-            }
-        };
-        self.ids_by_source.insert(source, id);
-        Ok(id)
-    }
-
-    fn image(&self, image: &schema::Image) -> Result<Image> {
-        let decoded = match (image.buffer_view, &image.uri) {
-            (Some(view), _) => encoded_image(self.container.view(view)?),
-            (None, Some(uri)) => encoded_image(&self.container.read_uri(uri)?),
-            (None, None) => Err("it has no data".into()),
-        };
-        decoded.map_err(|cause| match &image.mime_type {
-            Some(mime_type) => fault!("{cause} (its type is {})", quote(mime_type)),
-            None => fault!("{cause}"),
-        })
     }
 }
 
 fn baked_bytes(document: &Document, primitive: &Primitive) -> usize {
+    if hidden_positions(document, primitive).is_some() {
+        return size_of::<MeshPart>();
+    }
     let count = |index: Option<&usize>| Some(document.accessors.get(*index?)?.count);
     let vertices = count(primitive.attributes.get("POSITION")).unwrap_or(0);
     let indices = count(primitive.indices.as_ref()).unwrap_or(vertices);
@@ -289,14 +195,17 @@ fn baked_bytes(document: &Document, primitive: &Primitive) -> usize {
     lists.saturating_add(size_of::<MeshPart>())
 }
 
-/// The extension that holds the primitive's positions, if the file has no plain copy of them.
-fn compression(container: &Container, primitive: &Primitive) -> Option<&'static str> {
-    let document = &container.document;
-    let names = match document.accessors.get(*primitive.attributes.get("POSITION")?)?.buffer_view {
-        None => &primitive.extensions,
-        Some(view) => &document.buffer_views.get(view).filter(|view| !container.has_buffer(view.buffer))?.extensions,
-    };
-    COMPRESSIONS.into_iter().find(|name| names.contains_key(*name))
+/// The primitive's positions, if only Draco's stream holds them.
+fn hidden_positions<'a>(document: &'a Document, primitive: &Primitive) -> Option<&'a Accessor> {
+    let accessor = document.accessors.get(*primitive.attributes.get("POSITION")?)?;
+    (accessor.buffer_view.is_none() && primitive.extensions.contains_key(DRACO)).then_some(accessor)
+}
+
+/// Positions state their extent in the document, however they are stored.
+fn outline(accessor: &Accessor, transform: &DAffine3) -> Option<Bounds> {
+    let [min, max] = [&accessor.min, &accessor.max].map(|corner| DVec3::deserialize(corner).ok());
+    let bounds = Bounds::around([min?, max?])?.transformed(transform);
+    [bounds.min, bounds.max, bounds.size()].into_iter().all(is_placeable).then_some(bounds)
 }
 
 fn triangles(mode: u32, indices: &[u32]) -> Vec<[u32; 3]> {

@@ -1,6 +1,7 @@
 //! Where a glTF's bytes are: GLB chunks, data URIs and files beside the model.
 
 use std::{
+    cell::{Cell, OnceCell},
     collections::HashMap,
     path::{Component, Path, PathBuf},
     rc::Rc,
@@ -9,7 +10,10 @@ use std::{
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 
-use super::schema::{Document, item};
+use super::{
+    meshopt,
+    schema::{Document, item},
+};
 use crate::{
     error::{Result, ensure, fault, quote},
     input::{read_whole, text},
@@ -19,14 +23,21 @@ pub const GLB_MAGIC: &[u8] = b"glTF";
 const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
 
+/// Instancing and compression let a small file describe a vast mesh, so what it unfolds to is bounded by its size.
+const LEAST_BUDGET_BYTES: usize = 512 << 20;
+const BUDGET_PER_HELD_BYTE: usize = 64;
+
 /// A document and the bytes of its buffers.
 pub struct Container<'a> {
     pub document: Document,
     /// The size of the file and its buffers, against which the document's claims are weighed.
     pub held_bytes: usize,
+    budget_bytes: Cell<usize>,
     binary_chunk: Option<&'a [u8]>,
     /// A buffer that cannot be read is a fault only if something shown needs it.
     linked_buffers: Vec<Option<Result<Rc<Vec<u8>>>>>,
+    /// For each view, if it is compressed and has been needed.
+    decoded_views: Vec<OnceCell<Result<Vec<u8>>>>,
     folder: &'a Path,
 }
 
@@ -50,23 +61,39 @@ impl<'a> Container<'a> {
             bytes.map_err(|fault| fault.at(quote(uri)))
         };
         let linked_buffers = document.buffers.iter().map(|buffer| buffer.uri.as_deref().map(&mut load)).collect();
-        Ok(Self { document, held_bytes, binary_chunk, linked_buffers, folder })
+        let budget_bytes = held_bytes.saturating_mul(BUDGET_PER_HELD_BYTE).max(LEAST_BUDGET_BYTES).into();
+        let decoded_views = vec![OnceCell::new(); document.buffer_views.len()];
+        Ok(Self { document, held_bytes, budget_bytes, binary_chunk, linked_buffers, decoded_views, folder })
     }
 
-    /// Whether the buffer has bytes of its own, which one that stands in for compressed data has not.
-    pub fn has_buffer(&self, index: usize) -> bool {
-        matches!(self.linked_buffers.get(index), Some(Some(Ok(_)))) || (index == 0 && self.binary_chunk.is_some())
+    /// Asks for memory before it is taken.
+    pub fn spend(&self, bytes: usize) -> Result<()> {
+        let left = self.budget_bytes.get().checked_sub(bytes);
+        self.budget_bytes.set(left.ok_or_else(|| fault!("the scene claims far more data than the file holds"))?);
+        Ok(())
     }
 
     pub fn view(&self, index: usize) -> Result<&[u8]> {
         let view = item(&self.document.buffer_views, "bufferViews", index)?;
-        let buffer = match item(&self.linked_buffers, "buffers", view.buffer)? {
-            Some(linked) => linked.as_ref().map(|bytes| bytes.as_slice()).map_err(Clone::clone),
-            None => self.binary_chunk.filter(|_| view.buffer == 0).ok_or_else(|| fault!("it has no data")),
+        let Some(compressed) = &view.extensions.meshopt else {
+            return self.stored(index, view.buffer, view.byte_offset, view.byte_length);
         };
-        let buffer = buffer.map_err(|fault| fault.at(format_args!("buffers[{}]", view.buffer)))?;
-        let bytes = buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
-        bytes.ok_or_else(|| fault!("bufferViews[{index}] reaches past the {} bytes of its buffer", buffer.len()))
+        let encoded = self.stored(index, compressed.buffer, compressed.byte_offset, compressed.byte_length)?;
+        let decoded = self.decoded_views[index].get_or_init(|| {
+            self.spend(meshopt::decoded_bytes(compressed, encoded.len())?)?;
+            meshopt::decode(compressed, encoded)
+        });
+        decoded.as_deref().map_err(|fault| fault.clone().at(format_args!("bufferViews[{index}]")))
+    }
+
+    fn stored(&self, view: usize, index: usize, offset: usize, length: usize) -> Result<&[u8]> {
+        let buffer = match item(&self.linked_buffers, "buffers", index)? {
+            Some(linked) => linked.as_ref().map(|bytes| bytes.as_slice()).map_err(Clone::clone),
+            None => self.binary_chunk.filter(|_| index == 0).ok_or_else(|| fault!("it has no data")),
+        };
+        let buffer = buffer.map_err(|fault| fault.at(format_args!("buffers[{index}]")))?;
+        let bytes = buffer.get(offset..).and_then(|rest| rest.get(..length));
+        bytes.ok_or_else(|| fault!("bufferViews[{view}] reaches past the {} bytes of its buffer", buffer.len()))
     }
 
     pub fn file(&self, uri: &str) -> Option<PathBuf> {

@@ -3,11 +3,14 @@
 mod accessor;
 mod bake;
 mod container;
+mod images;
+mod meshopt;
+mod nodes;
 mod schema;
 
 use std::path::Path;
 
-use canvas_model::{Bounds, Mesh, UpAxis};
+use canvas_model::{Bounds, Entry, LayerData, Mesh, OrientedBox, Pose, Style, UpAxis};
 
 use self::{
     bake::{Baked, bake},
@@ -16,17 +19,16 @@ use self::{
 use crate::{
     Contents, FormatError,
     cloud::Cloud,
+    episodes::{json, places::folder_of, stage},
     error::{Fault, Result, fault, quote},
-    input::{Input, read_whole, text},
-    mesh_rows::mesh_entries,
+    input::{Input, read_whole},
+    mesh_rows::{abridged, mesh_entries},
     number::Number,
     vertex::{Attributes, Vertex},
 };
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
-    let json = text(head);
-    let has_key = ["\"asset\"", "\"accessors\"", "\"bufferViews\""].iter().any(|key| json.contains(key));
-    head.starts_with(GLB_MAGIC) || (json.trim_start().starts_with('{') && has_key)
+    head.starts_with(GLB_MAGIC) || json::has_key(head, &["asset", "accessors", "bufferViews"])
 }
 
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
@@ -35,8 +37,9 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     let container = Container::open(&bytes, folder_of(input.path))?;
     let baked = bake(&container)?;
     let cloud = point_primitives(&baked);
-    let bounds = baked.mesh.bounds().into_iter().chain(cloud.bounds()).reduce(Bounds::union);
-    let mut contents = Contents::new("mesh", UpAxis::Y, bounds.ok_or_else(|| nothing_to_show(&baked))?);
+    let bounds = baked.mesh.bounds().into_iter().chain(cloud.bounds()).chain(baked.outlines.iter().copied());
+    let bounds = bounds.reduce(Bounds::union).ok_or_else(|| nothing_to_show(&baked))?;
+    let mut contents = Contents::new("mesh", UpAxis::Y, bounds);
 
     let (document, parts) = (&container.document, &baked.mesh.parts);
     contents.state("vertices", parts.iter().chain(&baked.points).map(|part| part.positions.len()).sum::<usize>());
@@ -45,7 +48,12 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     contents.state("images", document.images.iter().map(schema::Image::media_type).collect::<Vec<_>>());
     contents.state("extensions_required", document.extensions_required.clone());
     contents.warnings = warnings(&baked);
+    match stage::up_axis(input.path) {
+        Ok(up) => contents.info.up = up.unwrap_or(UpAxis::Y),
+        Err(error) => contents.warnings.push(format!("taken to be Y-up: {error}")),
+    }
     contents.entries.extend(mesh_entries(baked.mesh));
+    contents.entries.extend(outline_entries(&baked.outlines));
     if let Ok(points) = cloud.into_contents(UpAxis::Y) {
         contents.entries.extend(points.entries);
     }
@@ -78,8 +86,14 @@ fn point_primitives(baked: &Baked) -> Cloud {
     cloud
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
+fn outline_entries(outlines: &[Bounds]) -> Vec<Entry> {
+    let outline = |(index, bounds): (usize, &Bounds)| OrientedBox {
+        center: Pose::at(bounds.center()),
+        size: bounds.size().as_vec3(),
+        label: if index == 0 { "Draco mesh, not decoded".into() } else { String::new() },
+    };
+    let boxes = LayerData::Boxes(outlines.iter().enumerate().map(outline).collect());
+    if outlines.is_empty() { Vec::new() } else { Entry::fixed("undecoded", boxes, Style::default()).into() }
 }
 
 fn undecoded_names(baked: &Baked) -> Option<String> {
@@ -89,7 +103,7 @@ fn undecoded_names(baked: &Baked) -> Option<String> {
 
 fn warnings(baked: &Baked) -> Vec<String> {
     let extensions = undecoded_names(baked).map(|names| format!("shown without {names}, which cannot be decoded"));
-    extensions.into_iter().chain(baked.warnings.iter().cloned()).collect()
+    extensions.into_iter().chain(abridged(baked.warnings.iter().cloned().collect())).collect()
 }
 
 fn nothing_to_show(baked: &Baked) -> Fault {

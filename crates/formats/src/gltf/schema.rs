@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Value;
 
 use crate::error::{Result, fault};
 
@@ -48,7 +49,7 @@ pub struct Scene {
 pub struct Node {
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
-    pub extensions: ExtensionNames,
+    pub extensions: NodeExtensions,
     matrix: Option<[f64; 16]>,
     translation: [f64; 3],
     rotation: [f64; 4],
@@ -60,10 +61,25 @@ impl Node {
         if let Some(matrix) = &self.matrix {
             return DAffine3::from_mat4(DMat4::from_cols_array(matrix));
         }
-        let rotation = DVec4::from(self.rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4);
         let scale = self.scale.map_or(DVec3::ONE, DVec3::from);
-        DAffine3::from_scale_rotation_translation(scale, rotation, self.translation.into())
+        DAffine3::from_scale_rotation_translation(scale, rotation(self.rotation), self.translation.into())
     }
+}
+
+pub fn rotation(xyzw: [f64; 4]) -> DQuat {
+    DVec4::from(xyzw).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+}
+
+#[derive(Default, Deserialize)]
+pub struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Option<Instancing>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Instancing {
+    pub attributes: BTreeMap<String, usize>,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,6 +109,8 @@ pub struct Accessor {
     #[serde(rename = "type")]
     pub shape: String,
     pub sparse: Option<Sparse>,
+    pub min: Value,
+    pub max: Value,
 }
 
 #[derive(Deserialize)]
@@ -119,7 +137,25 @@ pub struct View {
     pub byte_offset: usize,
     pub byte_length: usize,
     pub byte_stride: usize,
-    pub extensions: ExtensionNames,
+    pub extensions: ViewExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct ViewExtensions {
+    #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+    pub meshopt: Option<Compressed>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Compressed {
+    pub buffer: usize,
+    pub byte_offset: usize,
+    pub byte_length: usize,
+    pub byte_stride: usize,
+    pub count: usize,
+    pub mode: String,
+    pub filter: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -178,8 +214,16 @@ pub struct TextureTransform {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Texture {
-    pub source: Option<usize>,
-    pub extensions: ExtensionNames,
+    source: Option<usize>,
+    pub extensions: BTreeMap<String, Value>,
+}
+
+impl Texture {
+    /// Beside a Basis image, `source` is a fallback that may be a mere placeholder.
+    pub fn image(&self) -> Option<usize> {
+        let of = |name: &str| Some(self.extensions.get(name)?["source"].as_u64()? as usize);
+        of("GOOGLE_texture_basis").or(of("KHR_texture_basisu")).or(self.source).or(of("EXT_texture_webp"))
+    }
 }
 
 #[derive(Deserialize)]

@@ -1,10 +1,13 @@
+mod basis;
+mod meshopt;
+
 use base64::{Engine, engine::general_purpose::STANDARD};
 use canvas_formats::read_gltf;
-use canvas_model::{ImageEncoding, UpAxis};
+use canvas_model::{ImageEncoding, LayerData, UpAxis};
 use glam::Vec3;
 use serde_json::{Value, json};
 
-use crate::{areas, assert_refused, floats, images, mesh, positions, read};
+use crate::{areas, assert_refused, episodes::Folder, floats, images, mesh, positions, read, rows};
 
 /// The corners of a unit square, in the order of a strip.
 fn square() -> Vec<u8> {
@@ -12,7 +15,7 @@ fn square() -> Vec<u8> {
 }
 
 /// A document that shows the square, with some of its top-level keys replaced.
-fn document(changes: Value) -> Value {
+pub fn document(changes: Value) -> Value {
     let mut document = json!({
         "asset": {"version": "2.0"},
         "scenes": [{"nodes": [0]}],
@@ -27,7 +30,7 @@ fn document(changes: Value) -> Value {
 }
 
 /// `extra` follows the square in the binary chunk.
-fn glb(changes: Value, extra: &[u8]) -> Vec<u8> {
+pub fn glb(changes: Value, extra: &[u8]) -> Vec<u8> {
     let chunk = |kind: &[u8], mut bytes: Vec<u8>| {
         bytes.resize(bytes.len().next_multiple_of(4), b' ');
         [&(bytes.len() as u32).to_le_bytes(), kind, &bytes].concat()
@@ -129,24 +132,49 @@ fn buffers_come_from_data_uris_and_from_files_in_the_models_folder() {
 
 #[test]
 fn an_extension_that_cannot_be_decoded_is_named() {
-    let basis = json!({
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+    let avif = json!({
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 0}, "material": 0}]}],
         "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}],
-        "textures": [{"extensions": {"KHR_texture_basisu": {"source": 0}}}],
+        "textures": [{"extensions": {"EXT_texture_avif": {"source": 0}}}],
     });
-    let contents = read("a.glb", glb(basis, &[]));
-    assert!(contents.summary["triangles"] == 1 && contents.warnings[0].contains("KHR_texture_basisu"));
+    let contents = read("a.glb", glb(avif, &[]));
+    assert!(contents.summary["triangles"] == 1 && contents.warnings[0].contains("EXT_texture_avif"));
 
-    let draco = json!({
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "extensions": {"KHR_draco_mesh_compression": {}}}]}],
-        "accessors": [{"componentType": 5126, "count": 4, "type": "VEC3"}],
-    });
-    assert_refused("a.glb", glb(draco, &[]), "KHR_draco_mesh_compression");
-    let meshopt = json!({
-        "bufferViews": [{"buffer": 1, "byteLength": 48, "extensions": {"EXT_meshopt_compression": {}}}],
-        "buffers": [{}, {}],
-    });
-    assert_refused("a.glb", glb(meshopt, &[]), "EXT_meshopt_compression");
+    let draco = |accessor: Value| {
+        let primitive = json!({"attributes": {"POSITION": 0}, "extensions": {"KHR_draco_mesh_compression": {}}});
+        glb(json!({"meshes": [{"primitives": [primitive]}], "accessors": [accessor]}), &[])
+    };
+    let contents = read("a.glb", draco(json!({"count": 4, "min": [0, 0, 0], "max": [2, 4, 6]})));
+    let Some(LayerData::Boxes(outlines)) = rows(&contents).next() else { panic!("its extent is not shown") };
+    assert_eq!((outlines[0].center.position.y, outlines[0].size), (2.0, Vec3::new(2.0, 4.0, 6.0)));
+    assert!(contents.warnings[0].contains("KHR_draco_mesh_compression"));
+    assert_refused("a.glb", draco(json!({"count": 4})), "KHR_draco_mesh_compression");
+}
+
+#[test]
+fn a_node_with_instances_is_shown_once_for_each() {
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
+    let contents =
+        read("a.glb", glb(json!({"nodes": [{"mesh": 0, "scale": [2, 2, 2], "extensions": instancing}]}), &[]));
+    assert_eq!((&contents.summary["triangles"], &contents.summary["max"]), (&json!(8), &json!([4.0, 4.0, 0.0])));
+}
+
+#[test]
+fn a_habitat_stage_is_z_up_unless_its_config_differs() {
+    let up = |name: &str, neighbour: &str, text: &str| {
+        let folder = Folder::default();
+        folder.write(name, textured());
+        folder.write(neighbour, text);
+        let contents = folder.read(name, None).unwrap();
+        (contents.info.up, contents.warnings.len())
+    };
+    assert_eq!(up("a.glb", "b.navmesh", "."), (UpAxis::Y, 0));
+    assert_eq!(up("a.basis.glb", "b.navmesh", "."), (UpAxis::Z, 0));
+    assert_eq!(up("a.glb", "a.navmesh", "."), (UpAxis::Z, 0));
+    assert_eq!(up("a.semantic.glb", "a.basis.navmesh", "."), (UpAxis::Z, 0));
+    assert_eq!(up("a.glb", "a.stage_config.json", "{}"), (UpAxis::Z, 0));
+    assert_eq!(up("a.basis.glb", "a.basis.stage_config.json", r#"{"up": [0, 1, 0]}"#), (UpAxis::Y, 0));
+    assert_eq!(up("a.glb", "a.stage_config.json", r#"{"up": [1, 0, 0]}"#), (UpAxis::Y, 1));
 }
 
 #[test]

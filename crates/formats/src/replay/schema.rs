@@ -1,0 +1,110 @@
+//! What we show of habitat-sim's keyframes. Each holds only what changed.
+
+use canvas_model::Pose;
+use serde::{Deserialize, de::IgnoredAny};
+
+use crate::episodes::schema::{Position, pose};
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with a list of keyframes or of episodes")]
+pub struct Replay {
+    pub keyframes: Option<Vec<Keyframe>>,
+    pub keyframe: Option<Keyframe>,
+    pub episodes: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a keyframe")]
+pub struct Keyframe {
+    pub loads: Box<[Load]>,
+    pub creations: Box<[Created]>,
+    pub deletions: Box<[i64]>,
+    pub state_updates: Box<[StateUpdate]>,
+    pub user_transforms: Box<[UserTransform]>,
+    pub rig_updates: Box<[RigUpdate]>,
+}
+
+#[derive(Deserialize)]
+pub struct Load {
+    pub filepath: String,
+    pub frame: Option<Frame>,
+}
+
+#[derive(Deserialize)]
+pub struct Frame {
+    pub up: [f64; 3],
+    pub front: [f64; 3],
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Created {
+    pub instance_key: i64,
+    pub creation: Creation,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Creation {
+    filepath: String,
+    pub scale: Option<[f64; 3]>,
+    #[serde(default)]
+    pub is_static: bool,
+    /// False for a copy that only semantic sensors see.
+    #[serde(rename = "isRGBD")]
+    pub is_rgbd: Option<bool>,
+    rig_id: Option<i64>,
+}
+
+impl Creation {
+    /// Without the `?material` that overrides its colours.
+    pub fn asset(&self) -> &str {
+        self.filepath.split('?').next().unwrap_or_default()
+    }
+
+    pub fn rig(&self) -> Option<i64> {
+        self.rig_id.filter(|id| *id >= 0)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StateUpdate {
+    pub instance_key: i64,
+    pub state: State,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct State {
+    pub abs_transform: Transform,
+}
+
+#[derive(Deserialize)]
+pub struct UserTransform {
+    pub name: String,
+    pub transform: Transform,
+}
+
+#[derive(Deserialize)]
+pub struct RigUpdate {
+    pub id: i64,
+    /// Each bone's, in the world's frame.
+    pub pose: Vec<Transform>,
+}
+
+#[derive(Deserialize)]
+pub struct Transform {
+    #[serde(alias = "t")]
+    translation: Position,
+    /// w, x, y, z.
+    #[serde(alias = "r")]
+    rotation: [f64; 4],
+}
+
+impl Transform {
+    pub fn pose(&self) -> Pose {
+        let [w, x, y, z] = self.rotation;
+        pose(self.translation, [x, y, z, w])
+    }
+}
