@@ -1,191 +1,155 @@
-//! TUM trajectories: a line of "timestamp tx ty tz qx qy qz qw" for each pose of a camera.
+//! Trajectories, with a line for each pose: TUM, KITTI, EuRoC, and tables with named columns.
 
-mod stamp;
-mod table;
+mod bearing;
+mod calendar;
+mod clock;
+mod layout;
+mod poses;
+mod rotation;
+pub(crate) mod stamp;
 
-use canvas_model::{Bounds, ColorBy, Entry, LayerData, LayerKind, Mode, Pose, Style, Time, Trajectory, UpAxis, limits};
-use glam::{DQuat, DVec3};
+use std::path::Path;
 
-use self::{
-    stamp::{SECONDS, Unit, billionths},
-    table::{Cells, Headings, Layout},
-};
+use canvas_model::{Bounds, ColorBy, Entry, LayerData, LayerKind, Mode, Pose, Style, Time, Trajectory, UpAxis};
+use glam::DQuat;
+
+use self::layout::{TUM_COLUMNS, is_trajectory};
+pub(crate) use self::poses::Poses;
 use crate::{
     Contents,
-    error::{Result, ensure, fault, quote},
-    input::{Input, Line, line_ending, text},
-    number::parse_float,
-    origin::is_placeable,
+    error::{Result, ensure, fault, one_line},
+    input::{Input, has_extension},
+    rgbd,
+    xyz::{self, table::Table},
 };
 
 const TRAJECTORY_LAYER: &str = "trajectory";
+/// Whatever the format, this holds the file's rotations times [`OPTICAL_TURN`], so that any two files compare and
+/// convert as they are written.
 pub(crate) const POSE_LAYER: &str = "pose";
-/// Half a turn about X.
+/// Turns the marker of a frame that is not a camera's to face forwards.
+const BODY_LAYER: &str = "pose/body";
+/// Half a turn about X. An optical frame looks along +Z with +Y down; ours look along −Z with +Y up.
 pub(crate) const OPTICAL_TURN: DQuat = DQuat::from_xyzw(1.0, 0.0, 0.0, 0.0);
 /// Poses without stamps play at 10 Hz, as KITTI's were taken.
 pub(crate) const UNSTAMPED_STEP_NANOS: u64 = 100_000_000;
-/// The trajectory is one row, at 32 bytes a pose.
-const MOST_POSES: usize = 30_000_000;
-const MOST_LINE_BYTES: usize = 1 << 16;
-/// Allows for rounded digits, but not for columns that are something else.
-const UNIT_LENGTH_TOLERANCE: f64 = 0.1;
-const IDENTITY_TOLERANCE: f64 = 1e-6;
-/// Cells that start as comments do, but stand where a stamp was lost.
-const SPREADSHEET_ERRORS: &[&str] = &["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!"];
-
-struct Sample {
-    /// In billionths of the file's unit.
-    stamp: i128,
-    /// In the optical convention. A zero rotation means that none is known.
-    pose: Pose,
-}
-
-#[derive(Default)]
-struct Table {
-    headings: Headings,
-    layout: Option<Layout>,
-    samples: Vec<Sample>,
-    skipped: u64,
-}
+/// With more columns than this to plot, those that never change are clutter, as a ROS covariance is.
+const FEW_SERIES: usize = 16;
+const MOST_NAME_BYTES: usize = 256;
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
-    let head = text(head);
-    let mut rows = head.split(['\r', '\n']).map(|line| Cells::split(without_comment(line)));
-    // EuRoC and KITTI rows are claimed too, to be refused by name.
-    !head.contains('\0') && rows.find(Cells::is_data).is_some_and(|row| matches!(row.numbers(), 8 | 12 | 17))
+    Table::survey(head).is_some_and(|table| table.is_plain && is_trajectory(&table, Path::new("")))
 }
 
+/// Reads any table, and hands over those that are not trajectories.
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
-    let bytes = input.rest()?;
-    let text = text(&bytes);
-    let (mut table, mut done) = (Table::default(), 0);
-    for (line, number) in text.split(char::from(line_ending(text.as_bytes()))).zip(1..) {
-        Line { number, text: line.into() }.parse(|line| table.add(line))?;
-        done += line.len() as u64;
-        input.report(done, text.len() as u64);
+    if rgbd::is_list(input.head()) {
+        return rgbd::read_list(input);
     }
-    table.into_contents()
+    let table = survey(input)?;
+    if !is_trajectory(&table, input.path) {
+        return xyz::read_table(input, &table);
+    }
+    let mut poses = Poses::read(input, &table)?;
+    let series = std::mem::take(&mut poses.series);
+    let (mut contents, times) = (poses.contents(), poses.times);
+    let is_cluttered = series.len() > FEW_SERIES;
+    let mut paths: Vec<String> = Vec::new();
+    for (column, values) in series {
+        let mut known = values.iter().filter(|value| value.is_finite());
+        if known.next().is_none_or(|first| is_cluttered && known.all(|value| value == first)) {
+            continue;
+        }
+        let name = one_line(&table.name(column)).replace('/', ".");
+        let name = name[..name.floor_char_boundary(MOST_NAME_BYTES)].to_owned();
+        let path = if paths.contains(&name) { format!("{name} (column {})", column + 1) } else { name };
+        let style =
+            Style { unit: table.headings.get(column).and_then(|heading| heading.unit.clone()), ..Default::default() };
+        contents.entries.push(Entry::declare(&path, LayerKind::Scalar, Mode::Latest, style));
+        let rows = timed(&times).zip(values).filter(|(_, value)| value.is_finite());
+        contents.entries.extend(rows.map(|(time, value)| Entry::row(&path, time, LayerData::Scalar(value))));
+        paths.push(path);
+    }
+    Ok(contents)
 }
 
-fn without_comment(line: &str) -> &str {
-    let start = line.trim_start_matches([' ', '\t', '"']);
-    let is_marked = start.starts_with(['#', '%']) || start.starts_with("//");
-    let is_comment = is_marked && !SPREADSHEET_ERRORS.iter().any(|error| start.starts_with(error));
-    // A mark within a word, as in 1.#INF, starts no comment.
-    if is_comment { "" } else { line.split_once("# ").map_or(line, |(data, _)| data) }
+pub(crate) fn survey(input: &Input) -> Result<Table> {
+    let is_raster = input.head().trim_ascii_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"ncols"));
+    ensure!(!is_raster, "this is an Esri ASCII grid, which is not read; export its cells as x y z");
+    ensure!(!input.head().contains(&0), "this is not text, or is UTF-16 without a byte order mark; save it as UTF-8");
+    Table::survey(input.head()).ok_or_else(|| match has_extension(input.path, xyz::EXTENSIONS) {
+        true => fault!("no line holds a point, \"x y z\""),
+        false => fault!("no line holds a TUM pose, \"{TUM_COLUMNS}\", a point, or a row below a header with x and y"),
+    })
 }
 
-impl Table {
-    fn add(&mut self, line: &str) -> Result<()> {
-        ensure!(line.len() <= MOST_LINE_BYTES, "the line is too long for a TUM trajectory");
-        let cells = Cells::split(without_comment(line));
-        let layout = match &self.layout {
-            Some(_) if cells.values.is_empty() => return Ok(()),
-            Some(layout) => layout,
-            None if cells.is_data() => self.layout.insert(Layout::of(&self.headings, &cells)?),
-            None => {
-                if let Some(headings) = Headings::parse(line) {
-                    self.headings = headings;
-                }
-                return Ok(());
-            }
-        };
-        match parse_sample(&cells, layout) {
-            Ok(Some(sample)) => self.samples.push(sample),
-            Ok(None) => self.skipped += 1,
-            // Files that were joined end to end repeat their header.
-            Err(_) if Headings::parse(line).is_some() => {}
-            Err(fault) => return Err(fault),
-        }
-        ensure!(self.samples.len() <= MOST_POSES, "the trajectory has more than the limit of {MOST_POSES} poses");
-        Ok(())
+fn timed(times: &[u64]) -> impl Iterator<Item = Time> {
+    times.iter().zip(0..).map(|(nanos, step)| Time { step, nanos: *nanos })
+}
+
+impl Poses {
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.poses.iter().map(|pose| pose.position)).expect("there is at least one pose")
     }
 
-    fn into_contents(mut self) -> Result<Contents> {
-        let mut warnings = Vec::new();
-        if !self.samples.is_sorted_by_key(|sample| sample.stamp) {
-            self.samples.sort_by_key(|sample| sample.stamp);
-            warnings.push("the poses were not in order of time, and have been sorted".into());
+    pub fn up(&self) -> UpAxis {
+        match (self.is_oriented, self.is_body) {
+            (false, _) => bearing::up_of_positions(self.bounds()),
+            (_, true) => UpAxis::Z,
+            _ => bearing::up_of_poses(&self.poses, self.bounds()),
         }
-        let positions: Vec<DVec3> = self.samples.iter().map(|sample| sample.pose.position).collect();
-        let bounds = Bounds::around(positions.iter().copied()).ok_or_else(|| match self.skipped {
-            0 => fault!("no line holds a TUM pose, \"timestamp tx ty tz qx qy qz qw\""),
-            count => fault!("none of its {count} poses is finite"),
-        })?;
-        let times = self.nanoseconds(&mut warnings)?;
-        let unturned = self.samples.iter().filter(|sample| !sample.pose.is_valid()).count();
-        if unturned > 0 {
-            warnings.push(format!("{unturned} poses have a zero quaternion, and are shown unrotated"));
-        }
+    }
 
-        // Visual SLAM reports poses in the optical frame of its first image. Odometry starts there too, but is level in Z.
-        let is_level = bounds.size().z < 0.25 * bounds.size().y;
-        let up = if is_identity(&self.samples[0].pose) && !is_level { UpAxis::NegativeY } else { UpAxis::Z };
-        let mut contents = Contents { warnings, ..Contents::new("trajectory", up, bounds) };
-        contents.info.agent = Some(POSE_LAYER.into());
-        contents.state("poses", positions.len());
-        contents.state("length_m", positions.windows(2).fold(0.0, |sum, pair| sum + pair[0].distance(pair[1])));
-        contents.state_bounds();
-        contents.state("duration_s", (times[times.len() - 1] - times[0]) as f64 / 1e9);
-        contents.state_skipped(self.skipped);
-
+    /// The line that they follow.
+    pub fn line(&self) -> [Entry; 2] {
         let style = Style { color_by: ColorBy::Time, ..Default::default() };
-        let trajectory = Trajectory { positions: positions.into(), times: times.clone().into() };
-        contents.entries = vec![
+        let positions = self.poses.iter().map(|pose| pose.position).collect();
+        let line = LayerData::Trajectory(Trajectory { positions, times: self.times.clone().into() });
+        [
             Entry::declare(TRAJECTORY_LAYER, LayerKind::Trajectory, Mode::Static, style),
-            Entry::row(TRAJECTORY_LAYER, Time { step: 0, nanos: times[0] }, LayerData::Trajectory(trajectory)),
-        ];
-        contents.entries.extend(self.samples.iter().zip(times).zip(0..).map(|((sample, nanos), step)| {
-            Entry::row(POSE_LAYER, Time { step, nanos }, LayerData::Pose(from_optical(&sample.pose)))
-        }));
-        Ok(contents)
+            Entry::row(TRAJECTORY_LAYER, Time { step: 0, nanos: self.times[0] }, line),
+        ]
     }
 
-    fn nanoseconds(&self, warnings: &mut Vec<String>) -> Result<Vec<u64>> {
-        let stamps: Vec<i128> = self.samples.iter().map(|sample| sample.stamp).collect();
-        let unit = self.layout.as_ref().and_then(|layout| layout.unit).unwrap_or_else(|| Unit::of(&stamps));
-        if unit != SECONDS {
-            warnings.push(format!("the time stamps were read as {}, not seconds", unit.name));
+    pub fn length(&self) -> f64 {
+        bearing::length(&self.poses)
+    }
+
+    fn contents(&self) -> Contents {
+        let up = self.up();
+        let mut contents =
+            Contents { warnings: self.warnings.clone(), ..Contents::new("trajectory", up, self.bounds()) };
+        contents.state("poses", self.poses.len());
+        contents.state("length_m", self.length());
+        contents.state_bounds();
+        contents.state("duration_s", (self.times[self.times.len() - 1] - self.times[0]) as f64 / 1e9);
+        contents.state_skipped(self.skipped as u64);
+        for (key, _) in [("stamped", self.is_stamped), ("oriented", self.is_oriented)].iter().filter(|(_, is)| !is) {
+            contents.state(key, false);
         }
-        let start = stamps[0].min(0);
-        if start < 0 {
-            warnings.push("the time stamps start below zero, and have been shifted to start at zero".into());
+
+        contents.entries.extend(self.line());
+        let body = bearing::body_turn(&self.poses, up, self.is_body).filter(|_| self.is_oriented);
+        contents.info.agent = Some(if body.is_some() { BODY_LAYER } else { POSE_LAYER }.into());
+        if let Some(turn) = body {
+            let hidden = Style { hidden: true, ..Default::default() };
+            let marker = LayerData::Pose(Pose { rotation: OPTICAL_TURN.conjugate() * turn, ..Default::default() });
+            contents.entries.extend([
+                Entry::declare(POSE_LAYER, LayerKind::Pose, Mode::Latest, hidden),
+                Entry::declare(BODY_LAYER, LayerKind::Pose, Mode::Static, Style::default()),
+                Entry::row(BODY_LAYER, Time { step: 0, nanos: self.times[0] }, marker),
+            ]);
         }
-        let nanos = |stamp: &i128| {
-            u64::try_from((stamp - start) / unit.per_second).ok().filter(|nanos| *nanos <= limits::NANOS)
-        };
-        let times: Option<_> = stamps.iter().map(nanos).collect();
-        times.ok_or_else(|| fault!("the last time stamp, read as {}, is after the year 2262", unit.name))
+        let mut poses: Vec<Pose> = self.poses.iter().map(from_optical).collect();
+        if !self.is_oriented {
+            bearing::face_forwards(&mut poses, up);
+        }
+        let rows = timed(&self.times).zip(poses);
+        contents.entries.extend(rows.map(|(time, pose)| Entry::row(POSE_LAYER, time, LayerData::Pose(pose))));
+        contents
     }
 }
 
-/// None for a pose that is not finite, as trackers write when they are lost.
-fn parse_sample(cells: &Cells, layout: &Layout) -> Result<Option<Sample>> {
-    let given = cells.values.len();
-    ensure!(
-        given <= layout.cells && layout.places.iter().all(|place| *place < given),
-        "found {given} columns, but need {}: timestamp tx ty tz qx qy qz qw",
-        layout.cells
-    );
-    let [stamp, numbers @ ..] = layout.places.map(|place| cells.values[place].as_ref());
-    let stamp = billionths(stamp).ok_or_else(|| fault!("{} is not a time stamp in seconds", quote(stamp)))?;
-    let [x, y, z, qx, qy, qz, qw] = numbers.map(parse_float);
-    let pose = Pose { position: DVec3::new(x?, y?, z?), rotation: DQuat::from_xyzw(qx?, qy?, qz?, qw?) };
-    if !is_placeable(pose.position) || !pose.rotation.is_finite() {
-        return Ok(None);
-    }
-    let length = pose.rotation.length();
-    let is_rotation = length == 0.0 || (length - 1.0).abs() <= UNIT_LENGTH_TOLERANCE;
-    ensure!(is_rotation, "qx qy qz qw is not a rotation: its length is {length:.3}, not 1");
-    Ok(Some(Sample { stamp, pose }))
-}
-
-fn is_identity(pose: &Pose) -> bool {
-    pose.is_valid() && pose.position.abs().max(pose.rotation.xyz().abs()).max_element() < IDENTITY_TOLERANCE
-}
-
-/// An optical frame looks along +Z with +Y down; ours look along −Z with +Y up.
-fn from_optical(pose: &Pose) -> Pose {
-    let rotation = if pose.is_valid() { pose.rotation.normalize() } else { DQuat::IDENTITY };
-    Pose { position: pose.position, rotation: rotation * OPTICAL_TURN }
+pub(crate) fn from_optical(pose: &Pose) -> Pose {
+    Pose { position: pose.position, rotation: pose.rotation * OPTICAL_TURN }
 }

@@ -2,48 +2,64 @@
 
 use std::ops::Range;
 
+use crate::xyz::table::lists;
+
 pub const BILLION: i128 = 1_000_000_000;
 /// Unix times from 1990 to 2100.
-const PLAUSIBLE_DATES: Range<i128> = 631_152_000..4_102_444_800;
+pub const PLAUSIBLE_DATES: Range<i128> = 631_152_000..4_102_444_800;
 /// Whole stamps further apart than this are not seconds: no trajectory has one pose in eleven days.
 const LONGEST_STEP: i128 = 1_000_000;
+/// A unit that gives a date, but more seconds than this between poses, gives it by chance.
+const LONGEST_DATED_STEP: i128 = 600;
 /// More than any stamp in billionths has, and few enough that differences cannot overflow.
 const MOST_DIGITS: i64 = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Unit {
     pub name: &'static str,
-    symbol: &'static str,
-    pub per_second: i128,
+    symbols: &'static str,
+    pub nanos: i128,
 }
 
-pub const SECONDS: Unit = Unit { name: "seconds", symbol: "s", per_second: 1 };
-pub const NANOSECONDS: Unit = Unit { name: "nanoseconds", symbol: "ns", per_second: BILLION };
+pub const SECONDS: Unit = Unit { name: "seconds", symbols: "s sec secs second", nanos: BILLION };
+pub const NANOSECONDS: Unit = Unit { name: "nanoseconds", symbols: "ns nsec nsecs nanosec nanosecs nanos", nanos: 1 };
 const FRACTIONS: [Unit; 3] = [
-    Unit { name: "milliseconds", symbol: "ms", per_second: 1_000 },
-    Unit { name: "microseconds", symbol: "us", per_second: 1_000_000 },
+    Unit { name: "milliseconds", symbols: "ms msec msecs millis", nanos: 1_000_000 },
+    Unit { name: "microseconds", symbols: "us µs μs usec usecs micros", nanos: 1_000 },
     NANOSECONDS,
 ];
+pub const FRAMES: Unit = Unit { name: "frames", symbols: "", nanos: super::UNSTAMPED_STEP_NANOS as i128 };
+const MINUTES: Unit = Unit { name: "minutes", symbols: "min", nanos: 60 * BILLION };
 
 impl Unit {
     pub fn from_symbol(symbol: &str) -> Option<Self> {
-        FRACTIONS.into_iter().chain([SECONDS]).find(|unit| unit.symbol == symbol)
+        let symbol = symbol.to_lowercase();
+        FRACTIONS.into_iter().chain([SECONDS, MINUTES]).find(|unit| unit.name == symbol || lists(unit.symbols, &symbol))
     }
 
     /// From ascending stamps, in billionths of the unit in question.
     pub fn of(stamps: &[i128]) -> Self {
         let last = stamps.last().map_or(0, |stamp| stamp / BILLION);
-        let dated = FRACTIONS.into_iter().find(|unit| PLAUSIBLE_DATES.contains(&(last / unit.per_second)));
-        let is_beyond_seconds = last > i128::from(canvas_model::limits::NANOS) / BILLION;
-        let is_long = |pair: &[i128]| pair[1] - pair[0] >= LONGEST_STEP * BILLION;
-        let has_long_steps = 2 * stamps.windows(2).filter(|pair| is_long(pair)).count() > stamps.len();
-        match dated {
-            _ if has_long_steps => NANOSECONDS,
-            Some(unit) => unit,
-            None if is_beyond_seconds => NANOSECONDS,
-            None => SECONDS,
-        }
+        let step = usual_step(stamps) / BILLION;
+        let is_dated = |unit: &Unit| {
+            PLAUSIBLE_DATES.contains(&(last * unit.nanos / BILLION))
+                && step * unit.nanos / BILLION <= LONGEST_DATED_STEP
+        };
+        let is_beyond_seconds = last > i128::from(canvas_model::limits::NANOS) / BILLION || step >= LONGEST_STEP;
+        FRACTIONS.into_iter().find(is_dated).unwrap_or(if is_beyond_seconds { NANOSECONDS } else { SECONDS })
     }
+
+    /// Saturates, so that a stamp that is far too late stays so.
+    pub fn to_nanos(self, billionths: i128) -> i128 {
+        billionths.saturating_mul(self.nanos) / BILLION
+    }
+}
+
+/// The median, or zero with fewer than three stamps.
+pub fn usual_step(stamps: &[i128]) -> i128 {
+    let mut steps: Vec<i128> = stamps.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let middle = steps.len().saturating_sub(1) / 2;
+    if steps.len() < 2 { 0 } else { *steps.select_nth_unstable(middle).1 }
 }
 
 /// A decimal number times a billion, rounded.

@@ -1,25 +1,56 @@
-use canvas_formats::Contents;
-use canvas_model::{Entry, LayerData, Pose, Time, UpAxis};
-use glam::DVec3;
+use canvas_formats::{
+    Contents,
+    write::{self, trajectory::route},
+};
+use canvas_model::{Entry, LayerData, Pose, Time, UpAxis, lineage};
+use canvas_spatial::alignment::{Align, MAX_GAP_NANOS, Route, Statistics, compare};
+use glam::{DQuat, DVec3};
 use serde_json::json;
 
 use crate::{assert_refused, read};
 
 const HEADER: &str = "timestamp tx ty tz qx qy qz qw\n";
 pub const PLAIN: &str = "1700000000.000000001 1 2 3 0 0 0 1\n1700000000.500000001 1 5 7 0 0.6 0 0.8\n";
+const EUROC_HEADER: &str =
+    "#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], q_RS_y [], q_RS_z []";
+const KITTI: &str = "1 0 0 0 0 1 0 0 0 0 1 0\n0.28 0 0.96 3 0 1 0 0 -0.96 0 0.28 4\n";
+const SECOND: u64 = 1_000_000_000;
+
+pub fn layer<'a>(contents: &'a Contents, path: &str) -> Vec<(Time, &'a LayerData)> {
+    let row = |entry: &'a Entry| match entry {
+        Entry::Row(row) if row.path == path => Some((row.time, &row.data)),
+        _ => None,
+    };
+    contents.entries.iter().filter_map(row).collect()
+}
+
+pub fn poses_at(contents: &Contents, path: &str) -> Vec<(Time, Pose)> {
+    let pose =
+        |(time, data): (Time, &LayerData)| if let LayerData::Pose(pose) = data { Some((time, *pose)) } else { None };
+    layer(contents, path).into_iter().filter_map(pose).collect()
+}
 
 fn poses(contents: &Contents) -> Vec<(Time, Pose)> {
-    let pose = |entry: &Entry| match entry {
-        Entry::Row(row) => {
-            if let LayerData::Pose(pose) = row.data {
-                Some((row.time, pose))
-            } else {
-                None
-            }
-        }
-        Entry::Declare(_) => None,
-    };
-    contents.entries.iter().filter_map(pose).collect()
+    poses_at(contents, "pose")
+}
+
+fn times(file: &str) -> Vec<u64> {
+    route(&read("a.csv", file)).unwrap().times
+}
+
+/// Where the marker points at the last pose, and where its top does.
+#[track_caller]
+fn assert_faces(contents: &Contents, ahead: DVec3, top: DVec3) {
+    let frames = lineage(contents.info.agent.as_deref().unwrap());
+    let turn =
+        frames.fold(DQuat::IDENTITY, |below, frame| poses_at(contents, frame).last().unwrap().1.rotation * below);
+    let found = [turn * DVec3::NEG_Z, turn * DVec3::Y];
+    assert!(found[0].abs_diff_eq(ahead, 1e-4) && found[1].abs_diff_eq(top, 1e-4), "{found:?}");
+}
+
+#[track_caller]
+pub fn assert_warns(contents: &Contents, words: &str) {
+    assert!(contents.warnings.iter().any(|warning| warning.contains(words)), "{:?}", contents.warnings);
 }
 
 #[test]
@@ -90,23 +121,269 @@ fn a_lost_pose_is_skipped_and_counted() {
 }
 
 #[test]
-fn other_layouts_are_refused_by_name() {
-    let row = "1700000000000000000,1,2,3,1,0,0,0";
-    let header = "#timestamp [ns],p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m],q_RS_w [],q_RS_x [],q_RS_y [],q_RS_z []";
-    assert_refused("a.csv", row, "EuRoC");
-    assert_refused("a.csv", format!("{row}{}", ",0".repeat(9)), "EuRoC");
-    assert_refused("a.csv", format!("{header}\n{row}"), "EuRoC");
-    assert_refused("a.txt", format!("{header}\n{row}").replace(',', " "), "EuRoC");
-    assert_refused("a.csv", format!("# timestamp[ns],tx,ty,tz,qw,qx,qy,qz\n{row}"), "EuRoC");
-    assert_refused("a.txt", "# columns: t x y z qw qx qy qz\n1.5 1 2 3 1 0 0 0", "qw first");
-    assert_refused("a.txt", "1 0 0 4 0 1 0 5 0 0 1 6", "KITTI");
-}
-
-#[test]
 fn faults_name_their_line() {
     assert_refused("a.txt", PLAIN.replace("1 5 7", "1 5"), "line 2: found 7 columns, but need 8");
     assert_refused("a.txt", PLAIN.replace("1 2 3", "1 2 x"), "line 1: \"x\" is not a number");
     assert_refused("a.txt", PLAIN.replace("1700000000.000000001", "#REF!"), "line 1: \"#REF!\" is not a time stamp");
     assert_refused("a.txt", PLAIN.replace("0.6", "6"), "line 2: qx qy qz qw is not a rotation");
     assert_refused("a.txt", HEADER, "no line holds a TUM pose");
+    assert_refused("a.csv", "t,x,y,speed\n0,1,2,3\n1,1,3\n", "line 3: found 3 columns, but need 4");
+    assert_refused("a.csv", "t,x,y\n0,1,234.5,2\n", "line 2: found 4 columns, but need 3");
+    assert_refused("a.csv", "t;x;y\n0;1.234,5;2,5\n", "line 2: \"1.234,5\" has a point");
+    assert_refused("a.csv", "t,x,y,z,qx,qy,qz\n0,1,2,3,0,0,0\n", "a quaternion without qw");
+    assert_refused("a.csv", "t,x,y\n0,1,2\nt,y,x\n1,2,1\n", "line 3: \"t\" is not a time stamp");
+    assert_refused("a.txt", format!("{PLAIN}{}", "1".repeat(1 << 20)), "line 3: the line is longer than the limit");
+}
+
+#[test]
+fn a_tum_file_that_lacks_any_column_is_not_a_cloud() {
+    for (start, lost) in [0, 1_700_000_000].into_iter().flat_map(|start| (0..8).map(move |lost| (start, lost))) {
+        let row = |step: u32| {
+            let line = format!("{}.5 {} 2.5 3.5 0.1 0.5 0.7 0.5", start + step, step % 3);
+            let mut cells: Vec<_> = line.split(' ').collect();
+            cells.remove(lost);
+            cells.join(" ") + "\n"
+        };
+        let rows: String = (0..6).map(row).collect();
+        assert_refused("a.txt", &rows, "line 1: found 7 columns, but need 8");
+        assert_refused("a.txt", format!("# {HEADER}{rows}"), "line 2: found 7 columns, but need 8");
+    }
+}
+
+#[test]
+fn a_last_line_that_is_cut_short_is_announced() {
+    let contents = read("a.txt", format!("{PLAIN}1700000001 1 5"));
+    assert_eq!(contents.summary["poses"], 2);
+    assert_warns(&contents, "line 3 is cut short");
+}
+
+#[test]
+fn euroc_has_nanoseconds_and_qw_first() {
+    let rows = "1700000000000000001,1,2,3,1,0,0,0\n1700000000500000001,1,5,7,0.8,0,0.6,0\n";
+    let forms = [
+        rows.into(),
+        rows.replace('\n', ",0.5,0,0,\n"),
+        rows.replace('\n', &format!("{}\n", ",0".repeat(9))).replace(',', " "),
+        format!("{EUROC_HEADER}\n{rows}"),
+        format!("{EUROC_HEADER}\n{rows}").replace(',', " "),
+        format!("# timestamp[ns],tx,ty,tz,qw,qx,qy,qz\n{rows}"),
+        format!("# columns: t x y z qw qx qy qz\n{}", rows.replace(',', " ")),
+    ];
+    for form in forms {
+        let contents = read("data.csv", &form);
+        assert_eq!((poses(&contents), contents.info.up), (poses(&read("a.txt", PLAIN)), UpAxis::Z), "{form}");
+        assert_warns(&contents, "nanoseconds");
+    }
+    // Its IMU has X up and Z forwards.
+    let level = read("data.csv", format!("{EUROC_HEADER}\n1700000000000000000,1,2,3,0,0.70711,0,0.70711\n"));
+    assert_faces(&level, DVec3::X, DVec3::Z);
+}
+
+#[test]
+fn kitti_is_a_camera_at_ten_hertz() {
+    let contents = read("00.txt", KITTI);
+    assert_eq!((contents.info.up, &contents.summary["stamped"]), (UpAxis::NegativeY, &json!(false)));
+    assert_eq!((poses(&contents)[1].0.nanos, poses(&contents)[1].1.position), (SECOND / 10, DVec3::new(3.0, 0.0, 4.0)));
+    assert_faces(&contents, DVec3::new(0.96, 0.0, 0.28), DVec3::NEG_Y);
+    assert!(route(&contents).unwrap().times.is_empty() && contents.warnings.is_empty());
+
+    let led_by = |first: &str, second: &str| format!("{first} {}", KITTI.replacen('\n', &format!("\n{second} "), 1));
+    for form in [KITTI.replace('\n', " 0 0 0 1\n"), led_by("0", "1"), led_by("0", "1").replace('\n', " 0 0 0 1\n")] {
+        assert_eq!(read("00.txt", &form).entries, contents.entries, "{form}");
+    }
+    assert_eq!(times(&led_by("0.5", "0.75")), [SECOND / 2, 3 * SECOND / 4]);
+}
+
+#[test]
+fn kitti_takes_the_times_beside_it_if_they_match() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("poses.txt"), KITTI).unwrap();
+    let with_times = |times: &str| {
+        std::fs::write(folder.path().join("times.txt"), times).unwrap();
+        canvas_formats::read(&folder.path().join("poses.txt"), &mut |_| {}).unwrap()
+    };
+    assert_eq!(route(&with_times("0.000000e+00\n1.037359e-01\n")).unwrap().times, [0, 103_735_900]);
+    assert_warns(&with_times("0\n1\n2\n"), "times.txt does not have one line for each of the 2 poses");
+}
+
+#[test]
+fn kitti_drift_is_corrected_and_reflections_are_refused() {
+    let drifted = read("00.txt", KITTI.replace("0.28", "0.2828").replace("0.96", "0.9696"));
+    assert_warns(&drifted, "re-orthonormalised");
+    assert_faces(&drifted, DVec3::new(0.96, 0.0, 0.28), DVec3::NEG_Y);
+    assert_refused("00.txt", KITTI.replace("3 0 1", "3 0 -1"), "line 2: the matrix is a reflection");
+    assert_refused("00.txt", "2 0 0 4 0 2 0 5 0 0 2 6", "line 1: the matrix is not a rotation");
+    assert_refused("00.txt", "1 0 0 0 0 1 0 0 0 0 1 0 4 5 6 1", "row by row");
+    assert_refused("00.txt", KITTI.replace(" 4\n", "\n"), "line 2: found 11 columns, but need 12");
+}
+
+#[test]
+fn columns_are_known_by_many_names() {
+    let ros = |stem: &str, mark: &str| {
+        let names = [
+            "position.x",
+            "position.y",
+            "position.z",
+            "orientation.x",
+            "orientation.y",
+            "orientation.z",
+            "orientation.w",
+        ];
+        names.map(|name| format!("{stem}{}", name.replace('.', mark))).join(",")
+    };
+    let rows = PLAIN.replace(' ', ",");
+    let forms = [
+        format!("%time,{}\n{rows}", ros("field.pose.pose.", ".")),
+        format!("__time,{}\n{rows}", ros("/slam/out/pose/", "/")),
+        format!("Time (s),PosX,PosY,PosZ,RotX,RotY,RotZ,RotW\n{rows}"),
+        format!("stamp_sec,x_m,y_m,z_m,quat_x,quat_y,quat_z,quat_w\n{rows}"),
+        format!("t,gt_x,gt_y,gt_z,q1,q2,q3,q0\n{rows}"),
+        format!("time,x,y,z,x,y,z,w\n{rows}"),
+        format!("when,a,b,c,d,e,f,g\n{rows}"),
+        format!("sec,nanosec,px,py,pz,qx,qy,qz,qw\n{}", rows.replace("0.000", "0,000").replace("0.500", "0,500")),
+        format!("t,x [cm],y,z,qx,qy,qz,qw\n{}", rows.replace("1,2,3", "100,200,300").replace("1,5,7", "100,500,700")),
+        format!(
+            "t,x,y,z,qx,qy,qz,qw\ns,cm,cm,cm,,,,\n{}",
+            rows.replace("1,2,3", "100,200,300").replace("1,5,7", "100,500,700")
+        ),
+        format!(
+            "note\tt\tx\ty\tz\tqx\tqy\tqz\tqw\n\t{}",
+            PLAIN.replace(' ', "\t").replacen('\n', "\nturned left\t", 1)
+        ),
+        format!("t,x,y,z,qx,qy,qz,qw,note\n{}", rows.replace('\n', ",\"a, \"\"b\"\"; # c\"\n")),
+    ];
+    for form in forms {
+        assert_eq!(poses(&read("a.csv", &form)), poses(&read("a.txt", PLAIN)), "{form}");
+    }
+}
+
+#[test]
+fn a_robot_faces_along_its_x_however_its_turn_is_given() {
+    let forms = [
+        "t,x,y,yaw\n0,0,0,0\n1,0,1,1.570796",
+        "x,y,theta [deg]\n0,0,0\n0,1,90",
+        "t,x,y,z,roll,pitch,yaw\n0,0,0,0,0,0,0\n1,0,1,0,0,0,90",
+        "t,x,y,z\n0,0,0,0\n1,0,1,0",
+        "x,y\n0,0\n0,1",
+        "1700000000 0 0 0\n1700000001 0 1 0",
+        &(0..20).map(|step| format!("{step} 0 {step} 0 0 0 0.70711 0.70711\n")).collect::<String>(),
+    ];
+    for form in forms {
+        let contents = read("a.csv", form);
+        assert_eq!((contents.info.up, &contents.summary["kind"]), (UpAxis::Z, &json!("trajectory")), "{form}");
+        assert_faces(&contents, DVec3::Y, DVec3::Z);
+    }
+    let tilted = read("a.csv", "t,x,y,z,roll,pitch,yaw\n0,0,0,0,0,0,0\n1,0,0,0,0,0,0\n2,0,1,0,90,-30,90");
+    assert_faces(&tilted, DVec3::new(0.0, 0.866_03, 0.5), DVec3::X);
+    let circling =
+        (0..200).map(|step| f64::from(step) / 10.0).map(|yaw| format!("{},{},{yaw}\n", yaw.sin(), -yaw.cos()));
+    assert_warns(&read("a.csv", format!("x,y,yaw\n{}", circling.collect::<String>())), "read as radians");
+}
+
+#[test]
+fn a_walk_that_is_level_in_y_stands_on_it() {
+    let circling = |forwards: DVec3| {
+        let row = |step: u32| {
+            let turn = DQuat::from_rotation_y(f64::from(step) / 5.0);
+            let [x, _, z] = (turn * forwards.cross(DVec3::Y)).to_array();
+            format!("{step} {x} 1 {z} 0 {} 0 {}\n", turn.y, turn.w)
+        };
+        read("a.txt", (0..40).map(row).collect::<String>()).info.up
+    };
+    assert_eq!([circling(DVec3::NEG_Z), circling(DVec3::Z)], [UpAxis::Y, UpAxis::NegativeY]);
+}
+
+#[test]
+fn dates_are_read_as_people_write_them() {
+    let forms = [
+        "2024-03-14T13:00:0?Z",
+        "2024-03-14 14:00:0?+01:00",
+        "2024-03-14T08:00:0?.000-0500",
+        "2024/03/14 13:00:0? UTC",
+        "3/14/2024 1:00:0? PM",
+        "14/03/24 13:00:0?",
+        "14.03.2024 13:00:0?",
+        "14-Mar-2024 13:00:0?",
+        "\"March 14, 2024 13:00:0?\"",
+    ];
+    let file = |header: &str, form: &str| {
+        format!("{header},x,y\n{},1,2\n{},1,3\n", form.replace('?', "0"), form.replace('?', "1"))
+    };
+    let expected = [1_710_421_200 * SECOND, 1_710_421_201 * SECOND];
+    for form in forms {
+        assert_eq!(times(&file("time", form)), expected, "{form}");
+    }
+    assert_eq!(times(&file("date,time", "2024-03-14,13:00:0?")), expected);
+    assert_eq!(times(&file("time", "2024-03-14 13:00:0?").replace(',', " ")), expected);
+    assert_eq!(times("t,x,y\n45365.5416666667,1,2\n45365.5416782407,1,3\n45365.5416898148,1,4")[..2], expected);
+    assert_eq!(times(&file("time", "01:0?.5")), [60_500_000_000, 61_500_000_000]);
+    assert_warns(&read("a.csv", file("time", "3/4/2024 13:00:0?")), "month first");
+    assert_refused(
+        "a.csv",
+        file("time", "3/1?/2024 13:00:00"),
+        "line 3: \"3/10/2024\" may have its day or its month first",
+    );
+}
+
+#[test]
+fn other_numeric_columns_can_be_plotted() {
+    let contents = read("a.csv", "t,x,y,speed [m/s],mode,vel/x\n2,1,2,0.5,auto,7\n1,1,3,,manual,8\n");
+    let values =
+        |path| layer(&contents, path).into_iter().map(|(time, data)| (time.nanos, data.clone())).collect::<Vec<_>>();
+    assert_eq!(values("speed"), [(2 * SECOND, LayerData::Scalar(0.5))]);
+    assert_eq!(values("vel.x"), [(SECOND, LayerData::Scalar(8.0)), (2 * SECOND, LayerData::Scalar(7.0))]);
+    assert!(values("mode").is_empty());
+    assert!(
+        contents
+            .entries
+            .iter()
+            .any(|entry| matches!(entry, Entry::Declare(spec) if spec.style.unit.as_deref() == Some("m/s")))
+    );
+}
+
+fn written(write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_saved_trajectory_opens_as_it_was() {
+    let whole = route(&read("a.txt", PLAIN)).unwrap();
+    assert_eq!(written(|out| write::trajectory::tum(out, &whole)), format!("# {HEADER}{PLAIN}"));
+    let unstamped = Route { times: Vec::new(), ..whole.clone() };
+    let bare = |route: &Route| Route { rotations: Vec::new(), ..route.clone() };
+    for saved in [bare(&whole), bare(&unstamped), whole, unstamped] {
+        assert_eq!(route(&read("a.csv", written(|out| write::trajectory::csv(out, &saved)))), Some(saved));
+    }
+}
+
+#[test]
+fn series_merge_by_time_and_their_names_stay_text() {
+    let series = [
+        ("=1+1;@A1".into(), vec![(SECOND, 1.0), (SECOND, 2.0), (1, 1e-30)]),
+        ("a, \"b\"".into(), vec![(SECOND, -0.5), (1_700_000_000_250_000_000, 4.0)]),
+    ];
+    let expected =
+        "time_s,'=1+1;'@A1,\"a, \"\"b\"\"\"\n0.000000001,1e-30,\n1.0,1.0,-0.5\n1.0,2.0,\n1700000000.25,,4.0\n";
+    assert_eq!(written(|out| write::series::csv(out, &series)), expected);
+}
+
+#[test]
+fn errors_agree_with_the_reference() {
+    let data = std::path::Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../../shared/data");
+    let Ok(bytes) = std::fs::read(data.join("expected.json")) else {
+        return println!("skipped: there is no reference data in {}", data.display());
+    };
+    let expected: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+    for case in expected["trajectory_errors"].as_array().unwrap() {
+        let open = |key: &str| canvas_formats::read(&data.join("traj").join(case[key].as_str().unwrap()), &mut |_| {});
+        let [reference, estimate] = ["reference", "estimate"].map(|key| route(&open(key).unwrap()).unwrap());
+        let align = if case["align"] == "sim3" { Align::Sim3 } else { Align::Se3 };
+        let found = compare(&reference, &estimate, align, MAX_GAP_NANOS).unwrap();
+        assert_eq!(case["pairs"], found.pairs.len());
+        for (errors, key) in [(&found.ape, "ape_rmse"), (&found.rpe, "rpe_rmse")] {
+            assert!((Statistics::of(errors).unwrap().rmse - case[key].as_f64().unwrap()).abs() < 1e-6, "{key}");
+        }
+    }
 }
