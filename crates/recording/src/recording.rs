@@ -25,7 +25,7 @@ impl Recording {
             track.extend(samples);
             (key, track)
         });
-        let Scanner { info, offset: bytes, finished, warnings, .. } = scanner;
+        let ((bytes, finished), Scanner { info, warnings, .. }) = (scanner.extent(), scanner);
         Ok(Self { info, tracks: tracks.collect(), bytes, finished, warnings })
     }
 
@@ -64,10 +64,12 @@ pub struct Overview {
 }
 
 impl Overview {
-    /// With `verify`, it also reads every bulky row.
+    /// With `verify`, it also reads every bulky row of one of our own recordings.
     pub fn read(path: &Path, verify: bool) -> Result<Self> {
         let mut scanner = Scanner::open(path)?;
-        let (mut layers, mut time_range) = (BTreeMap::new(), None::<(u64, u64)>);
+        let (mut layers, mut time_range) = (BTreeMap::new(), scanner.time_range());
+        // In another program's log, a message that cannot be shown does not condemn the rest.
+        let verify = verify && !scanner.is_foreign();
         scanner.read_all(|spec, samples| {
             let Some(first) = samples.first() else { return Ok(()) };
             let LayerOverview { spec, rows, latest } =
@@ -85,7 +87,7 @@ impl Overview {
             }
             Ok(())
         })?;
-        let Scanner { info, offset: bytes, finished, warnings, .. } = scanner;
+        let ((bytes, finished), Scanner { info, warnings, .. }) = (scanner.extent(), scanner);
         Ok(Self { info, layers, time_range, bytes, finished, warnings })
     }
 
@@ -102,7 +104,7 @@ impl Overview {
 /// Of more than `most`, it keeps those that were written first.
 pub fn read_range(path: &Path, layer: &LayerKey, from: u64, to: u64, most: usize) -> Result<Option<Track>> {
     let mut scanner = Scanner::open(path)?;
-    scanner.only = Some(layer.clone());
+    scanner.keep_to(layer);
     let (mut found, mut rows) = (None, Vec::new());
     scanner.read_all(|spec, samples| {
         let wanted = samples.into_iter().filter(|one| spec.mode == Mode::Static || (from..=to).contains(&one.nanos));

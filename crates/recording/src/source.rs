@@ -12,7 +12,7 @@ use std::{
 };
 
 use canvas_model::{LayerData, limits};
-use mcap::records::{MessageHeader, Record, op};
+use mcap::records::{Record, op};
 
 use crate::{RecordingError, Result};
 
@@ -136,30 +136,31 @@ pub(crate) fn decode(data: &[u8]) -> std::result::Result<LayerData, String> {
     Ok(data)
 }
 
-/// Where a bulky row lies. It can be read from any thread.
+/// Where a bulky row of one of our own recordings lies.
 #[derive(Clone, Debug)]
-pub struct Address {
-    pub(crate) source: Arc<Source>,
-    pub(crate) span: Span,
-    pub(crate) channel: u16,
+pub(crate) struct ChunkRow {
+    pub source: Arc<Source>,
+    pub span: Span,
+    pub channel: u16,
     /// Which of the channel's messages in the chunk this is.
-    pub(crate) ordinal: usize,
+    pub ordinal: usize,
 }
 
-impl Address {
+impl ChunkRow {
     /// Differs between any two rows of any open recordings.
-    pub fn id(&self) -> impl std::hash::Hash + use<> {
+    pub fn id(&self) -> (u64, u64, u16, usize) {
         (self.source.serial, self.span.start, self.channel, self.ordinal)
     }
 
-    pub(crate) fn read(&self) -> Result<(MessageHeader, LayerData)> {
+    /// With its step.
+    pub fn read(&self) -> Result<(u32, LayerData)> {
         let (mut seen, mut found) = (0, None);
         self.source.visit(self.span, |record| {
             if let Record::Message { header, data } = record
                 && header.channel_id == self.channel
             {
                 if seen == self.ordinal {
-                    found = Some((header, decode(&data)?));
+                    found = Some((header.sequence, decode(&data)?));
                 }
                 seen += 1;
             }

@@ -36,7 +36,7 @@ impl Sample {
     pub fn read(&self) -> Result<(Time, LayerData)> {
         let (step, data) = match &self.content {
             Content::Loaded { step, data } => (*step, LayerData::clone(data)),
-            Content::OnDisk(address) => address.read().map(|(header, data)| (header.sequence, data))?,
+            Content::OnDisk(address) => address.read()?,
         };
         Ok((Time { step, nanos: self.nanos }, data))
     }
