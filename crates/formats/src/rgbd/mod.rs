@@ -87,8 +87,9 @@ fn read(folder: &Path, associations: Option<&Path>, sampled: &mut dyn FnMut(usiz
     contents.entries.extend(truth.iter().flat_map(Poses::line));
     let mode = if truth.is_some() { Mode::Accumulate } else { Mode::Latest };
     contents.entries.push(Entry::declare(DEPTH_LAYER, LayerKind::Depth, mode, Style::default()));
-    contents.entries.extend(Entry::fixed(CAMERA_LAYER, LayerData::Camera(pinhole), Style::default()));
     let time = |step: usize, frame: &Frame| Time { step: step as u32, nanos: frame.nanos };
+    contents.entries.push(Entry::declare(CAMERA_LAYER, LayerKind::Camera, Mode::Static, Style::default()));
+    contents.entries.push(Entry::row(CAMERA_LAYER, time(0, &frames[0]), LayerData::Camera(pinhole)));
     for (step, (frame, pose)) in frames.iter().zip(poses).enumerate() {
         contents.entries.extend(pose.map(|pose| Entry::row(POSE_LAYER, time(step, frame), LayerData::Pose(pose))));
     }

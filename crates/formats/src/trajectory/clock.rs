@@ -46,13 +46,13 @@ impl Clock {
             let cell = table.sample.first().and_then(|row| row.get(column));
             cell.is_some_and(|cell| matches!(cell.find(':'), Some(1 | 2)))
         };
-        let times = || (0..table.headings.len()).filter(|column| table.headings[*column].role == Some(Role::Time));
+        let is_time = |column: &usize| table.headings.get(*column).is_some_and(|one| one.role == Some(Role::Time));
         // A fraction stands next to its seconds, as in sec,nsec.
-        let parted = times().find_map(|column| {
+        let parted = (0..table.headings.len()).filter(is_time).find_map(|column| {
             let small = unit(column).filter(|unit| unit.nanos < BILLION)?;
             let is_fraction = table.values(column).all(|value| value * (small.nanos as f64) < 1e9);
             let is_seconds = |other: &usize| unit(*other).is_none_or(|unit| unit == SECONDS) && is_whole(*other);
-            let seconds = times().filter(|other| other.abs_diff(column) == 1).find(is_seconds)?;
+            let seconds = [column.wrapping_sub(1), column + 1].into_iter().filter(is_time).find(is_seconds)?;
             is_fraction.then_some(Self::Number {
                 column: seconds,
                 unit: Some(SECONDS),
@@ -78,7 +78,7 @@ impl Clock {
         Self::Number { column, unit, fraction: None }
     }
 
-    /// The main one comes first.
+    /// The finest comes last.
     pub fn columns(&self) -> Vec<usize> {
         match *self {
             Self::None => Vec::new(),

@@ -3,6 +3,7 @@
 mod bearing;
 mod calendar;
 mod clock;
+mod kind;
 mod layout;
 mod poses;
 mod rotation;
@@ -13,8 +14,8 @@ use std::path::Path;
 use canvas_model::{Bounds, ColorBy, Entry, LayerData, LayerKind, Mode, Pose, Style, Time, Trajectory, UpAxis};
 use glam::DQuat;
 
-use self::layout::{TUM_COLUMNS, is_trajectory};
 pub(crate) use self::poses::Poses;
+use self::{kind::is_trajectory, layout::TUM_COLUMNS};
 use crate::{
     Contents,
     error::{Result, ensure, fault, one_line},
@@ -76,7 +77,9 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
 pub(crate) fn survey(input: &Input) -> Result<Table> {
     let is_raster = input.head().trim_ascii_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"ncols"));
     ensure!(!is_raster, "this is an Esri ASCII grid, which is not read; export its cells as x y z");
-    ensure!(!input.head().contains(&0), "this is not text, or is UTF-16 without a byte order mark; save it as UTF-8");
+    if let Some(at) = memchr::memchr(0, input.head()) {
+        return Err(fault!("byte {at}: a zero byte is not text; if the file is UTF-16, save it as UTF-8"));
+    }
     Table::survey(input.head()).ok_or_else(|| match has_extension(input.path, xyz::EXTENSIONS) {
         true => fault!("no line holds a point, \"x y z\""),
         false => fault!("no line holds a TUM pose, \"{TUM_COLUMNS}\", a point, or a row below a header with x and y"),

@@ -99,8 +99,8 @@ fn from_quaternion(parts: [f64; 4]) -> Result<Rotation> {
     }
     let is_rotation = (length - 1.0).abs() <= UNIT_LENGTH_TOLERANCE;
     ensure!(is_rotation, "qx qy qz qw is not a rotation: its length is {length:.3}, not 1");
-    // One that is a unit already keeps its digits, to be saved as it was read.
-    Ok(Rotation::Known(if (length - 1.0).abs() < 1e-15 { rotation } else { rotation / length }))
+    // One that is only rounded keeps its digits, to be saved as it was read.
+    Ok(Rotation::Known(if (length - 1.0).abs() < 1e-3 { rotation } else { rotation / length }))
 }
 
 fn from_matrix(mut turn: DMat3) -> Result<Rotation> {

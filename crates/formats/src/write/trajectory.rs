@@ -56,8 +56,9 @@ fn write_rows(out: &mut dyn Write, route: &Route, mark: char, has_times: bool, h
         if has_times { write!(out, "{}", Seconds(nanos)) } else { write!(out, "{index}") }?;
         let rotation = route.rotations.get(index).map_or(DQuat::IDENTITY, |own| *own * OPTICAL_TURN.conjugate());
         for value in position.to_array().into_iter().chain(rotation.to_array().into_iter().filter(|_| has_rotations)) {
+            let is_tiny = value != 0.0 && value.abs() < 1e-9;
             // Adding zero turns −0 into 0.
-            write!(out, "{mark}{}", value + 0.0)?;
+            if is_tiny { write!(out, "{mark}{value:e}") } else { write!(out, "{mark}{}", value + 0.0) }?;
         }
         writeln!(out)?;
     }

@@ -53,7 +53,7 @@ impl Columns {
         );
         // Any table of numbers can be drawn, but one whose header names other things is not a cloud.
         ensure!(
-            table.headings.is_empty() || table.dialect.mark.is_none() || has_extension(path, EXTENSIONS),
+            !table.names_other_things() || has_extension(path, EXTENSIONS),
             "no columns are named x and y, only {names}; name them, or remove the header if they come first"
         );
         let counts_up = table.steps(0).count() + 1 >= FEWEST_NUMBERED && table.steps(0).all(|step| step > 0.0);

@@ -81,6 +81,7 @@ fn the_ways_that_people_save_a_table_read_alike() {
         format!("\u{feff}{}", headed.replace('\n', "\r\n")),
         headed.replace('\n', "\r"),
         headed.replace(' ', "\t"),
+        headed.replace(' ', ";").replace("0.6", "0,6"),
         headed.replace(' ', ", "),
         headed.replace(' ', ";").replace('.', ","),
         format!("Run 3 of 2024,,\n,,\n{}", headed.replace(' ', ",").replace('\n', ",,\n")),
@@ -214,6 +215,7 @@ fn kitti_drift_is_corrected_and_reflections_are_refused() {
     assert_refused("00.txt", KITTI.replace("3 0 1", "3 0 -1"), "line 2: the matrix is a reflection");
     assert_refused("00.txt", "2 0 0 4 0 2 0 5 0 0 2 6", "line 1: the matrix is not a rotation");
     assert_refused("00.txt", "1 0 0 0 0 1 0 0 0 0 1 0 4 5 6 1", "row by row");
+    assert_refused("00.txt", KITTI.replace("0 0 1 0\n", "0 0 1\n").replace(" 4\n", "\n"), "line 1: found 11 columns");
     assert_refused("00.txt", KITTI.replace(" 4\n", "\n"), "line 2: found 11 columns, but need 12");
 }
 
@@ -351,6 +353,8 @@ fn written(write: impl FnOnce(&mut dyn std::io::Write) -> std::io::Result<()>) -
 fn a_saved_trajectory_opens_as_it_was() {
     let whole = route(&read("a.txt", PLAIN)).unwrap();
     assert_eq!(written(|out| write::trajectory::tum(out, &whole)), format!("# {HEADER}{PLAIN}"));
+    let rounded = "0.25 -1e-12 0.1 3 0.6132 0.5962 -0.3311 -0.3986\n";
+    assert!(written(|out| write::trajectory::tum(out, &route(&read("a.txt", rounded)).unwrap())).ends_with(rounded));
     let unstamped = Route { times: Vec::new(), ..whole.clone() };
     let bare = |route: &Route| Route { rotations: Vec::new(), ..route.clone() };
     for saved in [bare(&whole), bare(&unstamped), whole, unstamped] {
@@ -385,5 +389,50 @@ fn errors_agree_with_the_reference() {
         for (errors, key) in [(&found.ape, "ape_rmse"), (&found.rpe, "rpe_rmse")] {
             assert!((Statistics::of(errors).unwrap().rmse - case[key].as_f64().unwrap()).abs() < 1e-6, "{key}");
         }
+    }
+}
+
+#[test]
+fn damaged_tables_never_panic() {
+    let rounds = std::env::var("MUTATION_ROUNDS").map_or(100, |rounds| rounds.parse().unwrap());
+    let tables = [
+        KITTI.into(),
+        format!("{EUROC_HEADER},v [m s^-1]\n1700000000000000001,1,2,3,1,0,0,0,4\n"),
+        "Run 2\nsec;nsec;x [mm];y;roll;yaw;\"a b\"\n1;2;3,5;4;5;60;7\n2;2;3;4;5;6;7\n".into(),
+        "date\ttime\tx\ty\n3/4/2024\t1:00:00.5 PM\t1\t2\n3/4/2024\t13:00:01+01:00\t1\t3\n".into(),
+        "# a x y z\n2\n1.5 2 3 -7 255 0 0 0 0 1\n4 5 6 8 1 2 3 0.6 0 0.8\n".into(),
+    ];
+    let pieces = [
+        "",
+        "\n",
+        "\r",
+        ",",
+        ";",
+        "\t",
+        " ",
+        "\"",
+        "#",
+        "[",
+        ":",
+        "-",
+        "é",
+        "x",
+        "0",
+        "nan",
+        "1e308",
+        "99999999999999999999",
+    ];
+    let mut random = fastrand::Rng::with_seed(5);
+    for table in tables {
+        let survives = |_: &usize| {
+            let mut bytes = table.clone().into_bytes();
+            for _ in 0..random.u8(1..5) {
+                let at = random.usize(..bytes.len().max(1));
+                let end = (at + random.usize(..4)).min(bytes.len());
+                bytes.splice(at..end, pieces[random.usize(..pieces.len())].bytes());
+            }
+            crate::try_read("a.txt", bytes).is_ok()
+        };
+        assert!((1..rounds).contains(&(0..rounds).filter(survives).count()), "{table}");
     }
 }

@@ -94,6 +94,13 @@ fn content_and_then_the_name_tell_a_cloud_from_a_trajectory() {
         ("a.csv", "t,x,y,z\n0,1,2,3\n1,4,5,6", "trajectory"),
         ("a.csv", "t,x,y,z\n7,1,2,3\n7,4,5,6", "points"),
         ("a.csv", "t,x,y,z,intensity\n0,1,2,3,9\n1,4,5,6,9", "points"),
+        ("path_points.txt", PLAIN, "points"),
+        (
+            "a.csv",
+            &format!("t,x,y,z\n{}", (0..60).map(|t| format!("{t},{},0,0\n", t % 2)).collect::<String>()),
+            "points",
+        ),
+        ("a.txt", "4 2 3 9 0 0.6 0 0.8\n1 5 6 7 0 0 0 1", "points"),
         ("a.xyz", crate::trajectory::PLAIN, "trajectory"),
         ("a.txt", "1 2 3 200 100 50 7 2\n4 5 6 10 20 30 8 2", "points"),
     ];
@@ -126,6 +133,10 @@ fn what_is_missing_or_doubtful_is_said() {
     }
     assert!(read("a.xyz", whole.trim_end()).warnings.is_empty());
     assert_warns(&read("a.xyz", "1,250\t2\t3\n"), "decimal comma");
+    let summed = read("a.csv", "name,x,y,z\nA,1,2,3\nTotal,1,2,3\n");
+    assert_warns(&summed, "totals are left out, as on line 3");
+    assert_eq!(summed.summary["points"], 1);
+    assert_refused("a.xyz", format!("1 x 3\n{PLAIN}"), "line 1: \"x\" is not a number");
     assert_refused("a.xyz", format!("{PLAIN}1 2\n{PLAIN}"), "line 3: found 2 columns, but need 3");
     assert_refused("a.xyz", PLAIN.replace('5', "S"), "line 1: \"1.S\" is not a number");
 }

@@ -17,12 +17,33 @@ const NUMBER_BYTES: usize = 48;
 pub struct Dialect {
     /// None for any run of spaces and tabs.
     pub mark: Option<u8>,
-    pub has_decimal_commas: bool,
+    pub decimal: Decimal,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Decimal {
+    #[default]
+    Point,
+    Comma,
+    /// A spreadsheet leaves the points in a column that it takes for text.
+    Either,
+}
+
+impl Decimal {
+    pub fn of<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let with = |mark| cells.clone().filter(move |cell| cell.contains(mark) && is_number(cell));
+        let is_sure = |mark| !with(mark).all(could_be_thousands);
+        match (with(',').next(), with('.').next()) {
+            (Some(_), None) => Self::Comma,
+            (Some(_), Some(_)) if is_sure(',') && is_sure('.') => Self::Either,
+            _ => Self::Point,
+        }
+    }
 }
 
 impl Dialect {
     pub fn parted_by(mark: Option<u8>) -> Self {
-        Self { mark, has_decimal_commas: false }
+        Self { mark, decimal: Decimal::Point }
     }
 
     /// The one that finds the most numbers in the fewest cells: spaces for "1,5 2,5", but commas for "1, 2, 3".
@@ -73,7 +94,10 @@ impl Dialect {
     /// NaN for a cell that says that its value is missing.
     #[inline]
     pub fn number(self, cell: &str) -> Result<f64> {
-        let quick = if self.has_decimal_commas { with_decimal_comma(cell) } else { fast_float2::parse(cell).ok() };
+        let quick = match self.decimal {
+            Decimal::Point => fast_float2::parse(cell).ok(),
+            Decimal::Comma | Decimal::Either => with_decimal_comma(cell),
+        };
         quick.map_or_else(|| self.unusual_number(cell), Ok)
     }
 
@@ -89,7 +113,7 @@ impl Dialect {
             return Ok(f64::NAN);
         }
         ensure!(
-            !self.has_decimal_commas || !cell.contains('.'),
+            self.decimal != Decimal::Comma || !cell.contains('.'),
             "{} has a point, but other numbers have a decimal comma; write it with no thousands separator",
             quote(cell)
         );
@@ -99,7 +123,7 @@ impl Dialect {
     /// With a decimal point and an ASCII minus.
     pub fn plain(self, cell: &str) -> Cow<'_, str> {
         let cell: Cow<str> = cell.strip_prefix('−').map_or(cell.into(), |size| format!("-{size}").into());
-        if self.has_decimal_commas { cell.replace(',', ".").into() } else { cell }
+        if self.decimal != Decimal::Point { cell.replace(',', ".").into() } else { cell }
     }
 }
 
@@ -114,6 +138,15 @@ fn with_decimal_comma(cell: &str) -> Option<f64> {
         };
     }
     fast_float2::parse(digits).ok()
+}
+
+pub fn decimals(cell: &str) -> usize {
+    cell.split_once(['.', ',']).map_or(0, |(_, fraction)| fraction.len())
+}
+
+pub fn could_be_thousands(cell: &str) -> bool {
+    let digits = cell.trim_start_matches('-');
+    decimals(digits) == 3 && digits.len() <= "999,999".len() && !digits.starts_with('0')
 }
 
 /// With either decimal mark.

@@ -6,20 +6,21 @@ mod rows;
 
 use glam::DVec3;
 
+use self::{
+    dialect::{Decimal, filled, is_number},
+    heading::{Header, is_unit},
+    rows::MOST_LINE_BYTES,
+};
 pub(crate) use self::{
     dialect::{Dialect, without_comment},
     heading::{Heading, Role, lists, words},
     rows::{Shape, lines},
 };
-use self::{
-    dialect::{filled, is_number},
-    heading::{Header, is_unit},
-};
 use crate::{error::quote, input::text};
 
 const SAMPLE_ROWS: usize = 1000;
-/// A header is looked for in this many lines above the first row.
-const HEADER_LINES: usize = 64;
+/// Signs of another format are looked for in this many lines above the first row.
+const TITLE_LINES: usize = 64;
 /// A line with fewer numbers than this, above the first row, is a title.
 const FEWEST_NUMBERS: usize = 3;
 /// The start of a file is shorter than this only if it is the whole file.
@@ -50,18 +51,13 @@ pub(crate) struct Table {
 impl Table {
     /// None if the start of the file has no row of numbers.
     pub fn survey(head: &[u8]) -> Option<Self> {
+        if head.contains(&0) {
+            return None;
+        }
         let whole_lines = memchr::memrchr2(b'\r', b'\n', head).filter(|_| head.len() >= WHOLE_FILE_BYTES);
         let head = text(&head[..whole_lines.unwrap_or(head.len())]);
         let all: Vec<&str> = lines(&head).collect();
-        let mut header: Option<(usize, Header)> = None;
-        let first = (0..all.len()).find(|&at| {
-            let is_below_header = header.as_ref().is_some_and(|(_, header)| !header.is_loose());
-            let is_row = is_row(without_comment(all[at]), is_below_header);
-            if !is_row && let Some(found) = Some(Header::parse(all[at])).filter(Header::names_position) {
-                header = Some((at, found));
-            }
-            is_row
-        })?;
+        let (first, header) = find_first_row(&all)?;
         let mut dialect = Dialect::of(without_comment(all[first]));
         let tabs = |line: &str| line.matches('\t').count();
         // Only with a header to count them are tabs strict, so that cells may be empty or hold spaces.
@@ -70,13 +66,16 @@ impl Table {
             dialect.mark = Some(b'\t');
         }
         let mut table = Self { dialect, is_named: header.is_some(), ..Default::default() };
+        // A damaged row that looks like a title is refused, not passed over.
+        let damaged = all[..first].iter().rev().take_while(|line| is_row(without_comment(line), 2, false)).count();
+        let first = first - damaged;
         table.take_sample(&all, first);
 
-        let above = all[first.saturating_sub(HEADER_LINES)..first].iter().filter(|line| !line.trim().is_empty());
+        let above = all[first.saturating_sub(TITLE_LINES)..first].iter().filter(|line| !line.trim().is_empty());
         let last_above = above.clone().next_back().copied().unwrap_or_default();
         table.declared_rows = table.count_in(&table.dialect.cells(last_above));
         match header {
-            Some((at, header)) => table.adopt(header, &all[at + 1..first]),
+            Some((at, header)) => table.adopt(header, all.get(at + 1..first).unwrap_or_default()),
             None => table.headings = Header::parse(last_above).headings,
         }
         if !table.is_named && table.headings.len() != table.width {
@@ -85,8 +84,7 @@ impl Table {
         let is_markup =
             |line: &&str| line.trim().starts_with(['{', '[', '<']) || line.trim().ends_with(['{', '[', '|']);
         let starts_with_number = |row: &Vec<String>| is_number(&row[0]);
-        table.is_plain = !head.contains('\0')
-            && !above.into_iter().chain(all.first()).any(is_markup)
+        table.is_plain = !above.into_iter().chain(all.first()).any(is_markup)
             && (table.is_named || table.sample.iter().all(starts_with_number));
         Some(table)
     }
@@ -100,8 +98,7 @@ impl Table {
             first += 1;
         }
         let rows: Vec<_> = (first..lines.len()).map(cells).filter(|row| filled(row) > 1).take(SAMPLE_ROWS).collect();
-        let has = |mark| rows.iter().flatten().any(|cell| cell.contains(mark) && is_number(cell));
-        self.dialect.has_decimal_commas = has(',') && !has('.');
+        self.dialect.decimal = Decimal::of(rows.iter().flatten().copied());
         let mut widths: Vec<_> = rows.iter().map(|row| filled(row)).collect();
         widths.sort_unstable();
         self.width = widths.get(widths.len() / 2).copied().unwrap_or(0);
@@ -190,6 +187,11 @@ impl Table {
         factors.map(|factor| factor.or(factors[0]).unwrap_or(1.0)).into()
     }
 
+    /// A header that has no x and y. With spaces between its words, it may be only a title.
+    pub fn names_other_things(&self) -> bool {
+        !self.is_named && !self.headings.is_empty() && self.dialect.mark.is_some()
+    }
+
     pub fn quoted_names(&self) -> String {
         quote(&self.headings.iter().map(|heading| heading.name.as_str()).collect::<Vec<_>>().join(" "))
     }
@@ -201,11 +203,24 @@ impl Header {
     }
 }
 
+/// Its index, and the last header above it that names x and y.
+fn find_first_row(lines: &[&str]) -> Option<(usize, Option<(usize, Header)>)> {
+    let mut header: Option<(usize, Header)> = None;
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| (3..=MOST_LINE_BYTES).contains(&line.len())) {
+        let is_below_header = header.as_ref().is_some_and(|(_, header)| !header.is_loose());
+        if is_row(without_comment(line), FEWEST_NUMBERS, is_below_header) {
+            return Some((at, header));
+        }
+        header = Some(Header::parse(line)).filter(Header::names_position).map(|found| (at, found)).or(header);
+    }
+    None
+}
+
 /// Counts misspelt numbers too, so that a damaged first row is refused rather than passed over as a title.
-fn is_row(line: &str, is_below_header: bool) -> bool {
+fn is_row(line: &str, fewest: usize, is_below_header: bool) -> bool {
     let cells = Dialect::of(line).cells(line);
     let is_numeric = |cell: &str| cell.trim_start_matches('-').starts_with(char::is_numeric) || is_number(cell);
     let numbers = cells.iter().filter(|cell| is_numeric(cell)).count();
     let is_mostly_numbers = 2 * numbers > cells.iter().filter(|cell| !cell.is_empty()).count();
-    (numbers >= FEWEST_NUMBERS && is_mostly_numbers) || (is_below_header && numbers > 0 && cells.len() > 1)
+    (numbers >= fewest && is_mostly_numbers) || (is_below_header && numbers > 0 && cells.len() > 1)
 }

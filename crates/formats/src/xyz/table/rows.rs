@@ -2,7 +2,7 @@
 
 use super::{
     Table,
-    dialect::{filled, is_number, without_comment},
+    dialect::{Decimal, could_be_thousands, decimals, filled, is_number, without_comment},
     heading::Header,
 };
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     input::{Input, text},
 };
 
-const MOST_LINE_BYTES: usize = 1 << 16;
+pub const MOST_LINE_BYTES: usize = 1 << 16;
 const BLOCK_BYTES: u64 = 1 << 18;
 /// This many rows with the same number of decimals are a pattern.
 const FEWEST_ALIKE: usize = 4;
@@ -46,8 +46,9 @@ pub(crate) fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn decimals(cell: &str) -> usize {
-    cell.split_once(['.', ',']).map_or(0, |(_, fraction)| fraction.len())
+/// A spreadsheet's row of sums would pass for a point.
+fn is_total(cell: &str) -> bool {
+    ["total", "totals", "sum", "mean", "average"].iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 impl Table {
@@ -60,6 +61,7 @@ impl Table {
     ) -> Result<Vec<String>> {
         let mut warnings = Vec::from_iter(self.doubt_about_commas());
         let (mut pending, mut number, mut rows, mut declared) = (Vec::new(), 0, 0_u64, self.declared_rows);
+        let mut total = None;
         while input.remaining() > 0 {
             pending.extend_from_slice(input.bytes(input.remaining().min(BLOCK_BYTES) as usize)?);
             // A CR at the very end may be half of a CRLF.
@@ -75,6 +77,10 @@ impl Table {
                 self.dialect.split(without_comment(line), &mut cells);
                 let given = filled(&cells);
                 if given == 0 || number < self.first_line {
+                    continue;
+                }
+                if is_total(cells[0]) {
+                    total = total.or(Some(number));
                     continue;
                 }
                 let is_unended = lines.peek().is_none() && !block.ends_with(['\r', '\n']);
@@ -106,6 +112,7 @@ impl Table {
             drop(lines);
             pending.drain(..whole);
         }
+        warnings.extend(total.map(|line| format!("rows of totals are left out, as on line {line}")));
         if let Some(declared) = declared.filter(|declared| *declared != rows) {
             let verdict = if rows < declared { "is cut short" } else { "is inconsistent" };
             warnings.push(format!("the file {verdict}: it declares {declared} rows, but holds {rows}"));
@@ -129,16 +136,9 @@ impl Table {
     }
 
     fn doubt_about_commas(&self) -> Option<String> {
-        let could_be_thousands = |cell: &String| {
-            let digits = cell.trim_start_matches('-');
-            decimals(digits) == 3 && digits.len() <= "999,999".len() && !digits.starts_with('0')
-        };
         let mut numbers = self.sample.iter().flatten().filter(|cell| cell.contains(',') && is_number(cell));
-        let first =
-            numbers.clone().next().filter(|_| self.dialect.has_decimal_commas && numbers.all(could_be_thousands))?;
-        Some(format!(
-            "the comma in {} and the like was read as a decimal comma, not as parting thousands",
-            quote(first)
-        ))
+        let first = quote(numbers.clone().next()?);
+        let is_doubtful = self.dialect.decimal == Decimal::Comma && numbers.all(|cell| could_be_thousands(cell));
+        is_doubtful.then(|| format!("{first} and the like were read with a decimal comma, not as thousands"))
     }
 }
