@@ -134,7 +134,7 @@ fn stage(episode: &Episode, folder: &Path) -> Result<Asset> {
 }
 
 fn task(set: &Set) -> &'static str {
-    if set.episodes().any(|episode| episode.instruction().is_some()) {
+    if set.episodes().any(Episode::is_vln) {
         "VLN-CE"
     } else if set.episodes().any(|episode| episode.category().is_some()) {
         "ObjectNav"

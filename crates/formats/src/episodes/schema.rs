@@ -52,7 +52,6 @@ pub struct Episode {
     object_category: Option<String>,
     info: Option<Info>,
     shortest_paths: Option<Vec<Option<Vec<Step>>>>,
-    #[serde(alias = "question")]
     instruction: Option<Instruction>,
 }
 
@@ -65,11 +64,9 @@ pub struct Goal {
     view_points: Option<Vec<ViewPoint>>,
 }
 
-/// ObjectNav wraps the place in `agent_state`; embodied question answering does not.
 #[derive(Deserialize)]
 struct ViewPoint {
     agent_state: Option<State>,
-    position: Option<Position>,
 }
 
 #[derive(Deserialize)]
@@ -94,11 +91,7 @@ enum Step {
 #[serde(untagged, expecting = "an instruction needs instruction_text")]
 enum Instruction {
     Plain(String),
-    Annotated {
-        #[serde(alias = "question_text")]
-        instruction_text: String,
-        language: Option<String>,
-    },
+    Annotated { instruction_text: String, language: Option<String> },
 }
 
 impl Episode {
@@ -116,6 +109,11 @@ impl Episode {
         Some(text.trim())
     }
 
+    /// Rearrangement tasks have instructions too, but as plain strings.
+    pub fn is_vln(&self) -> bool {
+        self.reference_path.is_some() || matches!(self.instruction, Some(Instruction::Annotated { .. }))
+    }
+
     pub fn language(&self) -> Option<&str> {
         if let Some(Instruction::Annotated { language, .. }) = &self.instruction { language.as_deref() } else { None }
     }
@@ -128,7 +126,6 @@ impl Episode {
 
 impl Goal {
     pub fn view_points(&self) -> impl Iterator<Item = DVec3> {
-        let place = |view: &ViewPoint| view.agent_state.as_ref().map(|state| state.position).or(view.position);
-        self.view_points.iter().flatten().filter_map(place).map(|position| position.0)
+        self.view_points.iter().flatten().filter_map(|view| Some(view.agent_state.as_ref()?.position.0))
     }
 }

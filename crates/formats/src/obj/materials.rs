@@ -11,12 +11,14 @@ use glam::Vec2;
 use super::{model::Model, number, statement};
 use crate::{
     episodes::places::{find_file, folder_of},
-    error::{Result, one_line, quote},
+    error::{Result, ensure, one_line, quote},
     input::{Input, read_whole},
     pixels::{linear, textures},
 };
 
 const MOST_LIBRARIES: usize = 1000;
+const MOST_LIBRARIES_IN_A_LINE: usize = 16;
+const MOST_IMAGE_BYTES: u64 = 1 << 29;
 
 #[derive(Clone, Default)]
 pub struct Material {
@@ -101,7 +103,7 @@ impl Library {
             };
             material.texture = Some(*slots.entry(path.canonicalize().unwrap_or(path)).or_insert_with_key(|path| {
                 names.push(quote(&map.name));
-                loaded.push(read_whole(path));
+                loaded.push(read_image(path));
                 loaded.len() as u32 - 1
             }));
         }
@@ -117,12 +119,18 @@ impl Library {
     }
 }
 
+/// A model may name any file, however large.
+fn read_image(path: &Path) -> Result<Vec<u8>> {
+    ensure!(path.metadata()?.len() <= MOST_IMAGE_BYTES, "it is larger than the limit of {MOST_IMAGE_BYTES} bytes");
+    read_whole(path)
+}
+
 /// An `mtllib` line holds one name with spaces, or several. Failing those, the model's namesake is read.
 fn libraries(model: &Model, path: &Path, files: &Files, warnings: &mut Vec<String>) -> Vec<PathBuf> {
     let find = |name: &str| files.find(name, files.folder);
     let (mut found, mut missing) = (Vec::new(), Vec::new());
     for line in model.libraries.iter().take(MOST_LIBRARIES) {
-        let several = || line.split_ascii_whitespace().take(MOST_LIBRARIES / 100).filter_map(find).collect();
+        let several = || line.split_ascii_whitespace().take(MOST_LIBRARIES_IN_A_LINE).filter_map(find).collect();
         let named: Vec<_> = find(line).map_or_else(several, |one| vec![one]);
         if named.is_empty() {
             missing.push(format!("the material file {} is missing", quote(line)));

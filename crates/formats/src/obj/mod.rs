@@ -38,6 +38,9 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     let mut model = Model::read(input)?;
     let mut warnings = std::mem::take(&mut model.warnings);
     let mut contents = if model.faces.is_empty() {
+        if !model.uvs.is_empty() {
+            warnings.push("the file may be cut short: it has texture coordinates, but no faces".into());
+        }
         cloud(&model)?
     } else {
         let library = materials::Library::read(&model, input.path, &mut warnings);

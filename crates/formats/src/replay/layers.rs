@@ -49,7 +49,7 @@ impl Layers {
         let mut taken = HashSet::new();
         for (index, (name, motion)) in history.user_transforms.iter().enumerate() {
             let mut path = format!("transforms/{}", name[..name.floor_char_boundary(NAME_BYTES)].replace('/', "_"));
-            while name.is_empty() && path.ends_with('/') || !taken.insert(path.clone()) {
+            while path.ends_with('/') || !taken.insert(path.clone()) {
                 path += &format!("_{index}");
             }
             layers.add_user_transform(&path, motion);

@@ -1,16 +1,50 @@
 //! What we show of habitat-sim's keyframes. Each holds only what changed.
 
 use canvas_model::Pose;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, IgnoredAny, SeqAccess, Visitor},
+};
 
 use crate::episodes::schema::{Position, pose};
+
+/// Over a day and a half. An empty keyframe takes far more memory than text.
+const MOST_KEYFRAMES: usize = 4_000_000;
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a list of keyframes or of episodes")]
 pub struct Replay {
+    #[serde(default, deserialize_with = "keyframes")]
     pub keyframes: Option<Vec<Keyframe>>,
     pub keyframe: Option<Keyframe>,
     pub episodes: Option<IgnoredAny>,
+}
+
+fn keyframes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Keyframe>>, D::Error> {
+    struct Bounded;
+
+    impl<'de> Visitor<'de> for Bounded {
+        type Value = Vec<Keyframe>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("a list of keyframes")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut keyframes = Vec::new();
+            while let Some(keyframe) = list.next_element()? {
+                if keyframes.len() == MOST_KEYFRAMES {
+                    return Err(A::Error::custom(format!(
+                        "there are more keyframes than the limit of {MOST_KEYFRAMES}"
+                    )));
+                }
+                keyframes.push(keyframe);
+            }
+            Ok(keyframes)
+        }
+    }
+
+    deserializer.deserialize_seq(Bounded).map(Some)
 }
 
 #[derive(Default, Deserialize)]

@@ -1,4 +1,4 @@
-use std::io::Write;
+use std::{io::Write, path::Path};
 
 use canvas_formats::Contents;
 use canvas_model::{Board, Entry, LayerData, UpAxis};
@@ -52,6 +52,16 @@ pub fn survives_damage(name: &str, whole: &[u8]) {
         try_read(name, bytes).is_ok()
     };
     assert!((1..rounds).contains(&(0..rounds).filter(survives).count()), "the damage should sometimes be fatal");
+}
+
+/// One of the public samples, which are kept outside the repository.
+pub fn shared(name: &str) -> Option<Contents> {
+    let path = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../../shared/data").join(name);
+    if !path.is_file() {
+        println!("skipped: there is no {}", path.display());
+        return None;
+    }
+    Some(canvas_formats::read(&path, &mut |_| {}).unwrap())
 }
 
 /// The rows at a path, with their steps.
@@ -196,6 +206,23 @@ fn of_a_large_split_only_the_shown_scene_is_read() {
     let mixed = folder.read(SPLIT, Some("mixed")).unwrap();
     let link = table(&mixed)["links"][1]["part"].as_str();
     assert_eq!(folder.read(SPLIT, link).unwrap().summary["scene"], "mixed/y");
+}
+
+#[test]
+fn habitats_own_episodes_start_on_the_floor_of_their_house() {
+    let Some(contents) = shared("habitat/episodes.json.gz") else { return };
+    let (house, starts) = (mesh(&contents).bounds().unwrap(), layer(&contents, "start"));
+    let is_inside = |data: &LayerData| matches!(data, LayerData::Pose(start) if house.contains(start.position));
+    assert!(starts.len() == 30 && starts.iter().all(|(_, start)| is_inside(start)) && house.size().y < 3.0);
+}
+
+#[test]
+fn goals_that_many_episodes_share_are_thinned_with_a_warning() {
+    let goals: Vec<_> = (0..4000).map(|x| json!({"position": [x, 0, 0]})).collect();
+    let episodes = vec![episode(0, "a", json!({"goals": [], "object_category": "cup"})); 1000];
+    let contents = read("a.json", json!({"episodes": episodes, "goals_by_category": {"a_cup": goals}}).to_string());
+    assert!(matches!(layer(&contents, "goals")[..], [(0, LayerData::Boxes(goals))] if goals.len() == 2000));
+    assert!(contents.warnings[1].contains("at most 2000 of its goals"));
 }
 
 #[test]

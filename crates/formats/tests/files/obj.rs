@@ -81,6 +81,7 @@ fn what_is_missing_is_a_warning() {
     assert_eq!(warnings(Some("newmtl m\nmap_Kd x.png")), "the texture \"x.png\" is missing");
     assert!(warnings(Some("newmtl m\nmap_Kd a.obj")).contains("\"a.obj\" is not shown: it is not PNG"));
     let contents = read("a.obj", format!("# Faces: 3\n{SQUARE}l 1 2\nf 1 2 3\nf 1 2"));
+    assert!(read("a.obj", SQUARE).warnings[0].contains("may be cut short"));
     let causes = ["announces 3 faces, but has 2", "line 12: a face with under 3", "lines"];
     assert!(causes.iter().zip(&contents.warnings).filter(|(cause, warning)| warning.contains(**cause)).count() == 3);
 }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::{
     areas, assert_refused,
-    episodes::{Folder, layer, survives_damage},
-    gltf, mesh, read,
+    episodes::{Folder, layer, shared, survives_damage},
+    gltf, mesh, read, rows,
 };
 
 const MUG: &str = "data/objects/ycb/configs/../meshes/025_mug/google_16k/textured.glb";
@@ -94,6 +94,14 @@ fn an_asset_at_hand_is_stood_upright_and_then_scaled() {
     let contents = folder.read("stage.glb", None).unwrap();
     assert!(contents.summary["missing_assets"] == 0 && contents.warnings[0].contains("shown as a box"));
     assert_eq!(mode(&contents, "instances/stage_0", LayerKind::Boxes), Some((Mode::Static, false)));
+}
+
+#[test]
+fn the_real_sample_plays_with_a_box_for_each_instance() {
+    let Some(contents) = shared("replay/replica_cad.gfx_replay.json.gz") else { return };
+    let counts = ["keyframes", "loads", "creations", "deletions", "stateUpdates"].map(|key| &contents.summary[key]);
+    assert_eq!(json!(counts), json!([293, 69, 84, 0, 367]));
+    assert_eq!(rows(&contents).filter(|data| data.kind() == LayerKind::Boxes).count(), 84);
 }
 
 #[test]

@@ -3,7 +3,10 @@ use canvas_model::ImageEncoding;
 use serde_json::json;
 
 use super::glb;
-use crate::{episodes::survives_damage, images, mesh, read};
+use crate::{
+    episodes::{shared, survives_damage},
+    images, mesh, read,
+};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const CLEAR_BLUE: [u8; 4] = [0, 0, 255, 64];
@@ -96,12 +99,7 @@ fn a_texture_that_makes_false_claims_costs_a_warning() {
 
 #[test]
 fn a_real_etc1s_texture_is_decoded() {
-    let path = std::path::Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap())
-        .join("../../../shared/data/gltf/google_basis/AgiHqSmall.gltf");
-    if !path.is_file() {
-        return println!("skipped: there is no {}", path.display());
-    }
-    let contents = canvas_formats::read(&path, &mut |_| {}).unwrap();
+    let Some(contents) = shared("gltf/google_basis/AgiHqSmall.gltf") else { return };
     assert!(contents.warnings.is_empty() && mesh(&contents).parts.iter().all(|part| part.texture == Some(0)));
     let pixels = decode_image(&mesh(&contents).textures[0]).unwrap();
     assert!(pixels.pixels().any(|pixel| pixel[1] > 200) && pixels.pixels().any(|pixel| pixel[1] < 50));
