@@ -136,6 +136,8 @@ fn stage(episode: &Episode, folder: &Path) -> Result<Asset> {
 fn task(set: &Set) -> &'static str {
     if set.episodes().any(Episode::is_vln) {
         "VLN-CE"
+    } else if set.episodes().any(|episode| episode.goal_object_id.is_some()) {
+        "InstanceImageNav"
     } else if set.episodes().any(|episode| episode.category().is_some()) {
         "ObjectNav"
     } else if set.episodes().any(|episode| !set.goals(episode).is_empty()) {

@@ -15,6 +15,22 @@ pub struct Dataset {
     pub episodes: Vec<Episode>,
     /// ObjectNav keeps goals here, by `{scene file}_{category}`, since episodes share them.
     pub goals_by_category: Option<HashMap<String, Vec<Goal>>>,
+    /// InstanceImageNav keeps one goal for each `{scene}_{object id}`. Other tasks use this key otherwise.
+    pub goals: Option<Lenient<HashMap<String, Goal>>>,
+}
+
+/// A value whose shape differs from task to task.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Lenient<T> {
+    Known(T),
+    Other(IgnoredAny),
+}
+
+impl<T> Lenient<T> {
+    pub fn known(self) -> Option<T> {
+        if let Self::Known(value) = self { Some(value) } else { None }
+    }
 }
 
 /// A position that can be shown.
@@ -49,9 +65,11 @@ pub struct Episode {
     pub start_rotation: [f64; 4],
     pub goals: Option<Vec<Goal>>,
     pub reference_path: Option<Vec<Position>>,
+    pub goal_object_id: Option<Lenient<String>>,
     object_category: Option<String>,
     info: Option<Info>,
-    shortest_paths: Option<Vec<Option<Vec<Step>>>>,
+    /// Some sets list places along each path, and others only the actions.
+    shortest_paths: Option<Vec<Option<Vec<Lenient<Box<State>>>>>>,
     instruction: Option<Instruction>,
 }
 
@@ -77,14 +95,6 @@ struct State {
 #[derive(Deserialize)]
 struct Info {
     geodesic_distance: Option<f64>,
-}
-
-/// Some sets list places along the shortest path, and others only the actions.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Step {
-    Place(Box<State>),
-    Action(IgnoredAny),
 }
 
 #[derive(Deserialize)]
@@ -120,7 +130,7 @@ impl Episode {
 
     pub fn shortest_path(&self) -> Vec<DVec3> {
         let steps = self.shortest_paths.iter().flatten().flatten().next().into_iter().flatten();
-        steps.filter_map(|step| if let Step::Place(state) = step { Some(state.position.0) } else { None }).collect()
+        steps.filter_map(|step| if let Lenient::Known(state) = step { Some(state.position.0) } else { None }).collect()
     }
 }
 

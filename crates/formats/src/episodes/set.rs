@@ -8,7 +8,7 @@ use std::{
 use super::{
     json,
     places::segments,
-    schema::{Dataset, Episode, Goal},
+    schema::{Dataset, Episode, Goal, Lenient},
 };
 use crate::{
     error::{Result, ensure, fault, one_line, quote},
@@ -90,6 +90,9 @@ impl Set {
 
     pub fn goals<'a>(&'a self, episode: &'a Episode) -> &'a [Goal] {
         let shared = || {
+            if let Some(Lenient::Known(object)) = &episode.goal_object_id {
+                return self.shared_goals.get(&format!("{}_{object}", short_name(&episode.scene_id)));
+            }
             let file = segments(&episode.scene_id).pop()?;
             self.shared_goals.get(&format!("{file}_{}", episode.category()?))
         };
@@ -98,6 +101,8 @@ impl Set {
 
     fn add(&mut self, dataset: Dataset) {
         self.shared_goals.extend(dataset.goals_by_category.into_iter().flatten());
+        let objects = dataset.goals.and_then(Lenient::known).into_iter().flatten();
+        self.shared_goals.extend(objects.map(|(key, goal)| (key, vec![goal])));
         for episode in dataset.episodes {
             let index = *self.scenes_by_id.entry(episode.scene_id.clone()).or_insert_with_key(|id| {
                 // Replica calls every scene's file the same.

@@ -144,6 +144,17 @@ fn object_nav_takes_its_goals_and_view_points_from_the_category() {
 }
 
 #[test]
+fn instance_image_nav_takes_its_goal_from_the_object() {
+    let episodes = [episode(0, "a.basis.glb", json!({"goals": [], "goal_object_id": "7", "object_category": "bed"}))];
+    let contents = read("a.json", json!({"goals": {"a_7": {"position": [1, 2, 3]}}, "episodes": episodes}).to_string());
+    assert_eq!(contents.summary["task"], "InstanceImageNav");
+    assert_eq!(lines(&contents, "straight_line")[0].1[1], DVec3::new(1.0, 2.0, 3.0));
+    assert!(
+        lines(&read("a.json", json!({"goals": [1], "episodes": episodes}).to_string()), "straight_line").is_empty()
+    );
+}
+
+#[test]
 fn vln_shows_the_instruction_and_its_path_even_with_no_goal() {
     let told = json!({"instruction": {"instruction_text": "Say \"NaN\". ", "language": "en-IN", "instruction_tokens": [1]},
         "reference_path": [[0, 0, 0], [1, 0, 1]], "info": {"geodesic_distance": 12345}});
