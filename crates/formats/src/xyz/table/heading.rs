@@ -1,5 +1,7 @@
 //! What the names in a header line mean.
 
+use std::{collections::HashMap, iter::repeat, sync::LazyLock};
+
 use super::dialect::{Dialect, filled, without_comment};
 use crate::trajectory::stamp::Unit;
 
@@ -79,30 +81,40 @@ pub struct Heading {
 }
 
 pub fn lists(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
+    words.contains(word) && words.split(' ').any(|listed| listed == word)
 }
 
-/// Whether a listed word is one of the doubtful ones.
-fn doubt(names: &str, name: &str) -> Option<bool> {
-    let (sure, doubtful) = names.split_once(" | ").unwrap_or((names, names));
-    lists(sure, name).then_some(false).or(lists(doubtful, name).then_some(true))
+/// Each word, and whether it is one of the doubtful ones.
+fn with_doubt(names: &str) -> impl Iterator<Item = (&str, bool)> {
+    names.split(" | ").zip([false, true]).flat_map(|(words, doubt)| words.split(' ').map(move |word| (word, doubt)))
 }
 
 fn factor(units: &[(&str, f64)], unit: &str) -> Option<f64> {
-    units.iter().find(|(names, _)| lists(names, &unit.to_lowercase())).map(|(_, factor)| *factor)
+    let unit = unit.to_lowercase();
+    units.iter().find(|(names, _)| lists(names, &unit)).map(|(_, factor)| *factor)
 }
 
 pub fn is_unit(word: &str) -> bool {
     factor(METRES, word).or(factor(RADIANS, word)).is_some() || Unit::from_symbol(word).is_some()
 }
 
+/// Also whether it is doubtful.
 fn role_of(name: &str) -> Option<(Role, bool)> {
-    let by_stem = ["x", "y", "z", "w"].into_iter().enumerate().find_map(|(axis, letter)| {
-        let stem = name.strip_suffix(letter).or(name.strip_prefix(letter).filter(|stem| stem.len() > 1))?;
-        let found = STEMS.iter().find_map(|(role, stems)| Some((role(axis), doubt(stems, stem)?)));
-        found.or(stem.is_empty().then_some((Role::Position(axis), false)))
+    static ROLES: LazyLock<HashMap<String, (Role, bool)>> = LazyLock::new(|| {
+        let mut roles = HashMap::new();
+        for (axis, letter) in ["x", "y", "z", "w"].into_iter().enumerate() {
+            roles.insert(letter.into(), (Role::Position(axis), false));
+            for (role, (stem, doubt)) in STEMS.iter().flat_map(|(role, stems)| repeat(role).zip(with_doubt(stems))) {
+                roles.insert(format!("{stem}{letter}"), (role(axis), doubt));
+                roles.extend((stem.len() > 1).then(|| (format!("{letter}{stem}"), (role(axis), doubt))));
+            }
+        }
+        for (role, names) in NAMES {
+            roles.extend(with_doubt(names).map(|(name, doubt)| (name.into(), (*role, doubt))));
+        }
+        roles
     });
-    NAMES.iter().find_map(|(role, names)| Some((*role, doubt(names, name)?))).or(by_stem)
+    ROLES.get(name).copied()
 }
 
 /// Parted at punctuation, and where a capital follows a small letter.
