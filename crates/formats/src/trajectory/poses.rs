@@ -136,6 +136,6 @@ fn turned(samples: &[Sample], turn: Turn, warnings: &mut Vec<String>) -> Vec<Pos
     let in_degrees = with_unit(PI / 180.0);
     let winds_on = travel(&in_radians).length() > (travel(&in_degrees).length() + 0.1).max(0.9);
     let unit = if winds_on { "radians" } else { "degrees" };
-    warnings.push(format!("the angles go beyond 2π, and were read as {unit}; [rad] or [deg] in the header settles it"));
+    warnings.push(format!("the angles go beyond 2π, and were read as {unit}; a unit in the header settles it"));
     if winds_on { in_radians } else { in_degrees }
 }

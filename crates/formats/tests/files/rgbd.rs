@@ -60,9 +60,8 @@ fn frames_take_the_depths_time_and_a_blended_pose() {
     let pose = poses_at(&contents, "pose")[1].1;
     assert!(pose.position.abs_diff_eq(DVec3::new(1.5, 0.0, 1.0), 1e-9) && pose.rotation * DVec3::NEG_Z == DVec3::Z);
     assert!(matches!(layer(&contents, DEPTH)[0].1, LayerData::Depth(depth) if depth.metres[..2] == [0.0, 2.0]));
-    assert!(
-        matches!(layer(&contents, "pose/camera")[0].1, LayerData::Camera(camera) if (camera.fx * 80.0 - 517.3).abs() < 1e-3)
-    );
+    let optics = layer(&contents, "pose/camera")[0].1;
+    assert!(matches!(optics, LayerData::Camera(camera) if (camera.fx * 80.0 - 517.3).abs() < 1e-3));
     let bounds = contents.info.bounds.unwrap();
     assert_eq!((bounds.min.z, bounds.max.z, contents.info.up), (1.0, 3.0, UpAxis::Z));
 }
