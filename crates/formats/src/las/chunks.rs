@@ -23,6 +23,9 @@ const MOST_RECORD_BYTES: usize = 1024;
 /// Scans pack 5 to 15 times, and regular grids a few hundred.
 const MOST_RATIO: u64 = 1000;
 const LEAST_LIMIT_BYTES: u64 = 256 << 20;
+/// Bound the number of chunks, since each sets up a decoder. Real ones average many kilobytes.
+const FREE_CHUNKS: usize = 4096;
+const BYTES_PER_CHUNK: usize = 256;
 const POINTS_PER_THREAD: usize = 400_000;
 /// Enough for the usual chunk of 50,000 points. Room for a larger one grows as it is unpacked.
 const POINTS_PER_STEP: usize = 1 << 16;
@@ -151,7 +154,7 @@ fn listed_chunks<'a>(header: &Header, description: &LazVlr, data: &'a [u8], star
     ensure!(place <= end - 8, "byte {end}: the file is cut short: its chunk table is at byte {place}");
     let (mut packed, table) = data[8..].split_at((place - start - 8) as usize);
     let damaged = || fault!("byte {place}: the chunk table is damaged or cut short");
-    if unsigned(&table[4..8]) > (packed.len() / header.record_bytes) as u64 + 1 {
+    if unsigned(&table[4..8]) > (FREE_CHUNKS + packed.len() / BYTES_PER_CHUNK) as u64 {
         return Err(damaged());
     }
     let is_variable = description.uses_variable_size_chunks();

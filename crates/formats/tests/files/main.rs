@@ -23,13 +23,17 @@ use canvas_formats::Contents;
 use canvas_model::{Entry, LayerData, Mesh, Points};
 use glam::DVec3;
 
-/// Also checks what must hold of every outcome.
 fn try_read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Contents, String> {
+    try_read_among(&[(name, bytes.as_ref())], None)
+}
+
+/// Reads the first of some files in a folder. Also checks what must hold of every outcome.
+fn try_read_among(files: &[(&str, &[u8])], part: Option<&str>) -> Result<Contents, String> {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join(name);
-    std::fs::write(&path, bytes).unwrap();
-    let mut shares = Vec::new();
-    let outcome = canvas_formats::read(&path, &mut |share| shares.push(share)).map_err(|error| error.to_string());
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let (name, mut shares) = (files[0].0, Vec::new());
+    let outcome = canvas_formats::read_part(&folder.path().join(name), part, &mut |share| shares.push(share));
+    let outcome = outcome.map_err(|error| error.to_string());
     match &outcome {
         Ok(contents) => {
             contents.info.check().unwrap();
@@ -60,6 +64,12 @@ fn rows(contents: &Contents) -> impl Iterator<Item = &LayerData> {
 
 fn clouds(contents: &Contents) -> Vec<&Points> {
     rows(contents).filter_map(|data| if let LayerData::Points(points) = data { Some(points) } else { None }).collect()
+}
+
+/// Each point's value, or none if the cloud has no such attribute.
+fn attribute(contents: &Contents, name: &str) -> Vec<f64> {
+    let named = clouds(contents).into_iter().flat_map(|row| &row.attributes).filter(|one| one.name == name);
+    named.flat_map(|one| (0..one.values.count()).filter_map(|index| one.values.get(index))).collect()
 }
 
 fn mesh(contents: &Contents) -> &Mesh {

@@ -1,6 +1,6 @@
-//! Whatever the damage, a file gives either checked entries or one line; `try_read` asserts both.
+//! Whatever the damage, a file gives either checked entries or one line; `try_read_among` asserts both.
 
-use crate::{gltf, pcd, ply, trajectory, try_read};
+use crate::{gltf, las, lidar_bin, map, npy, pcd, ply, trajectory, try_read_among};
 
 const EXTREMES: [&str; 8] = ["0", "-1", "4294967295", "18446744073709551615", "1e308", "nan", "\n", "é"];
 
@@ -29,13 +29,25 @@ fn damaged_files_never_panic() {
         ("f.glb", gltf::textured()),
         ("g.glb", gltf::sparse()),
         ("h.txt", trajectory::PLAIN.into()),
+        ("i.las", las::survey(7).las()),
+        ("j.laz", las::survey(3).laz(false)),
+        ("k.laz", las::survey(8).laz(true)),
+        ("l.npy", npy::plain("2, 7", &[1.0; 14])),
+        ("m.npy", npy::structured()),
+        ("n.bin", lidar_bin::kitti()),
+        ("o.yaml", map::YAML.into()),
+        ("p.pgm", map::pgm(&[0; 6])),
+        ("p.pgm", map::bmp()),
     ];
+    let (image, yaml) = (map::pgm(&[0; 6]), map::YAML.replace("a.pgm", "p.pgm"));
     let mut random = fastrand::Rng::with_seed(7);
     for (name, fixture) in fixtures {
+        // Each chunk of a LAZ file sets up its decoder anew, which is slow unoptimised.
+        let rounds = if name.ends_with(".laz") { rounds / 10 } else { rounds };
         let survives = |_: &usize| {
             let mut bytes = fixture.clone();
             (0..random.u8(1..4)).for_each(|_| mutate(&mut bytes, &mut random));
-            try_read(name, bytes).is_ok()
+            try_read_among(&[(name, &bytes), ("a.pgm", &image), ("p.yaml", yaml.as_bytes())], None).is_ok()
         };
         let survivors = (0..rounds).filter(survives).count();
         assert!((1..rounds).contains(&survivors), "{name}: the damage should be sometimes fatal and sometimes not");

@@ -1,7 +1,7 @@
 use canvas_model::{UpAxis, limits::POINTS_PER_ROW};
 use serde_json::json;
 
-use crate::{assert_refused, clouds, floats, positions, read};
+use crate::{assert_refused, attribute, clouds, floats, positions, read};
 
 pub const ASCII: &str = "# A cloud\nVERSION .7\nFIELDS x y z intensity\nSIZE 4 4 4 2\nTYPE F F F U\nCOUNT 1 1 1 1\n\
     WIDTH 3\nHEIGHT 1\nPOINTS 3\nDATA ascii\n1 2 3 10\nnan nan nan 0\n-4 5 6.5 700\n";
@@ -103,4 +103,24 @@ fn faults_name_their_line() {
     assert_refused("a.pcd", ASCII.replace("6.5", "6,5"), "line 13: \"6,5\" is not a number");
     assert_refused("a.pcd", ASCII.replace("x y z", "x y w"), "one z coordinate");
     assert!(read("a.pcd", format!("{ASCII}7 8 9 1\n")).warnings[0].contains("after the 3 points"));
+}
+
+#[test]
+fn other_fields_become_attributes_that_stay_with_their_points() {
+    let fields = "FIELDS x y z _ ring pair descriptor reflectivity\nSIZE 1 1 4 1 2 1 1 1\nTYPE U U F U U U U U\nCOUNT 1 1 1 2 1 2 5 1";
+    let point = |z: f32, ring: u8| [&[1, 2][..], &z.to_le_bytes(), &[0, 0, ring, 1, 3, 4], &[9; 5], &[50]].concat();
+    let text = "1 2 nan 263 3 4 9 9 9 9 9 50\n1 2 3 0 0 264 3 4 9 9 9 9 9 50";
+    for (encoding, body) in [("binary", [point(f32::NAN, 7), point(3.0, 8)].concat()), ("ascii", text.into())] {
+        let contents = read("a.pcd", file(fields, 2, encoding, &body));
+        assert_eq!(["ring", "pair_0", "pair_1"].map(|name| attribute(&contents, name)), [[264.0], [3.0], [4.0]]);
+        assert_eq!((clouds(&contents)[0].attributes.len(), clouds(&contents)[0].intensities[0]), (3, 50.0));
+    }
+}
+
+#[test]
+fn fewer_points_than_the_file_has_room_for_are_announced() {
+    let warnings = |fields: &str, body: &[f32]| read("a.pcd", file(fields, 1, "binary", &floats(body))).warnings;
+    assert!(warnings("FIELDS x y z", &[1.0; 6])[0].contains("12 bytes follow"));
+    assert!(warnings("FIELDS x y z\nWIDTH 2\nHEIGHT 2", &[1.0; 3])[0].contains("WIDTH × HEIGHT is 4"));
+    assert!(warnings("FIELDS x y z", &[1.0, 1.0, 1.0, 0.0, 0.0, 0.0]).is_empty());
 }
