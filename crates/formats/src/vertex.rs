@@ -107,6 +107,15 @@ impl Column {
         }
     }
 
+    /// The shift and mask of a value that lies within a byte, and so need not pass through a float.
+    pub fn bits(self) -> Option<(u8, u8)> {
+        match (self.number, self.reading) {
+            (Number::U8, Reading::Plain) => Some((0, u8::MAX)),
+            (Number::U8, Reading::Bits { shift, mask }) => Some((shift, mask)),
+            _ => None,
+        }
+    }
+
     /// Fills `values` from numbers that start `stride` bytes apart.
     #[inline]
     pub fn decode(self, stride: usize, bytes: &[u8], order: ByteOrder, values: &mut [f64]) {

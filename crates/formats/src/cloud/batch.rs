@@ -43,6 +43,13 @@ impl Batch {
         }
     }
 
+    #[inline]
+    pub fn extend_extra_bytes(&mut self, index: usize, values: impl Iterator<Item = u8>) {
+        if let Values::U8(kept) = &mut self.extras[index].values {
+            kept.extend(values);
+        }
+    }
+
     /// Whether any of its values is not zero.
     pub fn has_extra(&self, index: usize) -> bool {
         let bytes: &[u8] = match &self.extras[index].values {

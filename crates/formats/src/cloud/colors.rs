@@ -17,6 +17,13 @@ fn byte(channel: f32) -> u8 {
     (channel as i32).min(255) as u8
 }
 
+/// Works on the channels end to end, so that the loop is vectorised.
+fn narrowed<T: Copy>(colors: &[[T; 3]], narrow: impl Fn(T) -> u8) -> Vec<[u8; 3]> {
+    let mut bytes = vec![[0; 3]; colors.len()];
+    bytes.as_flattened_mut().iter_mut().zip(colors.as_flattened()).for_each(|(byte, channel)| *byte = narrow(*channel));
+    bytes
+}
+
 impl Colors {
     pub fn new(channel: Option<Number>) -> Self {
         match channel {
@@ -100,8 +107,9 @@ impl Colors {
         match self {
             Self::None => Vec::new(),
             Self::Bytes(bytes) => bytes,
-            Self::Words(words) => words.iter().map(|color| color.map(|channel| scale(channel.into()))).collect(),
-            Self::Wide { channels, .. } => channels.iter().map(|color| color.map(scale)).collect(),
+            Self::Words(words) if full > 255.0 => narrowed(&words, |word| (word.saturating_add(128) / 257) as u8),
+            Self::Words(words) => narrowed(&words, |word| word.min(255) as u8),
+            Self::Wide { channels, .. } => narrowed(&channels, scale),
         }
     }
 }

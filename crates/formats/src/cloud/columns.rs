@@ -108,12 +108,20 @@ impl Cloud {
             let count = points.len().min(POINTS_PER_PASS).min(POINTS_PER_ROW - self.positions.len());
             let mut has_channels = false;
             for (column, Place { start, stride, order }) in &layout.0 {
+                let bytes = &bytes[start + points.start * stride..];
+                if let Some(Role::Extra(index)) = column.role
+                    && let Some((shift, mask)) = column.bits()
+                {
+                    let values = (0..count).map(|point| bytes[point * stride] >> shift & mask);
+                    self.batch.extend_extra_bytes(index, values);
+                    continue;
+                }
                 let values = &mut match column.role {
                     Some(Role::Position(axis)) => &mut axes[axis],
                     Some(Role::Color(channel)) => &mut channels[channel],
                     _ => &mut other,
                 }[..count];
-                column.decode(*stride, &bytes[start + points.start * stride..], *order, values);
+                column.decode(*stride, bytes, *order, values);
                 match column.role {
                     Some(Role::Color(_)) => has_channels = true,
                     Some(Role::PackedColor) => self.batch.colors.extend(values.iter().copied().map(unpack_color)),

@@ -108,7 +108,7 @@ impl Cloud {
         if self.bounds().is_some_and(is_optical) { UpAxis::NegativeY } else { UpAxis::Z }
     }
 
-    /// For formats with fixed fields, which writers leave at zero if they have nothing for them. Comes after the last point.
+    /// For formats with fixed fields, which writers leave at zero if unused. Comes after the last point.
     pub fn drop_zero_fields(&mut self) {
         let has_color = self.peak_color() > 0.0;
         let batches = || self.rows.iter().map(|row| &row.batch);
@@ -168,13 +168,14 @@ impl Cloud {
         let empty = self.batch.pick(&[]);
         let mut batch = std::mem::replace(&mut self.batch, empty);
         let positions = &mut self.positions;
-        if !positions.iter().all(|position| is_placeable(*position)) {
+        let bounds = bounds_if_placeable(positions).or_else(|| {
             let ids: Vec<u32> =
                 (0..positions.len() as u32).filter(|id| is_placeable(positions[*id as usize])).collect();
             self.skipped += (positions.len() - ids.len()) as u64;
             (*positions, batch) = (pick(positions, &ids), batch.pick(&ids));
-        }
-        let Some(bounds) = Bounds::around(positions.iter().copied()) else { return };
+            bounds_if_placeable(positions)
+        });
+        let Some(bounds) = bounds else { return };
         self.bounds = Some(self.bounds.map_or(bounds, |earlier| earlier.union(bounds)));
         self.peak_color = self.peak_color.max(batch.colors.peak());
         let origin = origin_among(positions);
@@ -191,4 +192,13 @@ impl Cloud {
         }
         positions.clear();
     }
+}
+
+/// One pass with no branch, in which a NaN shows in the sum.
+fn bounds_if_placeable(positions: &[DVec3]) -> Option<Bounds> {
+    let (mut min, mut max, mut sum) = (DVec3::INFINITY, DVec3::NEG_INFINITY, DVec3::ZERO);
+    for position in positions {
+        (min, max, sum) = (min.min(*position), max.max(*position), sum + *position);
+    }
+    (is_placeable(min) && is_placeable(max) && !sum.is_nan()).then_some(Bounds { min, max })
 }

@@ -3,6 +3,8 @@
 use std::{
     io::Cursor,
     panic::{AssertUnwindSafe, catch_unwind},
+    sync::mpsc,
+    thread,
 };
 
 use laz::{
@@ -10,7 +12,6 @@ use laz::{
     laszip::ChunkTable,
     record::{LayeredPointRecordDecompressor, RecordDecompressor, SequentialPointRecordDecompressor},
 };
-use rayon::prelude::*;
 
 use super::{
     fields::extra_bytes,
@@ -26,7 +27,8 @@ const LEAST_LIMIT_BYTES: u64 = 256 << 20;
 /// Bound the number of chunks, since each sets up a decoder. Real ones average many kilobytes.
 const FREE_CHUNKS: usize = 4096;
 const BYTES_PER_CHUNK: usize = 256;
-const POINTS_PER_THREAD: usize = 400_000;
+/// For each thread.
+const CHUNKS_AHEAD: usize = 4;
 /// Enough for the usual chunk of 50,000 points. Room for a larger one grows as it is unpacked.
 const POINTS_PER_STEP: usize = 1 << 16;
 /// The first compressor, from before chunks.
@@ -78,26 +80,22 @@ impl<'a> Chunks<'a> {
         Ok(Self { chunks, items: description.items().clone(), record_bytes, is_chunked })
     }
 
-    /// Hands the records to `keep` in order, while later ones are unpacked. `report` is given the points done.
-    pub fn unpack(&self, mut keep: impl FnMut(&[u8]) + Send, mut report: impl FnMut(u64)) -> Result<()> {
-        let (mut waiting, mut unpacked, mut done) = (self.chunks.as_slice(), Vec::<Vec<u8>>::new(), 0);
-        while !waiting.is_empty() || !unpacked.is_empty() {
-            let (threads, mut count, mut points) = (rayon::current_num_threads(), 0, 0);
-            while count < waiting.len() && (count < threads || points < threads * POINTS_PER_THREAD) {
-                points += waiting[count].points;
-                count += 1;
+    /// Hands each chunk's records to `keep` in order, while threads take the later chunks in turn.
+    pub fn unpack(&self, mut keep: impl FnMut(&[u8])) -> Result<()> {
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(self.chunks.len());
+        thread::scope(|scope| {
+            let start = |first: usize| {
+                let (sender, receiver) = mpsc::sync_channel(CHUNKS_AHEAD);
+                let mut own = self.chunks[first..].iter().step_by(threads);
+                scope.spawn(move || own.try_for_each(|chunk| sender.send(self.unpack_one(chunk))));
+                receiver
+            };
+            let receivers: Vec<_> = (0..threads).map(start).collect();
+            for receiver in receivers.iter().cycle().take(self.chunks.len()) {
+                keep(&receiver.recv().expect("each thread sends all of its chunks")?);
             }
-            let group;
-            (group, waiting) = waiting.split_at(count);
-            let ((), next) = rayon::join(
-                || unpacked.drain(..).for_each(|records| keep(&records)),
-                || group.par_iter().with_max_len(1).map(|chunk| self.unpack_one(chunk)).collect::<Vec<_>>(),
-            );
-            unpacked = next.into_iter().collect::<Result<_>>()?;
-            report(done);
-            done += points as u64;
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn unpack_one(&self, chunk: &Chunk) -> Result<Vec<u8>> {

@@ -66,10 +66,13 @@ fn read_plain(input: &mut Input, header: &mut Header, layout: &Layout, cloud: &m
 
 fn read_compressed(input: &mut Input, header: &mut Header, layout: &Layout, cloud: &mut Cloud) -> Result<()> {
     let (start, data) = (input.position(), input.rest()?);
-    Chunks::find(header, &data, start)?.unpack(
-        |records| cloud.decode(records, layout, 0..records.len() / header.record_bytes),
-        |done| input.report(done, header.points),
-    )?;
+    let mut done = 0;
+    Chunks::find(header, &data, start)?.unpack(|records| {
+        let count = records.len() / header.record_bytes;
+        cloud.decode(records, layout, 0..count);
+        done += count as u64;
+        input.report(done, header.points);
+    })?;
     header.add_extended_records(&data, start);
     Ok(())
 }

@@ -74,9 +74,12 @@ impl Description {
         let [x, y, yaw] = &origin[..] else {
             return Err(fault!("{}: it needs x, y and yaw, but has {} values", at("origin"), origin.len()));
         };
-        let origin = [number("origin", x)?, number("origin", y)?, number("origin", yaw)?];
-
         let mut warnings = Vec::new();
+        // The ROS 1 saver writes this for a grid whose orientation was never set.
+        let is_unset = parse_float(&scalar(yaw)).is_ok_and(f64::is_nan);
+        warnings.extend(is_unset.then(|| format!("{}: the yaw is not a number, so 0 is used", at("origin"))));
+        let origin = [number("origin", x)?, number("origin", y)?, if is_unset { 0.0 } else { number("origin", yaw)? }];
+
         let mut threshold = |key: &str, value: Option<Value>, usual: f64| {
             warnings.extend(
                 value.is_none().then(|| format!("there is no \"{key}\", which map_server needs; {usual} is used")),

@@ -2,7 +2,7 @@
 
 mod body;
 mod header;
-mod polygon;
+pub(crate) mod polygon;
 mod surface;
 
 use canvas_model::UpAxis;

@@ -58,7 +58,11 @@ impl Survey {
         put(&mut bytes, 100, &[self.records.len() as u8, 0, 0, 0, self.format]);
         put(&mut bytes, 105, &(self.record(&self.points[0]).len() as u16).to_le_bytes());
         put(&mut bytes, if minor == 4 { 247 } else { 107 }, &(self.points.len() as u32).to_le_bytes());
-        put(&mut bytes, 131, &[[0.001; 3], OFFSET].as_flattened().iter().flat_map(|one| one.to_le_bytes()).collect::<Vec<_>>());
+        put(
+            &mut bytes,
+            131,
+            &[[0.001; 3], OFFSET].as_flattened().iter().flat_map(|one| one.to_le_bytes()).collect::<Vec<_>>(),
+        );
         for (user, id, data) in &self.records {
             let mut head = [0; 54];
             put(&mut head, 2, user.as_bytes());
@@ -78,7 +82,8 @@ impl Survey {
     pub fn laz(&self, is_variable: bool) -> Vec<u8> {
         let items = LazItemRecordBuilder::default_for_point_format_id(self.format, self.extra.len() as u16).unwrap();
         let builder = LazVlrBuilder::new(items);
-        let description = if is_variable { builder.with_variable_chunk_size() } else { builder.with_fixed_chunk_size(2) }.build();
+        let description =
+            if is_variable { builder.with_variable_chunk_size() } else { builder.with_fixed_chunk_size(2) }.build();
         let (mut packed, mut record) = (self.clone(), Vec::new());
         description.write_to(&mut record).unwrap();
         packed.records.push((LazVlr::USER_ID, LazVlr::RECORD_ID, record));
@@ -162,9 +167,12 @@ fn extra_bytes_are_named_scaled_and_never_taken_for_a_coordinate() {
         put(&mut bytes, 136, &100f64.to_le_bytes());
         bytes
     };
-    let descriptors = [descriptor("", 0, 1), descriptor("z", 4, 24), descriptor("pair", 11, 0), descriptor("lost", 10, 0)];
+    let descriptors =
+        [descriptor("", 0, 1), descriptor("z", 4, 24), descriptor("pair", 11, 0), descriptor("lost", 10, 0)];
     let records = vec![("LASF_Spec", 4, descriptors.concat())];
-    for survey in [1, 6].map(|format| Survey { extra: vec![9, 0xfe, 0xff, 7, 8], records: records.clone(), ..survey(format) }) {
+    for survey in
+        [1, 6].map(|format| Survey { extra: vec![9, 0xfe, 0xff, 7, 8], records: records.clone(), ..survey(format) })
+    {
         let contents = read("a.laz", survey.laz(false));
         assert_eq!(["z", "pair_0", "pair_1"].map(|name| attribute(&contents, name)[4]), [99.0, 7.0, 8.0]);
         assert!(positions(&contents)[0][2] == 0.25 && contents.warnings[0].contains("extra bytes"));

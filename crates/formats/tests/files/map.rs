@@ -91,6 +91,12 @@ fn negate_may_be_a_number_or_a_truth() {
 }
 
 #[test]
+fn what_a_saver_left_unset_takes_its_usual_value_with_a_warning() {
+    let contents = open("image: a.pgm\nresolution: 0.5\norigin: [10, 20, -nan]", &pgm(&SHADES)).unwrap();
+    assert_eq!((contents.entries, contents.warnings.len()), (open(YAML, &pgm(&SHADES)).unwrap().entries, 3));
+}
+
+#[test]
 fn scale_and_raw_maps_keep_the_values_in_between() {
     for (mode, shades) in [("scale", [0, 255, 147, 147, 147, 147]), ("Raw", [100, 0, 50, 50, 50, 50])] {
         let contents = open(&format!("{YAML}mode: {mode}"), &pgm(&shades)).unwrap();

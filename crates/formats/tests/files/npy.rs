@@ -35,7 +35,11 @@ fn every_order_of_axes_and_of_memory_gives_the_same_points() {
         (1, false, "2, 1, 3", BY_POINT),
     ];
     for (version, is_fortran, shape, values) in cases {
-        assert_eq!(positions(&read("a", file(version, "'<f4'", is_fortran, shape, &floats(&values)))), POINTS, "{shape}");
+        assert_eq!(
+            positions(&read("a", file(version, "'<f4'", is_fortran, shape, &floats(&values)))),
+            POINTS,
+            "{shape}"
+        );
     }
 }
 
@@ -57,7 +61,9 @@ fn every_type_of_number_is_read() {
 fn later_columns_are_told_by_their_values() {
     let point = |later: &[f32]| read("a.npy", plain(&format!("1, {}", 3 + later.len()), &[&[0.0; 3], later].concat()));
     assert_eq!(*clouds(&point(&[0.5]))[0].intensities, [0.5]);
-    for later in [&[1.0, 0.2, 0.4][..], &[255.0, 51.0, 102.0], &[255.0, 51.0, 102.0, 900.0], &[-9.0, 255.0, 51.0, 102.0]] {
+    for later in
+        [&[1.0, 0.2, 0.4][..], &[255.0, 51.0, 102.0], &[255.0, 51.0, 102.0, 900.0], &[-9.0, 255.0, 51.0, 102.0]]
+    {
         let contents = point(later);
         assert_eq!(*clouds(&contents)[0].colors, [[255, 51, 102]]);
         assert_eq!(contents.warnings.len(), later.len() - 3);

@@ -126,7 +126,9 @@ fn other_properties_become_attributes_in_every_encoding() {
          {XYZ}property float scalar_Intensity\nproperty double scalar_GPS_time\nproperty int label\n"
     );
     let header = |format: &str, list: &str| {
-        format!("ply\nformat {format} 1.0\nelement camera 1\nproperty uchar x\nelement vertex 1\n{properties}{list}end_header\n")
+        format!(
+            "ply\nformat {format} 1.0\nelement camera 1\nproperty uchar x\nelement vertex 1\n{properties}{list}end_header\n"
+        )
     };
     let floats = [4.0, 5.0, 6.0, 0.5].map(f32::to_be_bytes).concat();
     let body = [&[9, 1, 2, 3, 255][..], &floats, &1e9f64.to_be_bytes(), &16_777_217i32.to_be_bytes()].concat();
@@ -153,7 +155,8 @@ fn attributes_are_bounded_and_a_lone_channel_is_one() {
 
 #[test]
 fn a_splat_has_the_colour_of_its_first_coefficients() {
-    let properties = ["f_dc_0", "f_dc_1", "f_dc_2", "f_rest_0", "opacity"].map(|name| format!("property float {name}\n"));
+    let properties =
+        ["f_dc_0", "f_dc_1", "f_dc_2", "f_rest_0", "opacity"].map(|name| format!("property float {name}\n"));
     let file = ascii_cloud(&format!("{XYZ}{}", properties.concat()), &["0 0 0 -9 1 9 0.1 2"]);
     let contents = read("a.ply", &file);
     assert_eq!((clouds(&contents)[0].colors[0], clouds(&contents)[0].attributes.len()), ([0, 199, 255], 1));
