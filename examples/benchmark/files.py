@@ -18,6 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def write_ply(path: Path, points: Columns) -> None:
 
 
 def write_with_open3d(path: Path, points: Columns) -> None:
-    import open3d as o3d
+    o3d = import_module("open3d")
 
     def vectors(*names: str, scale: float = 1) -> Any:
         return o3d.utility.Vector3dVector(np.column_stack([points[name] for name in names]) / scale)
@@ -62,8 +63,7 @@ def write_with_open3d(path: Path, points: Columns) -> None:
 
 
 def write_las(path: Path, points: Columns) -> None:
-    import laspy
-
+    laspy = import_module("laspy")
     header = laspy.LasHeader(point_format=7 if "1.4" in path.name else 3)
     header.scales, header.offsets = [0.001] * 3, [612_000, 5_432_000, 0]
     las = laspy.LasData(header)
@@ -109,16 +109,13 @@ class Timing:
 
 
 def time_peer(peer: str, path: str) -> Timing:
-    if peer == "Open3D":
-        import open3d as o3d
-    else:
-        import laspy
+    library = import_module(peer.lower())
     began, cpu = time.perf_counter(), time.process_time()
     if peer == "Open3D":
-        cloud = o3d.io.read_point_cloud(path)
+        cloud = library.io.read_point_cloud(path)
         points = cloud.points
     else:
-        las = laspy.read(path, laz_backend=laspy.LazBackend.LazrsParallel)
+        las = library.read(path, laz_backend=library.LazBackend.LazrsParallel)
         points = las.xyz
     return Timing(len(points), time.perf_counter() - began, time.process_time() - cpu)
 
