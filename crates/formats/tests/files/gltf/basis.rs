@@ -34,7 +34,7 @@ fn ktx2(blocks: &[[u8; 4]], [width, height]: [u32; 2], orientation: &[u8; 2]) ->
 
 /// 4×8 pixels, stored red first.
 fn basis(flags: u8) -> Vec<u8> {
-    let mut bytes = vec![0; 100];
+    let mut bytes = [0; 100];
     let header = [(0, b's'), (1, b'B'), (2, 0x13), (4, 77), (8, 55), (14, 1), (17, 1), (20, 1), (21, flags), (65, 77)];
     let slice = [(4, 1), (5, 4), (7, 8), (9, 1), (11, 2), (13, 100), (17, 32)].map(|(at, value)| (77 + at, value));
     header.into_iter().chain(slice).for_each(|(at, value)| bytes[at] = value);
