@@ -1,6 +1,8 @@
 struct Mesh {
     clip_from_local: mat4x4f,
-    planes: array<vec4f, 2>,
+    // What is kept: where each plane's value is from zero to its depth.
+    planes: mat3x4f,
+    depths: vec4f,
     // In the mesh's own frame.
     up: vec4f,
     light: vec4f,
@@ -17,8 +19,7 @@ struct Corner {
     @builtin(position) position: vec4f,
     @location(0) local: vec3f,
     @location(1) @interpolate(perspective, centroid) color: vec4f,
-    @location(2) inside: vec2f,
-    @location(3) uv: vec2f,
+    @location(2) uv: vec2f,
 }
 
 fn lighting(normal: vec3f) -> f32 {
@@ -30,9 +31,8 @@ fn lighting(normal: vec3f) -> f32 {
 fn vertex(@location(0) local: vec3f, @location(1) normal: vec4f, @location(2) color: vec4f, @location(3) uv: vec2f) -> Corner {
     let place = vec4f(local, 1.0);
     let light = mix(1.0, lighting(normal.xyz), normal.w);
-    let inside = vec2f(dot(mesh.planes[0], place), dot(mesh.planes[1], place));
     let own = mix(color.rgb, mesh.solid.rgb, mesh.solid.a);
-    return Corner(mesh.clip_from_local * place, local, vec4f(own * light, color.a), inside, uv);
+    return Corner(mesh.clip_from_local * place, local, vec4f(own * light, color.a), uv);
 }
 
 fn shade(corner: Corner, under: vec4f) -> vec4f {
@@ -50,7 +50,8 @@ fn texel(corner: Corner) -> vec4f {
 }
 
 fn cut(corner: Corner, color: vec4f) -> vec4f {
-    if min(corner.inside.x, corner.inside.y) < 0.0 || color.a < 0.5 {
+    let values = vec4f(corner.local, 1.0) * mesh.planes;
+    if any(min(values, mesh.depths.xyz - values) < vec3f()) || color.a < 0.5 {
         discard;
     }
     return vec4f(color.rgb, 1.0);

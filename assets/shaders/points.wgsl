@@ -3,7 +3,9 @@
 struct Batch {
     // Gives pixels in x and y, and reversed depth in z, each times w.
     pixel_from_local: mat4x4f,
-    planes: array<vec4f, 2>,
+    // What is kept: where each plane's value is from zero to its depth.
+    planes: mat3x4f,
+    depths: vec4f,
     // Gives the place on the colour map, from the position or from the intensity in x.
     ramp: vec4f,
     first: u32,
@@ -42,7 +44,8 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
         let clip = batch.pixel_from_local * local;
         let nearness = 1.0 / clip.w;
         let pixel = clip.xy * nearness - origin;
-        let inside = min(dot(batch.planes[0], local), dot(batch.planes[1], local)) >= 0.0;
+        let values = local * batch.planes;
+        let inside = all(min(values, batch.depths.xyz - values) >= vec3f());
         if inside & (clip.z > 0.0) & (clip.z < clip.w) & all(pixel > vec2f(-32.0)) & all(pixel < limits) {
             let measured = select(local, vec4f(f32(point.w >> 24u), 0.0, 0.0, 1.0), mode == BY_INTENSITY);
             let on_ramp = RAMP | u32(saturate(dot(batch.ramp, measured)) * 255.0);

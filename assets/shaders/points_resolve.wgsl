@@ -7,6 +7,8 @@ struct Band {
     reach: i32,
     // Turns a relative step in depth into pixels.
     relief: f32,
+    // Without perspective, the step is not relative.
+    is_parallel: u32,
 }
 
 @group(0) @binding(0) var<uniform> band: Band;
@@ -37,7 +39,8 @@ fn fragment(screen: Screen) -> Resolved {
         depth_at(pixel + vec2i(0, band.reach)),
         depth_at(pixel - vec2i(0, band.reach)),
     );
-    let overhang = dot(clamp((around / depth - 1.0) * band.relief, vec4f(), vec4f(32.0)), vec4f(1.0));
+    let rise = (around - depth) / select(depth, 1.0, band.is_parallel != 0u);
+    let overhang = dot(clamp(rise * band.relief, vec4f(), vec4f(32.0)), vec4f(1.0));
     let payload = pixels[2 * (pixel.y * band.size.x + pixel.x)];
     var color = unpack4x8unorm(payload).rgb;
     // Photographed colours show shape by themselves, and heavy shading would only bring out the sensor's noise.

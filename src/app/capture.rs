@@ -11,7 +11,7 @@ use canvas_engine::Connection;
 use canvas_link::{Directory, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Waker, WorldState};
 use canvas_model::{Level, Sight, Theme, limits};
 use canvas_render::Capture;
-use canvas_space::{CameraMove, Items, Viewport};
+use canvas_space::{Aspect, CameraMove, Items, Viewport};
 use crossbeam_channel::Receiver;
 use image::GenericImage;
 
@@ -29,6 +29,8 @@ pub enum Framing {
     #[default]
     Fit,
     Top,
+    Front,
+    Side,
     Follow,
 }
 
@@ -152,13 +154,16 @@ impl Viewer {
 fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let mut worlds = ecs.query::<&WorldState>();
     let with_agent = worlds.iter(ecs).filter(|world| world.info.agent.is_some()).map(|world| world.id).max();
+    let newest = worlds.iter(ecs).map(|world| world.id).max().and_then(|id| ecs.resource::<Directory>().world(id));
     let mut state = SystemState::<Items>::new(ecs);
     let items = state.get(ecs)?;
     let flight = match (&shot.sight, shot.framing) {
         (Some(Sight::World(id)), _) if let Some(ends) = shot.look => CameraMove::Look(*id, ends),
         (Some(sight), _) => items.flight_to(sight).context("what was to be drawn has left the canvas")?,
         (None, Framing::Fit) => CameraMove::FitAll,
-        (None, Framing::Top) => CameraMove::Top,
+        (None, Framing::Top) => CameraMove::Plan(Aspect::Top, None),
+        (None, Framing::Front) => CameraMove::Plan(Aspect::Front, newest),
+        (None, Framing::Side) => CameraMove::Plan(Aspect::Side, newest),
         (None, Framing::Follow) => {
             CameraMove::Follow(with_agent.context("--view follow needs an agent, and there is none")?)
         }

@@ -48,8 +48,11 @@ impl Demo {
         let recording = record(options)?;
         let picture = picture_beside(&recording);
         // The episode is safe, so a machine that cannot draw still gets its result.
-        let drawn =
-            render::draw_files(&Open { files: vec![recording.clone()], up: None }, &render::default_shot(), &picture);
+        let drawn = render::draw_files(
+            &Open { files: vec![recording.clone()], up: None, reading: None },
+            &render::default_shot(),
+            &picture,
+        );
         drop(bar);
         let picture =
             drawn.inspect_err(|error| tracing::warn!("there is no picture: {error:#}")).is_ok().then_some(picture);

@@ -5,15 +5,21 @@ use canvas_engine::Home;
 use canvas_gateway::Client;
 use canvas_model::{Command, PlacedBoard, Reply, Sight, Theme};
 
+use canvas_widgets::cards::Card;
+
 use crate::app::capture::Shot;
 
 #[derive(clap::Args)]
 pub struct Export {
     /// A board's canvas_id, or its whole id: AGENT/CANVAS_ID
     canvas_id: String,
-    /// Its ending gives the format: .md, .json or .png
+    /// Its ending gives the format: .md, .json, .png, or .csv for a chart's data
+
     #[arg(short, long, value_name = "OUT", value_parser = output)]
     output: (PathBuf, Format),
+    /// For .csv: the id of the chart, if the board has several
+    #[arg(long, value_name = "ID")]
+    component: Option<String>,
     /// Look among this agent's boards first [default: the current folder's]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -27,6 +33,7 @@ enum Format {
     Markdown,
     Json,
     Png,
+    Csv,
 }
 
 fn output(text: &str) -> Result<(PathBuf, Format)> {
@@ -34,7 +41,8 @@ fn output(text: &str) -> Result<(PathBuf, Format)> {
         "md" | "markdown" => Format::Markdown,
         "json" => Format::Json,
         "png" => Format::Png,
-        _ => bail!("the name must end in .md, .json or .png"),
+        "csv" => Format::Csv,
+        _ => bail!("the name must end in .md, .json, .png or .csv"),
     };
     Ok((text.into(), format))
 }
@@ -48,12 +56,28 @@ pub(super) fn find_board(name: &str, agent: Option<String>) -> Result<PlacedBoar
     }
 }
 
+fn chart_data(placed: &PlacedBoard, id: Option<&str>) -> Result<String> {
+    let cards = placed.board.components.iter().filter(|card| id.is_none_or(|id| card.id == id));
+    let charts: Vec<_> = cards.filter_map(|card| Some((card.id.as_str(), Card::read(card).tabulation()?))).collect();
+    match &charts[..] {
+        [(_, table)] => Ok(table.csv()),
+        [] => {
+            bail!("there is no such chart with data of its own; for a world's scalars, use `convert` on its recording")
+        }
+        several => {
+            let ids: Vec<_> = several.iter().map(|(id, _)| *id).collect();
+            bail!("the board has several charts; name one with --component: {}", ids.join(", "))
+        }
+    }
+}
+
 impl Export {
     pub fn run(self) -> Result<()> {
         let (placed, (path, format)) = (find_board(&self.canvas_id, self.agent)?, self.output);
         let text = match format {
             Format::Markdown => canvas_widgets::cards::board_markdown(&placed),
             Format::Json => format!("{:#}\n", canvas_tools::board_json(placed)),
+            Format::Csv => chart_data(&placed, self.component.as_deref())?,
             Format::Png => {
                 let (sight, theme) = (
                     Sight::Board { id: placed.board.id, component: None },

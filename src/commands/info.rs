@@ -4,11 +4,14 @@ use anyhow::Result;
 use canvas_recording::{FORMAT_VERSION, Overview};
 use serde_json::{Value, json};
 
-use super::{progress_bar, say, say_field};
+use super::{progress_bar, say, say_field, warn_of};
 
 #[derive(clap::Args)]
 pub struct Info {
     file: PathBuf,
+    /// How to read it, as for `open`
+    #[arg(long = "as", value_name = "READING")]
+    reading: Option<String>,
     /// Print one JSON value
     #[arg(long)]
     json: bool,
@@ -17,14 +20,16 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> Result<()> {
         let bar = progress_bar(format!("Reading {}", self.file.display()));
-        let (summary, warnings) = if canvas_formats::is_recording(&self.file) {
+        let (summary, warnings) = if canvas_recording::is_foreign(&self.file) {
+            canvas_recording::describe(&self.file).map(|(summary, warnings)| (summary.into(), warnings))?
+        } else if canvas_formats::is_recording(&self.file) {
             recording(&self.file)?
         } else {
-            let contents = canvas_formats::read(&self.file, &mut |_| {})?;
+            let contents = canvas_formats::read_part(&self.file, self.reading.as_deref(), &mut |_| {})?;
             (Value::Object(contents.summary), contents.warnings)
         };
         drop(bar);
-        warnings.iter().for_each(|warning| tracing::warn!("{}: {warning}", self.file.display()));
+        warn_of(&self.file, &warnings);
         if self.json {
             say(summary);
             return Ok(());

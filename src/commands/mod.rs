@@ -1,4 +1,6 @@
 mod agent;
+mod ape;
+mod convert;
 mod demo;
 mod doctor;
 mod export;
@@ -26,12 +28,16 @@ pub enum Subcommand {
     Call(agent::Call),
     /// Build a board from JSON lines on standard input, and print what a person does on it
     Pipe(agent::Pipe),
-    /// Save a board as Markdown, JSON or a picture
+    /// Save a board as Markdown, JSON or a picture, or a chart's data as CSV
     Export(export::Export),
     /// Run an episode in the built-in simulator
     Demo(demo::Demo),
     /// Say what a file holds
     Info(info::Info),
+    /// Measure how far an estimated trajectory is from its reference
+    Ape(ape::Ape),
+    /// Save a file's trajectory as TUM or CSV, its cloud as PLY, its map as ROS YAML, or its scalars as CSV
+    Convert(convert::Convert),
     /// Draw files to a picture, with no display. With no file, draw the home's canvas
     Render(render::Render),
     /// Play lists of actions in Habitat episodes, and score them
@@ -66,6 +72,8 @@ impl Subcommand {
             Self::Photographer => photographer::run(),
             Self::Demo(command) => command.run(),
             Self::Info(command) => command.run(),
+            Self::Ape(command) => command.run(),
+            Self::Convert(command) => command.run(),
             Self::Render(command) => command.run(),
             Self::Rollout(command) => command.run(),
             Self::Worker(command) => command.run(),
@@ -78,8 +86,15 @@ impl Subcommand {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Up {
+    X,
     Y,
     Z,
+    #[value(name = "-x")]
+    NegativeX,
+    #[value(name = "-y")]
+    NegativeY,
+    #[value(name = "-z")]
+    NegativeZ,
 }
 
 impl From<Up> for canvas_model::UpAxis {
@@ -87,6 +102,10 @@ impl From<Up> for canvas_model::UpAxis {
         match up {
             Up::Y => Self::Y,
             Up::Z => Self::Z,
+            Up::X => Self::X,
+            Up::NegativeX => Self::NegativeX,
+            Up::NegativeY => Self::NegativeY,
+            Up::NegativeZ => Self::NegativeZ,
         }
     }
 }
@@ -110,6 +129,10 @@ pub fn complain(cause: &str) {
 /// Names come from files, and must not steer the terminal or break the line.
 fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
+}
+
+fn warn_of(file: &std::path::Path, warnings: &[String]) {
+    warnings.iter().for_each(|warning| tracing::warn!("{}: {warning}", file.display()));
 }
 
 /// Prints a line. A reader that has left, as `head` does, is no failure.

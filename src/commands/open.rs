@@ -10,11 +10,14 @@ const MOST_EPISODES: usize = 12;
 
 #[derive(clap::Args, Default)]
 pub struct Open {
-    /// Point clouds (PCD, PLY), meshes (PLY, GLB), TUM trajectories, recordings or runs
+    /// Clouds, meshes, trajectories, maps, ROS 2 and Foxglove logs, Habitat episodes and replays, recordings or runs
     pub(super) files: Vec<PathBuf>,
     /// The files' up axis, if it is not their format's usual one: z for Habitat's scanned scenes
-    #[arg(long)]
+    #[arg(long, allow_hyphen_values = true)]
     pub(super) up: Option<Up>,
+    /// How to read them: an episode set's scene, 8-bit or 16-bit for LAS colours, or unknown-grey for a map
+    #[arg(long = "as", value_name = "READING")]
+    pub(super) reading: Option<String>,
 }
 
 #[derive(clap::Args, Default)]
@@ -43,6 +46,7 @@ impl Open {
             Ok(Command::OpenFile {
                 path: std::path::absolute(file).with_context(|| format!("{file:?}"))?,
                 up: self.up.map(Into::into),
+                reading: self.reading.clone(),
             })
         };
         let files: Vec<_> =

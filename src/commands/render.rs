@@ -50,7 +50,7 @@ fn size(text: &str) -> Result<UVec2> {
     Ok(size)
 }
 
-fn seconds(text: &str) -> Result<f64> {
+pub(super) fn seconds(text: &str) -> Result<f64> {
     text.parse()
         .ok()
         .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)

@@ -90,7 +90,7 @@ fn a_refused_command_changes_nothing() {
         (Command::Log { world, entries: vec![reward(1), redeclared] }, "another mode"),
         (Command::Close(Item::Board("nobody".into())), "nobody"),
         (Command::Drive { world, control: Control::TakeOver }, "no running episode"),
-        (Command::OpenFile { path: sandbox.path("broken.ply"), up: None }, "broken.ply"),
+        (Command::OpenFile { path: sandbox.path("broken.ply"), up: None, reading: None }, "broken.ply"),
     ] {
         let refusal = client.call(command).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{refusal}");
@@ -104,7 +104,7 @@ fn closing_keeps_recordings_and_sources_and_drops_only_our_copy() {
     let (mut client, path) = (sandbox.client(), sandbox.path("cloud.ply"));
     std::fs::write(&path, CLOUD).unwrap();
     log_world(&mut client, named("live"), vec![reward(0)]);
-    (0..2).for_each(|_| drop(client.call(Command::OpenFile { path: path.clone(), up: None }).unwrap()));
+    (0..2).for_each(|_| drop(client.call(Command::OpenFile { path: path.clone(), up: None, reading: None }).unwrap()));
     let worlds = sandbox.snapshot().worlds;
     assert_eq!(worlds.len(), 2, "a file that is opened again is refreshed");
     worlds.iter().for_each(|world| drop(client.call(Command::Close(Item::World(world.id))).unwrap()));

@@ -6,7 +6,7 @@ use bevy::{
     math::{DAffine3, DQuat, DVec3, DVec4, UVec2, Vec2, Vec3},
     prelude::Entity,
 };
-use canvas_model::{Mesh, MeshPart, Points, Pose};
+use canvas_model::{Bounds, Mesh, MeshPart, Points, Pose};
 use canvas_render::*;
 use canvas_spatial::{cloud::Cloud, colormap::Colormap};
 use egui::Color32;
@@ -130,7 +130,10 @@ fn planes_clip_both_the_picture_and_the_pick() {
     let mut renderer = renderer();
     for projection in [PERSPECTIVE, PARALLEL] {
         let mut scene = scene(sheet(), projection, None);
-        scene.clouds[0].draw.clip = Clip([DVec4::new(0.0, -1.0, 0.0, 0.3), DVec4::new(1.0, 0.0, 0.0, 0.3)]);
+        scene.clouds[0].draw.clip = Clip::inside(
+            &Bounds { min: DVec3::NEG_INFINITY.with_x(-0.3), max: DVec3::INFINITY.with_y(0.3) },
+            &DAffine3::IDENTITY,
+        );
         let picture = picture(&mut renderer, &scene);
         for (at, kept) in [([0.5, 0.1, 0.0], true), ([0.5, 0.6, 0.0], false), ([-0.6, 0.1, 0.0], false)] {
             assert_eq!(color_at(&picture, &scene.lens, at), if kept { RED } else { [0; 3] });

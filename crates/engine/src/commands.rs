@@ -9,7 +9,7 @@ use canvas_recording::{Writer, WriterOptions, read_range};
 use crate::{
     arrange,
     canvas::Canvas,
-    demo,
+    compare, demo,
     handle::{ClientId, Respond},
     import,
     recorder::Recorder,
@@ -39,7 +39,11 @@ impl Canvas {
                 Ok(world) => return query(world.recording.clone(), layer, from, to, respond),
                 Err(error) => Err(error),
             },
-            Command::OpenFile { path, up } => return import::start(self, path, up, respond),
+            Command::OpenFile { path, up, reading } => return import::start(self, path, up, reading, respond),
+            Command::Compare { reference, estimate, align } => {
+                return compare::start(self, [reference, estimate], align, respond);
+            }
+            Command::Plot { world, path, shown } => done(self.plot(world, &path, shown)),
             Command::StartDemo(options) => return demo::start(self, options, None, respond),
             Command::Agent(call) => return self.serve_agent(client, call, respond),
             Command::NextShot => return self.next_shot(respond),
@@ -97,6 +101,7 @@ impl Canvas {
             recorded_bytes: 0,
             status: WorldStatus::Finished,
             imported_from: None,
+            readings: None,
             driver: None,
             reach: None,
             writer: None,
@@ -151,7 +156,7 @@ impl Canvas {
         })
     }
 
-    fn occupied(&self) -> Option<Bounds> {
+    pub fn occupied(&self) -> Option<Bounds> {
         self.occupied_by(self.boards.values())
     }
 

@@ -1,23 +1,23 @@
-//! Opening a file. Other programs' files become recordings in the home, so a viewer reads one format.
+//! Opening a file. Recordings and logs are read in place; any other file becomes a recording in the home.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use canvas_model::*;
-use canvas_recording::{Overview, Writer, WriterOptions};
+use canvas_reading::{Converted, convert};
+use canvas_recording::{Overview, Survey};
 
-use crate::{canvas::Canvas, commands::outcome, handle::Respond, layer_board, reach::Reach};
-
-/// The share of the progress bar that parsing takes; writing takes the rest.
-const PARSING: f32 = 0.7;
+use crate::{arrange, canvas::Canvas, commands::outcome, handle::Respond, layer_board, reach::Reach};
 
 /// A larger recording opens at once, and its bulky rows are checked as they are read.
 const MOST_VERIFIED: u64 = 64 << 20;
 
+#[derive(Default)]
 struct Opened {
     info: WorldInfo,
     recording: PathBuf,
     imported_from: Option<PathBuf>,
+    readings: Option<Readings>,
     bytes: u64,
     boards: Vec<Board>,
     /// The recording has no board, and this one is made from its layers.
@@ -27,7 +27,7 @@ struct Opened {
     warnings: Vec<String>,
 }
 
-pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, respond: Respond) {
+pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, reading: Option<String>, respond: Respond) {
     let id = match canvas.store.next_world_id() {
         Ok(id) => id,
         Err(error) => return respond(Err(error.to_string())),
@@ -46,9 +46,14 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, resp
                     .report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
             }
         };
-        let read = std::panic::AssertUnwindSafe(|| match canvas_formats::is_recording(&path) {
-            true => inspect(&path),
-            false => convert(&path, &copy, &options, &mut progress),
+        let read = std::panic::AssertUnwindSafe(|| {
+            if canvas_recording::is_foreign(&path) {
+                survey(&path)
+            } else if canvas_formats::is_recording(&path) {
+                inspect(&path)
+            } else {
+                converted(&path, &copy, convert(&path, reading.as_deref(), &copy, &options, &mut progress)?)
+            }
         });
         let failed = |_| Err(anyhow::anyhow!("{}: the reader failed on this file", path.display()));
         let opened = std::panic::catch_unwind(read).unwrap_or_else(failed);
@@ -87,6 +92,7 @@ fn inspect(path: &Path) -> Result<Opened> {
         info,
         recording: path.canonicalize()?,
         imported_from: None,
+        readings: None,
         bytes,
         boards,
         layer_board,
@@ -94,32 +100,31 @@ fn inspect(path: &Path) -> Result<Opened> {
     })
 }
 
-fn convert(path: &Path, copy: &Path, options: &WriterOptions, progress: &mut dyn FnMut(f32)) -> Result<Opened> {
-    let mut contents = canvas_formats::read(path, &mut |share| progress(share * PARSING))?;
-    let named = || path.display().to_string();
-    let clouds =
-        contents.entries.iter().filter_map(|entry| if let Entry::Row(row) = entry { Some(&row.data) } else { None });
-    let clouds: Option<Vec<_>> =
-        clouds.map(|data| if let LayerData::Points(points) = data { Some(points) } else { None }).collect();
-    // The bounds frame and place the world, which a few stray points would make a speck.
-    contents.info.bounds = clouds.and_then(|clouds| canvas_spatial::cloud::body(&clouds)).or(contents.info.bounds);
-    contents.info.check().with_context(named)?;
-    let mut writer = Writer::create(copy, &contents.info, options).with_context(named)?;
-    let count = contents.entries.len() as f32;
-    for (index, entry) in contents.entries.into_iter().enumerate() {
-        entry.check().with_context(named)?;
-        writer.append(&[entry]).with_context(named)?;
-        progress(PARSING + (1.0 - PARSING) * index as f32 / count);
-    }
+/// Another program's log is read where it lies.
+fn survey(path: &Path) -> Result<Opened> {
+    let Survey { info, layers, warnings, .. } = Survey::read(path)?;
     Ok(Opened {
-        bytes: writer.finish().with_context(named)?,
-        info: contents.info,
+        layer_board: layer_board::of(&info.name, &layers),
+        info,
+        recording: path.canonicalize()?,
+        bytes: path.metadata()?.len(),
+        warnings,
+        ..Opened::default()
+    })
+}
+
+fn converted(path: &Path, copy: &Path, file: Converted) -> Result<Opened> {
+    let layer_board = layer_board::of(&file.info.name, &file.layers).filter(|_| file.boards.is_empty());
+    Ok(Opened {
+        info: file.info,
         recording: copy.into(),
-        imported_from: Some(path.canonicalize().with_context(named)?),
-        boards: Vec::new(),
-        layer_board: None,
+        imported_from: Some(path.canonicalize().with_context(|| path.display().to_string())?),
+        readings: file.readings,
+        bytes: file.bytes,
+        boards: file.boards,
+        layer_board,
         reach: None,
-        warnings: contents.warnings,
+        warnings: file.warnings,
     })
 }
 
@@ -130,6 +135,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
     let known = known.cloned();
     let mut world = World {
         imported_from: opened.imported_from,
+        readings: opened.readings,
         recorded_bytes: opened.bytes,
         ..canvas.draft_world(id, WorldInfo { up: up.unwrap_or(opened.info.up), ..opened.info }, opened.recording)
     };
@@ -139,9 +145,18 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
             return Ok(known.id);
         }
         placed_boards = canvas.supersede(known.id)?;
-        world.reach = known.reach;
-        (world.placement, world.look) =
-            (known.placement, WorldLook { up: known.look.up.filter(|_| up.is_none()), ..known.look });
+        if known.readings != world.readings && known.info.bounds != world.info.bounds {
+            // Another scene of the file needs other room, and has no use for this one's cuts.
+            placed_boards.clear();
+            world.placement = arrange::after(
+                canvas.occupied(),
+                World { placement: Placement::default(), ..world.clone() }.canvas_bounds(),
+            );
+        } else {
+            world.reach = known.reach;
+            (world.placement, world.look) =
+                (known.placement, WorldLook { up: known.look.up.filter(|_| up.is_none()), ..known.look });
+        }
     }
     canvas.put_world(world)?;
     opened.reach.into_iter().for_each(|reach| canvas.make_room(id, reach));

@@ -1,5 +1,6 @@
 //! The board of a world that brings none, made from its layers.
 
+use anyhow::Result;
 use canvas_model::*;
 use serde_json::json;
 
@@ -95,11 +96,37 @@ impl Canvas {
         self.put_board(placed).unwrap_or_else(|error| self.notify(Level::Error, format!("{error:#}")));
     }
 
+    /// The chart goes on the world's first board, which is made if there is none.
+    pub fn plot(&mut self, world: WorldId, path: &str, shown: bool) -> Result<()> {
+        let title = self.world(world)?.info.name.clone();
+        let known = self.boards.get(&id(world, 0)).map(|placed| placed.board.clone());
+        let mut board = known.unwrap_or(Board { title, columns: COLUMNS, ..Default::default() });
+        board.components.retain(|card| card.kind != "chart" || card.layers != [path]);
+        if shown {
+            let is_free = |id: &String| board.component(id).is_none();
+            board.components.push(Component {
+                id: (0..).map(|number| format!("plot-{number}")).find(is_free).unwrap_or_default(),
+                kind: "chart".into(),
+                title: path.into(),
+                data: json!({"whole": true}).into(),
+                layers: vec![path.into()],
+                span: Some([board.columns, 4]),
+                ..Default::default()
+            });
+        }
+        Board { id: id(world, 0), ..board.clone() }.check()?;
+        match board.components.is_empty() {
+            true => self.remove_items(&[Item::Board(id(world, 0))])?,
+            false => self.show_world_board(world, 0, board, true, None),
+        }
+        Ok(())
+    }
+
     /// At the world's side if that is free, and else behind it. The scale is for a full board, as this one will grow.
     fn place_for_board(&self, world: &World, index: usize) -> Placement {
         let full = episode_log::board(String::new(), String::new());
         let bounds = arrange::room_of(world);
-        let occupied = self.occupied_by(self.boards.values());
+        let occupied = self.occupied();
         let mut placement = arrange::board(occupied, Some(bounds), &full);
         if index == 0 && occupied.is_some_and(|occupied| occupied.max.x > bounds.max.x) {
             placement.position = bounds.center().with_y(0.0).with_z(bounds.min.z - bounds.size().z * 0.15);

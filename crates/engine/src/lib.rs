@@ -10,6 +10,7 @@ mod budget;
 mod canvas;
 mod closing;
 mod commands;
+mod compare;
 mod demo;
 mod episode;
 mod episode_log;

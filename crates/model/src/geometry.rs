@@ -66,6 +66,11 @@ impl Bounds {
         std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
     }
 
+    /// For each axis in turn, that of the lower face and that of the upper.
+    pub fn face_centers(&self) -> [DVec3; 6] {
+        std::array::from_fn(|face| self.center() + DVec3::AXES[face / 2] * self.size() * ((face % 2) as f64 - 0.5))
+    }
+
     pub fn transformed(&self, transform: &DAffine3) -> Self {
         let center = transform.transform_point3(self.center());
         let half = transform.matrix3.abs() * self.size() / 2.0;
@@ -84,16 +89,26 @@ pub enum UpAxis {
     /// A camera's optical frame: X right, Y down, Z forward.
     #[serde(rename = "-y")]
     NegativeY,
+    /// North, east and down, as aircraft have it.
+    #[serde(rename = "-z")]
+    NegativeZ,
+    #[serde(rename = "x")]
+    X,
+    #[serde(rename = "-x")]
+    NegativeX,
 }
 
 impl UpAxis {
     /// The rotation that stands this frame upright on the Y-up canvas.
     pub fn to_y_up(self) -> DQuat {
-        DQuat::from_rotation_x(match self {
-            Self::Y => 0.0,
-            Self::Z => -FRAC_PI_2,
-            Self::NegativeY => PI,
-        })
+        match self {
+            Self::Y => DQuat::IDENTITY,
+            Self::Z => DQuat::from_rotation_x(-FRAC_PI_2),
+            Self::NegativeY => DQuat::from_rotation_x(PI),
+            Self::NegativeZ => DQuat::from_rotation_x(FRAC_PI_2),
+            Self::X => DQuat::from_rotation_z(FRAC_PI_2),
+            Self::NegativeX => DQuat::from_rotation_z(-FRAC_PI_2),
+        }
     }
 }
 

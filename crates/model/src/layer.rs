@@ -81,6 +81,11 @@ impl LayerKey {
     pub fn new(path: impl Into<String>, kind: LayerKind) -> Self {
         Self { path: path.into(), kind }
     }
+
+    /// It sorts before any other key at `path`.
+    pub fn first_at(path: &str) -> Self {
+        Self::new(path, LayerKind::Mesh)
+    }
 }
 
 impl std::fmt::Display for LayerKey {

@@ -63,6 +63,17 @@ pub struct DemoOptions {
     pub unpaced: bool,
 }
 
+/// How an estimated trajectory is moved onto its reference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Align {
+    None,
+    /// Turned and shifted.
+    #[default]
+    Se3,
+    /// Also scaled, as a single camera's estimate must be.
+    Sim3,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Command {
     /// Starts a world and its recording.
@@ -80,6 +91,20 @@ pub enum Command {
     OpenFile {
         path: PathBuf,
         up: Option<UpAxis>,
+        /// One of the file's [`Readings`](crate::Readings).
+        reading: Option<String>,
+    },
+    /// Overlays two trajectories in a new world, and is answered once that stands on the canvas.
+    Compare {
+        reference: (WorldId, LayerKey),
+        estimate: (WorldId, LayerKey),
+        align: Align,
+    },
+    /// Adds a chart of a scalar layer to its world's board, or takes it off.
+    Plot {
+        world: WorldId,
+        path: String,
+        shown: bool,
     },
     /// Answered once the episode has a world.
     StartDemo(DemoOptions),

@@ -64,6 +64,11 @@ pub enum Cut {
     Off,
     /// At this height above the world's base, in metres.
     At(f64),
+    /// Keeps a slice: its middle's height above the world's base, and its thickness.
+    Slice {
+        middle: f64,
+        thickness: f64,
+    },
 }
 
 /// What a person chose for a world.
@@ -72,8 +77,20 @@ pub enum Cut {
 pub struct WorldLook {
     pub up: Option<UpAxis>,
     pub cut: Cut,
+    /// In the world's own frame. Meshes and points outside it are not drawn.
+    pub clip_box: Option<Bounds>,
     /// By the text of each layer's key.
     pub styles: BTreeMap<String, Style>,
+}
+
+/// The scenes of a file that has several, or the meanings of one that is ambiguous.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Readings {
+    /// What is being chosen.
+    pub subject: String,
+    /// Each one's name, as `OpenFile` takes it, and what a person calls it.
+    pub options: Vec<(String, String)>,
+    pub chosen: String,
 }
 
 /// A world as it stands on the canvas. Its rows are in its recording.
@@ -89,6 +106,9 @@ pub struct World {
     pub status: WorldStatus,
     /// The file that the recording was converted from, if it was.
     pub imported_from: Option<PathBuf>,
+    /// The ways in which that file can be read, if there are several.
+    #[serde(default)]
+    pub readings: Option<Readings>,
     pub driver: Option<Driver>,
     /// If `info` has no bounds: about how far its first rows reached, in its own frame.
     #[serde(default)]

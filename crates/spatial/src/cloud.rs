@@ -7,6 +7,8 @@ use glam::{DVec3, Vec3};
 use crate::ray::Ray;
 
 pub const POINTS_PER_BATCH: usize = 4096;
+/// Points this many of a ray's radii behind the nearest are taken to lie on the same, slanted surface.
+const FRONT_RADII: f64 = 6.0;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -25,6 +27,18 @@ pub struct Batch {
     /// The usual distance between neighbours, in metres.
     pub spacing: f32,
     pub points: Vec<Point>,
+    /// If the rows know more of a point than is drawn: its index among the points of all the rows.
+    pub sources: Vec<u32>,
+}
+
+/// A point under a ray.
+#[derive(Clone, Copy, Debug)]
+pub struct Picked {
+    pub distance: f64,
+    pub position: DVec3,
+    pub color: Option<[u8; 3]>,
+    /// Its row, and its index there.
+    pub source: Option<[u32; 2]>,
 }
 
 #[derive(Debug, Default)]
@@ -36,6 +50,8 @@ pub struct Cloud {
     pub core: Option<Bounds>,
     pub has_colors: bool,
     pub intensity_range: Option<(f32, f32)>,
+    /// How many points come before each row. Empty if no batch has sources.
+    row_starts: Vec<u32>,
 }
 
 /// A point's place on a space-filling curve, its row, and its index there.
@@ -66,7 +82,15 @@ impl Cloud {
             core: middle_bounds(sample().map(|point| position(rows, point))),
             has_colors: rows.iter().any(|row| !row.colors.is_empty()),
             intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
+            row_starts: Vec::new(),
         };
+        if count <= u32::MAX as usize
+            && rows.iter().any(|row| !(row.intensities.is_empty() && row.attributes.is_empty()))
+        {
+            let start =
+                |next: &mut u32, row: &Points| Some(std::mem::replace(next, *next + row.positions.len() as u32));
+            cloud.row_starts = rows.iter().scan(0, start).collect();
+        }
         cloud.split(rows, &order);
         cloud
     }
@@ -79,12 +103,27 @@ impl Cloud {
         self.batches.is_empty()
     }
 
-    /// The nearest point within the ray's width that `keep` accepts, and how far along the ray it lies.
-    pub fn pick(&self, ray: &Ray, keep: impl Fn(DVec3) -> bool) -> Option<(f64, DVec3)> {
+    /// Of the front points within the ray's width that `keep` accepts, the one closest to its middle.
+    pub fn pick(&self, ray: &Ray, keep: impl Fn(DVec3) -> bool) -> Option<Picked> {
         let batches = self.batches.iter().filter(|batch| ray.may_hit(&batch.bounds));
-        let points = batches.flat_map(|batch| batch.points.iter().map(|p| batch.bounds.center() + p.offset.as_dvec3()));
-        let hits = points.filter_map(|point| Some((ray.hit_point(point)?, point)));
-        hits.filter(|(_, point)| keep(*point)).min_by(|a, b| a.0.total_cmp(&b.0))
+        let hits = batches.flat_map(|batch| {
+            let center = batch.bounds.center();
+            batch.points.iter().enumerate().filter_map(move |(index, point)| {
+                let position = center + point.offset.as_dvec3();
+                Some((ray.hit_point(position)?, position, batch, index))
+            })
+        });
+        let hits: Vec<_> = hits.filter(|hit| keep(hit.1)).collect();
+        let nearest = hits.iter().map(|hit| hit.0).reduce(f64::min)?;
+        let behind = nearest + FRONT_RADII * ray.radius(nearest) / ray.direction.length();
+        let miss = |distance, position: DVec3| ray.at(distance).distance(position);
+        let front = hits.into_iter().filter(|hit| hit.0 <= behind);
+        let (distance, position, batch, index) = front.min_by(|a, b| miss(a.0, a.1).total_cmp(&miss(b.0, b.1)))?;
+        let source = batch.sources.get(index).map(|source| {
+            let row = self.row_starts.partition_point(|start| start <= source) - 1;
+            [row as u32, source - self.row_starts[row]]
+        });
+        Some(Picked { distance, position, color: self.has_colors.then_some(batch.points[index].color), source })
     }
 
     /// Cuts where the curve jumps, so that a batch's box stays tight.
@@ -121,7 +160,13 @@ impl Cloud {
         let pairs = points.windows(2).step_by(points.len().div_ceil(128));
         let mut gaps: Vec<_> = pairs.map(|pair| pair[0].offset.distance(pair[1].offset)).collect();
         gaps.sort_by(f32::total_cmp);
-        Some(Batch { bounds, spacing: gaps.get(gaps.len() / 2).copied().unwrap_or(0.0), points })
+        let sources = order.iter().map_while(|&(_, row, index)| Some(self.row_starts.get(row as usize)? + index));
+        Some(Batch {
+            bounds,
+            spacing: gaps.get(gaps.len() / 2).copied().unwrap_or(0.0),
+            points,
+            sources: sources.collect(),
+        })
     }
 }
 
@@ -130,8 +175,16 @@ pub fn body(rows: &[&Points]) -> Option<Bounds> {
     let all = |step| {
         rows.iter().flat_map(move |row| row.positions.iter().step_by(step).map(|offset| row.origin + offset.as_dvec3()))
     };
-    let step = rows.iter().map(|row| row.positions.len()).sum::<usize>().div_ceil(4096).max(1);
-    let bulk = middle_bounds(all(step))?;
+    without_strays(rows.iter().map(|row| row.positions.len()).sum(), all)
+}
+
+/// As [`body`], for a trajectory's positions.
+pub fn body_of(positions: &[DVec3]) -> Option<Bounds> {
+    without_strays(positions.len(), |step| positions.iter().step_by(step).copied())
+}
+
+fn without_strays<I: Iterator<Item = DVec3> + Clone>(count: usize, all: impl Fn(usize) -> I) -> Option<Bounds> {
+    let bulk = middle_bounds(all(count.div_ceil(4096).max(1)))?;
     let margin = if bulk.size() == DVec3::ZERO { f64::INFINITY } else { 3.0 * bulk.size().max_element() };
     let fence = Bounds { min: bulk.min - margin, max: bulk.max + margin };
     Bounds::around(all(1).filter(|place| fence.contains(*place)))
@@ -188,7 +241,7 @@ mod tests {
 
         let wanted = origin + DVec3::new(1.0, 0.0, 2.05);
         let ray = Ray { origin: wanted + DVec3::new(0.004, 3.0, 0.0), direction: DVec3::NEG_Y, width: (0.0, 0.003) };
-        let (distance, found) = cloud.pick(&ray, |_| true).unwrap();
+        let Picked { distance, position: found, .. } = cloud.pick(&ray, |_| true).unwrap();
         assert!(found.distance(wanted) < 1e-5 && (distance - 3.0).abs() < 1e-5);
         assert!(cloud.pick(&ray, |_| false).is_none());
     }

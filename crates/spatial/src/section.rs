@@ -140,6 +140,6 @@ mod tests {
         assert!(covered_floors(&solids(&[([0.0; 3], [3.0; 3])]), &DAffine3::IDENTITY).is_empty());
 
         let ray = Ray { origin: DVec3::new(1.0, 10.0, 2.0), direction: DVec3::NEG_Y, width: (0.0, 0.0) };
-        assert_eq!(house.pick(&ray, |point, front| front && point.y < 4.8), Some(7.0));
+        assert_eq!(house.pick(&ray, |point, front| front && point.y < 4.8).map(|hit| hit.0), Some(7.0));
     }
 }

@@ -32,8 +32,8 @@ impl Surface {
         Self { origin: mesh.origin, triangles, bounds: Some(bounds), faces_inwards: volume < 0.0, groups }
     }
 
-    /// The distance to the nearest hit that `keep` accepts, given its place and whether it is on a front face.
-    pub fn pick(&self, ray: &Ray, keep: impl Fn(DVec3, bool) -> bool) -> Option<f64> {
+    /// The distance and the corners of the nearest hit that `keep` accepts, given its place and whether it is on a front face.
+    pub fn pick(&self, ray: &Ray, keep: impl Fn(DVec3, bool) -> bool) -> Option<(f64, [DVec3; 3])> {
         let groups = self.triangles.chunks(TRIANGLES_PER_GROUP).zip(&self.groups);
         let triangles = groups.filter(|(_, bounds)| ray.may_hit(bounds)).flat_map(|(group, _)| group);
         let hits = triangles.filter_map(|corners| {
@@ -42,8 +42,8 @@ impl Surface {
             let distance = ray.hit_plane(a, normal)?;
             let point = ray.at(distance);
             let inside = [(a, b), (b, c), (c, a)].iter().all(|&(p, q)| (q - p).cross(point - p).dot(normal) >= 0.0);
-            (inside && keep(point, normal.dot(ray.direction) < 0.0)).then_some(distance)
+            (inside && keep(point, normal.dot(ray.direction) < 0.0)).then_some((distance, [a, b, c]))
         });
-        hits.min_by(f64::total_cmp)
+        hits.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 }

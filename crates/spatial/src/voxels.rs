@@ -30,7 +30,7 @@ impl Accumulator {
     }
 
     /// Moves `points` into the world by `pose`, and returns those that fall in empty voxels.
-    pub fn add(&mut self, points: &Points, pose: &DAffine3) -> Cloud {
+    pub fn sift(&mut self, points: &Points, pose: &DAffine3) -> Points {
         if self.filled.len() > self.capacity || self.rows_left == 0 {
             self.rows_left = ROWS_PER_SIZE;
             self.size *= 2.0;
@@ -61,7 +61,13 @@ impl Accumulator {
             kept.colors.extend(points.colors.get(index));
             kept.intensities.extend(points.intensities.get(index));
         }
-        let mut cloud = Cloud::new(&[kept]);
+        kept
+    }
+
+    /// As [`Self::sift`], ready to draw.
+    pub fn add(&mut self, points: &Points, pose: &DAffine3) -> Cloud {
+        let mut cloud = Cloud::new(&[self.sift(points, pose)]);
+        cloud.batches.iter_mut().for_each(|batch| batch.sources = Vec::new());
         // These points fill gaps between earlier ones, so their own spacing says nothing.
         cloud.batches.iter_mut().for_each(|batch| batch.spacing = self.size as f32);
         cloud

@@ -27,6 +27,11 @@ pub enum Tag {
         title: String,
         classes: Vec<(String, Color32)>,
     },
+    /// A bar that is `length` long in the world, and `width` logical pixels on screen.
+    Scale {
+        length: String,
+        width: u32,
+    },
 }
 
 const TAG_HEIGHT: f32 = 24.0;
@@ -66,6 +71,14 @@ impl Tag {
                     behind,
                     egui::epaint::RectShape::new(rect, 6, fill, (1.0, palette.border), StrokeKind::Inside),
                 );
+                rect.size()
+            }
+            Self::Scale { length, width } => {
+                let rect = pill(vec2(*width as f32 + 20.0, 36.0), palette.border);
+                let (bar, stroke) = (rect.shrink2(vec2(10.0, 8.0)), Stroke::new(1.5, palette.text));
+                let ends = [bar.left_bottom(), bar.right_bottom()];
+                painter.line(vec![ends[0] - vec2(0.0, 6.0), ends[0], ends[1], ends[1] - vec2(0.0, 6.0)], stroke);
+                painter.text(bar.center_top(), Align2::CENTER_TOP, length, fonts::strong(12.0), palette.text);
                 rect.size()
             }
             Self::Legend { title, map, low, high } => {

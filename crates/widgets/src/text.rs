@@ -32,6 +32,14 @@ pub fn number(value: f64, decimals: Option<usize>) -> String {
     text.replace('-', if rounds_to_zero { "" } else { "−" })
 }
 
+/// A measured length, to the millimetre or finer.
+pub fn length(metres: f64) -> String {
+    match metres.abs() {
+        ..0.1 => format!("{} mm", number(metres * 1e3, Some(1))),
+        _ => format!("{} m", number(metres, Some(3))),
+    }
+}
+
 /// Minutes, seconds and tenths, with hours when there are any.
 pub fn clock(seconds: f64) -> String {
     let tenths = (seconds.max(0.0) * 10.0).round() as u64;

@@ -87,7 +87,7 @@ impl CardFace {
             let drawing = Drawing { pictures: sources.pictures(), lacks_picture: false };
             let (mut host, feeds) = (Services { drawing, cache, last_frame, alarmed, waker }, sources.feeds());
             let mut stage = Stage::new(state, &mut host, &feeds);
-            stage.focused = focused;
+            (stage.focused, stage.playhead) = (focused, sources.playhead());
             entry.card.show(ui, &mut stage);
             *due = state.again.map(|delay| Instant::now() + delay);
             lacks_picture = host.drawing.lacks_picture;

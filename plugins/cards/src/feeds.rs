@@ -8,7 +8,7 @@ use std::{
 use canvas_layers::pictures::{self, Pictured};
 use canvas_link::WorldRef;
 use canvas_model::{Component, LayerData, LayerKind};
-use canvas_recording::{Cache, Newest, Track};
+use canvas_recording::{Cache, Newest, Sample, Track};
 use canvas_render::Picture;
 use canvas_widgets::cards::{Feed, FeedData, Texture};
 
@@ -17,6 +17,9 @@ const SHOWN_KINDS: [LayerKind; 9] = {
     use LayerKind::*;
     [Scalar, Text, Image, Depth, Mask, Probabilities, ValueMap, ClassMap, Occupancy]
 };
+
+/// A whole chart is drawn again when its playhead has moved by one of these.
+const CURSOR_STEPS: f64 = 1000.0;
 
 /// What a card draws from, at one moment.
 pub struct Sources<'a> {
@@ -40,6 +43,11 @@ impl<'a> Sources<'a> {
         Self { component, world, tracks: tracks.collect(), picture: None }
     }
 
+    /// For a card of one layer, hidden or not.
+    pub fn of_track(component: &'a Component, world: WorldRef<'a>, track: &'a Track) -> Self {
+        Self { component, world: Some(world), tracks: vec![track], picture: None }
+    }
+
     pub(crate) fn gather(
         component: &'a Component,
         world: Option<WorldRef<'a>>,
@@ -53,15 +61,34 @@ impl<'a> Sources<'a> {
         Self { component, world, tracks, picture }
     }
 
+    fn past(&self, track: &'a Track, world: &WorldRef) -> &'a [Sample] {
+        track.until(if self.is_whole() { u64::MAX } else { world.now() })
+    }
+
     pub(crate) fn pictures(&self) -> Vec<Arc<Picture>> {
         self.picture.iter().map(|pictured| pictured.picture.clone()).collect()
+    }
+
+    /// In seconds.
+    pub fn playhead(&self) -> Option<f64> {
+        self.world.map(|world| world.seconds(world.now()))
+    }
+
+    /// A chart that goes on past the playhead.
+    fn is_whole(&self) -> bool {
+        self.component.kind == "chart" && self.component.data["whole"] == true
     }
 
     /// Changes whenever the layers give the card something else to show.
     pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
         (self.tracks.len(), self.picture.as_ref().map(Arc::as_ptr)).hash(hasher);
+        if self.component.kind == "table" && self.component.data["links"].is_array() {
+            self.playhead().map(|seconds| seconds as u64).hash(hasher);
+        } else if let Some(world) = self.world.filter(|_| self.is_whole()) {
+            ((world.seconds(world.now()) / world.axis_seconds() * CURSOR_STEPS) as u64).hash(hasher);
+        }
         for (track, world) in self.tracks.iter().zip(std::iter::repeat(self.world).flatten()) {
-            let past = track.until(world.now());
+            let past = self.past(track, &world);
             match (self.component.kind.as_str(), past.last().and_then(|row| row.loaded())) {
                 ("metric", Some(LayerData::Scalar(value))) => value.to_bits().hash(hasher),
                 (_, Some(_)) => (past.len(), track.reorderings()).hash(hasher),
@@ -82,7 +109,7 @@ impl<'a> Sources<'a> {
         });
         let rows = self.tracks.iter().filter_map(|track| {
             let world = self.world?;
-            let past = track.until(world.now());
+            let past = self.past(track, &world);
             // A metric and a text show only their last row.
             let past = if matches!(self.component.kind.as_str(), "chart" | "log") {
                 past

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use bevy::prelude::*;
-use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead, Sequel};
+use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead, Sequel, WorldState};
 use canvas_model::{Command, Deed, Level};
 use canvas_space::{CardOf, DOUBLE_CLICK};
 use canvas_widgets::cards::Intent;
@@ -24,7 +24,7 @@ pub(crate) fn carry_out(
     mut cards: Query<(&CardOf, &mut CardFace), Changed<CardFace>>,
     boards: Query<&BoardState>,
     directory: Res<Directory>,
-    mut worlds: Query<(&Layers, &mut Playhead)>,
+    mut worlds: Query<(&WorldState, &Layers, &mut Playhead)>,
     (mut link, mut proposed, mut notices): (ResMut<Link>, ResMut<Proposed>, ResMut<Notices>),
     mut answered: Local<Option<Instant>>,
 ) {
@@ -39,7 +39,15 @@ pub(crate) fn carry_out(
             let deed = match intent {
                 Intent::Seek(seconds) => {
                     let world = board.world.and_then(|id| worlds.get_mut(directory.world(id)?).ok());
-                    world.into_iter().for_each(|(layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
+                    world.into_iter().for_each(|(_, layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
+                    continue;
+                }
+                Intent::Visit { reading, seconds } => {
+                    let world = board.world.and_then(|id| worlds.get(directory.world(id)?).ok());
+                    if let Some(path) = world.and_then(|(state, ..)| state.imported_from.clone()) {
+                        let open = Command::OpenFile { path, up: None, reading: Some(reading) };
+                        link.send_then(open, Some(Sequel::StartAt((seconds * 1e9) as u64)));
+                    }
                     continue;
                 }
                 // The second half of a double click may even land on the next question.

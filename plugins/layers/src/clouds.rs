@@ -8,27 +8,50 @@ use bevy::{
 };
 use canvas_link::{Layer, Notices, Pace, Preferences, RowCache, Waker, WorldRef, Worlds};
 use canvas_model::{Bounds, ColorBy, Level, Mode, Style};
-use canvas_recording::{Newest, Weigh};
+use canvas_reading::Sweep;
+use canvas_recording::{Newest, Sample, Weigh};
 use canvas_render::{CloudDraw, Drawn, PointColor, Scene};
 use canvas_space::Annotations;
-use canvas_spatial::{
-    cloud::{Cloud, Point},
-    colormap::Colormap,
-};
-use canvas_widgets::{labels::Tag, text::number, theme::opaque};
-
-use crate::{
-    Stage,
-    fusion::{Frame, Fusion},
-    row_ids,
+use canvas_spatial::{cloud::Cloud, colormap::Colormap};
+use canvas_widgets::{
+    labels::Tag,
+    text::{caption, number},
+    theme::opaque,
 };
 
-/// A cloud, and the time of the row that it was made from.
-struct Batched(Arc<Cloud>, u64);
+use crate::{Stage, fusion::Fusion, row_ids};
+
+struct Batched {
+    cloud: Arc<Cloud>,
+    /// What it was made from.
+    rows: Vec<Sample>,
+    attributes: Vec<String>,
+    /// The attribute that stands in for the intensity, and what has been taken off its values.
+    shown: Option<(String, f64)>,
+}
+
+impl Batched {
+    fn new(sweeps: Vec<Sweep>, color_by: &ColorBy) -> Result<Self, String> {
+        let mut rows = sweeps.iter().map(Sweep::points).collect::<Result<Vec<_>, _>>()?;
+        let first = rows.first().map_or(&[][..], |row| &row.attributes);
+        let attributes = first.iter().map(|attribute| attribute.name.clone()).collect();
+        let chosen = first.iter().find(|one| matches!(color_by, ColorBy::Scalar(name) if *name == one.name));
+        // Times are too large for f32.
+        let shown =
+            chosen.map(|one| (one.name.clone(), one.values.get(0).filter(|base| base.is_finite()).unwrap_or(0.0)));
+        for ((name, base), row) in shown.iter().cycle().zip(&mut rows) {
+            let values = row.attributes.iter().find(|one| one.name == *name).map(|one| &one.values);
+            let value = |index| values.and_then(|values| values.get(index)).map_or(0.0, |value| (value - base) as f32);
+            row.intensities = (0..row.positions.len()).map(value).collect();
+        }
+        let cloud = Cloud::new(&rows).into();
+        Ok(Self { cloud, rows: sweeps.into_iter().map(|sweep| sweep.row).collect(), attributes, shown })
+    }
+}
 
 impl Weigh for Batched {
     fn bytes(&self) -> usize {
-        self.0.len() * size_of::<Point>()
+        self.cloud.batches.iter().map(|batch| size_of_val(&*batch.points) + size_of_val(&*batch.sources)).sum()
     }
 }
 
@@ -40,6 +63,17 @@ pub struct CloudLayer {
     pub shown: usize,
     pub has_colors: bool,
     pub has_intensity: bool,
+}
+
+impl CloudLayer {
+    /// The names of what else is known of each point.
+    pub fn attributes(&self) -> &[String] {
+        self.batched.value.as_ref().map_or(&[], |batched| &batched.attributes)
+    }
+
+    pub(crate) fn row(&self, index: u32) -> Option<&Sample> {
+        self.batched.value.as_ref()?.rows.get(index as usize)
+    }
 }
 
 pub(crate) fn draw(
@@ -75,30 +109,31 @@ pub(crate) fn draw(
             }
             (fusion.until(world.now()), DAffine3::IDENTITY)
         } else {
-            let frames: Vec<_> = rows.iter().map(|row| Frame::new(&world, track, row)).collect();
-            let (key, nanos) =
-                ((row_ids(rows), frames.last().map(Frame::companions)), rows.last().map_or(0, |row| row.nanos));
-            let batch = move || {
-                Ok(Batched(Cloud::new(&frames.iter().map(Frame::points).collect::<Result<Vec<_>, _>>()?).into(), nanos))
-            };
+            let sweeps: Vec<_> = rows.iter().map(|row| Sweep::new(world, track, row)).collect();
+            let color_by = if let ColorBy::Scalar(_) = style.color_by { style.color_by.clone() } else { ColorBy::Auto };
+            let key = (row_ids(rows), sweeps.last().map(Sweep::companions), color_by.clone());
+            let batch = move || Batched::new(sweeps, &color_by);
             let Some(batched) = layer.batched.follow(&mut cache, key, || batch) else {
                 stage.preparing = stage.preparing.or(layer.batched.is_pending().then_some(None));
                 continue;
             };
             // A scan stays where it was taken; a static cloud rides on its frame.
-            let taken = if track.spec.mode == Mode::Static { world.now() } else { batched.1 };
-            single = [batched.0.clone()];
-            (&single, world.pose(&track.spec.key.path, taken))
+            let taken = if track.spec.mode == Mode::Static { None } else { batched.rows.last() };
+            single = [batched.cloud.clone()];
+            (&single, world.pose(&track.spec.key.path, taken.map_or(world.now(), |row| row.nanos)))
         };
         layer.shown = clouds.iter().map(|cloud| cloud.len()).sum();
         let Some(first) = clouds.iter().find(|cloud| !cloud.is_empty()) else { continue };
-        (layer.has_colors, layer.has_intensity) = (first.has_colors, first.intensity_range.is_some());
+        let attribute = layer.batched.value.as_ref().and_then(|batched| batched.shown.as_ref());
+        layer.has_colors = first.has_colors;
+        layer.has_intensity = if attribute.is_some() { layer.has_intensity } else { first.intensity_range.is_some() };
         let core = || clouds.iter().filter_map(|cloud| cloud.core).reduce(Bounds::union);
-        let (color, legend) = coloring(&world, style, first, opaque(preferences.palette().accent), || {
+        let (color, legend) = coloring(&world, style, (first, attribute), opaque(preferences.palette().accent), || {
             let heights = if track.spec.mode == Mode::Static { None } else { world.state.info.bounds };
             let heights = heights.or(core().map(|core| core.transformed(&pose)));
             let heights = heights.map(|bounds| bounds.transformed(&world.state.upright()));
-            heights.map_or((0.0, 1.0), |bounds| (bounds.min.y, bounds.max.y.min(stage.cut.unwrap_or(f64::MAX))))
+            let (low, high) = stage.kept.map_or((f64::MIN, f64::MAX), |kept| (kept.min.y, kept.max.y));
+            heights.map_or((0.0, 1.0), |bounds| (bounds.min.y.max(low), bounds.max.y.min(high)))
         });
         annotations.legends.extend(legend.filter(|_| stage.close));
         let (to_canvas, clip) = (world.state.to_canvas() * pose, stage.clip(&world));
@@ -118,13 +153,17 @@ pub(crate) fn draw(
 fn coloring(
     world: &WorldRef,
     style: &Style,
-    cloud: &Cloud,
+    (cloud, attribute): (&Cloud, Option<&(String, f64)>),
     accent: [u8; 3],
     heights: impl FnOnce() -> (f64, f64),
 ) -> (PointColor, Option<Tag>) {
     let legend = |title: &str, low, high| Some(Tag::Legend { title: title.into(), map: Colormap::Field, low, high });
     match (&style.color_by, cloud.intensity_range) {
         (ColorBy::Solid, _) => (PointColor::Solid(style.color.unwrap_or(accent)), None),
+        (ColorBy::Scalar(_), Some((low, high))) if let Some((name, base)) = attribute => {
+            let [low, high] = [low, high].map(|end| number(base + f64::from(end), None));
+            (PointColor::Intensity, legend(&caption(name), low, high))
+        }
         (ColorBy::Auto, _) if cloud.has_colors => (PointColor::Own, None),
         (ColorBy::Auto | ColorBy::Intensity, Some((low, high))) if low < high => {
             (PointColor::Intensity, legend("Intensity", number(low.into(), None), number(high.into(), None)))

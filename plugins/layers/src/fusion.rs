@@ -2,81 +2,17 @@
 
 use std::sync::Arc;
 
-use bevy::math::DAffine3;
 use canvas_link::{Waker, WorldRef};
-use canvas_model::{LayerData, LayerKind, Mode, Pinhole, Points, lineage};
-use canvas_recording::{Sample, Track};
-use canvas_spatial::{cloud::Cloud, unproject, voxels::Accumulator};
+use canvas_model::Mode;
+use canvas_reading::{Sweep, VOXEL_METRES, frames, optics};
+use canvas_recording::Track;
+use canvas_spatial::{cloud::Cloud, voxels::Accumulator};
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::read;
-
-const VOXEL_METRES: f64 = 0.04;
 const QUEUE: usize = 256;
-/// Habitat's default, for depth that comes with no camera.
-const ASSUMED_HFOV: f32 = 90.0;
-
-/// A row of points or depth, with all that it takes to place and colour it.
-pub(crate) struct Frame {
-    row: Sample,
-    image: Option<Sample>,
-    camera: Option<Pinhole>,
-    pub pose: DAffine3,
-}
-
-/// The camera and the image layer that go with a depth layer.
-fn optics<'a>(world: &WorldRef<'a>, track: &Track) -> (Option<&'a Track>, Option<&'a Track>) {
-    let camera = world.camera_of(&track.spec.key.path).filter(|_| track.spec.key.kind == LayerKind::Depth);
-    (camera, camera.and_then(|camera| world.image_of(camera)).map(|(_, image)| image))
-}
-
-impl Frame {
-    pub fn new(world: &WorldRef, track: &Track, row: &Sample) -> Self {
-        let (camera, image) = optics(world, track);
-        Self {
-            row: row.clone(),
-            image: image.and_then(|image| image.until(row.nanos).last()).cloned(),
-            camera: camera.and_then(|camera| WorldRef::pinhole(camera, row.nanos)),
-            pose: world.pose(&track.spec.key.path, row.nanos),
-        }
-    }
-
-    /// Changes when a camera or an image arrives after the depth.
-    pub fn companions(&self) -> impl std::hash::Hash + use<> {
-        (
-            self.image.as_ref().and_then(Sample::address).map(|address| address.id()),
-            self.camera.map(|camera| camera.fx.to_bits()),
-        )
-    }
-
-    /// In the layer's own frame.
-    pub fn points(&self) -> Result<Points, String> {
-        let depth = match read(&self.row)? {
-            LayerData::Points(points) => return Ok(points),
-            LayerData::Depth(depth) => depth,
-            other => return Err(format!("a cloud holds a {} row", other.kind().name())),
-        };
-        let image = match self.image.as_ref().map(read).transpose()? {
-            Some(LayerData::Image(image)) => Some(canvas_formats::decode_image(&image)?),
-            _ => None,
-        };
-        let camera = self.camera.unwrap_or(Pinhole::from_hfov(ASSUMED_HFOV, depth.width, depth.height));
-        let mut points = Points::default();
-        for (pixel, position) in unproject::points(&depth, &camera) {
-            points.positions.push(position);
-            if let Some(image) = &image {
-                let (x, y) = (pixel as u32 % depth.width, pixel as u32 / depth.width);
-                let [red, green, blue, _] =
-                    image[(x * image.width() / depth.width, y * image.height() / depth.height)].0;
-                points.colors.push([red, green, blue]);
-            }
-        }
-        Ok(points)
-    }
-}
 
 pub(crate) struct Fusion {
-    frames: Sender<Frame>,
+    frames: Sender<Sweep>,
     results: Receiver<(u64, Result<Cloud, String>)>,
     /// What the rows added, in the world's frame, and when. One that added nothing is left out.
     added: Vec<Arc<Cloud>>,
@@ -90,7 +26,7 @@ pub(crate) struct Fusion {
 
 impl Fusion {
     pub fn new(waker: Waker) -> Self {
-        let (frames, queue) = crossbeam_channel::bounded::<Frame>(QUEUE);
+        let (frames, queue) = crossbeam_channel::bounded::<Sweep>(QUEUE);
         let (done, results) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
             let mut accumulator = Accumulator::new(VOXEL_METRES);
@@ -123,9 +59,9 @@ impl Fusion {
 
     /// Takes in what is done, and sends on new rows. Returns a failure, if there was one.
     pub fn update(&mut self, world: &WorldRef, track: &Track, waker: &Waker) -> Option<String> {
-        let (camera, image) = optics(world, track);
-        let poses = lineage(&track.spec.key.path).filter_map(|frame| world.track(frame, LayerKind::Pose));
-        let sources: Vec<_> = poses.chain(image).collect();
+        let (camera, image) = optics(*world, track);
+
+        let sources: Vec<_> = frames::carriers(*world, &track.spec.key.path).into_iter().chain(image).collect();
         let rows_until = |nanos| -> usize {
             sources.iter().chain(&camera).chain([&track]).map(|one| one.until(nanos).len() + one.thinned()).sum()
         };
@@ -160,7 +96,7 @@ impl Fusion {
         };
         let fresh = track.samples().get(self.sent.saturating_sub(track.thinned())..).unwrap_or_default();
         for row in fresh.iter().take_while(|row| is_complete(row.nanos)) {
-            if self.frames.try_send(Frame::new(world, track, row)).is_err() {
+            if self.frames.try_send(Sweep::new(*world, track, row)).is_err() {
                 break;
             }
             (self.sent, self.basis) = (self.sent + 1, (row.nanos, rows_until(row.nanos)));

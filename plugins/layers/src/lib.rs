@@ -10,6 +10,7 @@ mod meshes;
 mod paths;
 pub mod pictures;
 mod poses;
+mod probe;
 mod stage;
 
 use bevy::prelude::*;
@@ -20,6 +21,7 @@ use canvas_render::SceneSystems;
 pub use clouds::CloudLayer;
 pub use meshes::MeshLayer;
 pub use paths::PathLayer;
+pub use probe::{Probe, Probed};
 pub use stage::Stage;
 
 pub struct LayersPlugin;
@@ -36,9 +38,12 @@ impl Plugin for LayersPlugin {
             paths::draw,
             marks::draw,
             poses::draw,
+            stage::outline_clip_box,
+            probe::read,
             stage::wake_while_preparing,
         );
-        app.add_observer(equip)
+        app.init_resource::<Probe>()
+            .add_observer(equip)
             .add_systems(PostUpdate, draw.chain().in_set(SceneSystems::Worlds))
             .add_systems(Update, paths::seek_to_click)
             .register_required_components::<canvas_link::WorldState, Stage>();

@@ -108,7 +108,7 @@ pub(crate) fn draw(
         let upright = world.state.upright() * world.pose(path, world.now());
         let key = (row_ids(track.samples()), models.0.len(), bits(&upright), height.to_bits());
         if let Some(caps) = layer.caps.follow(&mut cache, key, || move || Ok(caps(&models, &upright, height))) {
-            show(&caps, world.state.placement.affine(), Clip::NONE, strength.max(0.75));
+            show(&caps, world.state.placement.affine(), stage.clip_sideways(&world), strength.max(0.75));
         }
     }
 }

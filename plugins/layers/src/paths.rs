@@ -28,6 +28,7 @@ struct Polyline {
     lines: Arc<Lines>,
     /// One per vertex.
     times: Vec<u64>,
+    values: Vec<f32>,
     metres: f64,
     /// The values at the ends of the colour map.
     range: Option<(f64, f64)>,
@@ -35,7 +36,7 @@ struct Polyline {
 
 impl Weigh for Polyline {
     fn bytes(&self) -> usize {
-        self.times.len() * (size_of::<Segment>() + 8) + 256
+        self.times.len() * (size_of::<Segment>() + 12) + 256
     }
 }
 
@@ -46,6 +47,18 @@ impl PathLayer {
     /// The number of positions, and the length in metres.
     pub fn measures(&self) -> (usize, f64) {
         self.0.value.as_ref().map_or((0, 0.0), |line| (line.times.len(), line.metres))
+    }
+
+    /// What is known of the vertex that is nearest to `along`: its time, and the value that it is coloured by.
+    pub(crate) fn facts(&self, world: &WorldRef, track: &Track, along: f64) -> Vec<(String, String)> {
+        let (Some(line), index) = (&self.0.value, along.round() as usize) else { return Vec::new() };
+        let time = line.times.get(index).filter(|_| line.times.first() != line.times.last());
+        let time = time.map(|time| ("Time".into(), format!("{:.3} s", world.seconds(*time))));
+        let value = line.values.get(index).filter(|value| value.is_finite()).map(|value| {
+            let (name, unit) = measure(world, &world.style(track).color_by);
+            (name, format!("{} {unit}", text::number(f64::from(*value), None)))
+        });
+        time.into_iter().chain(value).collect()
     }
 }
 
@@ -95,7 +108,7 @@ pub(crate) fn draw(
         };
         annotations
             .legends
-            .extend(line.range.filter(|_| stage.close).map(|range| legend(&world, &style.color_by, scalar, range)));
+            .extend(line.range.filter(|_| stage.close).map(|range| legend(&world, &style.color_by, range)));
 
         let count = line.lines.segments.len();
         let timeless = latest || world.layers.time_range.is_none() || line.times.first() == line.times.last();
@@ -125,14 +138,20 @@ pub(crate) fn draw(
     }
 }
 
-fn legend(world: &WorldRef, color_by: &ColorBy, scalar: Option<&Track>, (low, high): (f64, f64)) -> Tag {
-    let (title, unit) = match (color_by, scalar) {
+/// The name and the unit of what a line is coloured by.
+fn measure<'a>(world: &WorldRef<'a>, color_by: &ColorBy) -> (String, &'a str) {
+    let scalar = if let ColorBy::Scalar(path) = color_by { world.track(path, LayerKind::Scalar) } else { None };
+    match (color_by, scalar) {
         (_, Some(track)) => (text::caption(&track.spec.key.path), world.style(track).unit.as_deref().unwrap_or("")),
         (ColorBy::Speed, _) => ("Speed".into(), "m/s"),
         (ColorBy::Height, _) => ("Height".into(), "m"),
         _ => ("Time".into(), "s"),
-    };
-    let decimals = if high - low >= 5.0 { 0 } else { 2 };
+    }
+}
+
+fn legend(world: &WorldRef, color_by: &ColorBy, (low, high): (f64, f64)) -> Tag {
+    let (title, unit) = measure(world, color_by);
+    let decimals = if high - low >= 5.0 { 0 } else { (1.0 - (high - low).log10().floor()).max(2.0) as usize };
     let label = |value| format!("{} {unit}", text::number(value, Some(decimals))).trim_end().to_owned();
     Tag::Legend { title, map: Colormap::Path, low: label(low), high: label(high) }
 }
@@ -167,10 +186,12 @@ fn polyline(rows: &[Sample], paint: &Paint, plain: [u8; 3]) -> Polyline {
     };
     let range = range.filter(|(low, high)| low < high);
     let color = |value: f64| range.map_or(plain, |(low, high)| Colormap::Path.color((value - low) / (high - low)));
-    let vertices: Vec<_> = positions.iter().copied().zip(values.into_iter().map(color)).collect();
+    let vertices: Vec<_> = positions.iter().copied().zip(values.iter().copied().map(color)).collect();
     let lone = (vertices.len() == 1).then(|| [vertices[0]; 2]);
     let lines = Lines::new(vertices.windows(2).map(|pair| [pair[0], pair[1]]).chain(lone)).into();
-    Polyline { lines, metres: positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum(), times, range }
+    let values =
+        if matches!(paint, Paint::Time(_)) { Vec::new() } else { values.iter().map(|value| *value as f32).collect() };
+    Polyline { lines, values, metres: positions.windows(2).map(|pair| pair[0].distance(pair[1])).sum(), times, range }
 }
 
 pub(crate) fn seek_to_click(
@@ -178,7 +199,7 @@ pub(crate) fn seek_to_click(
     layers: Query<(&Layer, &PathLayer)>,
     mut playheads: Query<&mut Playhead>,
 ) {
-    for hit in clicks.read().filter_map(|click| click.hit) {
+    for hit in clicks.read().filter(|click| !click.adding).filter_map(|click| click.hit) {
         if let Ok((layer, PathLayer(Newest { value: Some(line), .. }))) = layers.get(hit.owner)
             && line.times.first() != line.times.last()
             && let Some(&time) = hit.along.and_then(|along| line.times.get(along.round() as usize))

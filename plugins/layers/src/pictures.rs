@@ -185,7 +185,7 @@ pub(crate) fn draw(
 
 /// An image fills its camera's frustum. Without a camera it stands upright, a metre wide.
 fn image_quad(world: &WorldRef, path: &str, [width, height]: [u32; 2]) -> (DAffine3, Quad) {
-    let (corner, size) = match world.camera_of(path).and_then(|camera| WorldRef::pinhole(camera, world.now())) {
+    let (corner, size) = match world.pinhole(path) {
         Some(pinhole) => {
             let [top_left, _, bottom_right, _] = poses::frustum_corners(world, &pinhole);
             (top_left, (bottom_right - top_left).truncate().abs().as_vec2())

@@ -72,7 +72,7 @@ pub(crate) fn draw(
             scene.lines.push(Drawn { owner: Some(entity), to_canvas, draw: LinesDraw { shows_through: 1.0, ..draw } });
         };
         if track.spec.key.kind == LayerKind::Camera {
-            let Some(pinhole) = WorldRef::pinhole(track, world.now()) else { continue };
+            let Some(pinhole) = world.pinhole(path) else { continue };
             let corners = frustum_corners(&world, &pinhole);
             // A mast ties the camera to the frame that carries it.
             let carrier = path.rsplit_once('/').filter(|(parent, _)| world.track(parent, LayerKind::Pose).is_some());

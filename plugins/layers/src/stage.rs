@@ -1,14 +1,14 @@
 //! What all of a world's layers share in a frame: where it is cut open, and its name.
 
 use bevy::{math::DVec3, prelude::*};
-use canvas_link::{Selection, Waker, WorldRef, Worlds};
-use canvas_model::{Cut, LayerKind};
-use canvas_render::{Clip, Scene};
+use canvas_link::{Preferences, Selection, Waker, WorldRef, Worlds};
+use canvas_model::{Bounds, Cut, LayerKind};
+use canvas_render::{Clip, Drawn, Lines, LinesDraw, Scene};
 use canvas_space::{Annotations, CameraMode, Label, Rig};
 use canvas_spatial::section::CUT_ABOVE_FLOOR;
-use canvas_widgets::labels::Tag;
+use canvas_widgets::{labels::Tag, theme::opaque};
 
-use crate::MeshLayer;
+use crate::{Memo, MeshLayer};
 
 /// An agent this far below a floor already counts as on it.
 const LAST_STAIR: f64 = 0.7;
@@ -19,6 +19,8 @@ const SMALLEST_ANNOTATED: f64 = 160.0;
 pub struct Stage {
     /// The height of the cut above the world's base.
     pub cut: Option<f64>,
+    /// What the cut and the clipping box leave, in the upright frame. Sides may be infinitely far.
+    pub(crate) kept: Option<Bounds>,
     /// Part of it is still being made ready to draw; how far along, from 0 to 1, if that is known.
     pub preparing: Option<Option<f32>>,
     /// It is in sight, and large enough to annotate.
@@ -28,7 +30,14 @@ pub struct Stage {
 
 impl Stage {
     pub(crate) fn clip(&self, world: &WorldRef) -> Clip {
-        self.cut.map_or(Clip::NONE, |height| Clip::below(height, &world.state.placement.affine()))
+        self.kept.map_or(Clip::NONE, |kept| Clip::inside(&kept, &world.state.placement.affine()))
+    }
+
+    /// For what lies in the plane of the cut.
+    pub(crate) fn clip_sideways(&self, world: &WorldRef) -> Clip {
+        let tall =
+            |kept: Bounds| Bounds { min: kept.min.with_y(f64::NEG_INFINITY), max: kept.max.with_y(f64::INFINITY) };
+        self.kept.map_or(Clip::NONE, |kept| Clip::inside(&tall(kept), &world.state.placement.affine()))
     }
 }
 
@@ -45,6 +54,17 @@ fn automatic_cut(world: &WorldRef, floors: &[f64]) -> Option<f64> {
             .any(|(_, track)| track.spec.key.kind == LayerKind::Depth)
             .then(|| above_agent(CUT_ABOVE_FLOOR)),
     }
+}
+
+fn kept(world: &WorldRef, cut: Option<f64>) -> Option<Bounds> {
+    let look = &world.state.look;
+    let boxed = look.clip_box.map(|bounds| bounds.transformed(&world.state.upright()));
+    let mut kept = boxed.or(cut.map(|_| Bounds { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY }))?;
+    kept.max.y = kept.max.y.min(cut.unwrap_or(f64::INFINITY));
+    if let Cut::Slice { middle, thickness } = look.cut {
+        kept.min.y = kept.min.y.max(middle - thickness / 2.0);
+    }
+    Some(kept)
 }
 
 pub(crate) fn set(
@@ -70,7 +90,10 @@ pub(crate) fn set(
             Cut::Auto => automatic_cut(&world, floors.unwrap_or_default()),
             Cut::Off => None,
             Cut::At(height) => Some(height),
+            Cut::Slice { middle, thickness } => Some(middle + thickness / 2.0),
         };
+        stage.kept = kept(&world, stage.cut).filter(|_| !stage.seen_from_agent);
+        stage.cut = stage.kept.map(|kept| kept.max.y);
         let (bounds, lens) = (world.state.canvas_bounds(), &scene.lens);
         stage.close = bounds.is_none_or(|bounds| {
             let size = bounds.size().length() * lens.pixels_per_metre(bounds.center()) / f64::from(lens.scale);
@@ -87,6 +110,25 @@ pub(crate) fn set(
             annotations.labels.push(Label { anchor, tag, owner: world.entity });
         }
     }
+}
+
+/// Shows the clipping box of the world that is selected, with a handle on each face.
+pub(crate) fn outline_clip_box(
+    worlds: Worlds,
+    (selection, preferences): (Res<Selection>, Res<Preferences>),
+    mut scene: ResMut<Scene>,
+    mut lines: Local<Memo<(Bounds, [u8; 3]), Lines>>,
+) {
+    let Some(world) = selection.0.and_then(|entity| worlds.get(entity)) else { return };
+    let Some(bounds) = world.state.look.clip_box else { return };
+    let color = opaque(preferences.palette().accent);
+    let handles = bounds.face_centers().map(|center| [center; 2]);
+    let lines =
+        lines.get((bounds, color), || Lines::plain(handles.into_iter().chain(Lines::edges(bounds.corners())), color));
+    let part = |range, width, shows_through| LinesDraw { range, shows_through, ..LinesDraw::new(lines.clone(), width) };
+    let (edges, handles) = (part(6..lines.segments.len(), 1.5, 0.4), part(0..6, 11.0, 1.0));
+    let to_canvas = world.state.to_canvas();
+    scene.lines.extend([edges, handles.rim(), handles].map(|draw| Drawn { owner: None, to_canvas, draw }));
 }
 
 /// The panels read [`Stage::preparing`] a frame late, and nothing else would bring that frame before the work ends.

@@ -28,6 +28,8 @@ pub enum Sequel {
     Hint,
     Say(String),
     Show(Sight),
+    /// The world that comes of it starts at this time.
+    StartAt(u64),
 }
 
 #[derive(Resource)]

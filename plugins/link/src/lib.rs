@@ -39,6 +39,7 @@ impl Plugin for LinkPlugin {
             .init_resource::<Pace>()
             .init_resource::<Preferences>()
             .init_resource::<Selection>()
+            .init_resource::<Pairing>()
             .add_message::<Arrived>()
             .add_message::<Invited>()
             .add_systems(First, pace::begin_frame)
@@ -81,6 +82,22 @@ impl Preferences {
 /// A board, a card, a world or a layer.
 #[derive(Resource, Default)]
 pub struct Selection(pub Option<Entity>);
+
+/// What was selected, and a second thing that was added with Shift. It lapses when the selection moves on.
+#[derive(Resource, Default)]
+pub struct Pairing(pub Option<[Entity; 2]>);
+
+impl Pairing {
+    pub fn of(&self, selection: &Selection) -> Option<[Entity; 2]> {
+        self.0.filter(|[first, _]| selection.0 == Some(*first))
+    }
+
+    /// Selects `entity` alone or, if `adding`, beside what is selected.
+    pub fn select(&mut self, selection: &mut Selection, entity: Option<Entity>, adding: bool) {
+        self.0 = selection.0.zip(entity).filter(|(first, second)| adding && first != second).map(Into::into);
+        selection.0 = if self.0.is_some() { selection.0 } else { entity };
+    }
+}
 
 /// What the person has yet to be told, oldest first.
 #[derive(Resource, Default)]

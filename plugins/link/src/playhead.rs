@@ -38,6 +38,11 @@ impl Playhead {
         (self.nanos, self.motion, self.awaited) = (nanos, Motion::Paused, None);
     }
 
+    /// Rests here once the rows have come that far, unless it has been given a place already.
+    pub(crate) fn start_at(&mut self, nanos: u64) {
+        self.awaited.iter_mut().filter(|awaited| **awaited == u64::MAX).for_each(|awaited| *awaited = nanos);
+    }
+
     pub fn toggle(&mut self, (start, end): (u64, u64), live: bool) {
         match self.motion {
             Motion::Paused if self.nanos >= end && !live => (self.nanos, self.motion) = (start, Motion::Playing),

@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 
 use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
-use canvas_model::{LayerData, LayerKey, LayerKind, Mode, Pinhole, Pose, Style, World, WorldId, WorldStatus, lineage};
-use canvas_recording::{Content, Sample, Track};
+use canvas_model::{LayerKey, LayerKind, Mode, Pinhole, Style, World, WorldId, WorldStatus};
+use canvas_reading::{Tracks, frames};
+use canvas_recording::{Content, Track};
 
 use crate::{Directory, Playhead, WorldState};
-
-/// Poses further apart than this are a gap in the data, and are not blended.
-const LONGEST_BLEND_NANOS: u64 = 500_000_000;
 
 /// A child of its world.
 #[derive(Component)]
@@ -22,6 +20,8 @@ pub struct Layer {
 #[derive(Component, Default)]
 pub struct Layers {
     pub by_key: BTreeMap<LayerKey, Entity>,
+    /// The frames that paths were declared to stand in.
+    pub(crate) frames: BTreeMap<String, String>,
     pub time_range: Option<(u64, u64)>,
     /// The recording has been read once.
     pub loaded: bool,
@@ -38,9 +38,8 @@ impl Layers {
         self.time_range.unwrap_or_default().0.saturating_add((seconds * 1e9).round() as u64)
     }
 
-    pub(crate) fn cover(&mut self, track: &Track) {
-        self.time_range =
-            self.time_range.into_iter().chain(track.time_range()).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    pub(crate) fn cover(&mut self, range: Option<(u64, u64)>) {
+        self.time_range = self.time_range.into_iter().chain(range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     }
 }
 
@@ -123,8 +122,7 @@ impl<'a> WorldRef<'a> {
 
     /// From the frame at `path` to the world's own.
     pub fn pose(&self, path: &str, nanos: u64) -> DAffine3 {
-        let poses = lineage(path).filter_map(|frame| pose_at(self.track(frame, LayerKind::Pose)?, nanos));
-        poses.fold(DAffine3::IDENTITY, |below, pose| pose.affine() * below)
+        frames::pose(*self, path, nanos)
     }
 
     /// From the frame at `path` to the canvas, at the playhead.
@@ -137,22 +135,9 @@ impl<'a> WorldRef<'a> {
         self.state.info.agent.as_deref().filter(|path| self.track(path, LayerKind::Pose).is_some())
     }
 
-    /// The camera at `path`, or at its nearest parent that has one.
-    pub fn camera_of(&self, path: &str) -> Option<&'a Track> {
-        lineage(path).find_map(|frame| self.track(frame, LayerKind::Camera))
-    }
-
-    /// The first image layer of a camera.
-    pub fn image_of(&self, camera: &Track) -> Option<(Entity, &'a Track)> {
-        let belongs = |image: &Track| self.camera_of(&image.spec.key.path).is_some_and(|own| std::ptr::eq(own, camera));
-        self.tracks().find(|(_, track)| track.spec.key.kind == LayerKind::Image && belongs(track))
-    }
-
-    pub fn pinhole(camera: &Track, nanos: u64) -> Option<Pinhole> {
-        match camera.until(nanos).last().or(camera.samples().first())?.loaded()? {
-            LayerData::Camera(pinhole) => Some(*pinhole),
-            _ => None,
-        }
+    /// The optics, at the playhead, of the camera at `path` or at its nearest parent.
+    pub fn pinhole(&self, path: &str) -> Option<Pinhole> {
+        frames::pinhole(frames::camera_of(*self, path)?, self.now())
     }
 
     /// The time of the first row after the playhead, or of the last before it.
@@ -178,14 +163,16 @@ impl<'a> WorldRef<'a> {
     }
 }
 
-fn pose_at(track: &Track, nanos: u64) -> Option<Pose> {
-    let pose = |sample: &Sample| if let LayerData::Pose(pose) = sample.loaded()? { Some(*pose) } else { None };
-    let past = track.until(nanos);
-    let Some(before) = past.last() else { return pose(track.samples().first()?) };
-    match track.samples().get(past.len()).filter(|after| after.nanos - before.nanos <= LONGEST_BLEND_NANOS) {
-        Some(after) => Some(
-            pose(before)?.blend(&pose(after)?, (nanos - before.nanos) as f64 / (after.nanos - before.nanos) as f64),
-        ),
-        None => pose(before),
+impl<'a> Tracks<'a> for WorldRef<'a> {
+    fn track(&self, path: &str, kind: LayerKind) -> Option<&'a Track> {
+        self.track(path, kind)
+    }
+
+    fn each(&self) -> impl Iterator<Item = &'a Track> {
+        self.tracks().map(|(_, track)| track)
+    }
+
+    fn declared_frame(&self, path: &str) -> Option<&'a str> {
+        self.layers.frames.get(path).map(String::as_str)
     }
 }

@@ -7,11 +7,11 @@ use bevy::{
     prelude::{Entity, KeyCode, Local, MessageReader, Res, ResMut},
 };
 use bevy_egui::helpers::{bevy_to_egui_key, bevy_to_egui_physical_key};
-use canvas_model::{Action as Step, Item, Placement, WorkerOrder, WorldId, WorldLook};
-use canvas_space::{CameraMove, Viewport};
+use canvas_model::{Action as Step, Command, Item, Placement, WorkerOrder, WorldId, WorldLook};
+use canvas_space::{Aspect, CameraMove, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use crate::{Asked, Shell};
+use crate::{Asked, Shell, saving::Saving};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
@@ -25,7 +25,13 @@ pub(crate) enum Action {
     CloseSelection,
     Quit,
     FitAll,
-    TopView,
+    View(Aspect),
+    Measure,
+    Slice,
+    ClipBox,
+    SaveSelection,
+    CompareSelection,
+
     FocusSelection,
     Follow,
     AgentEye,
@@ -46,6 +52,11 @@ pub(crate) enum Action {
     ToggleInspector,
     Act(Step),
     Select(Entity),
+    /// Beside what is selected.
+    SelectAlso(Entity),
+    Save(Box<Saving>),
+    Send(Box<Command>),
+    Hint(&'static str),
     Focus(Entity),
     Fly(CameraMove),
     Restore(String),
@@ -78,8 +89,15 @@ const ERASE: Key = if cfg!(target_os = "macos") { Key::Backspace } else { Key::D
 pub(crate) const ACTIONS: &[Named] = &[
     command(Key::N, "New episode", Action::NewEpisode),
     command(Key::O, "Open files", Action::OpenDialog),
+    command(Key::S, "Save the selected layer", Action::SaveSelection),
     key(Key::Num0, "Fit all", Action::FitAll),
-    key(Key::Num1, "View from above", Action::TopView),
+    key(Key::Num1, "View from above", Action::View(Aspect::Top)),
+    key(Key::Num2, "View from the front", Action::View(Aspect::Front)),
+    key(Key::Num3, "View from the side", Action::View(Aspect::Side)),
+    key(Key::X, "Measure with the ruler", Action::Measure),
+    key(Key::H, "Slice at a height", Action::Slice),
+    key(Key::B, "Clip to a box", Action::ClipBox),
+    key(Key::Equals, "Compare two selected trajectories", Action::CompareSelection),
     key(Key::F, "Focus on the selection", Action::FocusSelection),
     key(Key::T, "Follow the agent", Action::Follow),
     key(Key::C, "See through the agent's camera", Action::AgentEye),

@@ -11,7 +11,7 @@ use canvas_model::{Command, Level};
 use crossbeam_channel::Receiver;
 
 /// The dialog does not tell a failure from a cancellation, but nobody cancels this quickly.
-const TOO_QUICK: Duration = Duration::from_millis(400);
+pub(crate) const TOO_QUICK: Duration = Duration::from_millis(400);
 
 /// The answer of the dialog that is open: the chosen files, or `None` if it could not be shown.
 #[derive(Resource, Default)]
@@ -26,7 +26,7 @@ impl Dialog {
                 let endings: Vec<_> =
                     canvas_formats::EXTENSIONS.iter().flat_map(|one| [one.to_string(), one.to_uppercase()]).collect();
                 let dialog = rfd::FileDialog::new().set_title("Open on the canvas");
-                let files = dialog.add_filter("Clouds, meshes, trajectories and recordings", &endings).pick_files();
+                let files = dialog.add_filter("Clouds, meshes, trajectories, maps and logs", &endings).pick_files();
                 answer.send(files.or_else(|| (opened.elapsed() > TOO_QUICK).then(Vec::new))).ok();
                 waker.wake();
             });
@@ -56,5 +56,5 @@ pub(crate) fn receive(
             ),
         }
     }
-    files.into_iter().for_each(|path| _ = link.send(Command::OpenFile { path, up: None }));
+    files.into_iter().for_each(|path| _ = link.send(Command::OpenFile { path, up: None, reading: None }));
 }

@@ -8,7 +8,8 @@ use bevy::{
 };
 use canvas_cards::feeds::Sources;
 use canvas_link::{BoardState, WorldRef};
-use canvas_model::{Component, Cut, Item, LayerData, LayerKind, Mode, Placement, UpAxis, WorldStatus};
+use canvas_model::{Command, Component, Item, LayerData, LayerKind, Mode, Placement, Style, UpAxis, WorldStatus};
+use canvas_reading::Output;
 use canvas_recording::Track;
 use canvas_widgets::{
     cards::{Blind, Card, CardState, Intent, Stage},
@@ -22,9 +23,11 @@ use egui_phosphor::regular as icon;
 use crate::{
     Shell,
     actions::Action,
+    compare,
     controls::{action_button, choice, fact, heading, paint_icon, panel_frame, property},
-    outline::kind_icon,
-    styles,
+    outline::{Row, kind_icon},
+    saving::Saving,
+    sections, styles,
 };
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
@@ -34,8 +37,12 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     panel.show(ui, |ui| {
         ScrollArea::vertical().id_salt(entity).auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
+            if let Some(pair) = compare::selected(shell) {
+                title(ui, icon::GIT_DIFF, "Two trajectories", asked);
+                return compare::show(ui, shell, &pair, asked);
+            }
             match (shell.items.board_of(entity), shell.worlds.get(entity), shell.worlds.layer(entity)) {
-                (Some((_, placed)), ..) => board(ui, placed, asked),
+                (Some((_, placed)), ..) => board(ui, shell, placed, asked),
                 (_, Some(world), Some(found)) => layer(ui, shell, &world, entity, &found.track, asked),
                 (_, Some(found), None) => world(ui, shell, &found, asked),
                 _ => {}
@@ -55,7 +62,7 @@ fn title(ui: &mut Ui, symbol: &str, name: &str, asked: &mut Vec<Action>) {
     });
 }
 
-fn board(ui: &mut Ui, placed: &BoardState, asked: &mut Vec<Action>) {
+fn board(ui: &mut Ui, shell: &Shell, placed: &BoardState, asked: &mut Vec<Action>) {
     title(ui, icon::SQUARES_FOUR, placed.title(), asked);
     fact(ui, "Id", &placed.board.id);
     fact(ui, "Cards", (placed.cards.len() - placed.prompts.len()).to_string());
@@ -64,6 +71,14 @@ fn board(ui: &mut Ui, placed: &BoardState, asked: &mut Vec<Action>) {
         fact(ui, "Updated", text::moment(placed.updated / 1000));
         let restore = Action::Restore(placed.board.id.clone());
         action_button(ui, asked, restore, icon::CLOCK_COUNTER_CLOCKWISE, "Restore previous version", false);
+    }
+    let charts: Vec<_> =
+        placed.cards.iter().map(|entry| &entry.component).filter(|card| card.kind == "chart").collect();
+    (!charts.is_empty()).then(|| heading(ui, "Save a chart's data as CSV"));
+    for chart in charts {
+        let name = if chart.title.is_empty() { &chart.id } else { &chart.title };
+        let clicked = Row::new(icon::DOWNLOAD_SIMPLE, name, 0.0).show(ui, false).1.clicked();
+        asked.extend(clicked.then(|| Saving::chart(chart, shell.worlds.by_id(placed.world))));
     }
     placement(ui, Item::Board(placed.board.id.clone()), placed.placement, asked);
 }
@@ -94,22 +109,28 @@ fn world(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) 
     if world.layers.time_range.is_some() {
         fact(ui, "Duration", text::clock(world.seconds(world.time_range().1)));
     }
+    if let Some((readings, path)) = state.readings.as_ref().zip(state.imported_from.clone()) {
+        let mut reading = readings.chosen.clone();
+        choice(ui, &readings.subject, &mut reading, &readings.options);
+        if reading != readings.chosen {
+            asked.push(Action::Send(Command::OpenFile { path, up: None, reading: Some(reading) }.into()));
+        }
+    }
     heading(ui, "View");
     let (mut look, mut up) = (state.look.clone(), state.up());
-    let axes = [(UpAxis::Y, "Y"), (UpAxis::Z, "Z"), (UpAxis::NegativeY, "−Y, as in a camera")];
+    let axes = [
+        (UpAxis::Y, "Y"),
+        (UpAxis::Z, "Z"),
+        (UpAxis::X, "X"),
+        (UpAxis::NegativeY, "−Y, as in a camera"),
+        (UpAxis::NegativeZ, "−Z, as in an aircraft"),
+        (UpAxis::NegativeX, "−X"),
+    ];
     choice(ui, "Up axis", &mut up, &axes.map(|(axis, name)| (axis, name.into())));
     look.up = Some(up).filter(|up| *up != state.info.up);
-    let top = state.info.bounds.map_or(10.0, |bounds| bounds.transformed(&state.upright()).max.y);
-    let shown = shell.stages.get(world.entity).ok().and_then(|stage| stage.cut).unwrap_or(top * 0.7);
-    let fixed = if let Cut::At(_) = look.cut { look.cut } else { Cut::At(shown) };
-    let cuts = [(Cut::Auto, "Below the ceiling"), (fixed, "At a height"), (Cut::Off, "None")];
-    choice(ui, "Cut", &mut look.cut, &cuts.map(|(cut, name)| (cut, name.into())));
-    if let Cut::At(height) = &mut look.cut {
-        property(ui, "Height", |ui| {
-            ui.add(Slider::new(height, 0.0..=top).clamping(egui::SliderClamping::Edits).max_decimals(2).suffix(" m"))
-        });
-    }
+    sections::show(ui, shell, world, &mut look);
     asked.extend((look != state.look).then_some(Action::SetLook(state.id, look)));
+    compare::offer(ui, shell, world.entity, asked);
     placement(ui, Item::World(state.id), state.placement, asked);
 }
 
@@ -174,25 +195,66 @@ fn layer(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &T
         _ => {}
     }
     match key.kind {
-        LayerKind::Scalar | LayerKind::Probabilities => preview(ui, world, "chart", &key.path, asked),
-        LayerKind::Text => preview(ui, world, "log", &key.path, asked),
+        LayerKind::Scalar | LayerKind::Probabilities => preview(ui, world, "chart", track, asked),
+        LayerKind::Text => preview(ui, world, "log", track, asked),
         _ => {}
     }
+    if key.kind == LayerKind::Scalar {
+        plot_button(ui, shell, world, track, asked);
+    }
     styles::show(ui, world, track, cloud, asked);
+    compare::offer(ui, shell, entity, asked);
+    if let outputs @ [_, ..] = Output::of_kind(key.kind) {
+        heading(ui, "Save as");
+        ui.horizontal(|ui| {
+            for output in outputs {
+                action_button(
+                    ui,
+                    asked,
+                    Saving::layer(world, track, *output),
+                    icon::DOWNLOAD_SIMPLE,
+                    output.name(),
+                    false,
+                );
+            }
+        });
+    }
+}
+
+fn plot_button(ui: &mut Ui, shell: &Shell, world: &WorldRef, track: &Track, asked: &mut Vec<Action>) {
+    let (path, style) = (&track.spec.key.path, world.style(track));
+    let board = shell.items.boards().map(|(_, board)| board).find(|board| board.world == Some(world.state.id));
+    let plots = |card: &Component| card.kind == "chart" && card.layers == [path.as_str()];
+    let is_plotted =
+        !style.hidden && board.is_some_and(|board| board.cards.iter().any(|entry| plots(&entry.component)));
+    let plot = Command::Plot { world: world.state.id, path: path.clone(), shown: !is_plotted };
+    let before = asked.len();
+    let words = if is_plotted { "Take off the board" } else { "Plot on the board" };
+    action_button(ui, asked, Action::Send(plot.into()), icon::CHART_LINE, words, false);
+    if asked.len() > before && style.hidden {
+        asked.push(styles::restyle(world, track, Style { hidden: false, ..style.clone() }));
+    }
 }
 
 /// The layer as a card would show it.
-fn preview(ui: &mut Ui, world: &WorldRef, kind: &str, path: &str, asked: &mut Vec<Action>) {
-    let component = Component { kind: kind.into(), layers: vec![path.into()], ..Default::default() };
+fn preview(ui: &mut Ui, world: &WorldRef, kind: &str, track: &Track, asked: &mut Vec<Action>) {
+    let component = Component {
+        kind: kind.into(),
+        data: serde_json::json!({"whole": true}).into(),
+        layers: vec![track.spec.key.path.clone()],
+        ..Default::default()
+    };
     ui.add_space(4.0);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 144.0), Sense::hover());
     ui.painter().rect_filled(rect, 8, Palette::current(ui).card);
     let kept: Arc<Mutex<CardState>> =
         ui.data_mut(|data| data.get_temp_mut_or_default::<Arc<Mutex<_>>>(response.id).clone());
     let Ok(mut state) = kept.lock() else { return };
-    let (feeds, ui) =
-        (Sources::rows(&component, Some(*world)).feeds(), &mut ui.new_child(UiBuilder::new().max_rect(rect)));
-    Card::read(&component).show(ui, &mut Stage::new(&mut state, &mut Blind, &feeds));
+    let sources = Sources::of_track(&component, *world, track);
+    let (feeds, mut host) = (sources.feeds(), Blind);
+    let mut stage = Stage::new(&mut state, &mut host, &feeds);
+    stage.playhead = sources.playhead();
+    Card::read(&component).show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), &mut stage);
     for intent in state.intents.drain(..) {
         if let Intent::Seek(seconds) = intent {
             asked.push(Action::Seek(world.layers.nanos(seconds)));

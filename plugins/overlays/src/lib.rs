@@ -4,17 +4,22 @@
 
 mod actions;
 mod bar;
+mod compare;
 mod confirm;
 mod controls;
 mod files;
 mod glue;
 mod inspector;
+mod layer_rows;
 mod notices;
 mod outline;
 mod palette;
 mod perform;
 mod presence;
-
+mod readout;
+mod resolve;
+mod saving;
+mod sections;
 mod styles;
 mod timeline;
 mod toolbar;
@@ -24,10 +29,10 @@ mod workers;
 use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};
 use canvas_cards::{CardDesk, Proposed};
-use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Stage};
-use canvas_link::{EngineState, Link, Notices, Pace, Preferences, Selection, Waker, WorldRef, Worlds};
-use canvas_render::SceneSystems;
-use canvas_space::{Items, Rig, Viewport};
+use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Probe, Stage};
+use canvas_link::{EngineState, Link, Notices, Pace, Pairing, Preferences, Selection, Waker, WorldRef, Worlds};
+use canvas_render::{Scene, SceneSystems};
+use canvas_space::{Items, Rig, Ruler, Viewport};
 use canvas_widgets::theme;
 use egui::{LayerId, Ui, UiBuilder};
 
@@ -43,13 +48,14 @@ impl Plugin for OverlaysPlugin {
             .init_resource::<Asked>()
             .init_resource::<presence::Offered>()
             .init_resource::<files::Dialog>()
+            .init_resource::<saving::Saves>()
             .init_resource::<palette::Palette>()
             .configure_sets(PostUpdate, EguiPostUpdateSet::EndPass.before(SceneSystems::Camera))
-            .add_systems(Update, (files::receive, actions::read_keys))
+            .add_systems(Update, (files::receive, saving::report, actions::read_keys))
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(
                 PostUpdate,
-                (perform::perform, presence::attend)
+                (resolve::resolve, perform::perform, presence::attend)
                     .chain()
                     .after(EguiPostUpdateSet::EndPass)
                     .before(SceneSystems::Camera),
@@ -71,6 +77,10 @@ struct Shell<'w, 's> {
     selection: Res<'w, Selection>,
     engine: Res<'w, EngineState>,
     rig: Res<'w, Rig>,
+    pairing: Res<'w, Pairing>,
+    ruler: Res<'w, Ruler>,
+    probe: Res<'w, Probe>,
+    scene: Res<'w, Scene>,
     stages: Query<'w, 's, &'static Stage>,
     drawn: Query<'w, 's, AnyOf<(&'static CloudLayer, &'static MeshLayer, &'static PathLayer)>>,
 }
@@ -78,6 +88,10 @@ struct Shell<'w, 's> {
 impl Shell<'_, '_> {
     fn active(&self) -> Option<WorldRef<'_>> {
         self.worlds.by_id(self.preferences.active_world)
+    }
+
+    fn is_selected(&self, entity: Entity) -> bool {
+        self.selection.0 == Some(entity) || self.pairing.of(&self.selection).is_some_and(|pair| pair[1] == entity)
     }
 
     fn is_driving(&self) -> bool {
@@ -116,6 +130,8 @@ fn show(
     let free = ui.available_rect_before_wrap();
     let mut floating = toolbar::show(context, free, &shell, asked);
     floating.extend(notices::show(context, free, &shell, &mut notices, &mut offered, asked, &waker));
+    floating.extend(sections::handles(context, free, &shell, asked));
+    readout::show(context, free, &shell);
     palette.show(context, &shell, asked);
     confirm::show(context, &mut proposed, &mut confirmation, &mut link, &waker);
     glue::serve_cards(context, &mut desk);

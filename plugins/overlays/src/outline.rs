@@ -2,20 +2,19 @@
 
 use bevy::prelude::Entity;
 use canvas_link::{BoardState, WorldRef};
-use canvas_model::{LayerData, LayerKind, Style, WorldStatus};
-use canvas_recording::Track;
+use canvas_model::{LayerKind, WorldStatus};
 use canvas_widgets::{fonts, text, theme::Palette};
-use egui::{Align2, Color32, FontId, Id, Margin, Panel, Rect, Response, ScrollArea, Sense, Ui, vec2};
+use egui::{Color32, FontId, Id, Margin, Panel, Rect, Response, ScrollArea, Sense, Ui, vec2};
 use egui_phosphor::regular as icon;
 
 use crate::{
     Shell,
     actions::Action,
     controls::{heading, list_row, paint_icon, panel_frame},
-    styles, workers,
+    layer_rows, workers,
 };
 
-const ROW: f32 = 24.0;
+pub(crate) const ROW: f32 = 24.0;
 /// In a narrower window the outline gives way to the inspector.
 const ROOM_FOR_BOTH: f32 = 860.0;
 const RECENT: usize = 6;
@@ -144,18 +143,26 @@ impl<'a> Row<'a> {
 }
 
 /// A second click goes there, however slow the frames between the two are.
-fn selectable(response: &Response, shell: &Shell, entity: Entity, asked: &mut Vec<Action>) {
+pub(crate) fn selectable(response: &Response, shell: &Shell, entity: Entity, asked: &mut Vec<Action>) {
     // In a narrow window the inspector would take the outline's place before a second click could land.
     let is_narrow = response.ctx.viewport_rect().width() < ROOM_FOR_BOTH;
-    if response.clicked() {
+    if response.clicked() && response.ctx.input(is_shift_click) {
+        asked.push(Action::SelectAlso(entity));
+    } else if response.clicked() {
         asked.push(Action::Select(entity));
         let goes = is_narrow || response.double_clicked() || shell.selection.0 == Some(entity);
         asked.extend(goes.then_some(Action::Focus(entity)));
     }
 }
 
+/// In a slow frame the key may be up again by the frame's end.
+fn is_shift_click(input: &egui::InputState) -> bool {
+    let had_shift = |event: &egui::Event| matches!(event, egui::Event::ModifiersChanged(held) if held.shift);
+    input.modifiers.shift || input.events.iter().any(had_shift)
+}
+
 /// Whether a branch is open, after a click on `toggle`.
-fn is_open(ui: &Ui, id: Id, by_default: bool, toggled: bool) -> bool {
+pub(crate) fn is_open(ui: &Ui, id: Id, by_default: bool, toggled: bool) -> bool {
     let open = ui.data(|data| data.get_temp(id)).unwrap_or(by_default) != toggled;
     if toggled {
         ui.data_mut(|data| data.insert_temp(id, open));
@@ -163,7 +170,7 @@ fn is_open(ui: &Ui, id: Id, by_default: bool, toggled: bool) -> bool {
     open
 }
 
-fn caret(open: bool) -> &'static str {
+pub(crate) fn caret(open: bool) -> &'static str {
     if open { icon::CARET_DOWN } else { icon::CARET_RIGHT }
 }
 
@@ -175,7 +182,7 @@ fn world_rows(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Acti
         trailing: 20.0,
         ..Row::new(caret(is_open(ui, id, active, false)), &world.state.info.name, 0.0)
     };
-    let (rect, response) = row.show(ui, shell.selection.0 == Some(world.entity));
+    let (rect, response) = row.show(ui, shell.is_selected(world.entity));
     selectable(&response, shell, world.entity, asked);
     let status: Option<Color32> = match &world.state.status {
         _ if world.layers.problem.is_some() => Some(palette.bad),
@@ -194,50 +201,6 @@ fn world_rows(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Acti
     ) {
         return;
     }
-    // A camera's own pose is its mount, and no layer to look at.
-    let is_mount = |track: &Track| {
-        track.spec.key.kind == LayerKind::Pose && world.track(&track.spec.key.path, LayerKind::Camera).is_some()
-    };
-    let listed = || world.tracks().filter(|(_, track)| track.spec.key.kind != LayerKind::Board && !is_mount(track));
-    let is_scalar = |(_, track): &(Entity, &Track)| track.spec.key.kind == LayerKind::Scalar;
-    listed()
-        .filter(|layer| !is_scalar(layer))
-        .for_each(|(entity, track)| layer_row(ui, shell, world, entity, track, asked));
-    if listed().any(|layer| is_scalar(&layer)) {
-        let id = id.with("scalars");
-        let toggled = Row::new(caret(is_open(ui, id, false, false)), "Scalars", 10.0).show(ui, false).1.clicked();
-        if is_open(ui, id, false, toggled) {
-            listed().filter(is_scalar).for_each(|(entity, track)| layer_row(ui, shell, world, entity, track, asked));
-        }
-    }
+    layer_rows::show(ui, shell, world, asked);
     ui.add_space(4.0);
-}
-
-fn layer_row(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &Track, asked: &mut Vec<Action>) {
-    let (key, style, palette) = (&track.spec.key, world.style(track), Palette::current(ui));
-    let value = match track.until(world.now()).last().and_then(|row| row.loaded()) {
-        Some(LayerData::Scalar(value)) => Some(text::number(*value, (value.fract() != 0.0).then_some(2))),
-        _ => None,
-    };
-    let parents = canvas_model::lineage(&key.path).skip(1);
-    let shown_parents = parents.filter(|parent| world.layers.by_key.keys().any(|other| other.path == *parent)).count();
-    let (depth, name) = match key.path.rsplit_once('/') {
-        Some((_, name)) if shown_parents > 0 || value.is_some() => (shown_parents.clamp(1, 4), name),
-        _ => (0, key.path.as_str()),
-    };
-    let trailing = if value.is_some() { 44.0 } else { 24.0 };
-    let row = Row { trailing, dim: style.hidden, ..Row::new(kind_icon(key.kind), name, 10.0 + 12.0 * depth as f32) };
-    let (rect, response) = row.show(ui, shell.selection.0 == Some(entity));
-    selectable(&response, shell, entity, asked);
-    if let Some(value) = value.filter(|_| !style.hidden && !response.contains_pointer()) {
-        let at = rect.right_center() - vec2(6.0, 0.0);
-        text::paint_figures(ui.painter(), at, Align2::RIGHT_CENTER, &value, FontId::proportional(11.5), palette.muted);
-    } else if style.hidden || response.contains_pointer() {
-        let eye = ui.interact(rect.with_min_x(rect.right() - 24.0), Id::new((entity, "eye")), Sense::CLICK);
-        let color = if eye.hovered() { palette.text } else { palette.muted };
-        paint_icon(ui, eye.rect.center(), if style.hidden { icon::EYE_SLASH } else { icon::EYE }, 14.0, color);
-        asked.extend(
-            eye.clicked().then(|| styles::restyle(world, track, Style { hidden: !style.hidden, ..style.clone() })),
-        );
-    }
 }

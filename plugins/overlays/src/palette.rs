@@ -20,6 +20,7 @@ const GESTURES: &[(&str, &str)] = &[
     ("Zoom to the cursor", "Wheel, pinch"),
     ("Fly", "W A S D, Q E; Shift is faster"),
     ("Select", "Click"),
+    ("Select a second trajectory", "Shift+click"),
     ("Go to a moment", "Click a trail, chart or log line"),
     ("Read a board", "Double-click it"),
     ("Move a board", "Drag it"),

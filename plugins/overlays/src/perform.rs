@@ -8,13 +8,13 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{
-    Arrived, BoardState, Directory, Edit, Link, Motion, Notices, Pace, Playhead, Preferences, Selection, Sequel,
-    WorldState, Worlds,
+    Arrived, BoardState, Directory, Edit, Link, Motion, Notices, Pace, Pairing, Playhead, Preferences, Selection,
+    Sequel, WorldState, Worlds,
 };
 use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Theme, Worker, WorkerOrder};
-use canvas_space::{CameraMode, CameraMove, Items, Rig, Viewport};
+use canvas_space::{CameraMode, CameraMove, Items, Rig, Ruler, Viewport};
 
-use crate::{Asked, actions::Action, files::Dialog, palette::Palette};
+use crate::{Asked, actions::Action, files::Dialog, palette::Palette, saving::Saves};
 
 /// The demo's seed unless another is given: a long walk that maps most of the apartment.
 pub const FIRST_SEED: u64 = 6;
@@ -76,7 +76,7 @@ fn act(ecs: &mut Ecs, action: Action) {
             send(ecs, Command::StartDemo(DemoOptions { seed, ..default() }));
         }
         Action::OpenDialog => _ = ecs.run_system_once(Dialog::open),
-        Action::Open(path) => send(ecs, Command::OpenFile { path, up: None }),
+        Action::Open(path) => send(ecs, Command::OpenFile { path, up: None, reading: None }),
         Action::Palette => ecs.resource_mut::<Palette>().open_search(),
         Action::Shortcuts => ecs.resource_mut::<Palette>().open_shortcuts(),
         Action::Undo => ecs.resource_mut::<Link>().undo(),
@@ -90,7 +90,10 @@ fn act(ecs: &mut Ecs, action: Action) {
             }
         }
         Action::FitAll => fly(ecs, CameraMove::FitAll),
-        Action::TopView => fly(ecs, CameraMove::Top),
+        Action::Measure => ecs.resource_mut::<Ruler>().toggle(),
+        Action::Save(saving) => _ = ecs.run_system_once_with(Saves::begin, *saving),
+        Action::Send(command) => send(ecs, *command),
+        Action::Hint(words) => ecs.resource_mut::<Notices>().tell(Level::Info, words),
         Action::FocusSelection => fly(ecs, selected.map_or(CameraMove::FitAll, CameraMove::Focus)),
         Action::Focus(entity) => {
             // A board is read without the inspector beside it.
@@ -113,12 +116,20 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Restore(id) => {
             ecs.resource_mut::<Link>().edit(Edit { apply: Command::Restore(id.clone()), revert: Command::Restore(id) });
         }
+        Action::Back if ecs.resource::<Ruler>().on => ecs.resource_mut::<Ruler>().cancel(),
+        Action::Back if ecs.resource::<Rig>().plan.is_some() && selected.is_none() => fly(ecs, CameraMove::Back),
         Action::Back if mode == CameraMode::Free => ecs.resource_mut::<Selection>().0 = None,
         Action::Back => fly(ecs, CameraMove::Back),
-        Action::Select(entity) => {
+        Action::Select(entity) | Action::SelectAlso(entity) => {
             let mut state = SystemState::<Items>::new(ecs);
             let clock = state.get(ecs).ok().and_then(|items| items.clock_of(entity));
-            ecs.resource_mut::<Selection>().0 = Some(entity);
+            ecs.resource_scope(|ecs, mut pairing: Mut<Pairing>| {
+                pairing.select(
+                    &mut ecs.resource_mut::<Selection>(),
+                    Some(entity),
+                    action == Action::SelectAlso(entity),
+                );
+            });
             clock.into_iter().for_each(|id| ecs.resource_mut::<Preferences>().active_world = Some(id));
         }
         Action::ToggleTheme => {

@@ -43,11 +43,13 @@ pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, cloud: Option<&
             let time = if style.color_by == ColorBy::Time { ColorBy::Time } else { ColorBy::Auto };
             let scalars = world.layers.by_key.keys().filter(|key| key.kind == Scalar);
             let mut options = named(&[(time, "Time"), (ColorBy::Speed, "Speed"), (ColorBy::Height, "Height")]);
-            options.extend(scalars.map(|key| (ColorBy::Scalar(key.path.clone()), text::caption(&key.path))));
+            options.extend(scalars.map(|key| (ColorBy::Scalar(key.path.clone()), key.path.clone())));
             options
         }
         _ => Vec::new(),
     };
+    let attributes = cloud.into_iter().flat_map(CloudLayer::attributes);
+    colorings.extend(attributes.map(|name| (ColorBy::Scalar(name.clone()), text::caption(name))));
     if !colorings.is_empty() {
         colorings.push((ColorBy::Solid, "One colour".into()));
         choice(ui, "Colour by", &mut style.color_by, &colorings);

@@ -1,7 +1,8 @@
-//! What floats on the canvas: the camera's buttons, the keys for driving, and what an empty canvas says.
+//! What floats on the canvas: the camera's buttons, the ruler's reading, the keys for driving, and what an empty canvas says.
 
-use canvas_space::CameraMode;
-use canvas_widgets::fonts;
+use canvas_model::Cut;
+use canvas_space::{Aspect, CameraMode, Ruler};
+use canvas_widgets::{fonts, text::length};
 use egui::{Align2, Area, Context, Id, Rect, RichText, Ui, vec2};
 use egui_phosphor::regular as icon;
 
@@ -10,6 +11,9 @@ use crate::{
     actions::Action,
     controls::{action_button, floating_frame},
 };
+
+const DRIVING: [(&str, &str); 5] =
+    [("↑", "forward"), ("← →", "turn"), ("Enter", "stop here"), (".", "let it step"), ("M", "hand back")];
 
 /// Returns the rectangles that it covers.
 pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec<Action>) -> Vec<Rect> {
@@ -28,24 +32,35 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
         vec![float("camera", Align2::CENTER_BOTTOM, free.center_bottom() - vec2(0.0, 12.0), 4, &mut |ui| {
             ui.horizontal(|ui| buttons(ui, shell, asked));
         })];
-    if shell.is_driving() {
-        covered.push(float("driving", Align2::CENTER_BOTTOM, free.center_bottom() - vec2(0.0, 58.0), 8, &mut |ui| {
-            ui.horizontal(|ui| {
-                for (keys, does) in [
-                    ("↑", "forward"),
-                    ("← →", "turn"),
-                    ("Enter", "stop here"),
-                    (".", "let it step"),
-                    ("M", "hand back"),
-                ] {
-                    ui.add_space(4.0);
-                    ui.label(RichText::new(keys).font(fonts::strong(13.0)).strong());
-                    ui.weak(does);
-                }
-            });
-        }));
-    }
+    let hints = match () {
+        () if shell.ruler.on => measuring(&shell.ruler),
+        () if shell.is_driving() => DRIVING.map(|(keys, does)| (keys.into(), does)).into(),
+        () => return covered,
+    };
+    covered.push(float("hints", Align2::CENTER_BOTTOM, free.center_bottom() - vec2(0.0, 58.0), 8, &mut |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.horizontal(|ui| {
+            for (strong, weak) in &hints {
+                ui.add_space(4.0);
+                ui.label(RichText::new(strong).font(fonts::strong(13.0)).strong());
+                ui.weak(*weak);
+            }
+        });
+    }));
     covered
+}
+
+fn measuring(ruler: &Ruler) -> Vec<(String, &'static str)> {
+    let mut hints = match ruler.reading {
+        Some(span) => vec![
+            (length(span.length()), "apart"),
+            (length(span.with_y(0.0).length()), "on the level"),
+            (length(span.y.abs()), "in height"),
+        ],
+        None => vec![("Click".into(), if ruler.awaits_end() { "the other end" } else { "two points" })],
+    };
+    hints.push(("Esc".into(), if ruler.awaits_end() { "start again" } else { "done" }));
+    hints
 }
 
 fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
@@ -55,8 +70,28 @@ fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         action_button(ui, asked, Action::Back, icon::ARROW_U_UP_LEFT, "Back", false);
     }
     action_button(ui, asked, Action::FitAll, icon::CORNERS_OUT, "", false);
-    action_button(ui, asked, Action::TopView, icon::MAP_TRIFOLD, "", shell.rig.parallel);
+    let view = |ui: &mut Ui, asked: &mut _, aspect, symbol| {
+        action_button(
+            ui,
+            asked,
+            Action::View(aspect),
+            symbol,
+            "",
+            shell.rig.plan.is_some_and(|(own, _)| own == aspect),
+        );
+    };
+    view(ui, asked, Aspect::Top, icon::MAP_TRIFOLD);
     let Some(world) = shell.active() else { return };
+    if !matches!(mode, CameraMode::Facing(_)) {
+        view(ui, asked, Aspect::Front, icon::HOUSE_SIMPLE);
+        view(ui, asked, Aspect::Side, icon::CAR_PROFILE);
+        ui.separator();
+        let look = &world.state.look;
+        action_button(ui, asked, Action::Measure, icon::RULER, "", shell.ruler.on);
+        action_button(ui, asked, Action::Slice, icon::STACK_SIMPLE, "", matches!(look.cut, Cut::Slice { .. }));
+        action_button(ui, asked, Action::ClipBox, icon::CUBE_TRANSPARENT, "", look.clip_box.is_some());
+        (world.agent().is_some() || world.state.driver.is_some()).then(|| ui.separator());
+    }
     if world.agent().is_some() {
         action_button(ui, asked, Action::Follow, icon::NAVIGATION_ARROW, "", matches!(mode, CameraMode::Follow(_)));
         action_button(ui, asked, Action::AgentEye, icon::VIDEO_CAMERA, "", matches!(mode, CameraMode::Eye(_)));
@@ -70,7 +105,7 @@ fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
 fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
     ui.set_width(320.0);
     ui.label(RichText::new("Nothing here yet").font(fonts::strong(18.0)).strong());
-    ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory or a recording on this window.");
+    ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory, a map or a ROS 2 bag on this window.");
     ui.label("To have your own agent build dashboards here, add the command “agent-canvas mcp” to its MCP servers.");
     ui.add_space(8.0);
     ui.horizontal(|ui| {

@@ -5,6 +5,7 @@
 
 mod assets;
 mod backdrop;
+mod clip;
 mod gpu;
 mod ground;
 mod lens;
@@ -21,6 +22,7 @@ mod sheets;
 mod textures;
 
 pub use assets::{Lines, Model, Picture, Segment};
+pub use clip::Clip;
 pub use gpu::{Gpu, NO_ADAPTER, PointPath};
 pub use lens::{Lens, Projection};
 pub use pick::Hit;

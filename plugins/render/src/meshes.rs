@@ -1,10 +1,10 @@
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use bevy::math::{DAffine3, DVec3, Vec4};
+use bevy::math::{DAffine3, DVec3};
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    Drawn, Model, Scene,
+    Clip, Drawn, Model, Scene,
     assets::Piece,
     gpu::{DepthUse, Gpu, Pipeline, Resident, rgba},
     shaders,
@@ -26,7 +26,7 @@ const IDLE_FRAMES: u32 = 600;
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Uniform {
     clip_from_local: [f32; 16],
-    planes: [[f32; 4]; 2],
+    slabs: [[f32; 4]; 4],
     up: [f32; 4],
     light: [f32; 4],
     solid: [f32; 4],
@@ -37,31 +37,30 @@ struct Uploaded {
     vertices: wgpu::Buffer,
     indices: wgpu::Buffer,
     texture: Option<wgpu::TextureView>,
-    /// The indices of the triangles that the planes leave whole, and of those that they may cut.
+    /// The indices of the triangles that the clip leaves whole, and of those that it may cut.
     ranges: [Range<u32>; 2],
-    planes: Option<[[f32; 4]; 2]>,
+    clip: Option<Clip>,
 }
 
 impl Uploaded {
-    /// Leaves out what the planes remove, and parts the rest, since a shader that can discard is much slower.
-    fn sort(&mut self, gpu: &Gpu, piece: &Piece, planes: [[f32; 4]; 2]) {
-        if self.planes.replace(planes) == Some(planes) {
+    /// Leaves out what the clip removes, and parts the rest, since a shader that can discard is much slower.
+    fn sort(&mut self, gpu: &Gpu, piece: &Piece, clip: Clip) {
+        if self.clip.replace(clip) == Some(clip) {
             return;
         }
         let count = piece.indices.len() as u32;
         if piece.indices.len() > MOST_SORTED || piece.has_holes {
-            self.ranges =
-                if planes == [Vec4::W.to_array(); 2] && !piece.has_holes { [0..count, 0..0] } else { [0..0, 0..count] };
+            self.ranges = if clip == Clip::NONE && !piece.has_holes { [0..count, 0..0] } else { [0..0, 0..count] };
             return;
         }
         let (mut whole, mut cut) = (Vec::new(), Vec::new());
         for triangle in piece.indices.chunks(3) {
-            let is_kept =
-                |plane, id: u32| Vec4::from(plane).dot(piece.vertices[id as usize].position.extend(1.0)) >= 0.0;
-            match planes.map(|plane| triangle.iter().filter(|id| is_kept(plane, **id)).count()) {
-                [3, 3] => whole.extend(triangle),
-                [0, _] | [_, 0] => {}
-                _ => cut.extend(triangle),
+            let [a, b, c] =
+                [0, 1, 2].map(|corner| clip.sides_passed(piece.vertices[triangle[corner] as usize].position.into()));
+            if a | b | c == 0 {
+                whole.extend(triangle);
+            } else if a & b & c == 0 {
+                cut.extend(triangle);
             }
         }
         self.ranges = [0..whole.len() as u32, whole.len() as u32..(whole.len() + cut.len()) as u32];
@@ -87,9 +86,10 @@ impl Meshes {
             let to_canvas = *to_canvas * DAffine3::from_translation(surface.origin);
             let direction =
                 |world| to_canvas.inverse().transform_vector3(world).normalize().extend(0.0).as_vec4().into();
+            let clip = draw.clip.in_frame(&to_canvas);
             let uniform = Uniform {
                 clip_from_local: (lens.clip_from_pixel() * pixel_from_canvas * to_canvas).as_mat4().to_cols_array(),
-                planes: draw.clip.in_frame(&to_canvas).0.map(|plane| plane.as_vec4().into()),
+                slabs: clip.uniform(),
                 up: direction(DVec3::Y),
                 light: direction(light),
                 solid: draw.solid.map_or([0.0; 4], |[r, g, b]| rgba(egui::Color32::from_rgb(r, g, b), 1.0)),
@@ -97,7 +97,7 @@ impl Meshes {
             };
             let uploaded = self.0.get(&draw.model, || upload(gpu, textures, &draw.model));
             for (piece, uploaded) in draw.model.pieces.iter().zip(uploaded) {
-                uploaded.sort(gpu, piece, uniform.planes);
+                uploaded.sort(gpu, piece, clip);
                 pass.set_vertex_buffer(0, uploaded.vertices.slice(..));
                 pass.set_index_buffer(uploaded.indices.slice(..), wgpu::IndexFormat::Uint32);
                 let fragments =
@@ -123,7 +123,7 @@ fn upload(gpu: &Gpu, textures: &Textures, model: &Model) -> Vec<Uploaded> {
     let mut views = HashMap::new();
     let pieces = model.pieces.iter().map(|piece| Uploaded {
         ranges: [0..0, 0..0],
-        planes: None,
+        clip: None,
         vertices: gpu.buffer(&piece.vertices, wgpu::BufferUsages::VERTEX),
         indices: gpu.buffer(&piece.indices, wgpu::BufferUsages::INDEX),
         texture: (piece.texture.as_ref()).map(|picture| {

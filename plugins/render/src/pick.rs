@@ -4,7 +4,7 @@ use bevy::{
     math::{DVec3, Vec2},
     prelude::Entity,
 };
-use canvas_spatial::ray::Ray;
+use canvas_spatial::{cloud::Picked, ray::Ray};
 
 use crate::{CloudDraw, Drawn, LinesDraw, MeshDraw, Quad, Scene};
 
@@ -16,19 +16,24 @@ pub struct Hit {
     pub distance: f64,
     /// For lines: the segment's index, plus the share of the way along it.
     pub along: Option<f64>,
+    /// For a mesh: a corner that is close to `point`, on the canvas.
+    pub corner: Option<DVec3>,
+    /// For a cloud: the point, in the cloud's own frame.
+    pub picked: Option<Picked>,
 }
 
-/// A hit in a thing's own frame.
-struct Touch {
-    distance: f64,
-    point: DVec3,
-    along: Option<f64>,
-}
+/// A corner draws the ruler from this many of the ray's radii away.
+const CORNER_RADII: f64 = 1.6;
 
-impl Touch {
-    fn at(ray: &Ray, distance: f64) -> Self {
-        Self { distance, point: ray.at(distance), along: None }
+impl Hit {
+    pub fn at(owner: Entity, ray: &Ray, distance: f64) -> Self {
+        Self { owner, point: ray.at(distance), distance, along: None, corner: None, picked: None }
     }
+}
+
+/// A hit in a thing's own frame, which has no owner yet.
+fn touch(ray: &Ray, distance: f64) -> Hit {
+    Hit::at(Entity::PLACEHOLDER, ray, distance)
 }
 
 impl Scene {
@@ -56,41 +61,47 @@ fn nearest(hits: impl Iterator<Item = Hit>) -> Option<Hit> {
     hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
 }
 
-fn hits<T>(all: &[Drawn<T>], ray: Ray, test: fn(&Drawn<T>, &Ray) -> Option<Touch>) -> impl Iterator<Item = Hit> {
+fn hits<T>(all: &[Drawn<T>], ray: Ray, test: fn(&Drawn<T>, &Ray) -> Option<Hit>) -> impl Iterator<Item = Hit> {
     all.iter().filter_map(move |drawn| {
         let owner = drawn.owner?;
-        let Touch { distance, point, along } = test(drawn, &ray.transformed(&drawn.to_canvas.inverse()))?;
-        Some(Hit { owner, point: drawn.to_canvas.transform_point3(point), distance, along })
+        let (hit, placed) = (test(drawn, &ray.transformed(&drawn.to_canvas.inverse()))?, |point| {
+            drawn.to_canvas.transform_point3(point)
+        });
+        Some(Hit { owner, point: placed(hit.point), corner: hit.corner.map(placed), ..hit })
     })
 }
 
-fn mesh(Drawn { draw, to_canvas, .. }: &Drawn<MeshDraw>, ray: &Ray) -> Option<Touch> {
+fn mesh(Drawn { draw, to_canvas, .. }: &Drawn<MeshDraw>, ray: &Ray) -> Option<Hit> {
     let clip = draw.clip.in_frame(to_canvas);
-    let distance = draw.model.surface.pick(ray, |point, front| clip.keeps(point) && (front || !draw.hides_backs))?;
-    Some(Touch::at(ray, distance))
+    let (distance, corners) =
+        draw.model.surface.pick(ray, |point, front| clip.keeps(point) && (front || !draw.hides_backs))?;
+    let (hit, reach) = (touch(ray, distance), CORNER_RADII * ray.radius(distance));
+    let away = |corner: &DVec3| corner.distance(hit.point);
+    let near = corners.into_iter().filter(|corner| away(corner) <= reach && clip.keeps(*corner));
+    Some(Hit { corner: near.min_by(|a, b| away(a).total_cmp(&away(b))), ..hit })
 }
 
-fn cloud(Drawn { draw, to_canvas, .. }: &Drawn<CloudDraw>, ray: &Ray) -> Option<Touch> {
+fn cloud(Drawn { draw, to_canvas, .. }: &Drawn<CloudDraw>, ray: &Ray) -> Option<Hit> {
     let clip = draw.clip.in_frame(to_canvas);
-    let (distance, point) = draw.cloud.pick(ray, |point| clip.keeps(point))?;
-    Some(Touch { distance, point, along: None })
+    let picked = draw.cloud.pick(ray, |point| clip.keeps(point))?;
+    Some(Hit { point: picked.position, picked: Some(picked), ..touch(ray, picked.distance) })
 }
 
-fn quad(Drawn { draw, .. }: &Drawn<Quad>, ray: &Ray) -> Option<Touch> {
-    let touch = Touch::at(ray, ray.hit_plane(DVec3::ZERO, DVec3::Z)?);
+fn quad(Drawn { draw, .. }: &Drawn<Quad>, ray: &Ray) -> Option<Hit> {
+    let touch = touch(ray, ray.hit_plane(DVec3::ZERO, DVec3::Z)?);
     draw.rect.contains(touch.point.truncate().as_vec2()).then_some(touch)
 }
 
 /// Of the segments under the pointer, the one closest to its middle.
-fn lines(Drawn { draw, .. }: &Drawn<LinesDraw>, ray: &Ray) -> Option<Touch> {
+fn lines(Drawn { draw, .. }: &Drawn<LinesDraw>, ray: &Ray) -> Option<Hit> {
     draw.lines.bounds.filter(|bounds| ray.may_hit(bounds))?;
     let touches = draw.range.clone().filter_map(|index| {
         let segment = &draw.lines.segments[index];
         let [start, end] = [segment.start, segment.end].map(|offset| draw.lines.origin + offset.as_dvec3());
         let share = ray.nearest_on_segment(start, end);
         let point = start.lerp(end, share);
-        Some(Touch { distance: ray.hit_point(point)?, point, along: Some(index as f64 + share) })
+        Some(Hit { point, along: Some(index as f64 + share), ..touch(ray, ray.hit_point(point)?) })
     });
-    let miss = |touch: &Touch| ray.at(touch.distance).distance(touch.point) / ray.radius(touch.distance);
+    let miss = |touch: &Hit| ray.at(touch.distance).distance(touch.point) / ray.radius(touch.distance);
     touches.min_by(|a, b| miss(a).total_cmp(&miss(b)))
 }

@@ -31,7 +31,7 @@ const LIFT: f32 = 4.0;
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct BatchDraw {
     pixel_from_local: [f32; 16],
-    planes: [[f32; 4]; 2],
+    slabs: [[f32; 4]; 4],
     ramp: [f32; 4],
     first: u32,
     count: u16,
@@ -47,7 +47,8 @@ struct BandUniform {
     size: [i32; 2],
     reach: i32,
     relief: f32,
-    padding: [u32; 2],
+    is_parallel: u32,
+    padding: u32,
 }
 
 struct Page {
@@ -139,7 +140,7 @@ impl Points {
                 };
                 let batch_draw = BatchDraw {
                     pixel_from_local: (pixel_from_cloud * centered).as_mat4().to_cols_array(),
-                    planes: clip.in_frame(&centered).0.map(|plane| plane.as_vec4().into()),
+                    slabs: clip.in_frame(&centered).uniform(),
                     ramp: ramp.as_vec4().into(),
                     first: allocation.offset,
                     count: batch.points.len() as u16,
@@ -194,7 +195,7 @@ impl Points {
         let (corner, size) = band.with_apron(lens);
         let depth_in_pixels = match lens.projection {
             Projection::Perspective { .. } => lens.focal(),
-            Projection::Parallel { depth, .. } => lens.focal() * depth / 2.0,
+            Projection::Parallel { depth, .. } => lens.focal() * depth,
         };
         let relief = (depth_in_pixels / f64::from(reach(lens))) as f32;
         let uniform = BandUniform {
@@ -202,7 +203,8 @@ impl Points {
             size: size.into(),
             reach: reach(lens) as i32,
             relief,
-            padding: [0; 2],
+            is_parallel: matches!(lens.projection, Projection::Parallel { .. }).into(),
+            padding: 0,
         };
         let uniform = gpu.uniform(uniform);
         let pipeline = gpu.pipeline(Pipeline {

@@ -1,14 +1,14 @@
 use std::{ops::Range, sync::Arc};
 
 use bevy::{
-    math::{DAffine3, DMat4, DVec3, DVec4, Rect, URect, UVec2, Vec2},
+    math::{DAffine3, DVec3, DVec4, Rect, URect, UVec2, Vec2},
     prelude::{Entity, Resource},
 };
 use canvas_model::Bounds;
 use canvas_spatial::cloud::Cloud;
 use egui::Color32;
 
-use crate::{Lens, Lines, Model, Painting, Picture, Sheet};
+use crate::{Clip, Lens, Lines, Model, Painting, Picture, Sheet};
 
 /// Everything in one frame.
 #[derive(Resource, Clone, Default)]
@@ -84,33 +84,6 @@ pub struct Drawn<T> {
     pub owner: Option<Entity>,
     pub to_canvas: DAffine3,
     pub draw: T,
-}
-
-/// Keeps what is on the positive side of both planes, which are in canvas coordinates.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Clip(pub [DVec4; 2]);
-
-impl Clip {
-    pub const NONE: Self = Self([DVec4::W; 2]);
-
-    /// Keeps what lies below `height` in the frame that `to_canvas` places.
-    pub fn below(height: f64, to_canvas: &DAffine3) -> Self {
-        Self([DVec4::new(0.0, -1.0, 0.0, height), DVec4::W]).in_frame(&to_canvas.inverse())
-    }
-
-    /// The same planes in the frame that `to_canvas` places.
-    pub fn in_frame(&self, to_canvas: &DAffine3) -> Self {
-        Self(self.0.map(|plane| DMat4::from(*to_canvas).transpose() * plane))
-    }
-
-    pub fn keeps(&self, point: DVec3) -> bool {
-        self.0.iter().all(|plane| plane.dot(point.extend(1.0)) >= 0.0)
-    }
-
-    pub(crate) fn removes(&self, bounds: &Bounds) -> bool {
-        let reach = |plane: &DVec4| plane.truncate().abs().dot(bounds.size() / 2.0);
-        self.0.iter().any(|plane| plane.dot(bounds.center().extend(1.0)) + reach(plane) < 0.0)
-    }
 }
 
 #[derive(Clone, PartialEq)]

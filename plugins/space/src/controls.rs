@@ -70,7 +70,7 @@ pub(crate) fn measure_window(
 fn refocus(rig: &mut Rig, point: DVec3) {
     let pose = framing::pose(&rig.orbit);
     let depth = (pose.position - point).dot(pose.rotation * DVec3::Z);
-    if !rig.parallel && rig.mode == CameraMode::Free && (NEAREST..FARTHEST).contains(&depth) {
+    if rig.plan.is_none() && rig.mode == CameraMode::Free && (NEAREST..FARTHEST).contains(&depth) {
         (rig.orbit.focus, rig.orbit.radius) = (pose.position - pose.rotation * DVec3::Z * depth, depth);
     }
 }

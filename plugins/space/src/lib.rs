@@ -3,10 +3,12 @@
 mod annotations;
 mod controls;
 mod framing;
+mod plans;
 mod pointer;
 mod reading;
 mod refine;
 mod rig;
+mod ruler;
 mod selection;
 
 use bevy::{camera::CameraUpdateSystems, prelude::*};
@@ -16,8 +18,10 @@ use canvas_render::SceneSystems;
 pub use annotations::{Annotations, Label};
 pub use controls::{ZOOM_KEYS, orbit_controls};
 pub use framing::pose as orbit_pose;
+pub use plans::Aspect;
 pub use pointer::{Click, DOUBLE_CLICK, Pointer};
 pub use rig::{CameraMode, CameraMove, Rig, SPREAD};
+pub use ruler::Ruler;
 pub use selection::{CardOf, Items};
 
 /// Kept free under what is fitted, for the camera's buttons, in logical pixels.
@@ -105,9 +109,11 @@ impl Plugin for SpacePlugin {
         app.init_resource::<Annotations>()
             .init_resource::<Pointer>()
             .init_resource::<Rig>()
+            .init_resource::<Ruler>()
             .add_message::<CameraMove>()
             .add_message::<Click>()
             .add_systems(PostUpdate, (reading::hold_still, rig::direct, rig::aim).chain().in_set(SceneSystems::Camera))
+            .add_systems(PostUpdate, (plans::scale_bar, ruler::draw).chain().in_set(SceneSystems::Boards))
             .add_systems(PostUpdate, selection::outline.in_set(SceneSystems::Labels));
         if app.world().resource::<Viewport>().headless {
             return;
@@ -122,7 +128,7 @@ impl Plugin for SpacePlugin {
             .add_systems(
                 PostUpdate,
                 (
-                    (pointer::track, selection::click).chain().before(PointerClaims),
+                    (pointer::track, selection::click, ruler::mark).chain().before(PointerClaims),
                     (reading::scroll, controls::lend).chain().after(PointerClaims).before(PanOrbitCameraSystemSet),
                     (controls::take_back, controls::fly)
                         .chain()

@@ -14,7 +14,7 @@ use canvas_link::{BoardState, Edit, Link, Selection, WorldState};
 use canvas_model::{Command, Item, Placement};
 use canvas_render::{Hit, Scene};
 
-use crate::{Annotations, CameraMode, CardOf, Rig, Viewport};
+use crate::{Annotations, CameraMode, CardOf, Rig, Ruler, Viewport};
 
 /// In logical pixels.
 const DRAG_THRESHOLD: f32 = 4.0;
@@ -35,6 +35,9 @@ pub struct Pointer {
     pub(crate) orbit: Vec2,
     pub(crate) pan: Vec2,
     pub(crate) pivot: Option<DVec3>,
+    pub(crate) is_dragging: bool,
+    /// Clicks that are the ruler's, in pixels.
+    pub(crate) measured: Vec<Vec2>,
 }
 
 #[derive(Message, Clone, Copy, Debug)]
@@ -42,6 +45,8 @@ pub struct Click {
     pub pixel: Vec2,
     pub hit: Option<Hit>,
     pub double: bool,
+    /// With Shift.
+    pub adding: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -85,19 +90,21 @@ pub(crate) fn track(
     mut tracker: Local<Tracker>,
     (mut pointer, mut link, mut selection): (ResMut<Pointer>, ResMut<Link>, ResMut<Selection>),
     (scene, viewport, annotations, rig): (Res<Scene>, Res<Viewport>, Res<Annotations>, Res<Rig>),
-    keys: Res<ButtonInput<KeyCode>>,
+    (keys, ruler): (Res<ButtonInput<KeyCode>>, Res<Ruler>),
     (mut placed, parents, cards): (Placed, Query<&ChildOf>, Query<&CardOf>),
     mut clicks: MessageWriter<Click>,
 ) {
-    let pick = |pixel: Vec2| match annotations.placed.iter().find(|(rect, _)| rect.contains(pixel)) {
+    let pick = |pixel: Vec2| match annotations.placed.iter().find(|(rect, _)| !ruler.on && rect.contains(pixel)) {
         Some(&(_, owner)) => {
             let ray = scene.lens.ray(pixel);
             let distance = ray.hit_plane(DVec3::ZERO, DVec3::Y).unwrap_or(f64::MAX).min(3.0 * rig.orbit.radius);
-            Some(Hit { owner, point: ray.at(distance), distance, along: None })
+            Some(Hit::at(owner, &ray, distance))
         }
         None => scene.pick(pixel),
     };
     let shift = keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
+    // In a slow frame, the key may be up again already.
+    let adding = shift || keys.any_just_released([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
     (pointer.orbit, pointer.pan, pointer.pivot) = (Vec2::ZERO, Vec2::ZERO, None);
     for event in events.read() {
         match event {
@@ -110,7 +117,7 @@ pub(crate) fn track(
                 {
                     from = at;
                     // A board moves by any part. A world moves by its name, or by any part once it is selected.
-                    let movable = hit.filter(|_| button == MouseButton::Left && !shift).and_then(|hit| {
+                    let movable = hit.filter(|_| button == MouseButton::Left && !shift && !ruler.on).and_then(|hit| {
                         let parent = parents.get(hit.owner).ok().map(ChildOf::parent);
                         let entity = parent.filter(|parent| cards.contains(hit.owner) || selection.0 == Some(*parent));
                         let entity = entity.unwrap_or(hit.owner);
@@ -157,13 +164,16 @@ pub(crate) fn track(
                 }
             }
             WindowEvent::MouseButtonInput(_) => match std::mem::take(&mut tracker.gesture) {
+                Gesture::Pressed { button: MouseButton::Left, at, .. } if ruler.on && scene.board_at(at).is_none() => {
+                    pointer.measured.push(at);
+                }
                 Gesture::Pressed { button: MouseButton::Left, at, hit } => {
                     let is_first_half = |(time, place): (Instant, Vec2)| {
                         time.elapsed() < DOUBLE_CLICK && place.distance(at) < DRAG_THRESHOLD * viewport.scale
                     };
                     let double = tracker.last_click.is_some_and(is_first_half);
                     tracker.last_click = (!double).then(|| (Instant::now(), at));
-                    clicks.write(Click { pixel: at, hit, double });
+                    clicks.write(Click { pixel: at, hit, double, adding });
                 }
                 Gesture::InCard => pointer.card_buttons.extend(tracker.cursor.map(|at| (at, false))),
                 Gesture::Move { entity, from, .. } => {
@@ -181,6 +191,7 @@ pub(crate) fn track(
     let dragging_in_card = matches!(tracker.gesture, Gesture::InCard);
     pointer.position = tracker.cursor.filter(|at| dragging_in_card || viewport.is_canvas_at(*at));
     let hovers = matches!(tracker.gesture, Gesture::None | Gesture::Pressed { .. });
+    pointer.is_dragging = !hovers;
     pointer.hit = pointer.position.filter(|_| hovers).and_then(pick);
 }
 

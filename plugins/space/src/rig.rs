@@ -10,7 +10,7 @@ use canvas_link::{Arrived, Directory, EngineState, Pace, Preferences, WorldRef, 
 use canvas_model::{LayerKind, Orbit, Pose, UpAxis, WorldId};
 use canvas_render::{Grid, Lens, Projection, Scene};
 
-use crate::{Items, Viewport, framing, reading, selection};
+use crate::{Aspect, Items, Viewport, framing, plans, reading, selection};
 
 /// The height of the view at a distance of one: about 33 degrees.
 pub const SPREAD: f64 = 0.6;
@@ -36,7 +36,8 @@ pub enum CameraMode {
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
 pub enum CameraMove {
     FitAll,
-    Top,
+    /// Without perspective, of one world or layer, or of everything.
+    Plan(Aspect, Option<Entity>),
     /// Frames a world or a layer, or faces a board or a card.
     Focus(Entity),
     Follow(WorldId),
@@ -51,8 +52,8 @@ pub enum CameraMove {
 pub struct Rig {
     pub orbit: Orbit,
     pub mode: CameraMode,
-    /// Without perspective, for plans.
-    pub parallel: bool,
+    /// A view without perspective, and the world that it is of if it is not of all.
+    pub plan: Option<(Aspect, Option<Entity>)>,
     /// When a person last moved the camera.
     pub touched: Option<Instant>,
     optics: DVec3,
@@ -73,7 +74,7 @@ impl Default for Rig {
         Self {
             orbit: OVERVIEW,
             mode: CameraMode::Free,
-            parallel: false,
+            plan: None,
             touched: None,
             optics: PLAIN_OPTICS,
             flight: None,
@@ -120,7 +121,7 @@ impl Rig {
         }
         let share = if self.placed { 0.0 } else { 1.0 };
         (self.flight, self.goal, self.mode) = (Some((self.orbit, self.optics, share)), goal, mode);
-        (self.placed, self.parallel, self.followed) = (true, false, None);
+        (self.placed, self.plan, self.followed) = (true, None, None);
     }
 }
 
@@ -163,7 +164,7 @@ pub(crate) fn direct(
     // A world that has been read may bring the timeline with it, which changes the room to fit in.
     let read = rig.arrivals.iter().all(|id| {
         worlds.by_id(Some(*id)).is_none_or(|world| {
-            world.layers.loaded
+            (world.layers.loaded || world.layers.partial && world.state.info.bounds.is_some())
                 && (world.state.footprint().is_some() || !world.is_live() || items.boards_of(*id).next().is_some())
         })
     });
@@ -177,17 +178,18 @@ pub(crate) fn direct(
         let from = rig.way_back.unwrap_or(rig.orbit);
         match *request {
             CameraMove::FitAll => rig.fly(fit(overview(&worlds.all()), &mut everything()), CameraMode::Free),
-            CameraMove::Top => {
-                let above = Orbit { pitch: std::f64::consts::FRAC_PI_2, ..OVERVIEW };
-                let points: Vec<_> = everything().flat_map(|entity| items.corners(entity, &scene)).collect();
-                // Without perspective, height takes no room.
-                let level = points.iter().map(|point| point.y).fold(f64::MIN, f64::max);
-                let points: Vec<_> = points.iter().map(|point| point.with_y(level)).collect();
+            CameraMove::Plan(aspect, subject) => {
+                let world = subject.and_then(|entity| worlds.get(entity));
+                let turn = world.map_or(0.0, |world| world.state.placement.rotation.to_euler(EulerRot::YXZ).0);
+                let square_on = aspect.orbit(turn, OVERVIEW);
+                let shown = subject.map_or_else(|| everything().collect(), |entity| vec![entity]);
+                let points: Vec<_> = shown.into_iter().flat_map(|entity| items.corners(entity, &scene)).collect();
+                let points = plans::flattened(&square_on, &points);
                 rig.fly(
-                    if points.is_empty() { above } else { framing::fit(&above, &points, low, high) },
+                    if points.is_empty() { square_on } else { framing::fit(&square_on, &points, low, high) },
                     CameraMode::Free,
                 );
-                rig.parallel = true;
+                rig.plan = Some((aspect, world.map(|world| world.entity)));
             }
             CameraMove::Focus(entity) => match items.board_of(entity) {
                 Some((board, placed)) => {
@@ -243,7 +245,7 @@ fn agent_eye(world: &WorldRef, viewport: &Viewport) -> Option<(Pose, DVec3)> {
     let camera = world.tracks().map(|(_, track)| track).find(|track| track.spec.key.kind == LayerKind::Camera);
     let path = camera.map(|track| track.spec.key.path.as_str()).or(world.agent())?;
     let (_, rotation, position) = world.to_canvas(path).to_scale_rotation_translation();
-    let pinhole = camera.and_then(|camera| WorldRef::pinhole(camera, world.now()));
+    let pinhole = camera.and_then(|_| world.pinhole(path));
     let across = pinhole.map_or(1.3, |pinhole| f64::from(pinhole.width as f32 / pinhole.fx));
     let offset = (viewport.free.center() - viewport.size.as_vec2() / 2.0).as_dvec2();
     let spread = across * f64::from(viewport.size.y) / f64::from(viewport.free.width().max(1.0));
@@ -254,8 +256,8 @@ pub(crate) fn aim(
     mut rig: ResMut<Rig>,
     mut scene: ResMut<Scene>,
     mut pace: ResMut<Pace>,
-    (viewport, preferences): (Res<Viewport>, Res<Preferences>),
-    worlds: Worlds,
+    (viewport, preferences, directory): (Res<Viewport>, Res<Preferences>, Res<Directory>),
+    (worlds, items): (Worlds, Items),
 ) {
     let rig = &mut *rig;
     let (mut optics, mut exact) = (PLAIN_OPTICS, None);
@@ -304,9 +306,14 @@ pub(crate) fn aim(
     let spread = optics.x;
 
     let (mut pose, radius) = (exact.unwrap_or(framing::pose(&rig.orbit)), rig.orbit.radius);
-    let projection = if rig.parallel && rig.flight.is_none() {
-        pose.position += pose.rotation * DVec3::Z * radius * 3.0;
-        Projection::Parallel { height: spread * radius, depth: radius * 8.0 + rig.orbit.focus.y.abs() }
+    let projection = if let Some((aspect, subject)) = rig.plan.filter(|_| rig.flight.is_none()) {
+        // From above, things stand clear of each other.
+        let alone = subject.filter(|world| aspect != Aspect::Top && items.contains(*world));
+        let shown = alone.map_or_else(|| directory.entities().collect(), |world| vec![world]);
+        let mut corners: Vec<_> = shown.into_iter().flat_map(|entity| items.corners(entity, &scene)).collect();
+        let is_seen = |owner| alone.is_none() || worlds.get(owner).map(|world| world.entity) == alone;
+        corners.extend(scene.extents().filter(|(owner, _)| is_seen(*owner)).flat_map(|(_, bounds)| bounds.corners()));
+        Projection::Parallel { height: spread * radius, depth: plans::enclose(&mut pose, &corners, radius) }
     } else {
         Projection::Perspective { spread, near: radius * 0.004 }
     };

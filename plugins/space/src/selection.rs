@@ -5,7 +5,7 @@ use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
 };
-use canvas_link::{BoardState, Directory, Preferences, Selection, Worlds};
+use canvas_link::{BoardState, Directory, Pairing, Preferences, Selection, Worlds};
 use canvas_model::{Bounds, Item, Sight, Slot, WorldId};
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_widgets::theme::opaque;
@@ -105,7 +105,7 @@ pub(crate) fn corners_of(board: &BoardState, slot: Slot) -> Vec<DVec3> {
 
 pub(crate) fn click(
     mut clicks: MessageReader<Click>,
-    mut selection: ResMut<Selection>,
+    (mut selection, mut pairing): (ResMut<Selection>, ResMut<Pairing>),
     mut preferences: ResMut<Preferences>,
     mut moves: MessageWriter<CameraMove>,
     items: Items,
@@ -116,7 +116,7 @@ pub(crate) fn click(
         // A click in a card is the card's own; selecting would open the inspector over it.
         let in_card = owner.is_some_and(|owner| items.card_index(owner).is_some());
         if !in_card {
-            selection.0 = owner;
+            pairing.select(&mut selection, owner, click.adding);
         }
         let Some(owner) = owner else { continue };
         let (board, world) = (items.board_of(owner), items.worlds.get(owner));
@@ -131,23 +131,32 @@ pub(crate) fn click(
     }
 }
 
-/// Brackets the corners of the selected world or layer. Boards and cards mark themselves.
+/// Brackets the corners of the selected worlds or layers. Boards and cards mark themselves.
 pub(crate) fn outline(
-    selection: Res<Selection>,
+    (selection, pairing): (Res<Selection>, Res<Pairing>),
     preferences: Res<Preferences>,
     items: Items,
     mut scene: ResMut<Scene>,
-    mut last: Local<Option<([DVec3; 8], [u8; 3], Arc<Lines>)>>,
+    mut last: Local<Option<(Vec<[DVec3; 8]>, [u8; 3], Arc<Lines>)>>,
 ) {
-    let selected = selection.0.filter(|entity| items.worlds.get(*entity).is_some());
-    let Some(corners) = selected.and_then(|entity| items.corners(entity, &scene).try_into().ok()) else { return };
+    let selected = selection.0.into_iter().chain(pairing.of(&selection).map(|[_, second]| second));
+    // A clipping box is outline enough.
+    let is_bracketed =
+        |entity: &Entity| items.worlds.get(*entity).is_some_and(|world| world.state.look.clip_box.is_none());
+    let boxes: Vec<[DVec3; 8]> =
+        selected.filter(is_bracketed).filter_map(|entity| items.corners(entity, &scene).try_into().ok()).collect();
+    if boxes.is_empty() {
+        return;
+    }
     let color = opaque(preferences.palette().accent);
-    last.take_if(|(known, known_color, _)| (*known, *known_color) != (corners, color));
+    last.take_if(|(known, known_color, _)| (&*known, *known_color) != (&boxes, color));
     let (.., lines) = last.get_or_insert_with(|| {
-        let arm = corners[0].distance(corners[7]) * 0.035;
-        let bracket = |from: DVec3, to: DVec3| [from, from + (to - from).clamp_length_max(arm)];
-        let brackets = Lines::edges(corners).flat_map(|[a, b]| [bracket(a, b), bracket(b, a)]);
-        (corners, color, Arc::new(Lines::plain(brackets, color)))
+        let brackets = boxes.iter().flat_map(|corners| {
+            let arm = corners[0].distance(corners[7]) * 0.035;
+            let bracket = move |from: DVec3, to: DVec3| [from, from + (to - from).clamp_length_max(arm)];
+            Lines::edges(*corners).flat_map(move |[a, b]| [bracket(a, b), bracket(b, a)])
+        });
+        (boxes.clone(), color, Arc::new(Lines::plain(brackets, color)))
     });
     let draw = LinesDraw { shows_through: 0.5, ..LinesDraw::new(lines.clone(), 1.5) };
     scene.lines.push(Drawn { owner: None, to_canvas: DAffine3::IDENTITY, draw });

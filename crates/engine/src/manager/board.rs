@@ -16,7 +16,7 @@ impl Canvas {
         let board = Board { id, title, columns: COLUMNS, components, template: None };
         // It is sized as the last world's own board is, which would otherwise overshadow it.
         let last = self.worlds.values().filter_map(World::footprint).max_by(|a, b| a.max.x.total_cmp(&b.max.x));
-        let free = || arrange::board(self.occupied_by(self.boards.values()), last, &board);
+        let free = || arrange::board(self.occupied(), last, &board);
         let placement = self.boards.get(&board.id).map_or_else(free, |known| known.placement);
         self.put_board(PlacedBoard { board, placement, ..Default::default() })
     }

@@ -44,7 +44,7 @@ fn the_wire_refuses_another_version_and_reads_only_recordings() {
         .unwrap()
         .finish()
         .unwrap();
-    let world = server.open(Command::OpenFile { path: episode.clone(), up: None }).0;
+    let world = server.open(Command::OpenFile { path: episode.clone(), up: None, reading: None }).0;
 
     let connect = || {
         let socket = zmq::Context::new().socket(zmq::DEALER).unwrap();

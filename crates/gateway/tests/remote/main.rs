@@ -48,13 +48,17 @@ fn episodes_share_one_copy_of_their_scene_and_paths_are_the_engines() {
     let mut window = Window::on(&server);
     let scenes = [first, second].map(|path| {
         write(&path, 1, Some("scene.mcap"));
-        let Ok(Reply::World(id)) = window.call(Command::OpenFile { path: path.clone(), up: None }) else { panic!() };
+        let Ok(Reply::World(id)) = window.call(Command::OpenFile { path: path.clone(), up: None, reading: None })
+        else {
+            panic!()
+        };
         let copy = window.copy_of(id, &path);
         assert_eq!(Recording::open(&copy).unwrap().messages(), 62);
         copy.with_file_name("scene.mcap").canonicalize().unwrap()
     });
     assert_eq!(scenes[0], scenes[1]);
-    let refusal = window.call(Command::OpenFile { path: server.folder.path().join("absent.ply"), up: None });
+    let refusal =
+        window.call(Command::OpenFile { path: server.folder.path().join("absent.ply"), up: None, reading: None });
     assert!(refusal.unwrap_err().contains("paths are those of the engine's machine"));
     assert_eq!(window.notices("paths are those of the engine's machine"), 2);
 }

@@ -92,6 +92,6 @@ fn a_recording_without_a_board_opens_with_one() {
     worker.log(1, json!([scalar(0)]));
     worker.close(1);
     bench.call(Command::Close(Item::World(bench.world().id)));
-    bench.call(Command::OpenFile { path, up: None });
+    bench.call(Command::OpenFile { path, up: None, reading: None });
     assert_eq!(cards(&bench.snapshot().boards[0]), ["metric-0", "chart-0"]);
 }

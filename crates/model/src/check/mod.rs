@@ -34,9 +34,22 @@ impl Command {
             Self::PutBoard { board, .. } => board.check(),
             Self::Place { placement, .. } => placement.check(),
             Self::SetLook { look, .. } => {
-                require!(!matches!(look.cut, Cut::At(height) if !height.is_finite()), "the cut's height is not finite");
+                match look.cut {
+                    Cut::At(height) => {
+                        require!(height.is_finite(), "the cut's height is not finite");
+                    }
+                    Cut::Slice { middle, thickness } => {
+                        require!(
+                            (middle + thickness).is_finite() && thickness > 0.0,
+                            "the slice is empty or not finite"
+                        );
+                    }
+                    Cut::Auto | Cut::Off => {}
+                }
+                look.clip_box.iter().try_for_each(|bounds| place(bounds.min).and(place(bounds.max)))?;
                 look.styles.values().try_for_each(Style::check)
             }
+            Self::Plot { path, .. } => name("a layer's path", path),
             Self::SaveView(view) => view.check(),
             Self::Agent(call) => call.check(),
             _ => Ok(()),
@@ -148,7 +161,7 @@ impl Image {
 }
 
 impl Board {
-    fn check(&self) -> Checked {
+    pub fn check(&self) -> Checked {
         name("a board's id", &self.id)?;
         let (count, most) = (self.components.len(), limits::COMPONENTS_PER_BOARD);
         require!(count <= most, "board {:?} has {count} components; the limit is {most}", self.id);

@@ -4,6 +4,7 @@ mod export;
 pub(crate) mod fields;
 mod ruler;
 mod stage;
+mod tabulation;
 mod undrawable;
 
 use std::{
@@ -19,6 +20,7 @@ use serde_json::Value;
 use self::undrawable::Undrawable;
 pub use self::{export::*, ruler::Ruler, stage::*};
 use crate::{kinds, text, theme::Palette};
+pub use tabulation::{Tabulation, csv_table};
 
 const PADDING: Vec2 = vec2(12.0, 8.0);
 const TITLE_HEIGHT: f32 = 20.0;
@@ -43,6 +45,11 @@ pub trait Content: Send + Sync {
 
     /// All of the content as Markdown, for a reader with no display.
     fn markdown(&self) -> String;
+
+    /// A chart's own data.
+    fn tabulation(&self) -> Option<Tabulation> {
+        None
+    }
 
     /// What stands for it from afar.
     fn headline(&self, _feeds: &[Feed]) -> Option<Headline> {
@@ -133,6 +140,10 @@ impl Card {
 
     pub fn columns(&self) -> u32 {
         self.content.columns()
+    }
+
+    pub fn tabulation(&self) -> Option<Tabulation> {
+        self.content.tabulation()
     }
 
     pub fn headline(&self, feeds: &[Feed]) -> Option<Headline> {

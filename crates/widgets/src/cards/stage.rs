@@ -85,6 +85,11 @@ impl Host for Blind {
 pub enum Intent {
     /// Go to this many seconds into the board's world.
     Seek(f64),
+    /// As `Seek`, in another reading of the file that the world came from.
+    Visit {
+        reading: String,
+        seconds: f64,
+    },
     /// A prompt's answer.
     Answer(Value),
     /// The host has the person confirm a dispatch before it goes anywhere.
@@ -123,6 +128,8 @@ pub struct Stage<'a> {
     /// It is the card that the person last clicked, and it gets the keyboard's events.
     pub focused: bool,
     pub now: jiff::Timestamp,
+    /// Seconds into the board's world, if it has one.
+    pub playhead: Option<f64>,
     /// What is still free of the title's row, if there is one.
     pub(super) header: Option<Rect>,
 }
@@ -132,7 +139,7 @@ struct Scrolled(Vec2);
 
 impl<'a> Stage<'a> {
     pub fn new(state: &'a mut CardState, host: &'a mut dyn Host, feeds: &'a [Feed<'a>]) -> Self {
-        Self { state, host, feeds, focused: false, now: jiff::Timestamp::now(), header: None }
+        Self { state, host, feeds, focused: false, now: jiff::Timestamp::now(), playhead: None, header: None }
     }
 
     pub(super) fn begin(&mut self, ui: &mut Ui) {

@@ -1,4 +1,4 @@
-//! A chart of a world's scalar layers, up to the playhead.
+//! A chart of a world's scalar layers, up to the playhead or whole.
 
 use egui::Ui;
 use serde_json::Value;
@@ -11,7 +11,10 @@ use crate::{
 };
 
 /// The plot has no series: they come with each drawing.
-pub struct Fed(Plot);
+pub struct Fed {
+    plot: Plot,
+    is_whole: bool,
+}
 
 impl Fed {
     pub fn read(form: Form, data: &Value, reader: &mut Reader) -> Self {
@@ -19,17 +22,20 @@ impl Fed {
         if !suits {
             reader.warn("A chart of layers is a line, area, scatter or sparkline, so this one is a line".into());
         }
-        Self(reading::blank(if suits { form } else { Form::Line }, data, reader))
+        Self {
+            plot: reading::blank(if suits { form } else { Form::Line }, data, reader),
+            is_whole: data["whole"] == true,
+        }
     }
 }
 
 impl Content for Fed {
     fn columns(&self) -> u32 {
-        self.0.columns()
+        self.plot.columns()
     }
 
     fn height(&self, width: f32) -> Option<f32> {
-        self.0.height(width)
+        self.plot.height(width)
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
@@ -45,15 +51,16 @@ impl Content for Fed {
             end = end.max(*until);
         }
         let plot = Plot {
-            form: self.0.form,
+            form: self.plot.form,
             axis: Axis::Numbers("s".into()),
             keys: legend::keys(series.iter().map(|one| &one.name)),
-            captions: self.0.captions.clone(),
-            limits: self.0.limits,
+            captions: self.plot.captions.clone(),
+            limits: self.plot.limits,
             reach: [0.0, end.min(source::LARGEST)],
             gap: 0.01,
             seeks: !series.is_empty(),
-            clouds: series.iter().filter(|_| self.0.form == Form::Scatter).map(Cloud::new).collect(),
+            cursor: stage.playhead.filter(|_| self.is_whole),
+            clouds: series.iter().filter(|_| self.plot.form == Form::Scatter).map(Cloud::new).collect(),
             series,
             ..Default::default()
         };

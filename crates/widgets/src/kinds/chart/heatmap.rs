@@ -15,7 +15,7 @@ use super::{
     tabulate::head,
 };
 use crate::{
-    cards::{Content, Reader, Stage, fields, markdown_table},
+    cards::{Content, Reader, Stage, Tabulation, fields},
     labels::paint_ramp,
     text,
     theme::Palette,
@@ -219,10 +219,14 @@ impl Content for Heatmap {
     }
 
     fn markdown(&self) -> String {
+        self.tabulation().map(|table| table.markdown()).unwrap_or_default()
+    }
+
+    fn tabulation(&self) -> Option<Tabulation> {
         let heads: Vec<_> = [head("", "Value", &self.unit)].into_iter().chain(self.names[0].iter().cloned()).collect();
         let rows = self.names[1].iter().enumerate().map(|(y, name)| {
             [name.clone()].into_iter().chain(self.rows.get(y).into_iter().flatten().map(|value| exact(*value)))
         });
-        markdown_table(&heads, rows)
+        Some(Tabulation::new(&heads, rows))
     }
 }

@@ -17,7 +17,7 @@ use super::{
     view::View,
 };
 use crate::{
-    cards::{Content, Intent, Stage},
+    cards::{Content, Intent, Stage, Tabulation},
     fonts, text,
     theme::Palette,
 };
@@ -44,6 +44,8 @@ pub struct Plot {
     pub apart: bool,
     /// The axis is a world's time, and a click goes there.
     pub seeks: bool,
+    /// Where a line marks the playhead, on a plot that goes on past it.
+    pub cursor: Option<f64>,
     pub bars: Bars,
     /// For a scatter plot, one for each series.
     pub clouds: Vec<Cloud>,
@@ -143,8 +145,12 @@ impl Plot {
             for (_, one, color) in all_shown() {
                 lines::paint(painter, &frame, one, color, fill);
                 let last = one.points.last().filter(|last| last[0] <= window[1] && !last[1].is_nan());
-                last.filter(|_| pointer.is_none()).map(|last| painter.circle_filled(frame.at(*last), 3.0, color));
+                last.filter(|_| pointer.is_none() && self.cursor.is_none())
+                    .map(|last| painter.circle_filled(frame.at(*last), 3.0, color));
             }
+        }
+        if let Some(now) = self.cursor {
+            painter.vline(frame.at([now, frame.y[0]]).x, frame.rect.y_range(), (1.0, palette.text));
         }
         if !view.reset_button(ui, frame.rect)
             && let Some(pointer) = pointer
@@ -188,6 +194,10 @@ impl Content for Plot {
     }
 
     fn markdown(&self) -> String {
-        tabulate::markdown(self)
+        self.tabulation().map_or("No data yet.".into(), |table| table.markdown())
+    }
+
+    fn tabulation(&self) -> Option<Tabulation> {
+        tabulate::table(self)
     }
 }

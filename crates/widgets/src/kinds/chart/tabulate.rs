@@ -1,4 +1,4 @@
-//! A plot's data as a Markdown table.
+//! A plot's data as a table.
 
 use super::{
     Form,
@@ -6,7 +6,7 @@ use super::{
     plot::Plot,
     series::Series,
 };
-use crate::cards::markdown_table;
+use crate::cards::Tabulation;
 
 /// A column's head. An empty `name` gives way to `otherwise`.
 pub fn head(name: &str, otherwise: &str, unit: &str) -> String {
@@ -15,7 +15,7 @@ pub fn head(name: &str, otherwise: &str, unit: &str) -> String {
 }
 
 /// A column for each series if they mostly share their xs, and else a row for each point.
-pub fn markdown(plot: &Plot) -> String {
+pub fn table(plot: &Plot) -> Option<Tabulation> {
     let is_histogram = plot.form == Form::Histogram;
     let x_head = match &plot.axis {
         Axis::Index => head(&plot.captions[0], "Index", ""),
@@ -40,14 +40,15 @@ pub fn markdown(plot: &Plot) -> String {
     rows.dedup();
 
     if points == 0 {
-        "No data yet.".into()
-    } else if plot.apart {
+        return None;
+    }
+    Some(if plot.apart {
         let row = |one: &Series| [head(&one.name, "", &one.unit), cell(one, &one.points[0])];
-        markdown_table(&[x_head, y_head], plot.series.iter().map(row))
+        Tabulation::new(&[x_head, y_head], plot.series.iter().map(row))
     } else if plot.series.len() > 1 && (plot.form == Form::Scatter || rows.len() * plot.series.len() > 4 * points) {
         let all = plot.series.iter().flat_map(|one| one.points.iter().map(move |point| (one, point)));
         let rows = all.map(|(one, point)| [head(&one.name, "", &one.unit), label(point[0]), cell(one, point)]);
-        markdown_table(&["Series".into(), x_head, y_head], rows)
+        Tabulation::new(&["Series".into(), x_head, y_head], rows)
     } else {
         let heads = plot.series.iter().map(|one| head(&one.name, &y_head, &one.unit));
         let row = |(x, repeat): (f64, usize)| {
@@ -56,6 +57,6 @@ pub fn markdown(plot: &Plot) -> String {
             });
             [label(x)].into_iter().chain(cells)
         };
-        markdown_table(&[x_head].into_iter().chain(heads).collect::<Vec<_>>(), rows.into_iter().map(row))
-    }
+        Tabulation::new(&[x_head].into_iter().chain(heads).collect::<Vec<_>>(), rows.into_iter().map(row))
+    })
 }

@@ -21,7 +21,7 @@ use super::{
     rows::{self, Scroll, counted, grouped, items::flag},
 };
 use crate::{
-    cards::{Content, Reader, Stage, markdown_table},
+    cards::{Content, Intent, Reader, Stage, markdown_table},
     text,
     theme::Palette,
 };
@@ -42,6 +42,8 @@ struct Table {
     sheet: Arc<Sheet>,
     sortable: bool,
     filterable: bool,
+    /// Where a click on each row leads, in the board's world.
+    links: Vec<Option<Intent>>,
 }
 
 #[derive(Default)]
@@ -60,7 +62,13 @@ fn is_one_row(items: &[Value]) -> bool {
 
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     let [sortable, filterable] = ["sortable", "filterable"].map(|name| flag(&data[name]).unwrap_or(true));
-    Ok(Box::new(Table { sheet: Sheet::read(data, reader)?.into(), sortable, filterable }))
+    let links = data["links"].as_array().into_iter().flatten().map(link).collect();
+    Ok(Box::new(Table { sheet: Sheet::read(data, reader)?.into(), sortable, filterable, links }))
+}
+
+fn link(data: &Value) -> Option<Intent> {
+    let seconds = data["seconds"].as_f64()?;
+    Some(data["part"].as_str().map_or(Intent::Seek(seconds), |part| Intent::Visit { reading: part.into(), seconds }))
 }
 
 impl Browsing {
@@ -117,10 +125,16 @@ impl Table {
         let identity =
             |row: usize| Id::new((row, sheet.filled(row).next().map(|cell| &cell[..cell.floor_char_boundary(64)])));
         state.scroll.width = grid.width();
+        let (link_of, playhead) = (|place| self.links.get(view.row(place))?.as_ref(), stage.playhead);
         // The first row's rule hides under the header's.
         let clicked = state.scroll.show(ui, stage, body.with_min_y(body.top() - 1.0), view.rows(), |place, row| {
             grid.fill(view.row(place), state.open == Some(identity(view.row(place))), row);
+            row.clickable |= link_of(place).is_some();
+            if link_of(place).is_some_and(|link| Some(link) == playhead.map(|now| Intent::Seek(now.floor())).as_ref()) {
+                row.shade = Some(row.palette.accent.gamma_multiply(0.18));
+            }
         });
+        stage.state.intents.extend(clicked.and_then(link_of).cloned());
         if let Some(row) = clicked.map(|place| identity(view.row(place))) {
             state.open = (state.open != Some(row)).then_some(row);
             ui.ctx().request_repaint();

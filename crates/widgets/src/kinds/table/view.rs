@@ -1,15 +1,12 @@
 //! The rows that a person sees, and those rows as CSV. A large table works both out on another thread.
 
-use std::{
-    borrow::Cow,
-    sync::{
-        Arc, Mutex,
-        mpsc::{Receiver, TryRecvError, channel},
-    },
+use std::sync::{
+    Arc, Mutex,
+    mpsc::{Receiver, TryRecvError, channel},
 };
 
 use super::{order::Query, sheet::Sheet};
-use crate::cards::Stage;
+use crate::cards::{Stage, csv_table};
 
 /// Up to this many bytes of cells are sorted, filtered or copied within a frame.
 const SMALL: usize = 40_000;
@@ -33,36 +30,13 @@ impl View {
     }
 
     pub fn csv(&self) -> String {
-        let (mut writer, columns) = (csv::Writer::from_writer(Vec::new()), &self.sheet.columns);
-        let mut write = |cells: &mut dyn Iterator<Item = &str>| {
-            cells.for_each(|cell| _ = writer.write_field(&*defused(cell)));
-            writer.write_record(None::<&[u8]>).ok();
-        };
-        write(&mut columns.iter().map(|column| &*column.label));
-        for row in (0..self.rows()).map(|place| self.row(place)) {
-            write(&mut (0..columns.len()).map(|column| self.sheet.cell(row, column)));
-        }
-        String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
+        let columns = &self.sheet.columns;
+        let cells =
+            |place| (0..columns.len()).map(|column| self.sheet.cell(self.row(place), column)).collect::<Vec<_>>();
+        csv_table(
+            [columns.iter().map(|column| &*column.label).collect()].into_iter().chain((0..self.rows()).map(cells)),
+        )
     }
-}
-
-/// Puts an apostrophe before whatever a spreadsheet would run as a formula. That includes what follows a tab, a line
-/// break or a semicolon, at which pasting may start a new cell.
-fn defused(cell: &str) -> Cow<'_, str> {
-    let is_formula = |part: &str| {
-        let start = part.trim_start_matches(|letter: char| {
-            letter.is_whitespace() || letter.is_control() || "\"\u{feff}\u{200b}".contains(letter)
-        });
-        let is_number = start.starts_with('-') && cell.trim().parse().is_ok_and(f64::is_finite);
-        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
-    };
-    let parts = || cell.split_inclusive(['\t', '\r', '\n', ';']);
-    let starts_badly = cell.trim_start_matches(' ').starts_with(['\t', '\r']);
-    if !starts_badly && !parts().any(is_formula) {
-        return cell.into();
-    }
-    let guarded = parts().flat_map(|part| [if is_formula(part) { "'" } else { "" }, part]);
-    [if starts_badly { "'" } else { "" }].into_iter().chain(guarded).collect::<String>().into()
 }
 
 /// Work whose result a later drawing picks up.

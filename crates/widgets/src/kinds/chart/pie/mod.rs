@@ -24,7 +24,7 @@ use super::{
     tabulate::head,
 };
 use crate::{
-    cards::{Content, Reader, Stage, fields, markdown_table},
+    cards::{Content, Reader, Stage, Tabulation, fields},
     fonts, text,
     theme::Palette,
 };
@@ -221,14 +221,18 @@ impl Content for Pie {
     }
 
     fn markdown(&self) -> String {
+        self.tabulation().map(|table| table.markdown()).unwrap_or_default()
+    }
+
+    fn tabulation(&self) -> Option<Tabulation> {
         let total = self.total(0..self.slices.len());
         let row = |slice: &Slice| {
             let unit = if self.unit.is_some() { "" } else { &slice.unit };
             [head(&slice.name, "", unit), exact(slice.value), percent(slice.value, total)]
         };
-        markdown_table(
+        Some(Tabulation::new(
             &["Label", &head("", "Value", self.unit.as_deref().unwrap_or("")), "Share"],
             self.slices.iter().map(row),
-        )
+        ))
     }
 }

@@ -1,0 +1,83 @@
+//! Other programs' files become recordings, so that all else reads one format.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use canvas_formats::Contents;
+use canvas_model::{Board, Bounds, Entry, LayerData, LayerSpec, Readings, WorldInfo};
+use canvas_recording::{Writer, WriterOptions};
+use canvas_spatial::cloud::{body, body_of};
+use rayon::prelude::*;
+
+/// The share of the progress that parsing takes, unless frames follow; writing takes the rest.
+const PARSING: f32 = 0.7;
+const FRAMES_AT_ONCE: usize = 16;
+
+pub struct Converted {
+    pub info: WorldInfo,
+    pub bytes: u64,
+    pub layers: Vec<LayerSpec>,
+    pub boards: Vec<Board>,
+    pub readings: Option<Readings>,
+    pub warnings: Vec<String>,
+}
+
+/// `progress` goes from 0 to 1.
+pub fn convert(
+    path: &Path,
+    reading: Option<&str>,
+    copy: &Path,
+    options: &WriterOptions,
+    progress: &mut dyn FnMut(f32),
+) -> Result<Converted> {
+    let parsing = if path.is_dir() { 0.02 } else { PARSING };
+    let mut contents = canvas_formats::read_part(path, reading, &mut |share| progress(share * parsing))?;
+    let named = || path.display().to_string();
+    contents.info.bounds = bounds_without_strays(&contents).or(contents.info.bounds);
+    contents.info.check().with_context(named)?;
+    let mut writer = Writer::create(copy, &contents.info, options).with_context(named)?;
+    let mut boards = Vec::new();
+    let mut write = |entry: Entry| {
+        entry.check().with_context(named)?;
+        if let Entry::Row(row) = &entry
+            && let LayerData::Board(board) = &row.data
+        {
+            boards.push(Board::clone(board));
+        }
+        writer.append(&[entry]).with_context(named)
+    };
+    let steps = contents.frames.as_ref().map_or(contents.entries.len(), |frames| frames.count) as f32;
+    let mut reached = |step: usize| progress(parsing + (1.0 - parsing) * step as f32 / steps);
+    for (index, entry) in contents.entries.into_iter().enumerate() {
+        write(entry)?;
+        contents.frames.is_none().then(|| reached(index));
+    }
+    if let Some(frames) = contents.frames {
+        for first in (0..frames.count).step_by(FRAMES_AT_ONCE) {
+            let batch = (first..frames.count.min(first + FRAMES_AT_ONCE)).into_par_iter();
+            let read: Vec<_> = batch.map(&*frames.read).collect::<Result<_, _>>()?;
+            read.into_iter().flatten().try_for_each(&mut write)?;
+            reached(first);
+        }
+    }
+    Ok(Converted {
+        layers: writer.layers().to_vec(),
+        bytes: writer.finish().with_context(named)?,
+        info: contents.info,
+        boards,
+        readings: None,
+        warnings: contents.warnings,
+    })
+}
+
+/// The bounds frame and place the world, which a few stray points or poses would make a speck.
+fn bounds_without_strays(contents: &Contents) -> Option<Bounds> {
+    let rows =
+        contents.entries.iter().filter_map(|entry| if let Entry::Row(row) = entry { Some(&row.data) } else { None });
+    if contents.summary["kind"] == "trajectory" {
+        let paths = rows.filter_map(|data| if let LayerData::Trajectory(path) = data { Some(path) } else { None });
+        return body_of(&paths.flat_map(|path| path.positions.iter().copied()).collect::<Vec<_>>());
+    }
+    let clouds = rows.map(|data| if let LayerData::Points(points) = data { Some(points) } else { None });
+    body(&clouds.collect::<Option<Vec<_>>>()?)
+}

@@ -1,0 +1,17 @@
+//! What a world's rows mean together: where its frames are, what its cameras saw, and the routes that were taken.
+//! Drawing, comparing and saving all read through this, so they agree.
+
+mod comparison;
+mod convert;
+pub mod frames;
+mod route;
+mod save;
+mod shelf;
+mod sweep;
+
+pub use comparison::{Compared, Contender};
+pub use convert::{Converted, convert};
+pub use frames::Tracks;
+pub use save::{Output, save, save_series, write_whole};
+pub use shelf::Shelf;
+pub use sweep::{Sweep, VOXEL_METRES, optics};

@@ -1,0 +1,117 @@
+//! Saving a layer, or a chart's data, to a file that a person names.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use bevy::prelude::{In, Res, ResMut, Resource};
+use canvas_link::{Notices, Waker, WorldRef};
+use canvas_model::{Component, LayerKey, Level, UpAxis};
+use canvas_reading::{Output, Shelf};
+use canvas_recording::Track;
+use canvas_widgets::cards::Card;
+use crossbeam_channel::Receiver;
+
+use crate::{actions::Action, files::TOO_QUICK};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Saving {
+    /// What the file is offered as, without its ending.
+    name: String,
+    output: Output,
+    subject: Subject,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Subject {
+    Layer { recording: PathBuf, key: LayerKey, nanos: u64, up: UpAxis },
+    Series { recording: PathBuf, paths: Vec<String> },
+    Chart(Box<Component>),
+}
+
+impl Saving {
+    pub fn layer(world: &WorldRef, track: &Track, output: Output) -> Action {
+        let (state, key) = (world.state, track.spec.key.clone());
+        let name = format!("{}-{}", Path::new(&state.info.name).with_extension("").display(), key.path);
+        let subject = Subject::Layer { recording: state.recording.clone(), key, nanos: world.now(), up: state.up() };
+        Action::Save(Self { name, output, subject }.into())
+    }
+
+    pub fn chart(component: &Component, world: Option<WorldRef>) -> Action {
+        let subject = match world.filter(|_| !component.layers.is_empty()) {
+            Some(world) => {
+                Subject::Series { recording: world.state.recording.clone(), paths: component.layers.clone() }
+            }
+            None => Subject::Chart(component.clone().into()),
+        };
+        let name = if component.title.is_empty() { &component.id } else { &component.title };
+        Action::Save(Self { name: name.clone(), output: Output::Csv, subject }.into())
+    }
+
+    /// `None` if the person cancels. With no dialog to be had, it is a new file in the current folder.
+    fn ask_where(&self) -> Result<Option<PathBuf>> {
+        let plain = |letter: char| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' };
+        let stem: String = self.name.chars().take(60).map(plain).collect();
+        let (ending, opened) = (self.output.extension(), Instant::now());
+        let dialog = rfd::FileDialog::new().set_title(format!("Save as {}", self.output.name()));
+        match dialog.set_file_name(format!("{stem}.{ending}")).add_filter(self.output.name(), &[ending]).save_file() {
+            Some(path) if Output::of_name(&path).is_ok() => Ok(Some(path)),
+            Some(path) => {
+                let path = path.with_added_extension(ending);
+                ensure!(!path.exists(), "{} exists; to replace it, choose it by that name", path.display());
+                Ok(Some(path))
+            }
+            None if opened.elapsed() > TOO_QUICK => Ok(None),
+            None => {
+                let numbered = (2..).map(|number| format!("{stem}-{number}.{ending}"));
+                let free =
+                    [format!("{stem}.{ending}")].into_iter().chain(numbered).find(|name| !Path::new(name).exists());
+                Ok(free.map(std::path::absolute).transpose()?)
+            }
+        }
+    }
+
+    fn write(&self, out: &Path) -> Result<()> {
+        match &self.subject {
+            Subject::Layer { recording, key, nanos, up } => {
+                canvas_reading::save(&Shelf::open(recording, None)?, key, *nanos, *up, out)
+            }
+            Subject::Series { recording, paths } => canvas_reading::save_series(recording, paths, out),
+            Subject::Chart(component) => {
+                let table = Card::read(component).tabulation().context("the chart has no data")?;
+                canvas_reading::write_whole(out, |file| file.write_all(table.csv().as_bytes()))
+            }
+        }
+    }
+}
+
+/// Each gives where it was saved, unless it was cancelled.
+#[derive(Resource, Default)]
+pub(crate) struct Saves(Vec<Receiver<Result<Option<PathBuf>>>>);
+
+impl Saves {
+    pub fn begin(In(saving): In<Saving>, mut saves: ResMut<Self>, waker: Res<Waker>) {
+        let ((done, outcome), waker) = (crossbeam_channel::bounded(1), waker.clone());
+        saves.0.push(outcome);
+        std::thread::spawn(move || {
+            let write = |out: PathBuf| saving.write(&out).map(|()| out);
+            done.send(saving.ask_where().and_then(|out| out.map(write).transpose())).ok();
+            waker.wake();
+        });
+    }
+}
+
+pub(crate) fn report(mut saves: ResMut<Saves>, mut notices: ResMut<Notices>) {
+    saves.0.retain(|outcome| {
+        match outcome.try_recv() {
+            Ok(Ok(saved)) => {
+                saved.iter().for_each(|path| notices.tell(Level::Info, format!("Saved {}", path.display())))
+            }
+            Ok(Err(error)) => notices.tell(Level::Error, format!("Not saved: {error:#}")),
+            Err(error) => return error.is_empty(),
+        }
+        false
+    });
+}

@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use canvas_model::LayerKind;
+use canvas_reading::{Output, Shelf};
+
+use super::{progress_bar, render::seconds, warn_of};
+
+#[derive(clap::Args)]
+pub struct Convert {
+    /// Any file that `open` takes
+    file: PathBuf,
+    /// Its ending gives the format: .txt or .tum, .csv, .ply or .yaml
+    #[arg(short, long, value_name = "OUT", value_parser = output)]
+    output: (PathBuf, Output),
+    /// Which layer or topic, if several could be meant. Repeat it for a table of several scalars
+    #[arg(long, value_name = "PATH")]
+    layer: Vec<String>,
+    /// Save a cloud or a map as it is this long after the start [default: the end]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    at: Option<f64>,
+    /// How to read the file, as for `open`
+    #[arg(long = "as", value_name = "READING")]
+    reading: Option<String>,
+}
+
+fn output(text: &str) -> Result<(PathBuf, Output)> {
+    Ok((text.into(), Output::of_name(text.as_ref())?))
+}
+
+impl Convert {
+    pub fn run(self) -> Result<()> {
+        let ((out, format), named) = (&self.output, || self.file.display().to_string());
+        let is_source = out.canonicalize().is_ok_and(|out| self.file.canonicalize().is_ok_and(|file| file == out));
+        ensure!(!is_source, "{}: saving would replace the file that is being read", named());
+        let _bar = progress_bar(format!("Reading {}", named()));
+        let shelf = Shelf::open(&self.file, self.reading.as_deref())?;
+        warn_of(&self.file, &shelf.warnings);
+        if self.layer.len() > 1 {
+            ensure!(*format == Output::Csv, "only scalars can be saved several at a time, as CSV");
+            let scalar = |path: &String| Ok(shelf.choose(Some(path), &[LayerKind::Scalar], "--layer")?.path);
+            let paths = self.layer.iter().map(scalar).collect::<Result<Vec<_>>>().with_context(named)?;
+            return canvas_reading::save_series(&shelf.recording, &paths, out);
+        }
+        let key =
+            shelf.choose(self.layer.first().map(String::as_str), format.kinds(), "--layer").with_context(named)?;
+        let (start, end) = shelf.time_range();
+        let nanos = self.at.map_or(end, |seconds| start.saturating_add((seconds * 1e9).round() as u64));
+        canvas_reading::save(&shelf, &key, nanos, shelf.info.up, out)
+    }
+}
