@@ -38,6 +38,12 @@ pub struct WorldInfo {
     pub bounds: Option<Bounds>,
     /// The path of the pose that the camera and the ceiling cut follow.
     pub agent: Option<String>,
+    /// The metres in one unit of each axis, if the unit is not the metre.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<DVec3>,
+    /// Its steps are entries of a list, so it opens at the first and not at the end.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_list: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,9 +129,10 @@ impl World {
         self.look.up.unwrap_or(self.info.up)
     }
 
-    /// From the world's own frame to one that is Y-up, with its origin under the middle of the world.
+    /// From the world's own frame to one in metres that is Y-up, with its origin under the middle of the world.
     pub fn upright(&self) -> DAffine3 {
-        let turn = DAffine3::from_quat(self.up().to_y_up());
+        let turn =
+            DAffine3::from_quat(self.up().to_y_up()) * DAffine3::from_scale(self.info.unit.unwrap_or(DVec3::ONE));
         let base = self.info.bounds.map_or(DVec3::ZERO, |bounds| {
             let turned = bounds.transformed(&turn);
             turned.center().with_y(turned.min.y)

@@ -55,7 +55,7 @@ impl Compared {
         let aligned: Vec<_> =
             pairs.iter().map(|pair| transform.transform_point3(estimate.positions[pair[1]])).collect();
         let bounds = body_of(&[&self.reference.route.positions[..], &aligned].concat());
-        let info = WorldInfo { name: self.name(), up, bounds, agent: None };
+        let info = WorldInfo { name: self.name(), up, bounds, agent: Some("pose".into()), ..Default::default() };
 
         let solid =
             Style { color_by: ColorBy::Solid, color: Some(REFERENCE_COLOR), size: Some(1.5), ..Style::default() };

@@ -39,7 +39,7 @@ impl Shelf {
             });
             route.times.push(nanos);
             route.positions.push(position);
-            route.rotations.push(rotation);
+            route.rotations.push(rotation * facing(track));
         }
         route
     }
@@ -65,6 +65,11 @@ impl Shelf {
     }
 }
 
+/// A route's rotations are saved as an optical frame's. A log's frames are not ours, and this keeps their own numbers.
+fn facing(poses: &Track) -> DQuat {
+    if poses.spec.frame.is_some() { DQuat::from_xyzw(1.0, 0.0, 0.0, 0.0) } else { DQuat::IDENTITY }
+}
+
 /// The rotations of `poses` at the route's times, if it is the pose that took the route.
 fn rotations_along(route: &Route, poses: &Track) -> Option<Vec<DQuat>> {
     let (rows, count) = (poses.samples(), route.times.len());
@@ -79,5 +84,5 @@ fn rotations_along(route: &Route, poses: &Track) -> Option<Vec<DQuat>> {
     let is_on_route =
         |index| pose(index).is_some_and(|pose| pose.position.distance(route.positions[index]) < SAME_PLACE);
     let agrees = (0..count).step_by(count.div_ceil(MOMENTS)).chain([count - 1]).all(is_on_route);
-    agrees.then(|| (0..count).map(|index| Some(pose(index)?.rotation)).collect())?
+    agrees.then(|| (0..count).map(|index| Some(pose(index)?.rotation * facing(poses))).collect())?
 }

@@ -47,8 +47,10 @@ impl Shelf {
         match (path, &first[..]) {
             (_, []) => bail!("it has no {kind} layer"),
             (Some(path), _) => {
-                // ROS's topics are typed with a slash before them.
-                let found = all.iter().find(|key| key.path == path || Some(&*key.path) == path.strip_prefix('/'));
+                // A log's topic is typed with a slash before it, and stands for its trajectory.
+                let topic = path.trim_start_matches('/');
+                let names = [path, topic, &format!("{topic}/trajectory")];
+                let found = all.iter().find(|key| names.contains(&key.path.as_str()));
                 found.copied().cloned().with_context(|| format!("it has no {kind} layer {path:?}, but {}", list(&all)))
             }
             (None, [only]) => Ok(LayerKey::clone(only)),

@@ -7,9 +7,9 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{Layer, Notices, Pace, Preferences, RowCache, Waker, WorldRef, Worlds};
-use canvas_model::{Bounds, ColorBy, Level, Mode, Style};
+use canvas_model::{Bounds, ColorBy, Level, Mode};
 use canvas_reading::Sweep;
-use canvas_recording::{Newest, Sample, Weigh};
+use canvas_recording::{Newest, Sample, Track, Weigh};
 use canvas_render::{CloudDraw, Drawn, PointColor, Scene};
 use canvas_space::Annotations;
 use canvas_spatial::{cloud::Cloud, colormap::Colormap};
@@ -128,7 +128,7 @@ pub(crate) fn draw(
         layer.has_colors = first.has_colors;
         layer.has_intensity = if attribute.is_some() { layer.has_intensity } else { first.intensity_range.is_some() };
         let core = || clouds.iter().filter_map(|cloud| cloud.core).reduce(Bounds::union);
-        let (color, legend) = coloring(&world, style, (first, attribute), opaque(preferences.palette().accent), || {
+        let (color, legend) = coloring(&world, track, (first, attribute), opaque(preferences.palette().accent), || {
             let heights = if track.spec.mode == Mode::Static { None } else { world.state.info.bounds };
             let heights = heights.or(core().map(|core| core.transformed(&pose)));
             let heights = heights.map(|bounds| bounds.transformed(&world.state.upright()));
@@ -152,12 +152,17 @@ pub(crate) fn draw(
 /// `heights` gives the range to colour by, above the world's base.
 fn coloring(
     world: &WorldRef,
-    style: &Style,
+    track: &Track,
     (cloud, attribute): (&Cloud, Option<&(String, f64)>),
     accent: [u8; 3],
     heights: impl FnOnce() -> (f64, f64),
 ) -> (PointColor, Option<Tag>) {
-    let legend = |title: &str, low, high| Some(Tag::Legend { title: title.into(), map: Colormap::Field, low, high });
+    let (style, path) = (world.state.style(&track.spec), &track.spec.key.path);
+    let legend = |title: &str, low, high| {
+        // Heights are the same for all of a world's clouds, and other measures are each one's own.
+        let title = if path == "points" || title == "Height" { title.into() } else { format!("{title}, {path}") };
+        Some(Tag::Legend { title, map: Colormap::Field, low, high })
+    };
     match (&style.color_by, cloud.intensity_range) {
         (ColorBy::Solid, _) => (PointColor::Solid(style.color.unwrap_or(accent)), None),
         (ColorBy::Scalar(_), Some((low, high))) if let Some((name, base)) = attribute => {

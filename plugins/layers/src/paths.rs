@@ -78,7 +78,10 @@ pub(crate) fn draw(
     (mut cache, mut scene, mut annotations): (ResMut<RowCache>, ResMut<Scene>, ResMut<Annotations>),
     preferences: Res<Preferences>,
 ) {
-    for (entity, Layer { world, track }, mut layer) in &mut layers {
+    // A line that is coloured by a measure goes over the plain ones that it follows.
+    let mut layers: Vec<_> = layers.iter_mut().collect();
+    layers.sort_by_key(|(_, layer, _)| matches!(layer.track.spec.style.color_by, ColorBy::Scalar(_)));
+    for (entity, Layer { world, track }, mut layer) in layers {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let style = world.style(track);
         if style.hidden {

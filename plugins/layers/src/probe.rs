@@ -17,6 +17,8 @@ pub struct Probed {
     pub layer: String,
     /// In its world's own frame.
     pub position: DVec3,
+    /// For each axis.
+    pub in_metres: [bool; 3],
     pub color: Option<[u8; 3]>,
     /// Names and values.
     pub facts: Vec<(String, String)>,
@@ -67,6 +69,7 @@ pub(crate) fn read(
         Some(Probed {
             layer: track.spec.key.path.clone(),
             position: world.state.to_canvas().inverse().transform_point3(hit.point),
+            in_metres: world.state.info.unit.unwrap_or(DVec3::ONE).cmpeq(DVec3::ONE).into(),
             color: hit.picked.and_then(|picked| picked.color),
             facts,
         })

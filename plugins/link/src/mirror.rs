@@ -172,7 +172,8 @@ fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, worker
 fn put_world(ecs: &mut Ecs, world: World) {
     let entity = ecs.resource::<Directory>().world(world.id).unwrap_or_else(|| {
         let follower = Follower::start(world.recording.clone(), ecs.resource::<Waker>().clone());
-        let left_at = ecs.resource::<Preferences>().playheads.get(&world.id.0).copied();
+        let left_at =
+            ecs.resource::<Preferences>().playheads.get(&world.id.0).copied().or(world.info.is_list.then_some(0));
         let playhead = Playhead::new(left_at, world.status == WorldStatus::Live);
         ecs.spawn((follower, playhead, Layers::default())).id()
     });

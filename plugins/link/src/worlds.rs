@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
 use canvas_model::{LayerKey, LayerKind, Mode, Pinhole, Style, World, WorldId, WorldStatus};
 use canvas_reading::{Tracks, frames};
-use canvas_recording::{Content, Track};
+use canvas_recording::{Content, Sample, Track};
 
 use crate::{Directory, Playhead, WorldState};
 
@@ -155,11 +155,13 @@ impl<'a> WorldRef<'a> {
 
     pub fn step(&self) -> Option<u32> {
         let timed = self.tracks().filter(|(_, track)| track.spec.mode != Mode::Static);
-        let steps = timed.filter_map(|(_, track)| match track.until(self.now()).last()?.content {
+        let step = |rows: &[Sample]| match rows.last()?.content {
             Content::Loaded { step, .. } => Some(step),
             Content::OnDisk(_) => None,
-        });
-        steps.max()
+        };
+        // A log's rows have times alone.
+        let stepped = timed.filter(|(_, track)| self.is_live() || step(track.samples()) > Some(0));
+        stepped.filter_map(|(_, track)| step(track.until(self.now()))).max()
     }
 }
 

@@ -7,7 +7,7 @@ use bevy::{
     prelude::{Entity, KeyCode, Local, MessageReader, Res, ResMut},
 };
 use bevy_egui::helpers::{bevy_to_egui_key, bevy_to_egui_physical_key};
-use canvas_model::{Action as Step, Command, Item, Placement, WorkerOrder, WorldId, WorldLook};
+use canvas_model::{Action as Step, Align, Command, Item, Placement, WorkerOrder, WorldId, WorldLook};
 use canvas_space::{Aspect, CameraMove, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
@@ -65,6 +65,7 @@ pub(crate) enum Action {
     Visit(WorldId),
     Seek(u64),
     SetSpeed(f64),
+    SetAlignment(Align),
     SetLook(WorldId, WorldLook),
     Place(Item, Placement),
 }

@@ -1,10 +1,10 @@
 //! Choosing two trajectories to compare.
 
-use bevy::prelude::Entity;
+use bevy::prelude::{Entity, Resource};
 use canvas_link::WorldRef;
 use canvas_model::{Align, Command, LayerKind};
 use canvas_recording::Track;
-use egui::{Id, Ui};
+use egui::Ui;
 use egui_phosphor::regular as icon;
 
 use crate::{
@@ -12,6 +12,9 @@ use crate::{
     actions::Action,
     controls::{action_button, choice, fact, heading, property},
 };
+
+#[derive(Resource, Default)]
+pub(crate) struct Alignment(pub Align);
 
 /// The reference, then the estimate.
 pub(crate) type Pair<'a> = [(WorldRef<'a>, &'a Track); 2];
@@ -56,11 +59,10 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, pair: &Pair, asked: &mut Vec<Acti
             shell.pairing.0.into_iter().flat_map(|[first, second]| [Action::Select(second), Action::SelectAlso(first)]),
         );
     }
-    let id = Id::new("alignment");
-    let mut align = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-    let options = [(Align::Se3, "Turn and shift, SE(3)"), (Align::Sim3, "Also scale, Sim(3)"), (Align::None, "None")];
+    let mut align = shell.alignment.0;
+    let options = [(Align::Se3, "SE(3), rigid"), (Align::Sim3, "Sim(3), with scale"), (Align::None, "None")];
     choice(ui, "Align", &mut align, &options.map(|(align, name)| (align, name.into())));
-    ui.data_mut(|data| data.insert_temp(id, align));
+    asked.extend((align != shell.alignment.0).then_some(Action::SetAlignment(align)));
     ui.add_space(8.0);
     action_button(ui, asked, action(pair, align), icon::GIT_DIFF, "Overlay, coloured by error", true);
 }
@@ -78,7 +80,7 @@ pub(crate) fn offer(ui: &mut Ui, shell: &Shell, entity: Entity, asked: &mut Vec<
     if !others.is_empty() {
         heading(ui, "Compare");
         let mut chosen = None;
-        others.insert(0, (None, "Choose, or Shift+click".into()));
+        others.insert(0, (None, "Choose…".into()));
         choice(ui, "Estimate", &mut chosen, &others);
         asked.extend(chosen.map(Action::SelectAlso));
     }

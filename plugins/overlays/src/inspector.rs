@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use bevy::{
-    math::{DQuat, EulerRot},
+    math::{DQuat, DVec3, EulerRot},
     prelude::Entity,
 };
 use canvas_cards::feeds::Sources;
@@ -103,7 +103,9 @@ fn world(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) 
         ui.copy_text(file.display().to_string());
     }
     if let Some(bounds) = state.info.bounds {
-        let sides = bounds.size().to_array().map(|side| number(side, Some(if side < 100.0 { 1 } else { 0 })));
+        let sides = (bounds.size() * state.info.unit.unwrap_or(DVec3::ONE))
+            .to_array()
+            .map(|side| number(side, Some(if side < 100.0 { 1 } else { 0 })));
         fact(ui, "Extent", format!("{} m", sides.join(" × ")));
     }
     if world.layers.time_range.is_some() {

@@ -47,6 +47,7 @@ impl Plugin for OverlaysPlugin {
         app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
             .init_resource::<presence::Offered>()
+            .init_resource::<compare::Alignment>()
             .init_resource::<files::Dialog>()
             .init_resource::<saving::Saves>()
             .init_resource::<palette::Palette>()
@@ -78,6 +79,7 @@ struct Shell<'w, 's> {
     engine: Res<'w, EngineState>,
     rig: Res<'w, Rig>,
     pairing: Res<'w, Pairing>,
+    alignment: Res<'w, compare::Alignment>,
     ruler: Res<'w, Ruler>,
     probe: Res<'w, Probe>,
     scene: Res<'w, Scene>,

@@ -14,7 +14,7 @@ use canvas_link::{
 use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Theme, Worker, WorkerOrder};
 use canvas_space::{CameraMode, CameraMove, Items, Rig, Ruler, Viewport};
 
-use crate::{Asked, actions::Action, files::Dialog, palette::Palette, saving::Saves};
+use crate::{Asked, actions::Action, compare::Alignment, files::Dialog, palette::Palette, saving::Saves};
 
 /// The demo's seed unless another is given: a long walk that maps most of the apartment.
 pub const FIRST_SEED: u64 = 6;
@@ -90,6 +90,7 @@ fn act(ecs: &mut Ecs, action: Action) {
             }
         }
         Action::FitAll => fly(ecs, CameraMove::FitAll),
+        Action::SetAlignment(align) => ecs.insert_resource(Alignment(align)),
         Action::Measure => ecs.resource_mut::<Ruler>().toggle(),
         Action::Save(saving) => _ = ecs.run_system_once_with(Saves::begin, *saving),
         Action::Send(command) => send(ecs, *command),

@@ -16,7 +16,10 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell) {
     let (painter, palette) =
         (context.layer_painter(LayerId::new(Order::Middle, Id::new("readout"))), Palette::of(shell.preferences.theme));
     let axes = ["X", "Y", "Z"].into_iter().zip(probed.position.to_array());
-    let mut facts: Vec<_> = axes.map(|(axis, value)| (axis, text::number(value, Some(3)))).collect();
+    let mut facts: Vec<_> = axes
+        .zip(probed.in_metres)
+        .map(|((axis, value), in_metres)| (axis, text::number(value, Some(3)) + if in_metres { " m" } else { "" }))
+        .collect();
     facts.extend(probed.color.map(|[red, green, blue]| ("Colour", format!("{red}, {green}, {blue}"))));
     facts.extend(probed.facts.iter().take(MOST_FACTS).map(|(name, value)| (name.as_str(), value.clone())));
 

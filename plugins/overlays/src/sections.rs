@@ -33,18 +33,17 @@ fn first_slice((bottom, top): (f64, f64)) -> Cut {
     Cut::Slice { middle: bottom + (top - bottom) * 0.4, thickness: ((top - bottom) / 8.0).max(THINNEST) }
 }
 
-pub(crate) fn toggle_slice(shell: &Shell, world: &WorldRef) -> WorldLook {
-    let look = world.state.look.clone();
+pub(crate) fn toggle_slice(shell: &Shell, world: &WorldRef, look: WorldLook) -> WorldLook {
     let cut = if let Cut::Slice { .. } = look.cut { Cut::Auto } else { first_slice(heights(shell, world)) };
     WorldLook { cut, ..look }
 }
 
 /// A new box has the middle of the plan, at full height.
-pub(crate) fn toggle_box(shell: &Shell, world: &WorldRef) -> WorldLook {
+pub(crate) fn toggle_box(shell: &Shell, world: &WorldRef, look: WorldLook) -> WorldLook {
     let (whole, up) = (extent(shell, world), (world.state.up().to_y_up().inverse() * DVec3::Y).abs().round());
     let half = (whole.size() * (0.3 + 0.21 * up)).max(DVec3::splat(whole.size().max_element() * 0.01 + THINNEST));
     let fresh = Bounds { min: whole.center() - half, max: whole.center() + half };
-    WorldLook { clip_box: world.state.look.clip_box.xor(Some(fresh)), ..world.state.look.clone() }
+    WorldLook { clip_box: look.clip_box.xor(Some(fresh)), ..look }
 }
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, world: &WorldRef, look: &mut WorldLook) {
@@ -61,7 +60,12 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, world: &WorldRef, look: &mut Worl
     let mut metres = |name, value: &mut f64, [low, high]: [f64; 2], offset: f64| {
         let mut shown = *value + offset;
         let slider = Slider::new(&mut shown, low + offset..=high + offset).clamping(SliderClamping::Edits);
-        if property(ui, name, |ui| ui.add(slider.max_decimals(decimals).suffix(" m"))).changed() {
+        let add = |ui: &mut Ui| {
+            // Surveys' heights have more digits.
+            ui.spacing_mut().slider_width -= 20.0;
+            ui.add(slider.custom_formatter(|metres, _| format!("{metres:.decimals$}")).suffix(" m"))
+        };
+        if property(ui, name, add).changed() {
             *value = (shown - offset).max(low);
         }
     };
@@ -74,7 +78,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, world: &WorldRef, look: &mut Worl
         Cut::Auto | Cut::Off => {}
     }
     if property(ui, "Clip box", |ui| ui.checkbox(&mut look.clip_box.is_some(), "")).changed() {
-        look.clip_box = toggle_box(shell, world).clip_box;
+        *look = toggle_box(shell, world, look.clone());
     }
     let Some(bounds) = &mut look.clip_box else { return };
     let speed = extent(shell, world).size().max_element() / 400.0;

@@ -37,7 +37,7 @@ pub(crate) fn keep(
     let leaving = !exits.is_empty();
     for world in worlds.all().iter().filter(|world| world.layers.loaded) {
         let at_end = world.playhead.motion == Motion::Live || (!world.is_live() && world.now() >= world.time_range().1);
-        if at_end {
+        if at_end && !world.state.info.is_list {
             preferences.playheads.remove(&world.state.id.0);
         } else if world.playhead.motion == Motion::Paused || leaving {
             preferences.playheads.insert(world.state.id.0, world.now());

@@ -91,7 +91,9 @@ impl Items<'_, '_> {
             scene.extents().filter(|(owner, _)| wanted(*owner)).map(|(_, bounds)| bounds).reduce(Bounds::union)
         };
         let of_world = || drawn(&|owner| self.worlds.layer(owner).is_some_and(|layer| layer.world == world.entity));
+        let clip_box = world.state.look.clip_box.map(|bounds| bounds.transformed(&world.state.to_canvas()));
         let bounds = drawn(&|owner| owner == entity)
+            .or(clip_box)
             .or(world.state.canvas_bounds())
             .or_else(|| of_world().into_iter().chain(world.state.footprint()).reduce(Bounds::union));
         bounds.map_or(vec![world.state.placement.position], |bounds| bounds.corners().into())

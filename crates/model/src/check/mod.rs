@@ -60,6 +60,8 @@ impl Command {
 impl WorldInfo {
     pub fn check(&self) -> Checked {
         name("a world's name", &self.name)?;
+        let is_usable = |unit: DVec3| unit.to_array().iter().all(|metres| (1e-6..=1e6).contains(metres));
+        require!(self.unit.is_none_or(is_usable), "a world's unit must be a millionth of a metre to a million");
         self.bounds.iter().try_for_each(|bounds| place(bounds.min).and(place(bounds.max)))
     }
 }
