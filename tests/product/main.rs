@@ -5,6 +5,8 @@ mod boards;
 mod commands;
 mod desktop;
 mod engine;
+mod files;
+mod measuring;
 mod pictures;
 mod points;
 mod shaders;

@@ -193,3 +193,36 @@ fn a_texture_is_cut_away_where_it_is_clear_only_if_its_material_says_so() {
     });
     assert!((cut / whole - 0.5).abs() < 0.02, "{cut} of {whole}");
 }
+
+#[test]
+fn a_slice_and_a_box_cut_meshes_and_points_alike() {
+    let storeys = [(0.2, RED), (3.2, GREEN), (6.2, BLUE)];
+    let mesh = Mesh { parts: storeys.map(|(top, color)| slab(top, color)).into(), ..Default::default() };
+    let mut points = Points::default();
+    for ((top, color), cell) in storeys.into_iter().flat_map(|storey| (0..40_000).map(move |cell| (storey, cell))) {
+        points.positions.push(Vec3::new(
+            (cell % 200) as f32 / 20.0 - 5.0,
+            top as f32,
+            (cell / 200) as f32 / 20.0 - 5.0,
+        ));
+        points.colors.push(color);
+    }
+    for data in [LayerData::Mesh(mesh), LayerData::Points(points)] {
+        let sandbox = sandbox();
+        let mut client = sandbox.client();
+        let world = log_world(&mut client, info(6.2), Entry::fixed("storeys", data, Style::default()).into());
+        let mut seen = |cut, clip_box, view| {
+            client.call(Command::SetLook { world, look: WorldLook { cut, clip_box, ..Default::default() } }).unwrap();
+            let picture = render(&sandbox, 0, &["--view", view, "--clean"]);
+            [RED, GREEN, BLUE].map(|color| count(&picture, color))
+        };
+        let slice = Cut::Slice { middle: 3.0, thickness: 2.0 };
+        assert!(seen(Cut::Off, None, "front").iter().all(|pixels| *pixels > 200));
+        assert!(matches!(seen(slice, None, "side"), [0, 200.., 0]));
+        let [0, whole, 0] = seen(slice, None, "top") else { panic!("the slice lets another storey through") };
+        // The view fits the box, of which the slab fills a quarter.
+        let corner = Bounds { min: DVec3::new(0.0, 2.0, 0.0), max: DVec3::new(10.0, 4.0, 10.0) };
+        let [0, part, 0] = seen(Cut::Off, Some(corner), "top") else { panic!("the box lets another storey through") };
+        assert!((part as f64 / whole as f64 - 0.25).abs() < 0.02, "{part} of {whole}");
+    }
+}

@@ -43,16 +43,20 @@ fn lay_out(placed: &PlacedBoard) -> (Vec<Card>, BoardLayout) {
 impl User<'_> {
     /// Runs an xdotool script, in which `@` starts a place in the window, and lets the window come to rest.
     pub fn does(&self, script: &str) -> Snapshot {
-        self.window.desktop.xdotool(&script.replace('@', &format!("mousemove --window {} ", self.window.id))).unwrap();
+        self.window.desktop.xdotool(&self.script(script)).unwrap();
         self.window.settle();
         self.sandbox.snapshot()
+    }
+
+    pub fn script(&self, script: &str) -> String {
+        script.replace('@', &format!("mousemove --window {} ", self.window.id))
     }
 
     pub fn view(&self) -> View {
         self.sandbox.snapshot().view.unwrap()
     }
 
-    fn pixel(&self, point: DVec3) -> Vec2 {
+    pub fn pixel(&self, point: DVec3) -> Vec2 {
         let view = self.view();
         let projection = Projection::Perspective { spread: canvas_space::SPREAD, near: 0.01 };
         let (pose, size) = (canvas_space::orbit_pose(&view.camera.unwrap()), UVec2::from(view.window_size.unwrap()));

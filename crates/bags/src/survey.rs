@@ -35,7 +35,7 @@ pub(crate) fn of(store: &mut Store, plan: &Arc<Plan>, sample: &[Message]) -> (Wo
     if sample.is_empty() && store.seek(Default::default()).is_none() {
         store.catalog.warnings.add("", "the log has no messages");
     }
-    let info = WorldInfo { name: store.name.clone(), up: UpAxis::Z, bounds, agent };
+    let info = WorldInfo { name: store.name.clone(), up: UpAxis::Z, bounds, agent, ..Default::default() };
     let mut layers: Vec<_> = rows.piece.into_values().map(|(spec, _)| spec).chain(fields.specs()).collect();
     layers.sort_by_key(interest);
     (info, layers, fields)
