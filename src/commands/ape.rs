@@ -76,19 +76,9 @@ impl Ape {
 }
 
 fn contender(file: &Path, layer: Option<&str>, option: &str) -> Result<(Contender, UpAxis)> {
-    let (named, name) = (|| file.display().to_string(), file.file_name().unwrap_or_default().to_string_lossy());
-    if layer.is_none() && !canvas_recording::is_foreign(file) && !canvas_formats::is_recording(file) {
-        // Only the file itself tells whether it had stamps.
-        let contents = canvas_formats::read(file, &mut |_| {})?;
-        warn_of(file, &contents.warnings);
-        let kind = contents.summary["kind"].as_str().unwrap_or_default();
-        let route = canvas_formats::write::trajectory::route(&contents);
-        let route = route.with_context(|| format!("{}: it holds {kind}, and no trajectory", named()))?;
-        return Ok((Contender { name: name.into(), route }, contents.info.up));
-    }
-    let shelf = Shelf::open(file, None)?;
+    let (shelf, named) = (Shelf::open(file, None)?, || file.display().to_string());
     warn_of(file, &shelf.warnings);
     let key = shelf.choose(layer, Output::Tum.kinds(), option).with_context(named)?;
-    let route = shelf.route(&key, u64::MAX).with_context(named)?;
-    Ok((Contender { name: format!("{} in {name}", key.path), route }, shelf.info.up))
+    let name = if layer.is_some() { format!("{} in {}", key.path, shelf.info.name) } else { shelf.info.name.clone() };
+    Ok((Contender { name, route: shelf.route(&key, u64::MAX).with_context(named)? }, shelf.info.up))
 }

@@ -218,7 +218,7 @@ fn a_slice_and_a_box_cut_meshes_and_points_alike() {
         };
         let slice = Cut::Slice { middle: 3.0, thickness: 2.0 };
         assert!(seen(Cut::Off, None, "front").iter().all(|pixels| *pixels > 200));
-        assert!(matches!(seen(slice, None, "side"), [0, 200.., 0]));
+        assert!(matches!(seen(slice, None, "side"), [0, (200..), 0]));
         let [0, whole, 0] = seen(slice, None, "top") else { panic!("the slice lets another storey through") };
         // The view fits the box, of which the slab fills a quarter.
         let corner = Bounds { min: DVec3::new(0.0, 2.0, 0.0), max: DVec3::new(10.0, 4.0, 10.0) };

@@ -7,7 +7,13 @@ use serde_json::json;
 const GREEN: [u8; 3] = [61, 214, 140];
 
 pub(crate) fn info(simulator: &Simulator, name: String) -> WorldInfo {
-    WorldInfo { name, up: UpAxis::Y, bounds: simulator.scene().mesh().bounds(), agent: Some("agent".into()) }
+    WorldInfo {
+        name,
+        up: UpAxis::Y,
+        bounds: simulator.scene().mesh().bounds(),
+        agent: Some("agent".into()),
+        ..Default::default()
+    }
 }
 
 pub(crate) fn scene(scene: &Scene) -> Vec<Entry> {

@@ -44,6 +44,12 @@ pub struct WorldInfo {
     /// Its steps are entries of a list, so it opens at the first and not at the end.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_list: bool,
+    /// Its file has no stamps, so the times are made up, and are neither compared nor saved.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unstamped: bool,
+    /// The same for its poses' rotations.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_unoriented: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -30,13 +30,7 @@ pub struct Compared {
 
 impl Compared {
     pub fn new(reference: Contender, estimate: Contender, align: Align, max_gap_nanos: Option<u64>) -> Result<Self> {
-        use canvas_spatial::alignment::Align as A;
-        let a = match align {
-            Align::None => A::None,
-            Align::Se3 => A::Se3,
-            Align::Sim3 => A::Sim3,
-        };
-        let errors = compare(&reference.route, &estimate.route, a, max_gap_nanos.unwrap_or(MAX_GAP_NANOS));
+        let errors = compare(&reference.route, &estimate.route, align, max_gap_nanos.unwrap_or(MAX_GAP_NANOS));
         let named = |cause| Error::msg(format!("{} against {}: {cause}", estimate.name, reference.name));
         Ok(Self { errors: errors.map_err(named)?, reference, estimate, align })
     }

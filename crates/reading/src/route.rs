@@ -20,12 +20,18 @@ impl Shelf {
     /// Of a trajectory that shows its latest row, it is the one at `nanos`.
     pub fn route(&self, key: &LayerKey, nanos: u64) -> Result<Route> {
         let track = self.layer(key)?;
-        let route = match key.kind {
+        let mut route = match key.kind {
             LayerKind::Trajectory => self.along_line(track, nanos),
             LayerKind::Pose => self.along_poses(track),
             other => bail!("{} is a {} layer, and no trajectory", key.path, other.name()),
         };
         ensure!(!route.positions.is_empty(), "{} has no positions", key.path);
+        if self.info.is_unstamped {
+            route.times.clear();
+        }
+        if self.info.is_unoriented {
+            route.rotations.clear();
+        }
         Ok(route)
     }
 

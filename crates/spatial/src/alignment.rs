@@ -1,5 +1,6 @@
 //! How far one trajectory is from another: the poses that go together, the best fit, and the errors that remain.
 
+use canvas_model::Align;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use nalgebra::DMatrix;
 
@@ -12,15 +13,6 @@ const STILL_METRES: f64 = 1e-9;
 const LINE_SHARE: f64 = 1e-13;
 const SVD_ITERATIONS: usize = 1000;
 const BILLION: u64 = 1_000_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Align {
-    None,
-    /// Turns and moves the estimate.
-    Se3,
-    /// Scales it too, as a single camera's needs.
-    Sim3,
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Route {

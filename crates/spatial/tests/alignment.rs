@@ -1,4 +1,5 @@
-use canvas_spatial::alignment::{Align, MAX_GAP_NANOS, Route, Statistics, compare};
+use canvas_model::Align;
+use canvas_spatial::alignment::{MAX_GAP_NANOS, Route, Statistics, compare};
 use glam::{DQuat, DVec3};
 
 const MILLISECOND: u64 = 1_000_000;

@@ -131,6 +131,7 @@ impl Poses {
             contents.state(key, false);
         }
 
+        (contents.info.is_unstamped, contents.info.is_unoriented) = (!self.is_stamped, !self.is_oriented);
         contents.entries.extend(self.line());
         let body = bearing::body_turn(&self.poses, up, self.is_body).filter(|_| self.is_oriented);
         contents.info.agent = Some(if body.is_some() { BODY_LAYER } else { POSE_LAYER }.into());

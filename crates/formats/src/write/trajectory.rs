@@ -2,37 +2,11 @@
 
 use std::io::{self, Write};
 
-use canvas_model::{Entry, LayerData, Row};
 use canvas_spatial::alignment::Route;
 use glam::DQuat;
 
 use super::series::Seconds;
-use crate::{
-    Contents,
-    trajectory::{OPTICAL_TURN, POSE_LAYER, UNSTAMPED_STEP_NANOS},
-};
-
-/// The poses of a trajectory file, without the times or rotations that the reader had to make up.
-pub fn route(contents: &Contents) -> Option<Route> {
-    let mut route = Route::default();
-    for entry in &contents.entries {
-        if let Entry::Row(Row { path, time, data: LayerData::Pose(pose) }) = entry
-            && path == POSE_LAYER
-        {
-            route.times.push(time.nanos);
-            route.positions.push(pose.position);
-            route.rotations.push(pose.rotation);
-        }
-    }
-    let lacks = |key| contents.summary.get(key).is_some_and(|value| value == false);
-    if lacks("stamped") {
-        route.times.clear();
-    }
-    if lacks("oriented") {
-        route.rotations.clear();
-    }
-    (!route.positions.is_empty()).then_some(route)
-}
+use crate::trajectory::{OPTICAL_TURN, UNSTAMPED_STEP_NANOS};
 
 /// TUM has no way to leave a column out, so poses without times are written at 10 Hz, and without rotations unrotated.
 pub fn tum(out: &mut dyn Write, route: &Route) -> io::Result<()> {

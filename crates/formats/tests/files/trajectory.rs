@@ -3,10 +3,11 @@ mod routes;
 
 use canvas_formats::{
     Contents,
-    write::{self, trajectory::route},
+    write::{self},
 };
+use canvas_model::Align;
 use canvas_model::{Entry, LayerData, Pose, Time, UpAxis, lineage};
-use canvas_spatial::alignment::{Align, MAX_GAP_NANOS, Route, Statistics, compare};
+use canvas_spatial::alignment::{MAX_GAP_NANOS, Route, Statistics, compare};
 use glam::{DQuat, DVec3};
 use serde_json::json;
 
@@ -278,4 +279,26 @@ fn damaged_tables_never_panic() {
         };
         assert!((1..rounds).contains(&(0..rounds).filter(survives).count()), "{table}");
     }
+}
+
+/// The poses of a trajectory file, without the times or rotations that the reader had to make up.
+fn route(contents: &Contents) -> Option<Route> {
+    let mut route = Route::default();
+    for entry in &contents.entries {
+        if let canvas_model::Entry::Row(canvas_model::Row { path, time, data: canvas_model::LayerData::Pose(pose) }) =
+            entry
+            && path == "pose"
+        {
+            route.times.push(time.nanos);
+            route.positions.push(pose.position);
+            route.rotations.push(pose.rotation);
+        }
+    }
+    if contents.info.is_unstamped {
+        route.times.clear();
+    }
+    if contents.info.is_unoriented {
+        route.rotations.clear();
+    }
+    (!route.positions.is_empty()).then_some(route)
 }

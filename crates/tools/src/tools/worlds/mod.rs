@@ -89,7 +89,10 @@ impl Tool for Open {
     fn run(self, call: &mut Call) -> Result<Value> {
         let up = if matches!(self.up, Some(Up::Z)) { UpAxis::Z } else { UpAxis::Y };
         let bounds = self.bounds.and_then(|corners| Bounds::around(corners.map(Into::into)));
-        let world = world(call, WorldAct::Open(WorldInfo { name: self.world, up, bounds, agent: self.agent }))?;
+        let world = world(
+            call,
+            WorldAct::Open(WorldInfo { name: self.world, up, bounds, agent: self.agent, ..Default::default() }),
+        )?;
         call.summon();
         call.canvas = None;
         Ok(describe(&world, &call.link.name))
