@@ -34,8 +34,10 @@ impl<'a> Frames<'a> {
         let mut pose = DAffine3::IDENTITY;
         for path in std::iter::successors(Some(path), parent).take(DEEPEST_FRAME) {
             let Some((_, rows)) = self.piece.get(&LayerKey::new(path, LayerKind::Pose)) else { continue };
+            // The sample has gaps, so the nearest is better than the latest.
             let last = rows.partition_point(|(time, _)| *time <= nanos).saturating_sub(1);
-            if let Some((_, Content::Loaded(LayerData::Pose(own)))) = rows.get(last) {
+            let nearest = rows[last..].iter().take(2).min_by_key(|(time, _)| time.abs_diff(nanos));
+            if let Some((_, Content::Loaded(LayerData::Pose(own)))) = nearest {
                 pose = own.affine() * pose;
             }
         }

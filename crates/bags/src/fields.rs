@@ -30,35 +30,39 @@ const CHARTED_OF_A_TOPIC: usize = 3;
 const CHARTED: usize = 4;
 const DULL_TOPICS: [&str; 3] = ["clock", "parameter_events", "statistics"];
 
-/// What an array's item is called: a joint's or a frame's name, if it has one.
-fn label<'a>(owner: &'a Value, array: &'a Value, index: usize) -> Option<&'a str> {
-    let names = Some(owner.any(&["name", "joint_names"])).filter(|names| names.count() == array.count());
+/// A record's list that names the items of its other lists.
+const NAMES: [&str; 2] = ["name", "joint_names"];
+
+/// What an array's item is called, by the `names` beside the array or by its own.
+fn label<'a>(names: &'a Value, array: &'a Value, index: usize) -> Option<&'a str> {
+    let names = Some(names).filter(|names| names.count() == array.count());
     let own = || Some(array.items().get(index)?.any(&["child_frame_id", "name"]));
     Some(names.and_then(|names| names.items().get(index)).or_else(own)?.text()).filter(|name| !name.is_empty())
 }
 
 /// Calls `each` with the path and the value of each number that is worth listing.
-fn visit(owner: &Value, value: &Value, path: &mut String, each: &mut dyn FnMut(&str, f64)) {
+fn visit(names: &Value, value: &Value, path: &mut String, each: &mut dyn FnMut(&str, f64)) {
     let length = path.len();
     if let Value::Number(number) = value {
         each(path, *number);
     }
     let is_listed =
         |name: &str| !matches!(name, "header" | "stamp" | "timestamp") && length + name.len() < limits::PATH_BYTES;
+    let own_names = value.any(&NAMES);
     for (name, field) in value.fields().filter(|(name, field)| is_listed(name) || matches!(field, Value::Number(_))) {
         path.extend([if path.ends_with('/') { "" } else { "." }, name]);
-        visit(value, field, path, each);
+        visit(own_names, field, path, each);
         path.truncate(length);
     }
     let most = match value {
         _ if value.count() == 0 => return,
-        _ if label(owner, value, 0).is_some() => MOST_OF_A_TOPIC,
+        _ if label(names, value, 0).is_some() => MOST_OF_A_TOPIC,
         Value::Packed { number: Number::U8, .. } => MOST_RECORDS,
         _ if value.number_at(0).is_some() => MOST_NUMBERS,
         _ => MOST_RECORDS,
     };
     for index in (0..value.count()).filter(|_| value.count() <= most && length < limits::PATH_BYTES) {
-        path.extend(["[", &label(owner, value, index).map_or_else(|| index.to_string(), String::from), "]"]);
+        path.extend(["[", &label(names, value, index).map_or_else(|| index.to_string(), String::from), "]"]);
         match value.number_at(index) {
             Some(number) => each(path, number),
             None => visit(&Value::Missing, &value.items()[index], path, each),
@@ -68,18 +72,18 @@ fn visit(owner: &Value, value: &Value, path: &mut String, each: &mut dyn FnMut(&
 }
 
 /// The number at `path`. Names may hold dots and brackets themselves, so they are matched rather than split off.
-fn find(owner: &Value, value: &Value, path: &str) -> Option<f64> {
+fn find(names: &Value, value: &Value, path: &str) -> Option<f64> {
     if path.is_empty() {
         return if let Value::Number(number) = value { Some(*number) } else { None };
     }
     if let Value::Record(..) = value {
-        let path = path.strip_prefix('.').unwrap_or(path);
-        return value.fields().find_map(|(name, field)| find(value, field, path.strip_prefix(name.as_str())?));
+        let (path, names) = (path.strip_prefix('.').unwrap_or(path), value.any(&NAMES));
+        return value.fields().find_map(|(name, field)| find(names, field, path.strip_prefix(name.as_str())?));
     }
     let path = path.strip_prefix('[')?;
-    let named = |index| Some((index, path.strip_prefix(label(owner, value, index)?)?.strip_prefix(']')?));
+    let named = |index| Some((index, path.strip_prefix(label(names, value, index)?)?.strip_prefix(']')?));
     let numbered = || path.split_once(']').and_then(|(index, rest)| Some((index.parse().ok()?, rest)));
-    let has_names = label(owner, value, 0).is_some();
+    let has_names = label(names, value, 0).is_some();
     let (index, rest) = (0..value.count()).take_while(|_| has_names).find_map(named).or_else(numbered)?;
     value
         .number_at(index)

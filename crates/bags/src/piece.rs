@@ -47,17 +47,17 @@ impl std::fmt::Debug for Stored {
 }
 
 impl Stored {
-    fn new(topic: &Arc<Topic>, origin: Origin) -> Content {
+    fn content(topic: &Arc<Topic>, origin: Origin) -> Content {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         Content::Stored(Self { id: SERIAL.fetch_add(1, Ordering::Relaxed), topic: topic.clone(), origin })
     }
 
     pub(crate) fn message(message: &Message, kind: LayerKind) -> Content {
-        Self::new(&message.topic, Origin::Message(message.spot.clone(), kind))
+        Self::content(&message.topic, Origin::Message(message.spot.clone(), kind))
     }
 
     pub(crate) fn markers(topic: &Arc<Topic>, history: &Arc<History>, turn: u32) -> Content {
-        Self::new(topic, Origin::Markers(history.clone(), turn))
+        Self::content(topic, Origin::Markers(history.clone(), turn))
     }
 
     /// Differs between any two rows of any logs.

@@ -61,6 +61,7 @@ impl Role {
             ("nav", "Path") => Self::Path,
             ("geometry", "PolygonStamped") => Self::Polygon,
             ("sensor", "CameraInfo") | ("foxglove", "CameraCalibration") => Self::Camera,
+            ("std", "String") if topic.contains("robot_description") => Self::Other,
             ("rcl_interfaces" | "rosgraph" | "foxglove", "Log") | ("std", "String") => Self::Log,
             ("visualization", "Marker" | "MarkerArray") => Self::Markers,
             ("foxglove", "SceneUpdate") => Self::Scene,
@@ -97,6 +98,11 @@ impl Topic {
     /// rosbag2 can compress each message by itself. No CDR message starts as those do.
     pub fn is_packed(&self, bytes: &[u8]) -> bool {
         self.encoding == "cdr" && bytes.starts_with(ZSTD_MAGIC)
+    }
+
+    /// ROS puts a message's stamp, frame and format before its bulk.
+    pub fn starts_with_its_head(&self, bytes: &[u8]) -> bool {
+        matches!(self.encoding.as_str(), "cdr" | "ros1") && !self.is_packed(bytes)
     }
 
     /// Gives `with` the message's value. Of bytes that are only its start, that has the fields which they hold.

@@ -8,6 +8,7 @@ use crate::{
     schema::{Number, Value},
 };
 
+const MOST_POINTS: usize = 32 << 20;
 const MOST_ATTRIBUTES: usize = 16;
 /// Nearer than this, points are their own offsets.
 const NEAR: f64 = 4096.0;
@@ -114,6 +115,9 @@ pub(super) fn packed(value: &Value) -> Result<Points> {
     let (line, row_step) = (width * step, value["row_step"].whole().max(width * step));
     if columns.is_empty() || row_step.saturating_mul(height - 1).saturating_add(line) > data.len() {
         return Err(format!("its {} bytes do not hold {width}×{height} points of {step} bytes", data.len()));
+    }
+    if width * height > MOST_POINTS {
+        return Err(format!("it has more points than the limit of {MOST_POINTS}"));
     }
     let find = |names: &[&str]| names.iter().find_map(|name| columns.iter().find(|column| column.is(&[name])));
     let (axes, pose) = (["x", "y", "z"].map(|axis| find(&[axis])), placement(value));

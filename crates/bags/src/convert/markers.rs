@@ -12,7 +12,7 @@ use canvas_model::{LayerData, LayerKind, Mesh, OrientedBox};
 
 use super::{placed, primitives, shapes::Shapes, stream_path};
 use crate::{
-    Content, Result, Stored,
+    Result, Stored,
     piece::Rows,
     schema::Value,
     storage::{Message, Spot},
@@ -45,6 +45,10 @@ fn items<'a, 'b>(topic: &Topic, value: &'a Value<'b>) -> &'a [Value<'b>] {
     if topic.role == Role::Scene { value["entities"].items() } else { value.one_or_many("markers") }
 }
 
+fn is_addition(item: &Value) -> bool {
+    !matches!(item["action"].whole(), DELETE | DELETE_ALL)
+}
+
 impl History {
     fn births(&self) -> MutexGuard<'_, Vec<Birth>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
@@ -63,7 +67,9 @@ impl History {
                 let all = items(topic, value);
                 let alive =
                     lives.iter().filter(|(_, death)| *death > turn).filter_map(|(index, _)| all.get(*index as usize));
-                alive.chain(all.iter().filter(|_| lives.is_empty())).for_each(|item| draw(&mut shapes, item));
+                alive
+                    .chain(all.iter().filter(|item| lives.is_empty() && is_addition(item)))
+                    .for_each(|item| draw(&mut shapes, item));
                 Ok(())
             })?;
         }
@@ -124,12 +130,12 @@ impl Markers {
             if deletion["type"].whole() == 0 { self.kill(&name(deletion)) } else { self.kill_all("") }
         }
         let all = items(&self.topic, value);
-        let mut outcome = Ok(());
+        let (mut outcome, additions) = (Ok(()), all.iter().filter(|item| is_addition(item)).count());
         for (index, item) in all.iter().enumerate() {
             match item["action"].whole() {
                 DELETE => self.kill(&name(item)),
                 DELETE_ALL => self.kill_all(item["ns"].text()),
-                _ => outcome = outcome.and(self.add(message, item, (index, all.len()), now, warnings)),
+                _ => outcome = outcome.and(self.add(message, item, (index, additions), now, warnings)),
             }
         }
         self.end_turn(now, rows);
@@ -216,7 +222,7 @@ impl Markers {
     fn end_turn(&mut self, nanos: u64, rows: &mut Rows) {
         for layer in self.layers.iter_mut().filter(|layer| layer.has_changed) {
             layer.has_changed = false;
-            let mesh: Content = Stored::markers(&self.topic, &layer.history, self.turn);
+            let mesh = Stored::markers(&self.topic, &layer.history, self.turn);
             rows.add(&placed(&layer.path, LayerKind::Mesh, &layer.frame), nanos, mesh);
             let labels = layer.labels.values().rev().flatten().take(MOST_LABELS);
             if !labels.clone().eq(&layer.shown_labels) {

@@ -1,6 +1,7 @@
 //! Messages to rows.
 
 mod bulk;
+mod cameras;
 mod clouds;
 mod frames;
 mod grids;
@@ -17,9 +18,9 @@ use std::{
 };
 
 pub(crate) use bulk::bulky;
-use canvas_model::{LayerData, LayerKey, LayerKind, LayerSpec, Level, Mode, Pinhole, Pose, Style, Text};
+use canvas_model::{LayerData, LayerKey, LayerKind, LayerSpec, Level, Mode, Pinhole, Style, Text};
 pub(crate) use frames::{DEEPEST_FRAME, agent_path, child_frame};
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 pub(crate) use images::pinhole;
 pub(crate) use markers::History;
 
@@ -38,8 +39,6 @@ use crate::{
 /// Each frame that a topic uses has its own layers.
 const MOST_FRAMES_OF_A_TOPIC: usize = 256;
 const LONGEST_TEXT: usize = 16 << 10;
-/// An optical frame has Y down and Z forwards.
-const OPTICAL_TO_OURS: Pose = Pose { position: DVec3::ZERO, rotation: DQuat::from_xyzw(1.0, 0.0, 0.0, 0.0) };
 
 /// A layer that shows its latest row, and stands in a frame of the transform tree.
 fn placed(path: &str, kind: LayerKind, frame: &str) -> LayerSpec {
@@ -141,7 +140,7 @@ impl Converter {
                 // Many nodes write to one log, each with its own delay.
                 let nanos = stream.pace.next(&plan.clock, value.stamp().filter(|_| role != Role::Log), log);
                 match role {
-                    Role::Camera => take_camera(plan, topic, stream, value, nanos, rows),
+                    Role::Camera => cameras::take_camera(plan, topic, stream, value, nanos, rows),
                     Role::Log => {
                         let spec = LayerSpec::new(topic.path(), LayerKind::Text, Mode::Accumulate, Style::default());
                         rows.load(&spec, nanos, LayerData::Text(log_line(value)))
@@ -184,51 +183,10 @@ fn take_bulky(plan: &Plan, feed: &mut Feed, bulk: Bulk, message: &Message, rows:
     } else if let Some(spec) = stream.pictures.iter().find(|spec| spec.key.kind == kind) {
         rows.add(spec, nanos, content);
     } else {
-        let spec = picture_layer(plan, topic, stream, kind, rows)?;
+        let spec = cameras::picture_layer(plan, topic, stream, kind, rows)?;
         rows.add(stream.pictures.push_mut(spec), nanos, content);
     }
     Ok(())
-}
-
-fn turn_to_ours(path: &str, frame: &str, rows: &mut Rows) -> Result<()> {
-    let style = Style { hidden: true, ..Style::default() };
-    rows.load(
-        &LayerSpec { mode: Mode::Static, style, ..placed(path, LayerKind::Pose, frame) },
-        0,
-        LayerData::Pose(OPTICAL_TO_OURS),
-    )
-}
-
-/// Images lie below their camera's path. Those that it does not place get a pose of their own.
-fn picture_layer(plan: &Plan, topic: &Topic, stream: &Stream, kind: LayerKind, rows: &mut Rows) -> Result<LayerSpec> {
-    let camera = plan.camera_of(topic, &stream.frame);
-    let path = match camera.filter(|camera| !stream.path.starts_with(&format!("{}/", camera.path))) {
-        Some(camera) => format!("{}/{}", camera.path, stream.path),
-        None => stream.path.clone(),
-    };
-    if camera.is_some_and(|camera| camera.frame == stream.frame || stream.frame.is_empty()) {
-        return Ok(LayerSpec::new(path, kind, Mode::Latest, Style::default()));
-    }
-    turn_to_ours(&path, &stream.frame, rows)?;
-    Ok(placed(&path, kind, &stream.frame))
-}
-
-fn take_camera(
-    plan: &Plan,
-    topic: &Topic,
-    stream: &mut Stream,
-    value: &Value,
-    nanos: u64,
-    rows: &mut Rows,
-) -> Result<()> {
-    // An uncalibrated camera publishes zeros.
-    let Some(pinhole) = pinhole(value).filter(|pinhole| stream.pinhole != Some(*pinhole)) else { return Ok(()) };
-    let path =
-        plan.camera(topic).filter(|camera| camera.frame == stream.frame).map_or(&stream.path, |camera| &camera.path);
-    if stream.pinhole.replace(pinhole).is_none() {
-        turn_to_ours(path, &stream.frame, rows)?;
-    }
-    rows.load(&placed(path, LayerKind::Camera, &stream.frame), nanos, LayerData::Camera(pinhole))
 }
 
 fn log_line(value: &Value) -> Text {

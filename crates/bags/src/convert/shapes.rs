@@ -108,7 +108,7 @@ impl Shapes {
         self.lathe(place, self.sides(), &(0..=bands).map(ring).collect::<Vec<_>>());
     }
 
-    /// The smallest solid: a tetrahedron's worth of triangles on either side.
+    /// A point, as a solid of six triangles.
     pub fn dot(&mut self, center: DVec3, size: f64, color: Color) {
         let profile = [(0.0, -size / 2.0, color), (size / 2.0, 0.0, color), (0.0, size / 2.0, color)];
         self.lathe(DAffine3::from_translation(center), 3, &profile);

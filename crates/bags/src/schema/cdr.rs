@@ -76,7 +76,7 @@ impl<'a> Decoder<'a> {
         if record.fields.is_empty() && self.alignment > 1 && depth > 0 {
             self.cursor.take(1)?;
         }
-        self.allowance.spend(record.fields.len() / 64, depth)?;
+
         let mut values = Vec::with_capacity(record.fields.len().min(64));
         for &(kind, count) in &record.fields {
             match self.field(kind, count, depth + 1) {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use super::{Number, idl};
+use super::{LONGEST_NAME, Number, idl};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +55,8 @@ static STANDARD: LazyLock<[Definitions; 2]> = LazyLock::new(|| {
 
 /// `package/msg/Name` and `package::msg::Name` as `package/Name`.
 pub(super) fn short_name(name: &str) -> String {
-    let mut words = name.trim().split(['/', ':']).filter(|word| !word.is_empty());
+    let mut words =
+        name[..name.floor_char_boundary(LONGEST_NAME)].trim().split(['/', ':']).filter(|word| !word.is_empty());
     let first = words.next().unwrap_or_default();
     words.next_back().map_or(first.into(), |last| format!("{first}/{last}"))
 }
@@ -83,13 +84,32 @@ fn parse_field(line: &str) -> Result<Option<Field>> {
 
 /// A definition, then each that it depends on after a line of `=` and a line `MSG: name`.
 fn parse(root: &str, text: &str) -> Result<Definitions> {
-    let mut records = vec![(root.to_owned(), Vec::new())];
+    let (mut records, mut parts) = (vec![(root.to_owned(), Vec::new())], 1);
     for line in text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.starts_with("==")) {
-        match (line.strip_prefix("MSG:"), records.last_mut()) {
-            (None, Some((_, fields))) => fields.extend(parse_field(line)?),
-            (name, _) => records.push((short_name(name.unwrap_or_default()), Vec::new())),
+        if let Some(name) = line.strip_prefix("MSG:") {
+            records.push((short_name(name), Vec::new()));
+        } else if line.starts_with("---") && records.len() == parts && parts < 3 {
+            parts += 1;
+            records.push((format!("{root}_Part{parts}"), Vec::new()));
+        } else if let Some((_, fields)) =
+            records.last_mut().filter(|_| !line.starts_with("SRV:") && !line.starts_with("ACTION:"))
+        {
+            fields.extend(parse_field(line)?);
         }
     }
+    // For a service's events and an action's feedback, a bag holds the definition of the service or the action.
+    let wrapper = match parts {
+        1 => return Ok(records.into_iter().collect()),
+        2 if root.ends_with("_Event") => {
+            format!("service_msgs/ServiceEventInfo info, {root}_Part1[] request, {root}_Part2[] response")
+        }
+        3 if root.ends_with("_FeedbackMessage") => {
+            format!("unique_identifier_msgs/UUID goal_id, {root}_Part3 feedback")
+        }
+        _ => return Err("it has the definition of a service or an action, rather than its own".into()),
+    };
+    records[0].0 = format!("{root}_Part1");
+    records.push((root.into(), wrapper.split(',').filter_map(|field| parse_field(field).ok()?).collect()));
     Ok(records.into_iter().collect())
 }
 
@@ -112,18 +132,25 @@ fn primitive(name: &str, is_ros1: bool) -> Option<Type> {
     }))
 }
 
-/// The forms that the type `name` may have. What `text` does not define is looked for among the standard types.
+/// The forms that the type `name` may have: as `text` defines it, and then, in case that is wrong, as the standard does.
+/// What `text` leaves out is looked for among the standard types too.
 pub(super) fn link(name: &str, language: &str, text: &str) -> Result<Vec<Types>> {
-    let root = short_name(name);
+    let (root, is_ros1) = (short_name(name), language == "ros1msg");
     let own = match language {
         _ if text.trim().is_empty() && (!language.starts_with("ros") || STANDARD[0].contains_key(&root)) => {
-            Definitions::new()
+            Ok(Definitions::new())
         }
-        "ros2idl" | "omgidl" => idl::parse(text)?,
-        _ => parse(&root, text)?,
+        "ros2idl" | "omgidl" => idl::parse(text),
+        _ => parse(&root, text),
     };
-    let forms = STANDARD.iter().map(|standard| resolve(&root, &own, standard, language == "ros1msg"));
-    let mut forms = forms.collect::<Result<Vec<_>>>()?;
+    let stated = own.and_then(|own| resolve(&root, &own, &STANDARD[0], is_ros1));
+    let standard =
+        STANDARD.iter().filter(|_| !is_ros1).map(|standard| resolve(&root, &Definitions::new(), standard, false));
+    let mut forms: Vec<_> = standard.flatten().collect();
+    match stated {
+        Err(cause) if forms.is_empty() => return Err(cause),
+        stated => _ = forms.splice(..0, stated),
+    }
     forms.dedup();
     Ok(forms)
 }

@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, iter::Peekable, vec::IntoIter};
 
-use super::definitions::{Count, Definitions, Field, short_name};
+use super::{
+    LONGEST_NAME,
+    definitions::{Count, Definitions, Field, short_name},
+};
 use crate::Result;
 
 /// Words and single marks, without comments, strings, directives, or the lines between a bag's definitions.
@@ -130,8 +133,8 @@ impl<'a> Parser<'a> {
 
 pub(super) fn parse(text: &str) -> Result<Definitions> {
     let tokens = tokens(text);
-    if tokens.iter().any(|token| token.len() > 512) {
-        return Err("its IDL has a name that is longer than the limit of 512 bytes".into());
+    if tokens.iter().any(|token| token.len() > LONGEST_NAME) {
+        return Err(format!("its IDL has a name that is longer than the limit of {LONGEST_NAME} bytes"));
     }
     let mut parser =
         Parser { tokens: tokens.into_iter().peekable(), aliases: HashMap::new(), constants: HashMap::new() };

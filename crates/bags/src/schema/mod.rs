@@ -16,6 +16,8 @@ pub(crate) use value::{Number, Value};
 
 use crate::Result;
 
+const LONGEST_NAME: usize = 512;
+const LARGEST_DEFINITION: usize = 8 << 20;
 /// Of records and lists in a message.
 const DEEPEST: usize = 64;
 /// In one message. An array of numbers counts as one.
@@ -55,7 +57,7 @@ impl std::fmt::Debug for Schema {
 impl Schema {
     pub fn new(name: &str, language: &str, definition: &[u8]) -> Self {
         Self {
-            name: name[..name.floor_char_boundary(256)].into(),
+            name: name[..name.floor_char_boundary(LONGEST_NAME)].into(),
             checksum: crc32fast::hash(&[name.as_bytes(), definition].concat()),
             language: language.into(),
             definition: definition.into(),
@@ -67,6 +69,10 @@ impl Schema {
     pub fn decode<'a>(&'a self, encoding: &str, bytes: &'a [u8], is_whole: bool) -> Result<Value<'a>> {
         let unusable = |cause: &String| format!("its messages are not decoded: {cause}");
         let decoded = match encoding {
+            "json" => json::decode(bytes),
+            _ if self.definition.len() > LARGEST_DEFINITION => {
+                Err("its schema is larger than the limit of 8 MiB".into())
+            }
             "cdr" | "ros1" => {
                 let link = || definitions::link(&self.name, &self.language, &String::from_utf8_lossy(&self.definition));
                 let forms = self.ros.get_or_init(link).as_ref().map_err(unusable)?;
@@ -78,7 +84,6 @@ impl Schema {
                 let types = self.protobuf.get_or_init(|| protobuf::Types::parse(&self.name, &self.definition));
                 types.as_ref().map_err(unusable)?.decode(bytes, is_whole)
             }
-            "json" => json::decode(bytes),
             other => return Err(format!("messages in the encoding {other:?} are not decoded")),
         };
         decoded.map_err(|cause| format!("a message is left out: {cause}"))

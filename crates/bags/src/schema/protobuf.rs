@@ -10,10 +10,8 @@ use prost_reflect::{
     },
 };
 
-use super::{Allowance, Number, Value};
+use super::{Allowance, LONGEST_NAME, Number, Value};
 use crate::{Result, cursor::Cursor};
-
-const LONGEST_NAME: usize = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Type {

@@ -81,7 +81,8 @@ fn numbered_files(folder: &Path) -> Vec<PathBuf> {
     files.sort();
     // A file that was being compressed is there twice, and whole only under its shorter name.
     files.dedup_by(|a, b| (a.0, &a.1) == (b.0, &b.1));
-    let is_one_bag = files.iter().all(|(_, stem, _)| *stem == files[0].1);
+    let is_one_bag =
+        files.first().is_some_and(|(number, ..)| *number == 0) && files.iter().all(|(_, stem, _)| *stem == files[0].1);
     files.into_iter().filter(|_| is_one_bag).map(|(.., path)| path).collect()
 }
 

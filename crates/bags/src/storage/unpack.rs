@@ -11,6 +11,8 @@ pub(crate) const LARGEST: u64 = 1 << 30;
 /// Anything may unpack to this much, as a few blank images do.
 const ALWAYS_ALLOWED: u64 = 128 << 20;
 const GREATEST_RATIO: u64 = 1000;
+/// A stated size is believed ahead only up to this.
+const LIKELY_RATIO: u64 = 8;
 const GREATEST_FILE_RATIO: u64 = 200;
 const LARGEST_FILE: u64 = 64 << 30;
 
@@ -24,20 +26,29 @@ pub(super) fn decoder<'a>(compression: &str, packed: impl BufRead + 'a) -> Resul
     })
 }
 
-/// What can be unpacked, and whether that is all.
-pub(super) fn leading(compression: &str, packed: &[u8]) -> Result<(Vec<u8>, bool)> {
+/// What can be unpacked, and whether that is all. It stops one byte past the `stated` size.
+pub(super) fn leading(compression: &str, packed: &[u8], stated: Option<u64>) -> Result<(Vec<u8>, bool)> {
     let most = (packed.len() as u64 * GREATEST_RATIO).clamp(ALWAYS_ALLOWED, LARGEST);
-    let mut bytes = Vec::with_capacity(packed.len() * 3 / 2);
-    let is_whole = decoder(compression, packed)?.take(most + 1).read_to_end(&mut bytes).is_ok();
+    let too_large = || format!("{} bytes unpack to more than the limit of {} MiB", packed.len(), most >> 20);
+    if stated.is_some_and(|stated| stated > most) {
+        return Err(too_large());
+    }
+    // In one step zstd needs no window of its own.
+    let likely = stated.filter(|stated| *stated <= packed.len() as u64 * LIKELY_RATIO).unwrap_or(0) as usize;
+    if let Some(Ok(bytes)) = (compression == "zstd" && likely > 0).then(|| zstd::bulk::decompress(packed, likely)) {
+        return Ok((bytes, true));
+    }
+    let mut bytes = Vec::with_capacity(likely);
+    let is_whole = decoder(compression, packed)?.take(stated.unwrap_or(most) + 1).read_to_end(&mut bytes).is_ok();
     if bytes.len() as u64 > most {
-        return Err(format!("{} bytes unpack to more than the limit of {} MiB", packed.len(), most >> 20));
+        return Err(too_large());
     }
     bytes.shrink_to_fit();
     Ok((bytes, is_whole))
 }
 
 pub(crate) fn whole(compression: &str, packed: &[u8]) -> Result<Vec<u8>> {
-    let (bytes, is_whole) = leading(compression, packed)?;
+    let (bytes, is_whole) = leading(compression, packed, None)?;
     is_whole.then_some(bytes).ok_or_else(|| format!("its {compression} data is damaged"))
 }
 

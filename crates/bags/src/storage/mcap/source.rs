@@ -48,7 +48,8 @@ pub(super) struct ChunkHead {
     /// Where in the file its records lie, as far as the file goes.
     pub data: (u64, u64),
     pub is_cut: bool,
-    size: u64,
+    /// Unpacked, as it states.
+    pub size: u64,
     checksum: u32,
 }
 
@@ -114,7 +115,11 @@ impl Source {
         let packed = self.read(first, end.saturating_sub(first))?;
         let bytes = match compression.as_str() {
             "" => packed,
-            _ => unpack::leading(&compression, &packed).map_err(|cause| damaged(start, &cause))?.0,
+            _ => {
+                unpack::leading(&compression, &packed, (!is_cut).then_some(size))
+                    .map_err(|cause| damaged(start, &cause))?
+                    .0
+            }
         };
         match () {
             _ if is_cut => Ok(bytes),

@@ -41,7 +41,8 @@ fn chunk_index(mut body: Cursor) -> Result<Indexed> {
     let (times, start) = ((body.u64()?, body.u64()?), body.u64()?);
     let end = start.saturating_add(body.u64()?);
     let channels = by_channel(&mut body)?.into_iter().map(|(channel, _)| channel).collect();
-    let block = Block { start, end, is_chunk: true, indexes_end: end.saturating_add(body.u64()?), channels };
+    let block =
+        Block { start, end, is_chunk: true, indexes_end: end.saturating_add(body.u64()?), channels, is_loaded: false };
     Ok(Indexed { block, times, compression: body.text()? })
 }
 
@@ -64,15 +65,11 @@ impl McapFile {
         if checksum != 0 && crc32fast::hash(&summary) != checksum {
             return Err(format!("byte {start}: it fails its checksum"));
         }
-        let (mut chunks, mut has_channels) = (Vec::new(), true);
-        let all = || records(&summary[..length as usize]);
-        // Groups come in any order, and a channel needs its schema.
-        let ordered =
-            all().filter(|record| record.0 == op::SCHEMA).chain(all().filter(|record| record.0 != op::SCHEMA));
-        for (opcode, body, at) in ordered {
+        let mut chunks = Vec::new();
+        for (opcode, body, at) in records(&summary[..length as usize]) {
             let misfit = |cause| format!("byte {}: a record is damaged: {cause}", start + at as u64 - RECORD_HEAD);
             match opcode {
-                op::SCHEMA | op::CHANNEL => has_channels &= self.declare(opcode, body, catalog).map_err(misfit)?,
+                op::SCHEMA | op::CHANNEL => self.declare(opcode, body, catalog).map_err(misfit)?,
                 op::CHUNK_INDEX => chunks.push(chunk_index(Cursor::new(body)).map_err(misfit)?),
                 op::STATISTICS => self.statistics = Some(statistics(Cursor::new(body)).map_err(misfit)?),
                 _ => {}
@@ -80,7 +77,11 @@ impl McapFile {
         }
         chunks.sort_by_key(|chunk| chunk.block.start);
         let starts = chunks.iter().skip(1).map(|next| next.block.start).chain([start]);
-        if chunks.iter().zip(starts).any(|(chunk, next)| chunk.block.indexes_end > next) {
+        if chunks
+            .iter()
+            .zip(starts)
+            .any(|(Indexed { block, .. }, next)| block.indexes_end > next || block.start == next)
+        {
             return Err(format!("byte {start}: the chunks that it names overlap"));
         }
         let is_usable = |Indexed { block, compression, .. }: &Indexed| {
@@ -88,10 +89,8 @@ impl McapFile {
                 && (!compression.is_empty() || block.end - block.start <= LARGEST_PLAIN_CHUNK)
         };
         let has_chunks = self.statistics.as_ref().is_none_or(|all| all.chunks <= chunks.len() as u64);
-        if chunks.is_empty()
-            || self.channels.is_empty()
-            || !(has_channels && has_chunks && chunks.iter().all(is_usable))
-        {
+        let has_channels = !self.channels.is_empty() && self.awaiting.is_empty();
+        if chunks.is_empty() || !(has_channels && has_chunks && chunks.iter().all(is_usable)) {
             return Ok(());
         }
         chunks.sort_by_key(|chunk| chunk.times.0);

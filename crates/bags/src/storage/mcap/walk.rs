@@ -3,8 +3,9 @@
 use mcap::records::op;
 
 use super::{
-    Block, LARGEST_PLAIN_CHUNK, McapFile, message_head,
-    source::{CHUNK_HEAD, ChunkHead, RECORD_HEAD, Window, damaged, record_head},
+    Block, LARGEST_PLAIN_CHUNK, McapFile,
+    block::message_head,
+    source::{CHUNK_HEAD, ChunkHead, RECORD_HEAD, Window, damaged, record_head, records},
 };
 use crate::{Result, cursor::Cursor, storage::Catalog};
 
@@ -16,7 +17,7 @@ impl McapFile {
     pub(super) fn walk(&mut self, mut start: u64, catalog: &mut Catalog) -> Result<()> {
         let (source, mut window) = (self.source.clone(), Window::default());
         // Blocks from an earlier search may have been read, so they do not grow.
-        let first_new = self.blocks.len();
+        let mut first_new = self.blocks.len();
         loop {
             let cut = || format!("byte {start}: the file is cut short or damaged");
             let bytes = window.get(&source, start, CHUNK_HEAD)?;
@@ -31,10 +32,10 @@ impl McapFile {
                     let chunk =
                         chunk.map_err(|cause| if end > source.length { cut() } else { damaged(start, &cause) })?;
                     if chunk.compression.is_empty() && (chunk.is_cut || length > LARGEST_PLAIN_CHUNK) {
-                        end = chunk.data.0;
+                        (end, first_new) = (chunk.data.0, self.blocks.len());
                     } else {
                         let end = end.min(source.length);
-                        self.blocks.push(Block { start, end, is_chunk: true, indexes_end: end, channels: Vec::new() });
+                        self.blocks.push(Block { start, end, is_chunk: true, indexes_end: end, ..Block::default() });
                         self.cover_cut_or_whole(start, &chunk);
                     }
                     catalog.compressions.insert(chunk.compression);
@@ -55,7 +56,7 @@ impl McapFile {
                             end,
                             is_chunk: false,
                             indexes_end: end,
-                            channels: Vec::new(),
+                            ..Block::default()
                         }),
                     }
                     self.cover((log, log));
@@ -92,7 +93,7 @@ impl McapFile {
             return self.cover_chunk(chunk.times);
         }
         let bytes = self.source.unpacked(start).unwrap_or_default();
-        let messages = super::records(&bytes).filter(|(opcode, ..)| *opcode == op::MESSAGE);
+        let messages = records(&bytes).filter(|(opcode, ..)| *opcode == op::MESSAGE);
         messages.filter_map(|(_, body, _)| message_head(body).ok()).for_each(|(_, log)| self.cover((log, log)));
     }
 }
