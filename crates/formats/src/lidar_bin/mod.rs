@@ -1,7 +1,5 @@
 //! Lidar scans of bare floats, as KITTI and nuScenes store them. With no header, only their values tell them.
 
-use std::path::Path;
-
 use canvas_model::UpAxis;
 
 use crate::{
@@ -13,14 +11,21 @@ use crate::{
     vertex::Column,
 };
 
-const KITTI: &[&str] = &["x", "y", "z", "intensity"];
-const NUSCENES: &[&str] = &["x", "y", "z", "intensity", "ring"];
+/// The likeliest first: KITTI's, nuScenes' and Lyft's, then MMDetection3D's for rooms and for Waymo.
+const LAYOUTS: [&[&str]; 4] = [
+    &["x", "y", "z", "intensity"],
+    &["x", "y", "z", "intensity", "ring"],
+    &["x", "y", "z", "red", "green", "blue"],
+    &["x", "y", "z", "intensity", "column_4", "column_5"],
+];
 /// Other data, read as floats, is soon outside this.
 const SIZES: std::ops::Range<f32> = 1e-30..1e7;
 /// Digits and spaces, read as floats, are all below this.
 const LEAST_REACH_METRES: f32 = 0.01;
-/// So many whole ring numbers are no accident.
-const LEAST_TELLING_POINTS: usize = 32;
+/// Fewer values than this may differ by chance.
+const LEAST_TELLING_VALUES: usize = 128;
+/// How much rougher than at the smoothest width the columns may be.
+const MOST_ROUGHNESS: f64 = 1.35;
 
 pub(crate) fn recognises(_: &[u8]) -> bool {
     false
@@ -28,8 +33,8 @@ pub(crate) fn recognises(_: &[u8]) -> bool {
 
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     let sample: Vec<f32> = input.head().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-    let names = names(&sample, input.path).ok_or_else(|| {
-        fault!("this is not a lidar scan: a .bin file must hold 32-bit floats, as x y z reflectance or x y z intensity ring")
+    let names = names(&sample, input).ok_or_else(|| {
+        fault!("this is not a lidar scan: a .bin file must hold 32-bit floats, 4 to 6 for each point, x y z first")
     })?;
     let mut columns: Vec<_> = names.iter().map(|name| Column::named(name, Number::F32)).collect();
     let mut cloud = Cloud::for_columns(names, &mut columns)?;
@@ -41,19 +46,36 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     cloud.into_contents(UpAxis::Z)
 }
 
-/// Read with the wrong width, coordinates pass through the column of intensities, where none may be negative.
-fn names(sample: &[f32], path: &Path) -> Option<&'static [&'static str]> {
-    let points =
-        |names: &[&str]| sample.chunks_exact(names.len()).filter(|point| !point.iter().any(|value| value.is_nan()));
-    let fits = |names: &&[&str]| {
-        let is_sized = |value: &f32| *value == 0.0 || value.is_infinite() || SIZES.contains(&value.abs());
-        points(names).all(|point| point.iter().all(is_sized) && point[3] >= 0.0)
-            && points(names).any(|point| point[..3].iter().any(|value| value.abs() >= LEAST_REACH_METRES))
+fn names(sample: &[f32], input: &Input) -> Option<&'static [&'static str]> {
+    let smoothest = (3..=8).map(|width| roughness(sample, width)).fold(f64::INFINITY, f64::min);
+    let is_smooth =
+        |width| sample.len() < LEAST_TELLING_VALUES || roughness(sample, width) <= MOST_ROUGHNESS * smoothest;
+    // Three floats are more often a mesh's buffer than a scan, and would pass for six.
+    let is_doubled = |width| width == 6 && sample.len() >= LEAST_TELLING_VALUES && is_smooth(3);
+    let name = input.path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let likely =
+        LAYOUTS.into_iter().filter(|names| fits(sample, names) && is_smooth(names.len()) && !is_doubled(names.len()));
+    likely.min_by_key(|names| {
+        let is_whole = input.remaining().is_multiple_of(4 * names.len() as u64);
+        // A long file's size may not overrule its values, since it may have been cut.
+        (name.contains(".pcd.bin") && names.len() != 5, sample.len() < LEAST_TELLING_VALUES && !is_whole)
+    })
+}
+
+/// How much each value differs from the one a point later. At a wrong width, unlike columns are compared.
+fn roughness(sample: &[f32], width: usize) -> f64 {
+    let steps = sample.iter().zip(sample.iter().skip(width)).map(|(a, b)| f64::from(a - b).abs());
+    steps.filter(|step| step.is_finite()).sum()
+}
+
+fn fits(sample: &[f32], names: &[&str]) -> bool {
+    let points = || sample.chunks_exact(names.len()).filter(|point| !point.iter().any(|value| value.is_nan()));
+    let suits = |(value, name): (&f32, &&str)| match *name {
+        _ if *value != 0.0 && value.is_finite() && !SIZES.contains(&value.abs()) => false,
+        "intensity" => *value >= 0.0,
+        "red" | "green" | "blue" => (0.0..=255.0).contains(value),
+        _ => true,
     };
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let has_rings = points(NUSCENES).count() >= LEAST_TELLING_POINTS
-        && points(NUSCENES).all(|point| point[4].fract() == 0.0 && (0.0..256.0).contains(&point[4]))
-        && points(KITTI).any(|point| point[3] > 1.0 && point[3].fract() != 0.0);
-    let likelier_first = if has_rings || name.contains(".pcd.bin") { [NUSCENES, KITTI] } else { [KITTI, NUSCENES] };
-    likelier_first.into_iter().find(fits)
+    points().all(|point| point.iter().zip(names).all(suits))
+        && points().any(|point| point[..3].iter().any(|value| value.abs() >= LEAST_REACH_METRES))
 }

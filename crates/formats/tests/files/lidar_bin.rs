@@ -27,9 +27,20 @@ fn five_floats_are_told_by_their_name_or_their_values() {
 }
 
 #[test]
+fn the_width_of_points_in_no_order_is_told_even_if_no_value_is_negative() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for spans in [&[9.0, 9.0, 9.0, 1.0][..], &[9.0, 9.0, 9.0, 255.0, 31.0], &[9.0, 9.0, 3.0, 255.0, 255.0, 255.0]] {
+        let file = floats(&spans.repeat(120).iter().map(|span| span * random.f32()).collect::<Vec<_>>());
+        let summary = read("a.bin", &file).summary;
+        assert_eq!((&summary["points"], &summary["has_color"]), (&120.into(), &(spans.len() == 6).into()));
+        assert_refused("a.bin", &file[..file.len() - 4], "cut short");
+    }
+}
+
+#[test]
 fn other_binary_files_and_cut_scans_are_refused() {
     let indices: Vec<u8> = (0..64u32).flat_map(u32::to_le_bytes).collect();
-    for bytes in [indices, floats(&[1.0, -2.0, 3.0].repeat(20)), vec![0; 80], b"Sixteen letters.".repeat(5)] {
+    for bytes in [indices, floats(&[1.0, 2.0, 3.0].repeat(60)), vec![0; 80], b"Sixteen letters.".repeat(5)] {
         assert_refused("a.bin", bytes, "this is not a lidar scan");
     }
     assert_refused("a.bin", &kitti()[..60], "byte 48: the file is cut short");
