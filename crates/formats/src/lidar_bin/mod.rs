@@ -71,6 +71,8 @@ fn roughness(sample: &[f32], width: usize) -> f64 {
 fn fits(sample: &[f32], names: &[&str]) -> bool {
     let points = || sample.chunks_exact(names.len()).filter(|point| !point.iter().any(|value| value.is_nan()));
     let suits = |(value, name): (&f32, &&str)| match *name {
+        // It may be a time in microseconds.
+        "column_5" => true,
         _ if *value != 0.0 && value.is_finite() && !SIZES.contains(&value.abs()) => false,
         "intensity" => *value >= 0.0,
         "red" | "green" | "blue" => (0.0..=255.0).contains(value),
