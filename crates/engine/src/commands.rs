@@ -102,6 +102,7 @@ impl Canvas {
             status: WorldStatus::Finished,
             imported_from: None,
             readings: None,
+            is_log: false,
             driver: None,
             reach: None,
             writer: None,

@@ -19,6 +19,7 @@ struct Opened {
     imported_from: Option<PathBuf>,
     readings: Option<Readings>,
     bytes: u64,
+    is_log: bool,
     boards: Vec<Board>,
     /// The recording has no board, and this one is made from its layers.
     layer_board: Option<Board>,
@@ -91,12 +92,11 @@ fn inspect(path: &Path) -> Result<Opened> {
         reach,
         info,
         recording: path.canonicalize()?,
-        imported_from: None,
-        readings: None,
         bytes,
         boards,
         layer_board,
         warnings,
+        ..Opened::default()
     })
 }
 
@@ -108,6 +108,7 @@ fn survey(path: &Path) -> Result<Opened> {
         info,
         recording: path.canonicalize()?,
         bytes: path.metadata()?.len(),
+        is_log: true,
         warnings,
         ..Opened::default()
     })
@@ -123,8 +124,8 @@ fn converted(path: &Path, copy: &Path, file: Converted) -> Result<Opened> {
         bytes: file.bytes,
         boards: file.boards,
         layer_board,
-        reach: None,
         warnings: file.warnings,
+        ..Opened::default()
     })
 }
 
@@ -136,6 +137,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
     let mut world = World {
         imported_from: opened.imported_from,
         readings: opened.readings,
+        is_log: opened.is_log,
         recorded_bytes: opened.bytes,
         ..canvas.draft_world(id, WorldInfo { up: up.unwrap_or(opened.info.up), ..opened.info }, opened.recording)
     };

@@ -108,8 +108,10 @@ impl Viewer<'_> {
         if shared {
             path = Scanner::open(&path)?.shared().context("the recording names no scene")?;
             // Whatever name a recording gives, only another recording is handed out.
+            ensure!(!canvas_recording::is_foreign(&path), "{}: this is not a scene", path.display());
             Scanner::open(&path)?;
         }
+        ensure!(!path.is_dir(), "a bag's folder opens only on its own machine; open one of its files instead");
         let read = || -> io::Result<_> {
             let file = File::open(&path)?;
             let size = file.metadata()?.len();

@@ -121,6 +121,9 @@ pub struct World {
     /// The ways in which that file can be read, if there are several.
     #[serde(default)]
     pub readings: Option<Readings>,
+    /// `recording` is another program's log, which is read where it lies.
+    #[serde(default)]
+    pub is_log: bool,
     pub driver: Option<Driver>,
     /// If `info` has no bounds: about how far its first rows reached, in its own frame.
     #[serde(default)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
 use canvas_model::{LayerKey, LayerKind, Mode, Pinhole, Style, World, WorldId, WorldStatus};
 use canvas_reading::{Tracks, frames};
-use canvas_recording::{Content, Sample, Track};
+use canvas_recording::{Content, Track};
 
 use crate::{Directory, Playhead, WorldState};
 
@@ -28,6 +28,8 @@ pub struct Layers {
     pub reading: bool,
     /// A long stretch is being read in pieces, so some layers are ahead of others.
     pub partial: bool,
+    /// How far a log has been read, while it is being read.
+    pub read_until: Option<u64>,
     /// Why the recording cannot be read.
     pub problem: Option<String>,
 }
@@ -155,13 +157,11 @@ impl<'a> WorldRef<'a> {
 
     pub fn step(&self) -> Option<u32> {
         let timed = self.tracks().filter(|(_, track)| track.spec.mode != Mode::Static);
-        let step = |rows: &[Sample]| match rows.last()?.content {
+        let steps = timed.filter_map(|(_, track)| match track.until(self.now()).last()?.content {
             Content::Loaded { step, .. } => Some(step),
             Content::OnDisk(_) => None,
-        };
-        // A log's rows have times alone.
-        let stepped = timed.filter(|(_, track)| self.is_live() || step(track.samples()) > Some(0));
-        stepped.filter_map(|(_, track)| step(track.until(self.now()))).max()
+        });
+        steps.max()
     }
 }
 

@@ -48,7 +48,13 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                 )
             };
             figures(-7.0, &text::clock(world.seconds(world.now())), fonts::strong(14.0), palette.text);
-            figures(9.0, &format!("Step {}", world.step().unwrap_or(0)), FontId::proportional(11.0), palette.muted);
+            let detail = match world.layers.read_until {
+                Some(nanos) => format!("Read to {}", text::clock(world.seconds(nanos))),
+                // Robots' people look things up by their stamps.
+                None if world.state.is_log => format!("{:.3}", world.now() as f64 / 1e9),
+                None => format!("Step {}", world.step().unwrap_or(0)),
+            };
+            figures(9.0, &detail, FontId::proportional(11.0), palette.muted);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if world.is_live() {
                     action_button(ui, asked, Action::ToEnd, icon::BROADCAST, "Live", playhead.motion == Motion::Live);
@@ -82,7 +88,8 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, asked: &mut Vec<Action>) {
     let now = x_of(world.seconds(world.now()));
     response.widget_info(|| WidgetInfo::slider(true, world.seconds(world.now()), "Time"));
     painter.rect_filled(rail, 2, palette.raised);
-    painter.rect_filled(rail.with_max_x(x_of(recorded)), 2, palette.muted.gamma_multiply(0.4));
+    let read = world.layers.read_until.map_or(recorded, |nanos| world.seconds(nanos));
+    painter.rect_filled(rail.with_max_x(x_of(read)), 2, palette.muted.gamma_multiply(0.4));
     painter.rect_filled(rail.with_max_x(now), 2, palette.accent);
 
     let steps = [0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0, 3600.0];

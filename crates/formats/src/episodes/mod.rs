@@ -97,7 +97,7 @@ fn contents(set: Set, folder: &Path) -> Result<Contents> {
     let bounds = bounds.ok_or_else(|| fault!("it lists no episodes"))?;
     let roomy = Bounds { min: bounds.min - DVec3::new(1.0, 0.0, 1.0), max: bounds.max + DVec3::ONE };
     let mut contents = Contents::new("episodes", UpAxis::Y, roomy);
-    contents.info.agent = Some(START.into());
+    (contents.info.agent, contents.info.is_list) = (Some(START.into()), true);
     match stage(&shown[0], folder) {
         Ok(asset) => {
             contents.info.bounds = Some(asset.bounds.union(bounds));

@@ -106,7 +106,14 @@ impl Mirror {
                 self.events.extend(stale.map(|_| Event::Closed(Item::World(world.id))));
                 let replica = Replica::create(self.folder.path(), &world.recording, 0)?;
                 let history = world.recorded_bytes;
-                Mirrored { world: world.clone(), replica, scene: None, history, milestone: history, announced: 0 }
+                Mirrored {
+                    world: world.clone(),
+                    replica,
+                    scene: world.is_log.then_some(None),
+                    history,
+                    milestone: history,
+                    announced: 0,
+                }
             }
         };
         (known.world, known.replica.wanted, known.replica.is_in_doubt) = (world.clone(), world.recorded_bytes, true);
@@ -159,6 +166,8 @@ impl Mirror {
             // Between milestones a depth frame may lack its pose, and have the viewer fuse anew. So that is rare.
             let lengths = [wanted, known.milestone].into_iter().filter(|length| *length <= copied.min(wanted));
             let early = (copied / 2 >= known.announced || self.is_full).then_some(copied.min(wanted));
+            // A log is read by its index, which is at its end.
+            let early = early.filter(|_| !known.world.is_log);
             if let Some(bytes) = lengths.chain(early).find(|bytes| *bytes > known.announced) {
                 known.announced = bytes;
                 self.events.push(Event::Recorded { world: *id, bytes });

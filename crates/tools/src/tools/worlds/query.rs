@@ -33,7 +33,7 @@ impl Tool for Layers {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let mut layers = BTreeMap::<LayerKey, (LayerSpec, usize, Option<[Sample; 2]>)>::new();
-        let world = scan(call, self.world, |spec, samples| {
+        let world = scan(call, self.world, None, |spec, samples| {
             let (_, count, ends) = layers.entry(spec.key.clone()).or_insert((spec, 0, None));
             *count += samples.len();
             let all = ends.iter().flatten().chain(&samples);
@@ -118,7 +118,7 @@ impl Query {
         let steps = self.from_step.unwrap_or(0)..=self.to_step.unwrap_or(u32::MAX);
         ensure!(!times.is_empty() && !steps.is_empty(), "the range ends before it starts");
         let (mut layers, mut scalars, mut others) = (BTreeMap::new(), Vec::new(), Vec::new());
-        let world = scan(call, self.world.clone(), |spec, samples| {
+        let world = scan(call, self.world.clone(), Some(&self.path), |spec, samples| {
             let (is_meant, is_timed) = (self.means(&spec.key), spec.mode != Mode::Static);
             for sample in samples.into_iter().filter(|one| is_meant && (!is_timed || times.contains(&one.nanos))) {
                 match (&sample.content, sample.loaded()) {
@@ -168,10 +168,19 @@ impl Query {
     }
 }
 
-fn scan(call: &mut Call, name: String, mut each: impl FnMut(LayerSpec, Vec<Sample>)) -> Result<World> {
+/// A log's numeric fields have no rows but for `field`.
+fn scan(
+    call: &mut Call,
+    name: String,
+    field: Option<&str>,
+    mut each: impl FnMut(LayerSpec, Vec<Sample>),
+) -> Result<World> {
     let world = world(call, WorldAct::Find(name))?;
     call.turn = None;
     let mut scanner = Scanner::open(&world.recording)?;
+    field.inspect(|path| {
+        scanner.ask_for(&LayerKey::new(path.trim_end_matches(":scalar"), canvas_model::LayerKind::Scalar))
+    });
     scanner.read_all(|spec, samples| {
         each(spec, samples);
         Ok(())
