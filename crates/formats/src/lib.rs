@@ -29,6 +29,7 @@ mod xyz;
 use std::{io::Read, path::Path, sync::LazyLock};
 
 pub use contents::{Contents, Frames};
+pub use episodes::{content_files, places::find_file, stage::Stage};
 pub use error::FormatError;
 pub use gltf::read_gltf;
 pub use pixels::decode_image;

@@ -14,12 +14,13 @@ use std::path::{Path, PathBuf};
 use canvas_model::{Bounds, Entry, LayerData, LayerKind, Mode, Style, Time, UpAxis};
 use glam::{DMat3, DVec3};
 
+pub use self::set::content_files;
 use self::{
     asset::Asset,
     layers::{Layers, START},
     places::{Places, folder_of},
     schema::{Dataset, Episode},
-    set::{MOST_LISTED, Set, content_files, stem},
+    set::{MOST_LISTED, Set, stem},
     stage::Stage,
 };
 use crate::{

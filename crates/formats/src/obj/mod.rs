@@ -2,9 +2,6 @@
 
 mod materials;
 mod model;
-#[allow(clippy::duplicate_mod)]
-#[path = "../ply/polygon.rs"]
-mod polygon;
 mod surface;
 
 use canvas_model::UpAxis;

@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 
-use canvas_model::{Bounds, Mesh, MeshPart, UpAxis};
+use canvas_model::{Bounds, Mesh, MeshPart};
 use glam::{DVec3, Vec2, Vec3};
 
 use super::{
     materials::{Library, Material},
     model::{ABSENT, Corner, Model},
-    polygon::triangulate,
 };
 use crate::{
     Contents,
     error::{Result, fault},
     mesh_rows::mesh_contents,
     origin::{is_placeable, origin_among},
+    ply::{triangulate, up_axis},
 };
 
 pub fn contents(model: &Model, library: Library, warnings: &mut Vec<String>) -> Result<Contents> {
@@ -30,7 +30,8 @@ pub fn contents(model: &Model, library: Library, warnings: &mut Vec<String>) -> 
     let groups = groups.iter().zip(&library.materials).filter(|(triangles, _)| !triangles.is_empty());
     let parts = groups.map(|(triangles, material)| part(model, triangles, material, &colors, origin)).collect();
     let mesh = Mesh { origin, parts, textures: library.textures };
-    Ok(mesh_contents(mesh, UpAxis::Y, bounds, [model.positions.len(), model.faces.len()]))
+    let up = up_axis(&model.positions, &triangles);
+    Ok(mesh_contents(mesh, up, bounds, [model.positions.len(), model.faces.len()]))
 }
 
 /// Also counts the faces that cannot be placed.

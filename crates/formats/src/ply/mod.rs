@@ -12,6 +12,7 @@ use self::{
     header::{Element, Encoding, Header},
     surface::Surface,
 };
+pub(crate) use self::{polygon::triangulate, surface::up_axis};
 use crate::{
     Contents,
     cloud::{Cloud, Layout},

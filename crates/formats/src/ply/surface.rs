@@ -93,7 +93,7 @@ impl Surface {
 }
 
 /// Scans of places are Z-up, and have floors or ground to show it. Models of things are mostly Y-up.
-fn up_axis(positions: &[DVec3], triangles: &[[u32; 3]]) -> UpAxis {
+pub(crate) fn up_axis(positions: &[DVec3], triangles: &[[u32; 3]]) -> UpAxis {
     let (mut total, mut level) = (0.0, DVec3::ZERO);
     for [a, b, c] in triangles.iter().map(|ids| ids.map(|id| positions[id as usize])) {
         let normal = (b - a).cross(c - a).abs();

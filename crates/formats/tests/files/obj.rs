@@ -1,3 +1,4 @@
+use canvas_model::UpAxis;
 use glam::Vec3;
 use image::ImageFormat;
 use serde_json::json;
@@ -24,6 +25,12 @@ fn every_way_to_write_a_face_gives_the_same_triangles() {
     }
     let contents = read("a.obj", format!("f 1//1 2//1 3//1\n{SQUARE}"));
     assert_eq!(*mesh(&contents).parts[0].normals, [Vec3::Z; 3]);
+}
+
+#[test]
+fn a_floor_that_is_level_in_z_makes_z_up() {
+    assert_eq!(read("a.obj", format!("{SQUARE}f 1 2 3 4")).info.up, UpAxis::Z);
+    assert_eq!(read("a.obj", "v 0 0 0\nv 0 0 1\nv 1 0 0\nf 1 2 3").info.up, UpAxis::Y);
 }
 
 #[test]

@@ -68,22 +68,14 @@ pub fn read(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, S
         episodes.retain(|episode| wanted(&episode.episode_id));
         return Ok(episodes);
     }
-    let entries = std::fs::read_dir(path.with_file_name("content")).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|file| is_episode_file(file)).collect();
+    let files = canvas_formats::content_files(&path.with_file_name("content"));
     if files.is_empty() {
         return Err(SimError::new(path, "the file lists no episodes, and there are none in content/ beside it"));
     }
-    files.sort();
     for file in files {
         episodes.extend(read_file(&file)?.into_iter().filter(|episode| wanted(&episode.episode_id)));
     }
     Ok(episodes)
-}
-
-fn is_episode_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    // macOS leaves `._name` files in archives.
-    !name.starts_with('.') && (name.ends_with(".json.gz") || name.ends_with(".json"))
 }
 
 fn read_file(path: &Path) -> Result<Vec<Listed>, SimError> {
