@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use canvas_model::{Bounds, Entry, UpAxis, WorldInfo};
+use canvas_model::{Bounds, Entry, Readings, UpAxis, WorldInfo};
 use glam::{DVec3, U64Vec3};
 use serde_json::{Map, Value};
 
@@ -15,6 +15,7 @@ pub struct Contents {
     /// What `info --json` prints, in the file's own frame and units.
     pub summary: Map<String, Value>,
     pub warnings: Vec<String>,
+    pub readings: Option<Readings>,
     /// What follows `entries`, if it is too much to hold at once.
     pub frames: Option<Frames>,
 }
@@ -36,7 +37,18 @@ impl Contents {
     pub(crate) fn new(kind: &str, up: UpAxis, bounds: Bounds) -> Self {
         let info = WorldInfo { up, bounds: Some(bounds), ..Default::default() };
         let summary = Map::from_iter([("kind".into(), kind.into())]);
-        Self { info, entries: Vec::new(), summary, warnings: Vec::new(), frames: None }
+        Self { info, entries: Vec::new(), summary, warnings: Vec::new(), readings: None, frames: None }
+    }
+
+    /// Tells of the other ways to read the file, each with its name and what a person calls it.
+    pub(crate) fn offer<S: Into<String>>(
+        &mut self,
+        subject: &str,
+        chosen: &str,
+        options: impl IntoIterator<Item = (S, S)>,
+    ) {
+        let options = options.into_iter().map(|(name, label)| (name.into(), label.into())).collect();
+        self.readings = Some(Readings { subject: subject.into(), options, chosen: chosen.into() });
     }
 
     pub(crate) fn state(&mut self, key: &str, value: impl Into<Value>) {

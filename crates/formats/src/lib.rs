@@ -92,7 +92,10 @@ pub fn read(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents, Form
 /// As [`read`]. Of a file with several scenes, `part` names the one to show.
 pub fn read_part(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) -> Result<Contents, FormatError> {
     let mut contents = read_unnamed(path, part, progress).map_err(|fault| fault.in_file(path))?;
-    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    // A sequence that was opened by one of its lists, or as `.`, goes by its folder's name.
+    let whole = std::path::absolute(path).unwrap_or(path.into());
+    let named = whole.parent().filter(|_| contents.frames.is_some() && !path.is_dir()).unwrap_or(&whole);
+    let name = named.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     contents.info.name = name[..name.floor_char_boundary(canvas_model::limits::PATH_BYTES)].into();
     progress(1.0);
     Ok(contents)

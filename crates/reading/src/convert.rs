@@ -65,7 +65,7 @@ pub fn convert(
         bytes: writer.finish().with_context(named)?,
         info: contents.info,
         boards,
-        readings: None,
+        readings: contents.readings,
         warnings: contents.warnings,
     })
 }

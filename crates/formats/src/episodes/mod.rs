@@ -118,6 +118,9 @@ fn contents(set: Set, folder: &Path) -> Result<Contents> {
     if !set.unread.is_empty() {
         contents.state("unread_scenes", set.unread.len());
     }
+    let mut parts: Vec<_> = set.scenes.iter().map(|scene| &scene.part).chain(&set.unread).collect();
+    parts.sort();
+    contents.offer("Scene", &scene.part, parts.into_iter().map(|part| (part, part)));
     contents.entries.extend(entries);
     let board = LayerData::Board(list::board(&set, task).into());
     contents.entries.extend(Entry::fixed("episodes", board, Style::default()));

@@ -6,6 +6,7 @@ mod header;
 mod units;
 
 use canvas_model::{Bounds, UpAxis};
+use glam::DVec3;
 
 use self::{chunks::Chunks, header::Header};
 use crate::{
@@ -39,6 +40,8 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     contents.state("point_format", header.format);
     if peak > 0.0 {
         contents.state("raw_rgb_max", peak as u16);
+        let depth = input.part.unwrap_or(if peak > 255.0 { "16-bit" } else { "8-bit" });
+        contents.offer("Colours", depth, ["8-bit", "16-bit"].map(|name| (name, name)));
     }
     state_units(&mut contents, &header);
     if contents.info.bounds.is_some_and(|bounds| !lies_within_header(bounds, &header)) {
@@ -85,16 +88,16 @@ fn lies_within_header(bounds: Bounds, header: &Header) -> bool {
 }
 
 fn state_units(contents: &mut Contents, header: &Header) {
-    let [plan, height] = units::units(header).map(|unit| unit.filter(|unit| *unit != units::METRE));
+    let [plan, height] = units::units(header);
     for (key, unit) in [("unit", plan), ("vertical_unit", height)] {
-        unit.inspect(|unit| contents.state(key, *unit));
+        unit.filter(|unit| *unit != units::METRE).inspect(|unit| contents.state(key, *unit));
     }
-    contents.warnings.extend(match (plan, height) {
-        (Some(units::DEGREE), _) => {
-            Some("x and y are in degrees; project the survey, to UTM say, to see its shape".into())
-        }
-        (Some(unit), _) => Some(format!("the survey's unit is the {unit}, so lengths shown as metres are feet")),
-        (None, Some(unit)) => Some(format!("the unit of z is the {unit}, so heights shown as metres are feet")),
-        (None, None) => None,
-    });
+    if plan == Some(units::DEGREE) {
+        return contents
+            .warnings
+            .push("x and y are in degrees; project the survey, to UTM say, to see its shape".into());
+    }
+    // Heights whose unit is not named have that of the plan.
+    let [across, up] = [plan, height.or(plan)].map(|unit| unit.map_or(1.0, units::metres));
+    contents.info.unit = Some(DVec3::new(across, across, up)).filter(|unit| *unit != DVec3::ONE);
 }

@@ -14,6 +14,10 @@ const UNITS: [(&str, u64, f64); 4] = [
     (DEGREE, 9102, std::f64::consts::PI / 180.0),
 ];
 
+pub fn metres(unit: &str) -> f64 {
+    UNITS.iter().find(|(name, ..)| *name == unit && unit != DEGREE).map_or(1.0, |(.., size)| *size)
+}
+
 /// Of x and y, then of z.
 pub fn units(header: &Header) -> [Option<&'static str>; 2] {
     let written = header.record(USER, 2112).map(label).unwrap_or_default().to_ascii_uppercase();

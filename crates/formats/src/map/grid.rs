@@ -3,10 +3,10 @@
 use std::f64::consts::FRAC_PI_2;
 
 use canvas_model::{Bounds, Entry, LayerData, Occupancy, Pose, Style, UpAxis, ValueMap};
-use glam::{DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 
 use super::{
-    CORRECTION,
+    AS_WRITTEN, CORRECTION,
     description::{Description, Mode, USUAL_FREE_THRESHOLD},
     picture::Picture,
 };
@@ -62,7 +62,14 @@ pub fn contents(description: Description, picture: &Picture, grey_is_unknown: bo
     let bounds = Bounds { min: DVec3::ZERO, max: size }.transformed(&origin.affine());
     ensure!(is_placeable(bounds.min) && is_placeable(bounds.max), "the origin and resolution put the map too far away");
 
-    let mut contents = Contents::new("map", UpAxis::Z, bounds);
+    // A map is often a small island in a sea of unknown cells, and it is the island that frames it.
+    let known = percents().zip(0..).filter(|(percent, _)| percent.is_some());
+    let known = Bounds::around(
+        known.map(|(_, cell)| DVec3::new((cell % columns).into(), (rows - 1 - cell / columns).into(), 0.0)),
+    );
+    let scaled = origin.affine() * DAffine3::from_scale(DVec3::splat(resolution.into()));
+    let known = known.map(|cells| Bounds { max: cells.max + DVec3::new(1.0, 1.0, 0.0), ..cells }.transformed(&scaled));
+    let mut contents = Contents::new("map", UpAxis::Z, known.unwrap_or(bounds));
     let [free, between @ .., occupied] = pixels_by_percent;
     let partial: u64 = between.iter().sum();
     contents.state("width", columns);
@@ -100,9 +107,13 @@ pub fn contents(description: Description, picture: &Picture, grey_is_unknown: bo
     if free_grey > 0 && description.mode == Mode::Trinary {
         contents.warnings.push(format!(
             "free_thresh {} makes {free_grey} cells of grey {UNKNOWN_GREY} free, though map savers mean unknown by it; \
-             set free_thresh to {USUAL_FREE_THRESHOLD}, or open the map with \"{CORRECTION}\"",
+             set free_thresh to {USUAL_FREE_THRESHOLD}, choose Unknown in the inspector, or pass --as {CORRECTION}",
             description.free_threshold
         ));
+    }
+    if free_grey > 0 || grey_is_unknown {
+        let chosen = if grey_is_unknown { CORRECTION } else { AS_WRITTEN };
+        contents.offer("Grey 205", chosen, [(AS_WRITTEN, "As the YAML says"), (CORRECTION, "Unknown")]);
     }
     Ok(contents)
 }

@@ -17,6 +17,7 @@ use crate::{
 
 const YAML_EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 const CORRECTION: &str = "unknown-grey";
+const AS_WRITTEN: &str = "written";
 /// How many YAML files beside an image are asked whether they name it.
 const MOST_NEIGHBOURS: usize = 256;
 /// Above the largest map as text.
@@ -29,7 +30,7 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
 }
 
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
-    if let Some(other) = input.part.filter(|part| *part != CORRECTION) {
+    if let Some(other) = input.part.filter(|part| ![AS_WRITTEN, CORRECTION].contains(part)) {
         return Err(fault!("a map's only option is \"{CORRECTION}\", not {}", quote(other)));
     }
     let (description, picture) = if picture::recognises(input.head()) || has_extension(input.path, &["pgm"]) {
@@ -41,7 +42,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
         let picture = picture.map_err(|fault| fault.at(format_args!("its image {}", quote(&description.image))))?;
         (description, picture)
     };
-    grid::contents(description, &picture, input.part.is_some())
+    grid::contents(description, &picture, input.part == Some(CORRECTION))
 }
 
 fn opened<T>(path: &Path, read: fn(&mut Input) -> Result<T>) -> Result<T> {
