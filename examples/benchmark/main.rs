@@ -4,18 +4,20 @@ mod boards;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
+mod log;
 mod points;
 mod scale;
 mod simulator;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 6] = [
+const BENCHMARKS: [(&str, fn()); 7] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
     ("window", window::run),
     ("writes", boards::writes),
     ("boards", boards::frames),
+    ("log", log::run),
 ];
 
 fn program() -> std::path::PathBuf {

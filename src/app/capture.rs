@@ -120,8 +120,8 @@ impl Viewer {
             whole.copy_from(&strip, 0, top)?;
         }
         let notices = std::mem::take(&mut self.app.world_mut().resource_mut::<Notices>().0);
-        for failure in notices.iter().filter(|notice| notice.level == Level::Error) {
-            ensure!(shot.draws_what_it_can, "{}", failure.text);
+        for failure in notices.iter().filter(|notice| matches!(notice.level, Level::Warning | Level::Error)) {
+            ensure!(shot.draws_what_it_can || failure.level == Level::Warning, "{}", failure.text);
             tracing::warn!("{}", failure.text);
         }
         Ok((whole, size.y))

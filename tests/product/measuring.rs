@@ -42,8 +42,8 @@ fn the_ruler_snaps_in_a_survey_and_the_box_is_dragged_by_its_faces() {
         // Both clicks are beside their points, and a line between the clicks would pass below the middle.
         let beside = Vec2::new(0.0, 4.0);
         user.does("key x");
-        user.does(&format!("{} click 1 {} click 1", near(corners[0], beside), near(corners[1], beside)));
-        wait_for("the ruler", || is_ruler(corners[0].lerp(corners[1], 0.25)).then_some(()));
+        user.does(&format!("{} click 1 {} click 1", near(corners[2], beside), near(corners[3], beside)));
+        wait_for("the ruler", || is_ruler(corners[2].lerp(corners[3], 0.25)).then_some(()));
 
         let bounds = user.does("key Escape key b key h").worlds[0].look.clip_box.unwrap();
         let (handle, goal) = (bounds.face_centers()[0], bounds.face_centers()[0] + DVec3::X * 1.5);

@@ -9,6 +9,7 @@ mod convert;
 mod cursor;
 mod describe;
 mod fields;
+mod glimpse;
 mod piece;
 mod plan;
 mod reader;
@@ -20,6 +21,7 @@ mod topic;
 mod warnings;
 
 pub use describe::describe;
+pub use glimpse::GLIMPSE_NANOS;
 pub use piece::{Content, Piece, Stored};
 pub use reader::Reader;
 pub use storage::is_log;

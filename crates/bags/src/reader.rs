@@ -8,6 +8,7 @@ use crate::{
     Piece, Result,
     convert::Converter,
     fields::{Asked, Fields},
+    glimpse::glimpse,
     piece::Rows,
     plan::Plan,
     sample,
@@ -130,6 +131,16 @@ impl Reader {
         if key.kind == LayerKind::Scalar && !passes.any(|pass| pass.asked.has(key)) && !self.converter.makes(key) {
             self.waiting.paths.insert(key.path.clone());
         }
+    }
+
+    /// How far the pieces have come, until they reach the end.
+    pub fn read_until(&self) -> Option<u64> {
+        (!self.main.is_done()).then(|| self.converter.now.max(self.time_range.unwrap_or_default().0))
+    }
+
+    /// What shows at a moment that the pieces have yet to reach. They will hold these rows too.
+    pub fn glimpse(&mut self, nanos: u64) -> Piece {
+        glimpse(&mut self.store, &self.plan, nanos)
     }
 
     /// The next rows, and whether there are more.

@@ -100,16 +100,15 @@ fn inspect(path: &Path) -> Result<Opened> {
     })
 }
 
-/// Another program's log is read where it lies.
+/// Another program's log is read where it lies. Whoever reads it tells of what is wrong with it.
 fn survey(path: &Path) -> Result<Opened> {
-    let Survey { info, layers, warnings, .. } = Survey::read(path)?;
+    let Survey { info, layers, .. } = Survey::read(path)?;
     Ok(Opened {
         layer_board: layer_board::of(&info.name, &layers),
         info,
         recording: path.canonicalize()?,
         bytes: path.metadata()?.len(),
         is_log: true,
-        warnings,
         ..Opened::default()
     })
 }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use canvas_bags::Reader;
+use canvas_bags::{Piece, Reader};
 use canvas_model::{LayerKey, LayerSpec, WorldInfo};
 use serde_json::{Map, Value};
 
@@ -53,6 +53,11 @@ impl ForeignScanner {
     /// Adds the next piece, and returns whether there are more.
     pub fn grow(&mut self, growth: &mut Growth) -> bool {
         let (piece, is_more) = self.reader.advance();
+        self.add(piece, growth);
+        is_more
+    }
+
+    pub fn add(&self, piece: Piece, growth: &mut Growth) {
         let sample = |(nanos, content)| {
             let content = match content {
                 canvas_bags::Content::Loaded(data) => Content::Loaded { step: 0, data: Arc::new(data) },
@@ -65,6 +70,5 @@ impl ForeignScanner {
         {
             growth.entry(key).or_insert((spec, Vec::new())).1.extend(rows.into_iter().map(sample));
         }
-        is_more
     }
 }

@@ -20,6 +20,7 @@ mod writer;
 pub use address::Address;
 pub use budget::{WORLD_BUDGET, next_to_thin, thin};
 pub use cache::{Cache, Fetch, Newest, Weigh};
+pub use canvas_bags::GLIMPSE_NANOS;
 pub use error::{RecordingError, Result};
 pub use foreign::{Survey, describe, is_foreign};
 pub use recording::{LayerOverview, Overview, Recording, read_range};

@@ -56,6 +56,21 @@ impl Scanner {
         }
     }
 
+    /// How far another program's log has been read, until all of it has.
+    pub fn read_until(&self) -> Option<u64> {
+        if let Kind::Foreign(foreign) = &self.kind { foreign.reader.read_until() } else { None }
+    }
+
+    /// The rows of another program's log around a moment past [`Self::read_until`], for [`Track::glimpse`](crate::Track::glimpse).
+    pub fn glimpse(&mut self, nanos: u64) -> Growth {
+        let mut growth = Growth::new();
+        if let Kind::Foreign(foreign) = &mut self.kind {
+            let piece = foreign.reader.glimpse(nanos);
+            foreign.add(piece, &mut growth);
+        }
+        growth
+    }
+
     /// Reads on, as far as whole records lie within the first `limit` bytes. Another program's log has no limit.
     pub fn advance(&mut self, limit: u64) -> Result<Growth> {
         let mut growth = Growth::new();

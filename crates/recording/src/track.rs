@@ -50,6 +50,8 @@ pub struct Track {
     reorderings: u32,
     bytes: usize,
     thinned: usize,
+    /// Rows from this time on are a glimpse, which the reading has yet to reach.
+    glimpsed_from: Option<u64>,
 }
 
 impl Weigh for Track {
@@ -60,10 +62,41 @@ impl Weigh for Track {
 
 impl Track {
     pub fn new(spec: LayerSpec) -> Self {
-        Self { spec, samples: Vec::new(), reorderings: 0, bytes: 0, thinned: 0 }
+        Self { spec, samples: Vec::new(), reorderings: 0, bytes: 0, thinned: 0, glimpsed_from: None }
     }
 
     pub fn extend(&mut self, samples: Vec<Sample>) {
+        let glimpse = self.take_glimpse();
+        self.add(samples);
+        self.put_glimpse(glimpse);
+    }
+
+    /// Shows rows from ahead of the reading, in place of the last such, until it reaches them.
+    pub fn glimpse(&mut self, mut samples: Vec<Sample>) {
+        samples.sort_by_key(|sample| sample.nanos);
+        self.take_glimpse();
+        self.put_glimpse(samples);
+    }
+
+    pub fn has_glimpse(&self) -> bool {
+        self.glimpsed_from.is_some()
+    }
+
+    fn take_glimpse(&mut self) -> Vec<Sample> {
+        let Some(from) = self.glimpsed_from.take() else { return Vec::new() };
+        let glimpse = self.samples.split_off(self.samples.partition_point(|sample| sample.nanos < from));
+        self.bytes -= glimpse.iter().map(Weigh::bytes).sum::<usize>();
+        self.reorderings += 1;
+        glimpse
+    }
+
+    fn put_glimpse(&mut self, mut samples: Vec<Sample>) {
+        samples.retain(|sample| self.samples.last().is_none_or(|last| sample.nanos > last.nanos));
+        self.glimpsed_from = samples.first().map(|first| first.nanos);
+        self.add(samples);
+    }
+
+    fn add(&mut self, samples: Vec<Sample>) {
         let joint = self.samples.len().saturating_sub(1);
         self.bytes += samples.iter().map(Weigh::bytes).sum::<usize>();
         self.samples.extend(samples);

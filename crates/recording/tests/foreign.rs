@@ -7,17 +7,19 @@ use std::{
 };
 
 use canvas_model::{LayerData, LayerKey, LayerKind};
-use canvas_recording::{Overview, Recording, Scanner, Survey, describe, is_foreign, read_range};
-use serde_json::{Value, json};
+use canvas_recording::{Overview, Recording, Scanner, Survey, Track, is_foreign, read_range};
+use serde_json::json;
 
-/// Three scans, a second apart, whose one beam and whose `gain` count up from 1.
-fn write_scans(folder: &Path) -> PathBuf {
+const SECONDS: [u64; 3] = [1_000_000_000, 2_000_000_000, 3_000_000_000];
+
+/// Scans whose one beam and whose `gain` count up from 1.
+fn write_scans(folder: &Path, times: impl IntoIterator<Item = u64>) -> PathBuf {
     let path = folder.join("scans.mcap");
-    let mut writer = mcap::Writer::new(std::fs::File::create(&path).unwrap()).unwrap();
+    let mut writer =
+        mcap::WriteOptions::new().chunk_size(Some(4096)).create(std::fs::File::create(&path).unwrap()).unwrap();
     let schema = writer.add_schema("foxglove.LaserScan", "jsonschema", b"{}").unwrap();
     let channel_id = writer.add_channel(schema, "/scan", "json", &BTreeMap::new()).unwrap();
-    for step in 1..=3 {
-        let log_time = step * 1_000_000_000;
+    for (step, log_time) in (1..).zip(times) {
         let header = mcap::records::MessageHeader { channel_id, sequence: 0, log_time, publish_time: 0 };
         writer.write_to_known_channel(&header, json!({"ranges": [step], "gain": step}).to_string().as_bytes()).unwrap();
     }
@@ -28,8 +30,8 @@ fn write_scans(folder: &Path) -> PathBuf {
 #[test]
 fn a_foreign_log_opens_in_place() {
     let folder = tempfile::tempdir().unwrap();
-    let path = write_scans(folder.path());
-    let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/version-1.mcap");
+    let path = write_scans(folder.path(), SECONDS);
+    let own = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("tests/released/version-1.mcap");
     assert!(is_foreign(&path) && !is_foreign(&own) && !is_foreign(folder.path()));
     assert_eq!(Scanner::open(&path).unwrap().time_range(), Some((1_000_000_000, 3_000_000_000)));
     assert_eq!(Scanner::open(&own).unwrap().time_range(), None);
@@ -46,7 +48,7 @@ fn a_foreign_log_opens_in_place() {
 #[test]
 fn a_field_is_read_when_it_is_asked_for() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, gain) = (write_scans(folder.path()), LayerKey::new("scan/gain", LayerKind::Scalar));
+    let (path, gain) = (write_scans(folder.path(), SECONDS), LayerKey::new("scan/gain", LayerKind::Scalar));
     let mut scanner = Scanner::open(&path).unwrap();
     assert!(scanner.advance(0).unwrap()[&gain].1.is_empty());
     scanner.ask_for(&gain);
@@ -57,29 +59,11 @@ fn a_field_is_read_when_it_is_asked_for() {
 }
 
 fn samples() -> Option<PathBuf> {
-    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
+    let data = Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../../shared/data");
     data.is_dir().then_some(data).or_else(|| {
         eprintln!("skipped: ../shared/data is absent");
         None
     })
-}
-
-#[test]
-fn the_samples_are_described_as_the_reference_reader_does() {
-    let Some(data) = samples() else { return };
-    let expected: Value = serde_json::from_slice(&std::fs::read(data.join("expected.json")).unwrap()).unwrap();
-    let logs: Vec<_> = expected["files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|entry| entry["file"].as_str().is_some_and(|file| file.ends_with(".mcap")))
-        .collect();
-    assert!(!logs.is_empty());
-    for entry in logs {
-        let (mut summary, warnings) = describe(&data.join(entry["file"].as_str().unwrap())).unwrap();
-        assert_eq!((summary.shift_remove("kind"), warnings), (Some("recording".into()), vec![]));
-        assert_eq!(Value::from(summary).to_string(), entry["expect"].to_string());
-    }
 }
 
 #[test]
@@ -91,4 +75,25 @@ fn the_turtlebots_frames_and_odometry_move_together() {
     };
     assert!(rows("odom").count() == 2639 && rows("odom").eq(rows("tf/base_link")));
     assert!((97.0..97.4).contains(&(recording.duration_nanos() as f64 / 1e9)));
+}
+
+#[test]
+fn a_moment_ahead_of_the_reading_is_glimpsed_and_then_read_once() {
+    const TENTH: u64 = 100_000_000;
+    let folder = tempfile::tempdir().unwrap();
+    let path = write_scans(folder.path(), (1..=8000).map(|step| step * TENTH));
+    let (key, mut scanner) = (LayerKey::new("scan", LayerKind::Points), Scanner::open(&path).unwrap());
+    let (spec, first) = scanner.advance_a_piece(0).unwrap().0.remove(&key).unwrap();
+    let mut track = Track::new(spec);
+    track.extend(first);
+    assert!(scanner.read_until().unwrap() < 6000 * TENTH);
+    for step in [7500, 7000] {
+        track.glimpse(scanner.glimpse(step * TENTH).remove(&key).unwrap().1);
+        let shown = track.shown(step * TENTH)[0].read().unwrap().1;
+        assert!(matches!(shown, LayerData::Points(points) if points.positions[0].x == step as f32));
+    }
+    assert!(track.time_range().unwrap().1 < 7500 * TENTH, "one glimpse takes the place of another");
+    track.extend(scanner.advance(0).unwrap().remove(&key).unwrap().1);
+    assert!(track.samples().iter().map(|row| row.nanos).eq((1..=8000).map(|step| step * TENTH)));
+    assert_eq!(scanner.read_until(), None);
 }

@@ -1,56 +1,53 @@
-//! Reads each world's recording on a thread, as far as the engine says it is whole, and keeps its rows within a budget.
+//! Has each world's recording read as far as the engine says it is whole, and keeps its rows within a budget.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bevy::prelude::*;
 use canvas_model::{ColorBy, LayerKey, LayerKind, Level, World};
-use canvas_recording::{Growth, RecordingError, Scanner, Track, WORLD_BUDGET, next_to_thin, thin};
+use canvas_recording::{GLIMPSE_NANOS, Growth, RecordingError, Track, WORLD_BUDGET, next_to_thin, thin};
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::{Layer, Layers, Notices, Pace, Playhead, Selection, Waker, WorldState};
+use crate::{
+    Layer, Layers, Notices, Pace, Playhead, Selection, Waker, WorldState,
+    pieces::{self, Found, Piece, Request},
+};
 
 /// A log of more bytes takes a while to read, so it opens near its start, where there is something to show at once.
 const LARGE_LOG: u64 = 256 << 20;
 
-#[derive(Default)]
-struct Piece {
-    growth: Growth,
-    /// It takes the place of all before it, since the recording has been rewritten.
-    is_first: bool,
-    is_more: bool,
-    /// Of the whole log, if its index tells.
-    time_range: Option<(u64, u64)>,
-    warnings: Vec<String>,
-}
-
 #[derive(Component)]
 pub(crate) struct Follower {
-    /// How far the recording is whole, and the fields that are newly wanted.
-    requests: Sender<(u64, Vec<LayerKey>)>,
-    found: Receiver<Result<Piece, RecordingError>>,
+    requests: Sender<Request>,
+    found: Receiver<Result<Found, RecordingError>>,
     asked: Option<u64>,
     /// A log's numeric fields, whose rows are read only once they are to be shown.
     offered: Vec<Entity>,
     wanted: Vec<LayerKey>,
     /// Fields came in the last piece, and have yet to be looked at.
     has_new_offers: bool,
+    /// The moment of the last glimpse.
+    glimpsed: Option<u64>,
+    was_glimpse: bool,
     busy: bool,
     has_thinned: bool,
 }
 
 impl Follower {
     pub fn start(recording: PathBuf, waker: Waker) -> Self {
-        let (requests, queue) = crossbeam_channel::bounded::<(u64, Vec<LayerKey>)>(1);
-        let (report, found) = crossbeam_channel::bounded(1);
-        std::thread::spawn(move || {
-            let mut scanner = None;
-            for (limit, wanted) in queue {
-                report.send(read_piece(&mut scanner, &recording, limit, &wanted)).ok();
-                waker.wake();
-            }
-        });
-        let (offered, wanted, has_new_offers) = default();
-        Self { requests, found, asked: None, offered, wanted, has_new_offers, busy: false, has_thinned: false }
+        let (requests, found) = pieces::start(recording, waker);
+        let (asked, offered, wanted, has_new_offers, glimpsed, was_glimpse, busy, has_thinned) = default();
+        Self { requests, found, asked, offered, wanted, has_new_offers, glimpsed, was_glimpse, busy, has_thinned }
+    }
+
+    /// Glimpses and pieces take turns, so that playing ahead of the reading does not stop it.
+    fn next_request(&mut self, known: &Layers, limit: u64, now: u64) -> Option<Request> {
+        let is_seen = self.glimpsed.is_some_and(|at| (at..=at.saturating_add(GLIMPSE_NANOS)).contains(&now));
+        self.was_glimpse = known.read_until.is_some_and(|read| now > read) && !is_seen && !self.was_glimpse;
+        if self.was_glimpse {
+            return Some(Request::Glimpse(*self.glimpsed.insert(now)));
+        }
+        let is_behind = self.asked.replace(limit) != Some(limit) || known.partial || !self.wanted.is_empty();
+        is_behind.then(|| Request::Read { limit, wanted: std::mem::take(&mut self.wanted) })
     }
 
     /// Asks for the fields that are selected, are not hidden, or colour a line.
@@ -64,25 +61,6 @@ impl Follower {
             !is_shown
         });
     }
-}
-
-fn read_piece(
-    scanner: &mut Option<Scanner>,
-    recording: &Path,
-    limit: u64,
-    wanted: &[LayerKey],
-) -> Result<Piece, RecordingError> {
-    // The copy of a remote recording starts empty.
-    if limit == 0 && recording.is_file() {
-        return Ok(Piece::default());
-    }
-    let known = scanner.take().filter(|known| !known.is_outdated(limit));
-    let is_first = known.is_none();
-    let scanner = scanner.insert(known.map_or_else(|| Scanner::open(recording), Ok)?);
-    wanted.iter().for_each(|key| scanner.ask_for(key));
-    let (growth, is_more) = scanner.advance_a_piece(limit)?;
-    let warnings = std::mem::take(&mut scanner.warnings);
-    Ok(Piece { growth, is_first, is_more, time_range: scanner.time_range(), warnings })
 }
 
 pub(crate) fn follow(
@@ -99,7 +77,8 @@ pub(crate) fn follow(
         }
         let name = &state.info.name;
         match follower.found.try_recv().inspect(|_| follower.busy = false) {
-            Ok(Ok(Piece { growth, is_first, is_more, time_range, warnings })) => {
+            Ok(Ok(Found::Glimpse(growth))) => show_glimpse(growth, &known, &mut layers),
+            Ok(Ok(Found::Piece(Piece { growth, is_first, is_more, time_range, read_until, warnings }))) => {
                 if is_first {
                     for layer in std::mem::take(&mut known.by_key).into_values() {
                         commands.entity(layer).despawn();
@@ -107,9 +86,12 @@ pub(crate) fn follow(
                     (known.time_range, known.frames) = default();
                 }
                 take_in(growth, world, (&mut known, &mut follower), &mut layers, &mut commands);
-                if is_first && is_more && time_range.is_some() && state.recorded_bytes > LARGE_LOG {
-                    known.time_range.into_iter().for_each(|(_, read_until)| playhead.start_at(read_until));
+                match read_until {
+                    Some(nanos) if is_first && state.recorded_bytes > LARGE_LOG => playhead.start_at(nanos),
+                    None if follower.glimpsed.take().is_some() => show_glimpse(Growth::new(), &known, &mut layers),
+                    _ => {}
                 }
+                known.read_until = read_until;
                 known.cover(time_range);
                 if keep_to_budget(&known, &mut layers) && !std::mem::replace(&mut follower.has_thinned, true) {
                     let text = format!("{name} is long, so only some of its older rows show. The recording has all.");
@@ -123,19 +105,32 @@ pub(crate) fn follow(
                 notices.tell(Level::Error, error.to_string());
                 known.problem = Some(error.to_string());
                 known.loaded = true;
-                known.partial = false;
+                (known.partial, known.read_until) = (false, None);
             }
             Err(_) => {}
         }
-        let is_behind = known.partial || follower.asked != Some(state.recorded_bytes) || !follower.wanted.is_empty();
-        if !follower.busy && is_behind && known.problem.is_none() {
-            follower.asked = Some(state.recorded_bytes);
-            let request = (state.recorded_bytes, std::mem::take(&mut follower.wanted));
-            follower.busy = follower.requests.try_send(request).is_ok();
+        if !follower.busy && known.problem.is_none() {
+            let request = follower.next_request(
+                &known,
+                state.recorded_bytes,
+                playhead.nanos.min(known.time_range.unwrap_or_default().1),
+            );
+            follower.busy = request.is_some_and(|request| follower.requests.try_send(request).is_ok());
         }
         known.reading = follower.busy || follower.has_new_offers;
         pace.waiting |= follower.busy;
         pace.moving |= follower.has_new_offers;
+    }
+}
+
+fn show_glimpse(mut growth: Growth, known: &Layers, layers: &mut Query<&mut Layer>) {
+    for (key, entity) in &known.by_key {
+        let rows = growth.remove(key).map(|(_, rows)| rows).unwrap_or_default();
+        if let Some(mut layer) =
+            layers.get_mut(*entity).ok().filter(|layer| layer.track.has_glimpse() || !rows.is_empty())
+        {
+            layer.track.glimpse(rows);
+        }
     }
 }
 

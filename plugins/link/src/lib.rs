@@ -7,6 +7,7 @@ mod commands;
 mod follower;
 mod mirror;
 mod pace;
+mod pieces;
 mod playhead;
 mod reader;
 mod worlds;

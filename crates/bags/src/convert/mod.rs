@@ -97,7 +97,7 @@ pub(crate) struct Converter {
     feeds: BTreeMap<usize, (Arc<Topic>, Feed)>,
     markers: HashMap<usize, markers::Markers>,
     /// The time of the newest message.
-    now: u64,
+    pub now: u64,
 }
 
 impl Converter {

@@ -1,6 +1,7 @@
 use std::io::Cursor;
 
 use canvas_model::UpAxis;
+use glam::DVec3;
 use laz::{LasZipCompressor, LazItemRecordBuilder, LazVlr, LazVlrBuilder};
 use serde_json::json;
 
@@ -183,14 +184,13 @@ fn extra_bytes_are_named_scaled_and_never_taken_for_a_coordinate() {
 fn feet_are_stated_from_keys_or_from_text() {
     let unit = |id: u16, data: &[u8]| {
         let contents = read("a.las", Survey { records: vec![("LASF_Projection", id, data.into())], ..survey(0) }.las());
-        assert_eq!(contents.warnings.is_empty(), !contents.summary.contains_key("unit"));
-        contents.summary.get("unit").cloned()
+        contents.summary.get("unit").cloned().zip(contents.info.unit)
     };
     let keys = |code: u16| [1, 1, 0, 1, 3076, 0, 1, code].map(u16::to_le_bytes);
-    assert_eq!(unit(34735, keys(9002).as_flattened()).unwrap(), "foot");
+    assert_eq!(unit(34735, keys(9002).as_flattened()).unwrap(), ("foot".into(), DVec3::splat(0.3048)));
     assert_eq!(unit(34735, keys(9001).as_flattened()), None);
     let text = br#"COMPD_CS["a",PROJCS["b",GEOGCS["c",UNIT["degree",0.0174532925199433]],UNIT["ftUS",0.304800609601219]],VERT_CS["d",UNIT["m",1]]]"#;
-    assert_eq!(unit(2112, text).unwrap(), "US survey foot");
+    assert_eq!(unit(2112, text).unwrap(), ("US survey foot".into(), DVec3::splat(1200.0 / 3937.0).with_z(1.0)));
 }
 
 #[test]
