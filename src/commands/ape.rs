@@ -76,7 +76,7 @@ impl Ape {
 }
 
 fn contender(file: &Path, layer: Option<&str>, option: &str) -> Result<(Contender, UpAxis)> {
-    let (shelf, named) = (Shelf::open(file, None)?, || file.display().to_string());
+    let (shelf, named) = (Shelf::by_stamps(file)?, || file.display().to_string());
     warn_of(file, &shelf.warnings);
     let key = shelf.choose(layer, Output::Tum.kinds(), option).with_context(named)?;
     let name = if layer.is_some() { format!("{} in {}", key.path, shelf.info.name) } else { shelf.info.name.clone() };

@@ -69,6 +69,13 @@ impl Clock {
         Self { knots, tolerance: TOLERANCE + widest / 2, ..clock }
     }
 
+    /// The clock on which each message is at its own stamp, exactly.
+    pub fn of_stamps(self) -> Self {
+        let turned = |(stamp, log): Pair| (log, stamp);
+        let knots = if self.follows_stamps { self.knots } else { self.knots.into_iter().map(turned).collect() };
+        Self { knots, follows_stamps: true, ..Self::default() }
+    }
+
     pub fn span(&self) -> Option<(u64, u64)> {
         Some((self.first, self.last?))
     }

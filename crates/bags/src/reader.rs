@@ -6,6 +6,7 @@ use canvas_model::{LayerKey, LayerKind, LayerSpec, WorldInfo};
 
 use crate::{
     Piece, Result,
+    clock::Clock,
     convert::Converter,
     fields::{Asked, Fields},
     glimpse::glimpse,
@@ -91,9 +92,20 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::on_clock(path, |timeline| timeline)
+    }
+
+    /// Gives each row its header's stamp, and not its place on the timeline.
+    pub fn by_stamps(path: &Path) -> Result<Self> {
+        Self::on_clock(path, Clock::of_stamps)
+    }
+
+    fn on_clock(path: &Path, clock: fn(Clock) -> Clock) -> Result<Self> {
         let mut store = Store::open(path)?;
         let sample = sample::take(&mut store);
-        let plan = Arc::new(Plan::new(&sample, &store.catalog.topics.all, store.times()));
+        let mut plan = Plan::new(&sample, &store.catalog.topics.all, store.times());
+        plan.clock = clock(plan.clock);
+        let plan = Arc::new(plan);
         let (info, layers, fields) = survey::of(&mut store, &plan, &sample);
         let converter = Converter::new(plan.clone());
         Ok(Self {

@@ -17,8 +17,8 @@ pub(crate) fn start(canvas: &mut Canvas, pair: [(WorldId, LayerKey); 2], align: 
     std::thread::spawn(move || {
         let record = || -> Result<_> {
             let in_one_world = pair[0].0 == pair[1].0;
-            let first = Shelf::open(&worlds[0].recording, None)?;
-            let second = (!in_one_world).then(|| Shelf::open(&worlds[1].recording, None)).transpose()?;
+            let first = Shelf::by_stamps(&worlds[0].recording)?;
+            let second = (!in_one_world).then(|| Shelf::by_stamps(&worlds[1].recording)).transpose()?;
             let contender = |side: usize, shelf: &Shelf| {
                 let name = if in_one_world { &pair[side].1.path } else { &worlds[side].info.name };
                 shelf.route(&pair[side].1, u64::MAX).map(|route| Contender { name: name.clone(), route })

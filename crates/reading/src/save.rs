@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Error, Result, bail, ensure};
 use canvas_formats::write;
 use canvas_model::{LayerData, LayerKey, LayerKind, Mode, Points, UpAxis};
-use canvas_recording::{Track, read_range};
+use canvas_recording::{Track, is_foreign, read_range};
 use canvas_spatial::voxels::Accumulator;
 use glam::DAffine3;
 
@@ -72,7 +72,9 @@ pub fn save(shelf: &Shelf, key: &LayerKey, nanos: u64, up: UpAxis, out: &Path) -
             save_series(&shelf.recording, std::slice::from_ref(&key.path), out)
         }
         Output::Tum | Output::Csv => {
-            let route = shelf.route(key, nanos)?;
+            let is_plan = key.kind == LayerKind::Trajectory && shelf.layer(key)?.spec.mode == Mode::Latest;
+            let stamped = (is_foreign(&shelf.recording) && !is_plan).then(|| Shelf::by_stamps(&shelf.recording));
+            let route = stamped.transpose()?.as_ref().unwrap_or(shelf).route(key, nanos)?;
             let put = if output == Output::Tum { write::trajectory::tum } else { write::trajectory::csv };
             write_whole(out, |file| put(file, &route))
         }

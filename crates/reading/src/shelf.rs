@@ -26,12 +26,25 @@ pub struct Shelf {
 impl Shelf {
     /// Takes any file that the window opens.
     pub fn open(path: &Path, reading: Option<&str>) -> Result<Self> {
+        Self::read(path, reading, Recording::open)
+    }
+
+    /// For routes that are to meet other files': a log's rows have their headers' stamps, and not the timeline's.
+    pub fn by_stamps(path: &Path) -> Result<Self> {
+        Self::read(path, None, Recording::by_stamps)
+    }
+
+    fn read(
+        path: &Path,
+        reading: Option<&str>,
+        open: fn(&Path) -> canvas_recording::Result<Recording>,
+    ) -> Result<Self> {
         let (mut recording, mut scratch, mut notes) = (path.to_owned(), None, Vec::new());
         if !canvas_recording::is_foreign(path) && !canvas_formats::is_recording(path) {
             recording = scratch.insert(tempfile::tempdir().context("no temporary folder")?).path().join("copy.mcap");
             notes = convert(path, reading, &recording, &WriterOptions::default(), &mut |_| {})?.warnings;
         }
-        let Recording { info, tracks, warnings, .. } = Recording::open(&recording)?;
+        let Recording { info, tracks, warnings, .. } = open(&recording)?;
         Ok(Self { info, warnings: [notes, warnings].concat(), recording, tracks, _scratch: scratch })
     }
 

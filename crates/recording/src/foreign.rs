@@ -31,11 +31,13 @@ pub struct Survey {
 
 impl Survey {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut reader = ForeignScanner::open(path)?.reader;
+        let mut reader = ForeignScanner::open(path, Reader::open)?.reader;
         let warnings = reader.take_warnings();
         Ok(Self { info: reader.info, layers: reader.layers, time_range: reader.time_range, warnings })
     }
 }
+
+pub(crate) type OpenLog = fn(&Path) -> std::result::Result<Reader, String>;
 
 pub(crate) struct ForeignScanner {
     pub reader: Reader,
@@ -45,8 +47,8 @@ pub(crate) struct ForeignScanner {
 }
 
 impl ForeignScanner {
-    pub fn open(path: &Path) -> Result<Self> {
-        let reader = Reader::open(path).map_err(|cause| RecordingError::new(path, cause))?;
+    pub fn open(path: &Path, open: OpenLog) -> Result<Self> {
+        let reader = open(path).map_err(|cause| RecordingError::new(path, cause))?;
         Ok(Self { reader, only: None, path: path.into() })
     }
 

@@ -19,7 +19,15 @@ pub struct Recording {
 
 impl Recording {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut scanner = Scanner::open(path)?;
+        Self::read(Scanner::open(path)?)
+    }
+
+    /// The rows of another program's log have their headers' stamps, which other files of the same run share.
+    pub fn by_stamps(path: &Path) -> Result<Self> {
+        Self::read(Scanner::open_with(path, canvas_bags::Reader::by_stamps)?)
+    }
+
+    fn read(mut scanner: Scanner) -> Result<Self> {
         let tracks = scanner.advance(u64::MAX)?.into_iter().map(|(key, (spec, samples))| {
             let mut track = Track::new(spec);
             track.extend(samples);

@@ -3,9 +3,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use canvas_bags::Reader;
 use canvas_model::{LayerKey, LayerSpec, WorldInfo};
 
-use crate::{Result, Sample, foreign::ForeignScanner, is_foreign, own::OwnScanner};
+use crate::{
+    Result, Sample,
+    foreign::{ForeignScanner, OpenLog},
+    is_foreign,
+    own::OwnScanner,
+};
 
 /// Rows that were found since the last look, by layer. A layer with none is a field: see [`Scanner::ask_for`].
 pub type Growth = BTreeMap<LayerKey, (LayerSpec, Vec<Sample>)>;
@@ -25,8 +31,12 @@ enum Kind {
 
 impl Scanner {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_with(path, Reader::open)
+    }
+
+    pub(crate) fn open_with(path: &Path, open_log: OpenLog) -> Result<Self> {
         if is_foreign(path) {
-            let mut foreign = Box::new(ForeignScanner::open(path)?);
+            let mut foreign = Box::new(ForeignScanner::open(path, open_log)?);
             let (info, warnings) = (foreign.reader.info.clone(), foreign.reader.take_warnings());
             return Ok(Self { info, warnings, kind: Kind::Foreign(foreign) });
         }

@@ -110,8 +110,8 @@ impl<'a> Sources<'a> {
         let rows = self.tracks.iter().filter_map(|track| {
             let world = self.world?;
             let past = self.past(track, &world);
-            // A metric and a text show only their last row.
-            let past = if matches!(self.component.kind.as_str(), "chart" | "log") {
+            // A metric and a text show only their last row, and a list's entries have no history.
+            let past = if matches!(self.component.kind.as_str(), "chart" | "log") && !world.state.info.is_list {
                 past
             } else {
                 &past[past.len().saturating_sub(1)..]

@@ -2,7 +2,7 @@
 
 use bevy::prelude::Entity;
 use canvas_link::WorldRef;
-use canvas_model::{LayerData, LayerKey, LayerKind, Style, lineage};
+use canvas_model::{LayerData, LayerKey, LayerKind, LayerSpec, Style, lineage};
 use canvas_recording::Track;
 use canvas_widgets::{text, theme::Palette};
 use egui::{Align2, FontId, Id, Rect, Sense, Ui, vec2};
@@ -26,10 +26,12 @@ const PARTS: [char; 3] = ['/', '.', '['];
 type Listed<'a> = (Entity, &'a Track);
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) {
-    // A camera's own pose is its mount, and no layer to look at.
-    let is_mount = |key: &LayerKey| key.kind == LayerKind::Pose && world.track(&key.path, LayerKind::Camera).is_some();
-    let listed =
-        world.tracks().filter(|(_, track)| track.spec.key.kind != LayerKind::Board && !is_mount(&track.spec.key));
+    // A camera's own pose is its mount, and no layer to look at. Nor is a hidden one that only places a line.
+    let is_mount = |spec: &LayerSpec| {
+        let carries = |kind| spec.key.kind == LayerKind::Pose && world.track(&spec.key.path, kind).is_some();
+        carries(LayerKind::Camera) || spec.style.hidden && carries(LayerKind::Trajectory)
+    };
+    let listed = world.tracks().filter(|(_, track)| track.spec.key.kind != LayerKind::Board && !is_mount(&track.spec));
     let (scalars, others): (Vec<Listed>, Vec<Listed>) =
         listed.partition(|(_, track)| track.spec.key.kind == LayerKind::Scalar);
     let mut list = List { shell, world, asked };

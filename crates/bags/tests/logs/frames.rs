@@ -148,3 +148,16 @@ fn each_kind_of_log_has_its_own_levels() {
         .collect();
     assert_eq!(lines, [("nav: a".into(), Level::Debug), ("b".into(), Level::Warning), ("c".into(), Level::Error)]);
 }
+
+#[test]
+fn a_replayed_runs_own_stamps_can_be_had_exactly() {
+    let (mut log, stamp_of) = (crate::write::Log::new(), |step: u64| 1_311_868_164_363_181_001 + step * 100_000_003);
+    for step in 0..100 {
+        let message = serde_json::json!({"timestamp": crate::write::stamp(stamp_of(step)), "frame_id": "map", "pose": crate::write::pose([0.0; 3], 0.0)});
+        log.json("/estimate", "foxglove.PoseInFrame", step * 200 + step % 7, message);
+    }
+    let reader = canvas_bags::Reader::by_stamps(crate::write::file(&log.bytes()).path()).unwrap();
+    let mut read = crate::Read { reader, layers: Default::default(), warnings: Vec::new() };
+    read.finish();
+    assert!(read.layer("estimate", LayerKind::Pose).1.iter().map(|(nanos, _)| *nanos).eq((0..100).map(stamp_of)));
+}

@@ -54,6 +54,9 @@ struct Browsing {
     scroll: Scroll,
     /// Stands for the row whose cells are wrapped.
     open: Option<Id>,
+    /// The link that the playhead was last at. Its row is brought into sight, unless it was `clicked`.
+    current: Option<Intent>,
+    clicked: Option<Intent>,
 }
 
 fn is_one_row(items: &[Value]) -> bool {
@@ -125,16 +128,26 @@ impl Table {
         let identity =
             |row: usize| Id::new((row, sheet.filled(row).next().map(|cell| &cell[..cell.floor_char_boundary(64)])));
         state.scroll.width = grid.width();
-        let (link_of, playhead) = (|place| self.links.get(view.row(place))?.as_ref(), stage.playhead);
+        let link_of = |place| self.links.get(view.row(place))?.as_ref();
+        let current = stage.playhead.filter(|_| !self.links.is_empty()).map(|now| Intent::Seek(now.floor()));
+        if std::mem::replace(&mut state.current, current.clone()) != current
+            && state.clicked.take() != current
+            && let Some(place) = (0..view.rows()).find(|place| link_of(*place) == current.as_ref())
+        {
+            state.scroll.jump_to(place.saturating_sub(2));
+        }
         // The first row's rule hides under the header's.
         let clicked = state.scroll.show(ui, stage, body.with_min_y(body.top() - 1.0), view.rows(), |place, row| {
             grid.fill(view.row(place), state.open == Some(identity(view.row(place))), row);
             row.clickable |= link_of(place).is_some();
-            if link_of(place).is_some_and(|link| Some(link) == playhead.map(|now| Intent::Seek(now.floor())).as_ref()) {
+            if current.is_some() && link_of(place) == current.as_ref() {
                 row.shade = Some(row.palette.accent.gamma_multiply(0.18));
             }
         });
-        stage.state.intents.extend(clicked.and_then(link_of).cloned());
+        if let Some(link) = clicked.and_then(link_of) {
+            state.clicked = Some(link.clone());
+            stage.state.intents.push(link.clone());
+        }
         if let Some(row) = clicked.map(|place| identity(view.row(place))) {
             state.open = (state.open != Some(row)).then_some(row);
             ui.ctx().request_repaint();
