@@ -159,5 +159,11 @@ fn a_replayed_runs_own_stamps_can_be_had_exactly() {
     let reader = canvas_bags::Reader::by_stamps(crate::write::file(&log.bytes()).path()).unwrap();
     let mut read = crate::Read { reader, layers: Default::default(), warnings: Vec::new() };
     read.finish();
-    assert!(read.layer("estimate", LayerKind::Pose).1.iter().map(|(nanos, _)| *nanos).eq((0..100).map(stamp_of)));
+    assert!(
+        read.layer("estimate", canvas_model::LayerKind::Pose)
+            .1
+            .iter()
+            .map(|(nanos, _)| *nanos)
+            .eq((0..100).map(stamp_of))
+    );
 }
