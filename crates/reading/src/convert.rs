@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use canvas_formats::Contents;
-use canvas_model::{Board, Bounds, Entry, LayerData, LayerSpec, Readings, WorldInfo};
+
+use canvas_model::{Board, Entry, LayerData, LayerSpec, Readings, WorldInfo};
 use canvas_recording::{Writer, WriterOptions};
-use canvas_spatial::cloud::{body, body_of};
+
 use rayon::prelude::*;
+
+use crate::strays::bounds_without_strays;
 
 /// The share of the progress that parsing takes, unless frames follow; writing takes the rest.
 const PARSING: f32 = 0.7;
@@ -68,16 +70,4 @@ pub fn convert(
         readings: contents.readings,
         warnings: contents.warnings,
     })
-}
-
-/// The bounds frame and place the world, which a few stray points or poses would make a speck.
-fn bounds_without_strays(contents: &Contents) -> Option<Bounds> {
-    let rows =
-        contents.entries.iter().filter_map(|entry| if let Entry::Row(row) = entry { Some(&row.data) } else { None });
-    if contents.summary["kind"] == "trajectory" {
-        let paths = rows.filter_map(|data| if let LayerData::Trajectory(path) = data { Some(path) } else { None });
-        return body_of(&paths.flat_map(|path| path.positions.iter().copied()).collect::<Vec<_>>());
-    }
-    let clouds = rows.map(|data| if let LayerData::Points(points) = data { Some(points) } else { None });
-    body(&clouds.collect::<Option<Vec<_>>>()?)
 }

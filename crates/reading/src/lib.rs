@@ -7,6 +7,7 @@ pub mod frames;
 mod route;
 mod save;
 mod shelf;
+mod strays;
 mod sweep;
 
 pub use comparison::{Compared, Contender};
@@ -14,4 +15,4 @@ pub use convert::{Converted, convert};
 pub use frames::Tracks;
 pub use save::{Output, save, save_series, write_whole};
 pub use shelf::Shelf;
-pub use sweep::{Sweep, VOXEL_METRES, optics};
+pub use sweep::{Sweep, optics, voxel_metres};

@@ -12,7 +12,7 @@ use canvas_recording::{Track, is_foreign, read_range};
 use canvas_spatial::voxels::Accumulator;
 use glam::DAffine3;
 
-use crate::{Shelf, Sweep, VOXEL_METRES, frames};
+use crate::{Shelf, Sweep, frames, voxel_metres};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
@@ -117,7 +117,7 @@ pub fn save_series(recording: &Path, paths: &[String], out: &Path) -> Result<()>
 
 /// The points that the window shows, uncut, each row with its place in the world.
 fn clouds(shelf: &Shelf, track: &Track, nanos: u64) -> Result<Vec<(DAffine3, Points)>> {
-    let mut accumulator = Accumulator::new(VOXEL_METRES);
+    let mut accumulator = Accumulator::new(voxel_metres(&shelf.info));
     let place = |row| {
         let sweep = Sweep::new(shelf, track, row);
         let points = sweep.points().map_err(Error::msg)?;

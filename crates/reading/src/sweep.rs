@@ -1,16 +1,23 @@
 //! Points from a scan or a depth frame.
 
-use canvas_model::{LayerData, LayerKind, Pinhole, Points};
+use canvas_model::{LayerData, LayerKind, Pinhole, Points, WorldInfo};
 use canvas_recording::{Sample, Track};
 use canvas_spatial::unproject;
 use glam::DAffine3;
 
 use crate::{Tracks, frames};
 
-/// An accumulated cloud keeps one point in each cube of this side.
-pub const VOXEL_METRES: f64 = 0.04;
 /// Habitat's default, for depth that comes with no camera.
 const ASSUMED_HFOV: f32 = 90.0;
+
+/// An accumulated cloud keeps one point in each cube of this side: a desk needs finer ones than a house.
+pub fn voxel_metres(world: &WorldInfo) -> f64 {
+    match world.bounds.map(|bounds| bounds.size().max_element()) {
+        Some(..4.0) => 0.01,
+        Some(..8.0) => 0.02,
+        _ => 0.04,
+    }
+}
 
 /// A row of points or depth, with all that it takes to place and colour it.
 pub struct Sweep {

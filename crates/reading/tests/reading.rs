@@ -165,3 +165,14 @@ fn a_stray_pose_does_not_set_the_bounds() {
     let world = Shelf::open(&file(folder.path(), "gps.txt", &(0..300).map(row).collect::<String>()), None).unwrap();
     assert_eq!(world.info.bounds.unwrap().max.x, 2.99);
 }
+
+#[test]
+fn a_spike_does_not_set_a_meshs_bounds_but_a_wide_floor_does() {
+    let strip = (0..400).map(|index| format!("v {} {} 0\n", f64::from(index / 2) * 0.01, index % 2));
+    let strip: String = strip.chain((1..399).map(|first| format!("f {first} {} {}\n", first + 1, first + 2))).collect();
+    let folder = tempfile::tempdir().unwrap();
+    for (more, reach) in [("v 9000 0 0\nf 1 2 -1\n", 1.99), ("v 50 0 0\nv 50 50 0\nv 0 50 0\nf -3 -2 -1\n", 50.0)] {
+        let world = Shelf::open(&file(folder.path(), "scan.obj", &(strip.clone() + more)), None).unwrap();
+        assert!((world.info.bounds.unwrap().max.x - reach).abs() < 1e-6, "{:?}", world.info.bounds);
+    }
+}

@@ -97,7 +97,7 @@ pub(crate) fn draw(
             if layer.fusion.is_none() && !stage.close {
                 continue;
             }
-            let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(waker.clone()));
+            let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(&world, waker.clone()));
             fusion.update(&world, track, &waker).into_iter().for_each(|cause| notices.tell(Level::Error, cause));
             let fused = fusion.rows(track);
             if fusion.is_busy() && fused < rows.len() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use canvas_link::{Waker, WorldRef};
 use canvas_model::Mode;
-use canvas_reading::{Sweep, VOXEL_METRES, frames, optics};
+use canvas_reading::{Sweep, frames, optics, voxel_metres};
 use canvas_recording::Track;
 use canvas_spatial::{cloud::Cloud, voxels::Accumulator};
 use crossbeam_channel::{Receiver, Sender};
@@ -25,11 +25,11 @@ pub(crate) struct Fusion {
 }
 
 impl Fusion {
-    pub fn new(waker: Waker) -> Self {
+    pub fn new(world: &WorldRef, waker: Waker) -> Self {
+        let mut accumulator = Accumulator::new(voxel_metres(&world.state.info));
         let (frames, queue) = crossbeam_channel::bounded::<Sweep>(QUEUE);
         let (done, results) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
-            let mut accumulator = Accumulator::new(VOXEL_METRES);
             for frame in &queue {
                 let cloud = frame.points().map(|points| accumulator.add(&points, &frame.pose));
                 if done.send((frame.row.nanos, cloud)).is_err() {
@@ -67,7 +67,7 @@ impl Fusion {
         };
         if self.basis.1 > 0 && rows_until(self.basis.0) != self.basis.1 {
             // A row came late, and changes what was already fused.
-            *self = Self::new(waker.clone());
+            *self = Self::new(world, waker.clone());
         }
         let mut failure = None;
         for (nanos, result) in self.results.try_iter() {

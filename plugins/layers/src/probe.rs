@@ -2,7 +2,7 @@
 
 use bevy::{math::DVec3, prelude::*};
 use canvas_link::{Pace, RowCache, Worlds};
-use canvas_model::{Attribute, LayerData, Values};
+use canvas_model::{Attribute, LayerData, LayerKind, Occupancy, Pose, Values};
 use canvas_recording::Weigh;
 use canvas_space::Pointer;
 use canvas_widgets::text;
@@ -47,6 +47,50 @@ fn spelled(values: &Values, index: usize) -> Option<String> {
     })
 }
 
+/// One row of a map.
+struct Cells(LayerData);
+
+impl Weigh for Cells {
+    fn bytes(&self) -> usize {
+        match &self.0 {
+            LayerData::Occupancy(map) => map.cells.len(),
+            LayerData::ValueMap(map) => size_of_val(&**map.values),
+            LayerData::ClassMap(map) => size_of_val(&**map.ids),
+            _ => 0,
+        }
+    }
+}
+
+impl Cells {
+    /// `place` is in the map's layer's frame.
+    fn fact(&self, place: DVec3) -> Option<(String, String)> {
+        let index = |corner: &Pose, resolution: f32, columns: u32| {
+            let cell = corner.affine().inverse().transform_point3(place) / f64::from(resolution);
+            cell.z as usize * columns as usize + (cell.x as usize).min(columns as usize - 1)
+        };
+        let (name, value) = match &self.0 {
+            LayerData::Occupancy(map) => match *map.cells.get(index(&map.corner, map.resolution, map.columns))? {
+                Occupancy::UNKNOWN => ("Cell", "unknown".into()),
+                Occupancy::FREE => ("Cell", "free".into()),
+                _ => ("Cell", "occupied".into()),
+            },
+            LayerData::ValueMap(map) => (
+                "Value",
+                text::number((*map.values.get(index(&map.corner, map.resolution, map.columns))?).into(), None),
+            ),
+            LayerData::ClassMap(map) => {
+                let id = *map.ids.get(index(&map.corner, map.resolution, map.columns))?;
+                (
+                    "Class",
+                    map.classes.iter().find(|class| class.id == id).map_or(id.to_string(), |class| class.name.clone()),
+                )
+            }
+            _ => return None,
+        };
+        Some((name.into(), value))
+    }
+}
+
 pub(crate) fn read(
     pointer: Res<Pointer>,
     worlds: Worlds,
@@ -65,6 +109,13 @@ pub(crate) fn read(
             let fact =
                 |column: &Attribute| Some((text::caption(&column.name), spelled(&column.values, index as usize)?));
             facts.extend(known.0.iter().filter_map(fact));
+        }
+        if matches!(track.spec.key.kind, LayerKind::Occupancy | LayerKind::ValueMap | LayerKind::ClassMap)
+            && let Some(row) = track.until(world.now()).last().cloned()
+            && let Some(id) = row.address().map(|address| address.id())
+            && let Some(cells) = cache.fetch(id, || move || crate::read(&row).map(Cells)).ready()
+        {
+            facts.extend(cells.fact(world.to_canvas(&track.spec.key.path).inverse().transform_point3(hit.point)));
         }
         Some(Probed {
             layer: track.spec.key.path.clone(),
