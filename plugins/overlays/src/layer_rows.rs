@@ -72,14 +72,11 @@ impl List<'_, '_, '_> {
         for group in layers.chunk_by(|a, b| next_part(a).is_some() && next_part(a) == next_part(b)) {
             let (first, last) = (path(&group[0]), path(&group[group.len() - 1]));
             let shared = first.match_indices(PARTS).map(|(at, _)| at).rfind(|at| last.starts_with(&first[..=*at]));
+            // An index whose bracket opened in a branch is not closed here.
+            let label = |end| first[told..end].replacen(']', "", usize::from(first[..told].ends_with('[')));
             match shared.filter(|_| group.len() > 1) {
-                None => self.row(
-                    ui,
-                    group[0],
-                    first[told..].trim_end_matches(|end| end == ']' && first[..told].ends_with('[')),
-                    depth,
-                ),
-                Some(end) if branch(ui, Id::new((group[0].0, depth)), &first[told..end], depth) => {
+                None => self.row(ui, group[0], &label(first.len()), depth),
+                Some(end) if branch(ui, Id::new((group[0].0, depth)), &label(end), depth) => {
                     let mut group = group.to_vec();
                     // Indices go in the order of their numbers.
                     first[..=end].ends_with('[').then(|| group.sort_by_key(|layer| path(layer)[end..].find(']')));
