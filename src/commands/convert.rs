@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use canvas_model::LayerKind;
+use anyhow::{Context, Result, anyhow, ensure};
+
 use canvas_reading::{Output, Shelf};
 
 use super::{progress_bar, render::seconds, warn_of};
@@ -13,7 +13,7 @@ pub struct Convert {
     /// Its ending gives the format: .txt or .tum, .csv, .ply or .yaml
     #[arg(short, long, value_name = "OUT", value_parser = output)]
     output: (PathBuf, Output),
-    /// Which layer or topic, if several could be meant. Repeat it for a table of several scalars
+    /// Which layer or topic, if several could be meant. For a table of scalars, repeat it or name their topic
     #[arg(long, value_name = "PATH")]
     layer: Vec<String>,
     /// Save a cloud or a map as it is this long after the start [default: the end]
@@ -36,14 +36,16 @@ impl Convert {
         let _bar = progress_bar(format!("Reading {}", named()));
         let shelf = Shelf::open(&self.file, self.reading.as_deref())?;
         warn_of(&self.file, &shelf.warnings);
-        if self.layer.len() > 1 {
+        let chosen =
+            shelf.choose(self.layer.first().map(String::as_str), format.kinds(), "--layer").with_context(named);
+        let fields: Vec<_> = self.layer.iter().map(|path| shelf.scalars(path)).collect();
+        if self.layer.len() > 1 || chosen.is_err() && *format == Output::Csv && !fields.concat().is_empty() {
             ensure!(*format == Output::Csv, "only scalars can be saved several at a time, as CSV");
-            let scalar = |path: &String| Ok(shelf.choose(Some(path), &[LayerKind::Scalar], "--layer")?.path);
-            let paths = self.layer.iter().map(scalar).collect::<Result<Vec<_>>>().with_context(named)?;
-            return canvas_reading::save_series(&shelf.recording, &paths, out);
+            let missing = self.layer.iter().zip(&fields).find(|(_, fields)| fields.is_empty());
+            missing.map_or(Ok(()), |(path, _)| Err(anyhow!("{}: it has no scalar layer {path:?}", named())))?;
+            return canvas_reading::save_series(&shelf.recording, &fields.concat(), out);
         }
-        let key =
-            shelf.choose(self.layer.first().map(String::as_str), format.kinds(), "--layer").with_context(named)?;
+        let key = chosen?;
         let (start, end) = shelf.time_range();
         let nanos = self.at.map_or(end, |seconds| start.saturating_add((seconds * 1e9).round() as u64));
         canvas_reading::save(&shelf, &key, nanos, shelf.info.up, out)

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use canvas_model::{Bounds, LayerData, LayerKey, LayerKind, LayerSpec, Occupancy, Points, Pose, limits, lineage};
-use canvas_spatial::cloud::body;
+use canvas_model::{
+    Bounds, LayerData, LayerKey, LayerKind, LayerSpec, Occupancy, Pinhole, Points, Pose, limits, lineage,
+};
+use canvas_spatial::{cloud::body, unproject};
 use glam::{DAffine3, DVec3};
 
 use crate::{Content, Piece, convert::DEEPEST_FRAME, warnings::Warnings};
@@ -61,7 +63,7 @@ fn map_corners(corner: &Pose, resolution: f32, columns: u32, known: impl Iterato
     corners.map(|cell| corner.affine().transform_point3(cell * f64::from(resolution))).collect()
 }
 
-fn places(data: &LayerData) -> Vec<DVec3> {
+fn places(data: &LayerData, camera: Option<Pinhole>) -> Vec<DVec3> {
     let offsets = |origin: DVec3, offsets| {
         some(offsets, MOST_PLACES_OF_A_ROW).map(move |offset: &glam::Vec3| origin + offset.as_dvec3())
     };
@@ -69,6 +71,13 @@ fn places(data: &LayerData) -> Vec<DVec3> {
         LayerData::Pose(_) => vec![DVec3::ZERO],
         LayerData::Trajectory(path) => some(&path.positions, MOST_PLACES_OF_A_ROW).copied().collect(),
         LayerData::Points(points) => offsets(points.origin, &points.positions).collect(),
+        LayerData::Depth(depth) => {
+            let points = camera.iter().flat_map(|camera| unproject::points(depth, camera));
+            points
+                .step_by(depth.metres.len().div_ceil(MOST_PLACES_OF_A_ROW).max(1))
+                .map(|(_, point)| point.into())
+                .collect()
+        }
         LayerData::Mesh(mesh) => mesh.parts.iter().flat_map(|part| offsets(mesh.origin, &part.positions)).collect(),
         LayerData::Boxes(boxes) => boxes.iter().map(|one| one.center.position).collect(),
         LayerData::Occupancy(map) => map_corners(
@@ -98,18 +107,25 @@ pub(crate) fn of<'a>(piece: &'a Piece, agent: Option<&str>, warnings: &mut Warni
     let (frames, mut allowance) = (Frames::new(piece), MOST_STORED);
     let mut extent = |(spec, rows): &'a (LayerSpec, Vec<(u64, Content)>)| {
         let most = match spec.key.kind {
-            LayerKind::Scalar | LayerKind::Text | LayerKind::Image | LayerKind::Depth => return None,
+            LayerKind::Scalar | LayerKind::Text | LayerKind::Image => return None,
             kind if kind.is_bulky() => MOST_STORED_OF_A_LAYER,
             _ => MOST_LOADED_OF_A_LAYER,
         };
+        let optics =
+            lineage(&spec.key.path).find_map(|path| piece.get(&LayerKey::new(path, LayerKind::Camera))?.1.first());
+        let camera =
+            if let Some((_, Content::Loaded(LayerData::Camera(camera)))) = optics { Some(*camera) } else { None };
         let mut all = Vec::new();
         for (nanos, content) in some(rows, most) {
             let own = match content {
-                Content::Loaded(data) => places(data),
+                Content::Loaded(data) => places(data, camera),
                 Content::Stored(_) if allowance == 0 => break,
                 Content::Stored(stored) => {
                     allowance -= 1;
-                    stored.read().map_err(|cause| warnings.add("", cause)).map_or(Vec::new(), |data| places(&data))
+                    stored
+                        .read()
+                        .map_err(|cause| warnings.add("", cause))
+                        .map_or(Vec::new(), |data| places(&data, camera))
                 }
             };
             let pose = frames.pose(&spec.key.path, *nanos);

@@ -24,7 +24,7 @@ pub(crate) struct Clock {
     /// Rising in both. With none, stamps need no map.
     knots: Vec<Pair>,
     /// The timeline is the stamps' clock, and the knots map log times to it.
-    follows_stamps: bool,
+    pub follows_stamps: bool,
     tolerance: u64,
     first: u64,
     last: Option<u64>,

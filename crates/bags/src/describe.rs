@@ -81,6 +81,7 @@ pub fn describe(path: &Path) -> Result<(Map<String, Value>, Vec<String>)> {
         ("duration_s", json!(times.map_or(0, |(first, last)| last - first) as f64 / 1e9)),
         ("compression", json!(store.catalog.compressions)),
         ("topics", topics.into()),
+        ("finished", json!(!store.catalog.is_incomplete)),
     ];
     let mut warnings = store.catalog.warnings.take();
     for fault in if is_small { faults(path)? } else { Vec::new() } {

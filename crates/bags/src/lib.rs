@@ -10,6 +10,7 @@ mod cursor;
 mod describe;
 mod fields;
 mod glimpse;
+mod namespaces;
 mod piece;
 mod plan;
 mod reader;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use crate::{
     clock::{Clock, Pair},
     convert::{child_frame, pinhole},
+    namespaces::Namespaces,
     schema::Value,
     storage::Message,
     topic::{Role, Topic},
@@ -23,6 +24,7 @@ pub(crate) struct Camera {
 #[derive(Default)]
 pub(crate) struct Plan {
     pub clock: Clock,
+    pub namespaces: Namespaces,
     /// By topic: the frame of its first message, whose layer has the topic's own path.
     pub first_frames: HashMap<usize, String>,
     /// The topics whose messages are not all in one frame.
@@ -45,7 +47,8 @@ type Publishers = BTreeMap<(usize, String), (Role, Vec<Pair>)>;
 
 impl Plan {
     pub fn new(sample: &[Message], topics: &[std::sync::Arc<Topic>], span: Option<(u64, u64)>) -> Self {
-        let (mut plan, mut publishers) = (Self::default(), Publishers::new());
+        let (mut plan, mut publishers) =
+            (Self { namespaces: Namespaces::new(sample), ..Self::default() }, Publishers::new());
         for message in sample {
             let noted = |value: &Value| {
                 plan.note(message, value, &mut publishers);
@@ -76,8 +79,10 @@ impl Plan {
         };
         if matches!(topic.role, Role::Transforms | Role::StaticTransforms) {
             for transform in value.one_or_many("transforms") {
-                let child = child_frame(transform);
-                self.parents.entry(child.into()).or_insert_with(|| transform.frame().into());
+                let [child, parent] =
+                    [child_frame(transform), transform.frame()].map(|name| self.namespaces.frame(topic, name));
+                let child = &*child;
+                self.parents.entry(child.into()).or_insert_with(|| parent.into());
                 if topic.role == Role::Transforms {
                     self.moving.insert(child.into());
                     publish(transform, child);
@@ -92,11 +97,12 @@ impl Plan {
             true => message.decode(|value| Ok(value.frame().to_owned())).unwrap_or_default(),
             false => value.frame().into(),
         };
+        let frame = self.namespaces.frame(topic, &frame).into_owned();
         if *self.first_frames.entry(topic.id).or_insert_with(|| frame.clone()) != frame {
             self.wandering.insert(topic.id);
         }
         if topic.role == Role::Odometry && !child_frame(value).is_empty() {
-            self.drivers.entry(child_frame(value).into()).or_insert(topic.id);
+            self.drivers.entry(self.namespaces.frame(topic, child_frame(value)).into()).or_insert(topic.id);
         }
         if topic.role == Role::Camera && pinhole(value).is_some() && self.camera(topic).is_none() {
             let namespace = topic.path().rsplit_once('/').map_or("", |(parent, _)| parent).into();

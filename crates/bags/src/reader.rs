@@ -178,6 +178,7 @@ impl Reader {
         });
         if is_main {
             converter.flush(&mut rows);
+            pass.is_done().then(|| converter.warn_of_unplaced(warnings));
         } else if pass.is_done() {
             *catching_up = None;
         }

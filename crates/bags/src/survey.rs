@@ -35,7 +35,12 @@ pub(crate) fn of(store: &mut Store, plan: &Arc<Plan>, sample: &[Message]) -> (Wo
     if sample.is_empty() && store.seek(Default::default()).is_none() {
         store.catalog.warnings.add("", "the log has no messages");
     }
-    let info = WorldInfo { name: store.name.clone(), up: UpAxis::Z, bounds, agent, ..Default::default() };
+    // A camera that no transform carries is the world's frame itself.
+    let is_optical = |root: &str| {
+        root.contains("optical") || plan.parents.is_empty() && plan.cameras.iter().any(|camera| camera.frame == root)
+    };
+    let up = if converter.root().is_some_and(is_optical) { UpAxis::NegativeY } else { UpAxis::Z };
+    let info = WorldInfo { name: store.name.clone(), up, bounds, agent, ..Default::default() };
     let mut layers: Vec<_> = rows.piece.into_values().map(|(spec, _)| spec).chain(fields.specs()).collect();
     layers.sort_by_key(interest);
     (info, layers, fields)

@@ -66,7 +66,9 @@ impl Role {
             ("visualization", "Marker" | "MarkerArray") => Self::Markers,
             ("foxglove", "SceneUpdate") => Self::Scene,
             ("sensor", "PointCloud2") | ("foxglove", "PointCloud") => Self::Bulky(Bulk::PackedCloud),
-            ("sensor", "PointCloud") | ("geometry", "PointStamped") => Self::Bulky(Bulk::ListedCloud),
+            ("sensor", "PointCloud") | ("geometry", "PointStamped") | ("nav", "GridCells") => {
+                Self::Bulky(Bulk::ListedCloud)
+            }
             ("foxglove", "Point3InFrame") => Self::Bulky(Bulk::ListedCloud),
             ("sensor", "LaserScan" | "MultiEchoLaserScan") | ("foxglove", "LaserScan") => Self::Bulky(Bulk::Scan),
             ("geometry", "PoseArray") | ("nav2", "ParticleCloud") => Self::Bulky(Bulk::Arrows),

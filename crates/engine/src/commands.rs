@@ -103,6 +103,7 @@ impl Canvas {
             imported_from: None,
             readings: None,
             is_log: false,
+            warnings: Vec::new(),
             driver: None,
             reach: None,
             writer: None,

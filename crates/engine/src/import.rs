@@ -7,7 +7,7 @@ use canvas_model::*;
 use canvas_reading::{Converted, convert};
 use canvas_recording::{Overview, Survey};
 
-use crate::{arrange, canvas::Canvas, commands::outcome, handle::Respond, layer_board, reach::Reach};
+use crate::{canvas::Canvas, commands::outcome, handle::Respond, layer_board, reach::Reach};
 
 /// A larger recording opens at once, and its bulky rows are checked as they are read.
 const MOST_VERIFIED: u64 = 64 << 20;
@@ -137,6 +137,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
         imported_from: opened.imported_from,
         readings: opened.readings,
         is_log: opened.is_log,
+        warnings: opened.warnings.clone(),
         recorded_bytes: opened.bytes,
         ..canvas.draft_world(id, WorldInfo { up: up.unwrap_or(opened.info.up), ..opened.info }, opened.recording)
     };
@@ -147,12 +148,10 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
         }
         placed_boards = canvas.supersede(known.id)?;
         if known.readings != world.readings && known.info.bounds != world.info.bounds {
-            // Another scene of the file needs other room, and has no use for this one's cuts.
-            placed_boards.clear();
-            world.placement = arrange::after(
-                canvas.occupied(),
-                World { placement: Placement::default(), ..world.clone() }.canvas_bounds(),
-            );
+            // Another scene has no use for this one's cuts. Its right edge stays, and so stays clear of its board.
+            world.placement = known.placement;
+            let right = |world: &World| world.canvas_bounds().map_or(0.0, |bounds| bounds.max.x);
+            world.placement.position.x += right(&known) - right(&world);
         } else {
             world.reach = known.reach;
             (world.placement, world.look) =
@@ -163,7 +162,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
     opened.reach.into_iter().for_each(|reach| canvas.make_room(id, reach));
     for (index, board) in opened.boards.into_iter().enumerate() {
         let board = Board { id: layer_board::id(id, index), ..board };
-        match placed_boards.iter().find(|placed| placed.board.title == board.title) {
+        match placed_boards.iter().find(|placed| placed.board.title == board.title).or(placed_boards.get(index)) {
             Some(placed) => canvas.put_board(PlacedBoard {
                 board,
                 placement: placed.placement,

@@ -150,11 +150,14 @@ pub struct LayerSpec {
     /// The path of the frame that this layer's path stands in, if that is not its parent path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frame: Option<String>,
+    /// Its latest row stays where its frame was at that row's time, and does not ride on with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stays: bool,
 }
 
 impl LayerSpec {
     pub fn new(path: impl Into<String>, kind: LayerKind, mode: Mode, style: Style) -> Self {
-        Self { key: LayerKey::new(path, kind), mode, style, frame: None }
+        Self { key: LayerKey::new(path, kind), mode, style, frame: None, stays: false }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What one row of each kind of layer holds.
 
-use glam::{DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{Array, Bounds, Pose};
@@ -114,6 +114,9 @@ pub struct Trajectory {
     pub positions: Array<DVec3>,
     /// Nanoseconds on the world's clock, ascending; one per position, or none to use the row's time.
     pub times: Array<u64>,
+    /// One per position, or none. They are not drawn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rotations: Array<DQuat>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

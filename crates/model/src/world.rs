@@ -124,6 +124,9 @@ pub struct World {
     /// `recording` is another program's log, which is read where it lies.
     #[serde(default)]
     pub is_log: bool,
+    /// What was wrong with its file without stopping it from opening.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub driver: Option<Driver>,
     /// If `info` has no bounds: about how far its first rows reached, in its own frame.
     #[serde(default)]

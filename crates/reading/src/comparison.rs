@@ -55,7 +55,8 @@ impl Compared {
             Style { color_by: ColorBy::Solid, color: Some(REFERENCE_COLOR), size: Some(1.5), ..Style::default() };
         let whole = Trajectory { positions: self.reference.route.positions.clone().into(), ..Default::default() };
         let by_error = Style { color_by: ColorBy::Scalar("error/APE".into()), size: Some(3.0), ..Style::default() };
-        let paired = Trajectory { positions: aligned.clone().into(), times: times.clone().into() };
+        let paired =
+            Trajectory { positions: aligned.clone().into(), times: times.clone().into(), ..Default::default() };
         let metres = Style { unit: Some("m".into()), ..Style::default() };
         let mut entries = Vec::from(Entry::fixed("reference", LayerData::Trajectory(whole), solid));
         entries.extend(Entry::fixed("estimate", LayerData::Trajectory(paired), by_error));
@@ -122,7 +123,13 @@ impl Compared {
             plot("ape_plot", "Absolute error", "error/APE"),
             plot("rpe_plot", "Relative error", "error/RPE"),
         ];
-        Board { id: "errors".into(), title: "Trajectory error".into(), columns: 6, components, template: None }
+        Board {
+            id: "errors".into(),
+            title: format!("Error of {}", self.estimate.name),
+            columns: 6,
+            components,
+            template: None,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A trajectory or a pose layer as one list of stamped poses.
 
 use anyhow::{Result, bail, ensure};
-use canvas_model::{LayerData, LayerKey, LayerKind, Mode};
+use canvas_model::{LayerData, LayerKey, LayerKind, Mode, Pose};
 use canvas_recording::Track;
 use canvas_spatial::alignment::Route;
 use glam::DQuat;
@@ -36,14 +36,22 @@ impl Shelf {
     }
 
     fn along_poses(&self, track: &Track) -> Route {
-        let mut route = Route::default();
-        let carriers = &frames::carriers(self, &track.spec.key.path)[1..];
-        for (nanos, pose) in track.samples().iter().filter_map(|row| Some((row.nanos, pose_of(row)?))) {
-            let above = carriers.iter().filter_map(|carrier| pose_at(carrier, nanos));
-            let (position, rotation) = above.fold((pose.position, pose.rotation), |(position, rotation), carrier| {
-                (carrier.affine().transform_point3(position), carrier.rotation.normalize() * rotation)
+        let (mut route, carriers) = (Route::default(), frames::carriers(self, &track.spec.key.path));
+        // A sensor's fixed mount moves when the robot does.
+        let moving = carriers
+            .iter()
+            .position(|carrier| carrier.samples().len() > 1 && carrier.spec.mode != Mode::Static)
+            .unwrap_or(0);
+        for row in carriers[moving].samples() {
+            let poses = carriers.iter().enumerate().filter_map(|(index, carrier)| {
+                if index == moving { pose_of(row) } else { pose_at(carrier, row.nanos) }
             });
-            route.times.push(nanos);
+            let carried = |below: Pose, pose: Pose| Pose {
+                position: pose.affine().transform_point3(below.position),
+                rotation: pose.rotation.normalize() * below.rotation,
+            };
+            let Some(Pose { position, rotation }) = poses.reduce(carried) else { continue };
+            route.times.push(row.nanos);
             route.positions.push(position);
             route.rotations.push(rotation * facing(track));
         }
@@ -56,15 +64,19 @@ impl Shelf {
         for row in rows {
             let Some(LayerData::Trajectory(part)) = row.loaded() else { continue };
             let time = |index| part.times.get(index).copied().unwrap_or(row.nanos);
-            stamped.extend(part.positions.iter().enumerate().map(|(index, position)| (time(index), *position)));
+            let rotation = |index| part.rotations.get(index).map(|own: &DQuat| *own * facing(track));
+            stamped.extend(
+                part.positions.iter().enumerate().map(|(index, position)| (time(index), (*position, rotation(index)))),
+            );
         }
         stamped.sort_by_key(|(time, _)| *time);
-        let (times, positions) = stamped.into_iter().unzip();
-        let mut route = Route { times, positions, rotations: Vec::new() };
+        let (times, (positions, rotations)): (_, (_, Vec<_>)) = stamped.into_iter().unzip();
+        let mut route =
+            Route { times, positions, rotations: rotations.into_iter().collect::<Option<_>>().unwrap_or_default() };
         if route.times.first() == route.times.last() && route.times.len() > 1 {
             // A plan has no times of its own.
             route.times.clear();
-        } else {
+        } else if route.rotations.is_empty() {
             route.rotations = self.each().find_map(|poses| rotations_along(&route, poses)).unwrap_or_default();
         }
         route

@@ -9,7 +9,7 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use canvas_formats::write;
 use canvas_model::{LayerData, LayerKey, LayerKind, Mode, Points, UpAxis};
 use canvas_recording::{Track, is_foreign, read_range};
-use canvas_spatial::voxels::Accumulator;
+use canvas_spatial::{alignment::Route, voxels::Accumulator};
 use glam::DAffine3;
 
 use crate::{Shelf, Sweep, frames, voxel_metres};
@@ -72,9 +72,8 @@ pub fn save(shelf: &Shelf, key: &LayerKey, nanos: u64, up: UpAxis, out: &Path) -
             save_series(&shelf.recording, std::slice::from_ref(&key.path), out)
         }
         Output::Tum | Output::Csv => {
-            let is_plan = key.kind == LayerKind::Trajectory && shelf.layer(key)?.spec.mode == Mode::Latest;
-            let stamped = (is_foreign(&shelf.recording) && !is_plan).then(|| Shelf::by_stamps(&shelf.recording));
-            let route = stamped.transpose()?.as_ref().unwrap_or(shelf).route(key, nanos)?;
+            let route =
+                if is_foreign(&shelf.recording) { stamped_route(shelf, key, nanos) } else { shelf.route(key, nanos) }?;
             let put = if output == Output::Tum { write::trajectory::tum } else { write::trajectory::csv };
             write_whole(out, |file| put(file, &route))
         }
@@ -98,6 +97,13 @@ pub fn save(shelf: &Shelf, key: &LayerKey, nanos: u64, up: UpAxis, out: &Path) -
             write_whole(out, |file| file.write_all(yaml.as_bytes()))
         }
     }
+}
+
+/// A log's route with its headers' stamps. `nanos` is on the timeline, and chooses among a plan's rows.
+fn stamped_route(log: &Shelf, key: &LayerKey, nanos: u64) -> Result<Route> {
+    let (stamped, past) = (Shelf::by_stamps(&log.recording)?, log.layer(key)?.until(nanos).len());
+    let same_row = past.checked_sub(1).and_then(|last| stamped.layer(key).ok()?.samples().get(last));
+    stamped.route(key, same_row.map_or(0, |row| row.nanos))
 }
 
 /// Saves every row of these scalar layers as one table.

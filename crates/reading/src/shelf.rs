@@ -71,6 +71,18 @@ impl Shelf {
         }
     }
 
+    /// The scalar at `path` or, for a topic, all of its fields.
+    pub fn scalars(&self, path: &str) -> Vec<String> {
+        let path = path.trim_start_matches('/');
+        let is_meant =
+            |own: &str| own.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', '[']));
+        self.tracks
+            .keys()
+            .filter(|key| key.kind == LayerKind::Scalar && is_meant(&key.path))
+            .map(|key| key.path.clone())
+            .collect()
+    }
+
     pub(crate) fn layer(&self, key: &LayerKey) -> Result<&Track> {
         self.tracks.get(key).with_context(|| format!("{} has no layer {key}", self.info.name))
     }

@@ -30,7 +30,15 @@ pub struct Sweep {
 /// The camera and the image layer that go with a depth layer.
 pub fn optics<'a>(world: impl Tracks<'a>, track: &Track) -> (Option<&'a Track>, Option<&'a Track>) {
     let camera = frames::camera_of(world, &track.spec.key.path).filter(|_| track.spec.key.kind == LayerKind::Depth);
-    (camera, camera.and_then(|camera| frames::image_of(world, camera)))
+    // A depth camera that is aligned to a colour one has its own calibration, in that one's frame.
+    let aligned = |own: &'a Track| {
+        let frame = own.spec.frame.as_ref()?;
+        let mut cameras = world
+            .each()
+            .filter(|other| other.spec.key.kind == LayerKind::Camera && other.spec.frame.as_ref() == Some(frame));
+        cameras.find_map(|other| frames::image_of(world, other))
+    };
+    (camera, camera.and_then(|camera| frames::image_of(world, camera).or_else(|| aligned(camera))))
 }
 
 impl Sweep {

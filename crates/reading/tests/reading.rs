@@ -48,6 +48,7 @@ fn declared_frames_are_followed_and_blended_and_a_ring_ends() {
     let entries = [
         pose_in("tf/odom", "tf/map", &[(0, turned)]),
         pose_in("tf/base", "tf/odom", &[(0, Pose::at(DVec3::ZERO)), (4, Pose::at(DVec3::X * 4.0)), (60, turned)]),
+        pose_in("tf/lidar", "tf/base", &[(0, Pose::at(DVec3::Z))]),
         pose_in("a", "b", &[(0, Pose::at(DVec3::X))]),
         pose_in("b", "a", &[(0, Pose::at(DVec3::Z))]),
     ];
@@ -57,6 +58,10 @@ fn declared_frames_are_followed_and_blended_and_a_ring_ends() {
     assert!(place("tf/base/laser", 1).abs_diff_eq(DVec3::Y * 2.0, 1e-12));
     assert!(place("tf/base", 30).abs_diff_eq(DVec3::Y * 5.0, 1e-12), "a long gap is not blended");
     assert_eq!(place("a", 0), DVec3::X + DVec3::Z);
+
+    let mount = world.route(&LayerKey::new("tf/lidar", LayerKind::Pose), 0).unwrap();
+    assert_eq!(mount.times, [0, 4 * SECOND, 60 * SECOND], "a fixed mount moves with the robot");
+    assert!(mount.positions[1].abs_diff_eq(DVec3::new(0.0, 5.0, 1.0), 1e-12));
 }
 
 #[test]

@@ -21,7 +21,11 @@ fn version_1_rows() -> Vec<LayerData> {
             colors: vec![[9; 3]; 3].into(),
             ..Default::default()
         }),
-        LayerData::Trajectory(Trajectory { positions: vec![origin].into(), times: vec![7].into() }),
+        LayerData::Trajectory(Trajectory {
+            positions: vec![origin].into(),
+            times: vec![7].into(),
+            ..Default::default()
+        }),
         LayerData::Pose(pose),
         LayerData::Camera(Pinhole { width: 4, height: 2, fx: 2.0, fy: 3.0, cx: 2.0, cy: 1.0 }),
         LayerData::Image(image),

@@ -64,8 +64,7 @@ fn heading<'a>(board: &'a BoardState, world: Option<WorldRef>) -> Heading<'a> {
 fn headline(board: &BoardState, world: Option<WorldRef>) -> Headline {
     let figures = board.cards.iter().filter(|entry| matches!(entry.component.kind.as_str(), "metric" | "kpi"));
     let unfed = board.cards.iter().filter(|entry| entry.component.layers.is_empty());
-    let found =
-        figures.chain(unfed).find_map(|entry| entry.card.headline(&Sources::rows(&entry.component, world).feeds()));
+    let found = figures.chain(unfed).find_map(|entry| entry.card.headline(&Sources::rows(entry, world).feeds()));
     let count = board.cards.len() - board.prompts.len();
     found
         .unwrap_or_else(|| Headline { name: format!("{count} card{}", if count == 1 { "" } else { "s" }), ..default() })

@@ -78,7 +78,7 @@ impl CardFace {
         }
         let earlier = awaited.take();
         let entry = earlier.as_ref().unwrap_or(newest);
-        let sources = Sources::gather(&entry.component, world, layer_picture, cache);
+        let sources = Sources::gather(entry, world, layer_picture, cache);
         let focused = subject.seat.as_ref().is_some_and(|seat| seat.focused);
         std::hash::Hash::hash(&(entry.revision, focused), &mut subject.content);
         sources.hash(&mut subject.content);

@@ -6,11 +6,11 @@ use std::{
 };
 
 use canvas_layers::pictures::{self, Pictured};
-use canvas_link::WorldRef;
+use canvas_link::{CardEntry, WorldRef};
 use canvas_model::{Component, LayerData, LayerKind};
 use canvas_recording::{Cache, Newest, Sample, Track};
 use canvas_render::Picture;
-use canvas_widgets::cards::{Feed, FeedData, Texture};
+use canvas_widgets::cards::{Card, Feed, FeedData, Mark, Texture};
 
 /// A path may hold several kinds. A card shows the first of these that it has, with any detections.
 const SHOWN_KINDS: [LayerKind; 9] = {
@@ -24,6 +24,7 @@ const CURSOR_STEPS: f64 = 1000.0;
 /// What a card draws from, at one moment.
 pub struct Sources<'a> {
     component: &'a Component,
+    mark: Option<Mark>,
     world: Option<WorldRef<'a>>,
     tracks: Vec<&'a Track>,
     picture: Option<Arc<Pictured>>,
@@ -31,7 +32,7 @@ pub struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     /// For a card that shows no picture.
-    pub fn rows(component: &'a Component, world: Option<WorldRef<'a>>) -> Self {
+    pub fn rows(CardEntry { component, card, .. }: &'a CardEntry, world: Option<WorldRef<'a>>) -> Self {
         let shown = |path: &String, kind| {
             world?
                 .track(path, kind)
@@ -40,25 +41,25 @@ impl<'a> Sources<'a> {
         let find = |path: &String| SHOWN_KINDS.iter().find_map(|kind| shown(path, *kind));
         let found = |path: &String| shown(path, LayerKind::Detections).filter(|_| component.kind == "image");
         let tracks = component.layers.iter().filter_map(find).chain(component.layers.iter().filter_map(found));
-        Self { component, world, tracks: tracks.collect(), picture: None }
+        Self { component, mark: card.marks(), world, tracks: tracks.collect(), picture: None }
     }
 
     /// For a card of one layer, hidden or not.
-    pub fn of_track(component: &'a Component, world: WorldRef<'a>, track: &'a Track) -> Self {
-        Self { component, world: Some(world), tracks: vec![track], picture: None }
+    pub fn of_track(component: &'a Component, card: &Card, world: WorldRef<'a>, track: &'a Track) -> Self {
+        Self { component, mark: card.marks(), world: Some(world), tracks: vec![track], picture: None }
     }
 
     pub(crate) fn gather(
-        component: &'a Component,
+        entry: &'a CardEntry,
         world: Option<WorldRef<'a>>,
         newest: &mut Newest<Pictured>,
         cache: &mut Cache,
     ) -> Self {
-        let tracks = Self::rows(component, world).tracks;
-        let bulky = tracks.iter().find(|track| track.spec.key.kind.is_bulky()).zip(world);
+        let rows = Self::rows(entry, world);
+        let bulky = rows.tracks.iter().find(|track| track.spec.key.kind.is_bulky()).zip(world);
         let picture =
             bulky.and_then(|(track, world)| pictures::follow(newest, cache, track, world.now(), egui::Color32::WHITE));
-        Self { component, world, tracks, picture }
+        Self { picture, ..rows }
     }
 
     fn past(&self, track: &'a Track, world: &WorldRef) -> &'a [Sample] {
@@ -76,13 +77,13 @@ impl<'a> Sources<'a> {
 
     /// A chart that goes on past the playhead.
     fn is_whole(&self) -> bool {
-        self.component.kind == "chart" && self.component.data["whole"] == true
+        self.mark == Some(Mark::Cursor)
     }
 
     /// Changes whenever the layers give the card something else to show.
     pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
         (self.tracks.len(), self.picture.as_ref().map(Arc::as_ptr)).hash(hasher);
-        if self.component.kind == "table" && self.component.data["links"].is_array() {
+        if self.mark == Some(Mark::Row) {
             self.playhead().map(|seconds| seconds as u64).hash(hasher);
         } else if let Some(world) = self.world.filter(|_| self.is_whole()) {
             ((world.seconds(world.now()) / world.axis_seconds() * CURSOR_STEPS) as u64).hash(hasher);

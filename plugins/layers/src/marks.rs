@@ -30,7 +30,7 @@ fn marks(rows: &[Sample], own: Option<Color32>, palette: &Palette) -> Marks {
     let mut add = |lines: &mut dyn Iterator<Item = [DVec3; 2]>, color: Color32, anchor, text: &str| {
         segments.extend(lines.map(|ends| ends.map(|end| (end, opaque(color)))));
         if labels.len() < MOST_LABELS && !text.is_empty() {
-            labels.push((anchor, Tag::Note { text: text.into(), color }));
+            labels.push((anchor, Tag::Note { text: text.replace(char::is_control, " "), color }));
         }
     };
     for data in rows.iter().rev().filter_map(Sample::loaded) {
@@ -81,7 +81,7 @@ pub(crate) fn draw(
         } else {
             11.0
         });
-        let to_canvas = world.to_canvas(&track.spec.key.path);
+        let to_canvas = world.place(track);
         let draw =
             LinesDraw { shows_through: if is_text { 0.9 } else { 0.0 }, ..LinesDraw::new(marks.lines.clone(), width) };
         let rim = is_text.then(|| draw.rim());

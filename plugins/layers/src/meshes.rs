@@ -103,7 +103,7 @@ pub(crate) fn draw(
                 draw: draw(model),
             }));
         };
-        show(&models, world.to_canvas(path), stage.clip(&world), strength);
+        show(&models, world.place(track), stage.clip(&world), strength);
         let Some(height) = stage.cut.filter(|_| track.spec.mode == Mode::Static) else { continue };
         let upright = world.state.upright() * world.pose(path, world.now());
         let key = (row_ids(track.samples()), models.0.len(), bits(&upright), height.to_bits());

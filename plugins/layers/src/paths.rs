@@ -118,9 +118,7 @@ pub(crate) fn draw(
         let past =
             if timeless { count } else { line.times.partition_point(|time| *time <= world.now()).saturating_sub(1) };
         let (width, strength) = (style.size.unwrap_or(WIDTH), style.opacity.unwrap_or(1.0));
-        let mut show = |draw| {
-            scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.to_canvas(&track.spec.key.path), draw })
-        };
+        let mut show = |draw| scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.place(track), draw });
         if !world.is_live() || world.playhead.motion != canvas_link::Motion::Live {
             show(LinesDraw {
                 range: past..count,

@@ -28,7 +28,9 @@ pub enum Sequel {
     Hint,
     Say(String),
     Show(Sight),
-    /// The world that comes of it starts at this time.
+    /// The world that comes of it takes the place of one that was in sight, and is selected.
+    Select,
+    /// The same, but it starts at this time and is not selected.
     StartAt(u64),
 }
 

@@ -83,7 +83,7 @@ pub(crate) fn follow(
                     for layer in std::mem::take(&mut known.by_key).into_values() {
                         commands.entity(layer).despawn();
                     }
-                    (known.time_range, known.frames) = default();
+                    (known.time_range, known.frames, known.warnings) = default();
                 }
                 take_in(growth, world, (&mut known, &mut follower), &mut layers, &mut commands);
                 match read_until {
@@ -97,7 +97,8 @@ pub(crate) fn follow(
                     let text = format!("{name} is long, so only some of its older rows show. The recording has all.");
                     notices.tell(Level::Info, text);
                 }
-                warnings.into_iter().for_each(|warning| notices.tell(Level::Warning, format!("{name}: {warning}")));
+                warnings.iter().for_each(|warning| notices.tell(Level::Warning, format!("{name}: {warning}")));
+                known.warnings.extend(warnings);
                 known.partial = is_more;
                 known.loaded |= !is_more;
             }

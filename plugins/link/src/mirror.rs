@@ -73,17 +73,18 @@ pub(crate) fn receive(ecs: &mut Ecs) {
                 match outcome {
                     Ok(Reply::World(id)) => {
                         ecs.resource_mut::<Preferences>().active_world = Some(id);
-                        ecs.write_message(Arrived(id));
-                        if let Some(Sequel::StartAt(nanos)) = sequel
-                            && let Some(world) = ecs.resource::<Directory>().world(id)
-                        {
-                            ecs.entity_mut(world).insert(Playhead::new(Some(nanos), false));
+                        match (sequel, ecs.resource::<Directory>().world(id)) {
+                            (Some(Sequel::Select), world) => ecs.resource_mut::<Selection>().0 = world,
+                            (Some(Sequel::StartAt(nanos)), Some(world)) => {
+                                ecs.entity_mut(world).insert(Playhead::new(Some(nanos), false));
+                            }
+                            _ => _ = ecs.write_message(Arrived(id)),
                         }
                     }
                     Ok(_) => match sequel {
                         Some(Sequel::Say(words)) => ecs.resource_mut::<Notices>().tell(Level::Success, words),
                         Some(Sequel::Show(sight)) => _ = ecs.write_message(Invited::by_the_person(sight)),
-                        Some(Sequel::Hint | Sequel::StartAt(_)) | None => {}
+                        Some(Sequel::Hint | Sequel::Select | Sequel::StartAt(_)) | None => {}
                     },
                     Err(cause) => {
                         let level = if matches!(sequel, Some(Sequel::Hint)) { Level::Info } else { Level::Error };

@@ -32,6 +32,8 @@ pub struct Layers {
     pub read_until: Option<u64>,
     /// Why the recording cannot be read.
     pub problem: Option<String>,
+    /// What its reading found wrong, without stopping.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Layers {
@@ -90,6 +92,12 @@ impl<'a> WorldRef<'a> {
         self.playhead.nanos
     }
 
+    /// Why it may not be shown whole or rightly.
+    pub fn warnings(&self) -> impl Iterator<Item = &'a String> + use<'a> {
+        let (opening, reading) = (&self.state.warnings, &self.layers.warnings);
+        opening.iter().chain(reading.iter().filter(|warning| !opening.contains(warning)))
+    }
+
     pub fn is_live(&self) -> bool {
         self.state.status == WorldStatus::Live
     }
@@ -130,6 +138,12 @@ impl<'a> WorldRef<'a> {
     /// From the frame at `path` to the canvas, at the playhead.
     pub fn to_canvas(&self, path: &str) -> DAffine3 {
         self.state.to_canvas() * self.pose(path, self.now())
+    }
+
+    /// From a layer's frame to the canvas, for what it shows at the playhead.
+    pub fn place(&self, track: &Track) -> DAffine3 {
+        let row = track.until(self.now()).last().filter(|_| track.spec.stays);
+        self.state.to_canvas() * self.pose(&track.spec.key.path, row.map_or(self.now(), |row| row.nanos))
     }
 
     /// The path of the agent, once it has a pose.

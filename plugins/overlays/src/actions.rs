@@ -18,6 +18,8 @@ pub(crate) enum Action {
     NewEpisode,
     OpenDialog,
     Open(PathBuf),
+    /// Opens a file that is on the canvas again, in another of its readings.
+    Reread(PathBuf, String),
     Palette,
     Shortcuts,
     Undo,

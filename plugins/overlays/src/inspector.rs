@@ -72,13 +72,13 @@ fn board(ui: &mut Ui, shell: &Shell, placed: &BoardState, asked: &mut Vec<Action
         let restore = Action::Restore(placed.board.id.clone());
         action_button(ui, asked, restore, icon::CLOCK_COUNTER_CLOCKWISE, "Restore previous version", false);
     }
-    let charts: Vec<_> =
-        placed.cards.iter().map(|entry| &entry.component).filter(|card| card.kind == "chart").collect();
+    let charts: Vec<_> = placed.cards.iter().filter(|entry| entry.component.kind == "chart").collect();
     (!charts.is_empty()).then(|| heading(ui, "Save a chart's data as CSV"));
     for chart in charts {
-        let name = if chart.title.is_empty() { &chart.id } else { &chart.title };
+        let Component { id, title, .. } = &chart.component;
+        let name = if title.is_empty() { id } else { title };
         let clicked = Row::new(icon::DOWNLOAD_SIMPLE, name, 0.0).show(ui, false).1.clicked();
-        asked.extend(clicked.then(|| Saving::chart(chart, shell.worlds.by_id(placed.world))));
+        asked.extend(clicked.then(|| Saving::chart(name, chart, shell.worlds.by_id(placed.world))));
     }
     placement(ui, Item::Board(placed.board.id.clone()), placed.placement, asked);
 }
@@ -95,6 +95,9 @@ fn world(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) 
         .iter()
         .chain(&world.layers.problem)
         .for_each(|problem| _ = ui.colored_label(Palette::current(ui).bad, problem));
+    for warning in world.warnings() {
+        ui.colored_label(Palette::current(ui).warning, warning);
+    }
     let file = state.imported_from.as_ref().unwrap_or(&state.recording);
     let path = property(ui, "File", |ui| {
         ui.add(egui::Button::new(file.file_name().unwrap_or_default().to_string_lossy()).truncate())
@@ -115,7 +118,7 @@ fn world(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) 
         let mut reading = readings.chosen.clone();
         choice(ui, &readings.subject, &mut reading, &readings.options);
         if reading != readings.chosen {
-            asked.push(Action::Send(Command::OpenFile { path, up: None, reading: Some(reading) }.into()));
+            asked.push(Action::Reread(path, reading));
         }
     }
     heading(ui, "View");
@@ -252,11 +255,12 @@ fn preview(ui: &mut Ui, world: &WorldRef, kind: &str, track: &Track, asked: &mut
     let kept: Arc<Mutex<CardState>> =
         ui.data_mut(|data| data.get_temp_mut_or_default::<Arc<Mutex<_>>>(response.id).clone());
     let Ok(mut state) = kept.lock() else { return };
-    let sources = Sources::of_track(&component, *world, track);
+    let card = Card::read(&component);
+    let sources = Sources::of_track(&component, &card, *world, track);
     let (feeds, mut host) = (sources.feeds(), Blind);
     let mut stage = Stage::new(&mut state, &mut host, &feeds);
     stage.playhead = sources.playhead();
-    Card::read(&component).show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), &mut stage);
+    card.show(&mut ui.new_child(UiBuilder::new().max_rect(rect)), &mut stage);
     for intent in state.intents.drain(..) {
         if let Intent::Seek(seconds) = intent {
             asked.push(Action::Seek(world.layers.nanos(seconds)));

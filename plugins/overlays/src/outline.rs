@@ -188,7 +188,7 @@ fn world_rows(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Acti
         _ if world.layers.problem.is_some() => Some(palette.bad),
         WorldStatus::Live => Some(palette.good),
         WorldStatus::Stopped(_) => Some(palette.bad),
-        WorldStatus::Finished => None,
+        WorldStatus::Finished => world.warnings().next().map(|_| palette.warning_fill),
     };
     status
         .into_iter()

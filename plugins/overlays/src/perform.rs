@@ -77,6 +77,10 @@ fn act(ecs: &mut Ecs, action: Action) {
         }
         Action::OpenDialog => _ = ecs.run_system_once(Dialog::open),
         Action::Open(path) => send(ecs, Command::OpenFile { path, up: None, reading: None }),
+        Action::Reread(path, reading) => {
+            ecs.resource_mut::<Link>()
+                .send_then(Command::OpenFile { path, up: None, reading: Some(reading) }, Some(Sequel::Select));
+        }
         Action::Palette => ecs.resource_mut::<Palette>().open_search(),
         Action::Shortcuts => ecs.resource_mut::<Palette>().open_shortcuts(),
         Action::Undo => ecs.resource_mut::<Link>().undo(),

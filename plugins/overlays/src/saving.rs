@@ -2,13 +2,14 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Instant,
 };
 
 use anyhow::{Context, Result, ensure};
 use bevy::prelude::{In, Res, ResMut, Resource};
-use canvas_link::{Notices, Waker, WorldRef};
-use canvas_model::{Component, LayerKey, Level, UpAxis};
+use canvas_link::{CardEntry, Notices, Waker, WorldRef};
+use canvas_model::{LayerKey, Level, UpAxis};
 use canvas_reading::{Output, Shelf};
 use canvas_recording::Track;
 use canvas_widgets::cards::Card;
@@ -28,7 +29,22 @@ pub(crate) struct Saving {
 enum Subject {
     Layer { recording: PathBuf, key: LayerKey, nanos: u64, up: UpAxis },
     Series { recording: PathBuf, paths: Vec<String> },
-    Chart(Box<Component>),
+    Chart(Chart),
+}
+
+#[derive(Clone)]
+struct Chart(Arc<Card>);
+
+impl PartialEq for Chart {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl std::fmt::Debug for Chart {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0.title)
+    }
 }
 
 impl Saving {
@@ -39,15 +55,15 @@ impl Saving {
         Action::Save(Self { name, output, subject }.into())
     }
 
-    pub fn chart(component: &Component, world: Option<WorldRef>) -> Action {
+    pub fn chart(name: &str, CardEntry { component, card, .. }: &CardEntry, world: Option<WorldRef>) -> Action {
         let subject = match world.filter(|_| !component.layers.is_empty()) {
             Some(world) => {
                 Subject::Series { recording: world.state.recording.clone(), paths: component.layers.clone() }
             }
-            None => Subject::Chart(component.clone().into()),
+            None => Subject::Chart(Chart(card.clone())),
         };
-        let name = if component.title.is_empty() { &component.id } else { &component.title };
-        Action::Save(Self { name: name.clone(), output: Output::Csv, subject }.into())
+
+        Action::Save(Self { name: name.into(), output: Output::Csv, subject }.into())
     }
 
     /// `None` if the person cancels. With no dialog to be had, it is a new file in the current folder.
@@ -79,8 +95,8 @@ impl Saving {
                 canvas_reading::save(&Shelf::open(recording, None)?, key, *nanos, *up, out)
             }
             Subject::Series { recording, paths } => canvas_reading::save_series(recording, paths, out),
-            Subject::Chart(component) => {
-                let table = Card::read(component).tabulation().context("the chart has no data")?;
+            Subject::Chart(Chart(card)) => {
+                let table = card.tabulation().context("the chart has no data")?;
                 canvas_reading::write_whole(out, |file| file.write_all(table.csv().as_bytes()))
             }
         }

@@ -1,6 +1,6 @@
 //! Bulky messages: their kind is told from their first fields, and the rest is decoded when it is to be shown.
 
-use canvas_model::{LayerData, LayerKind};
+use canvas_model::{ColorBy, LayerData, LayerKind, Style};
 
 use super::{clouds, grids, images, primitives};
 use crate::{
@@ -8,6 +8,8 @@ use crate::{
     schema::Value,
     topic::{Bulk, Role, Topic},
 };
+
+const SCAN_COLOR: [u8; 3] = [255, 99, 88];
 
 /// `None` for a message with nothing to show, such as a map before the first scan.
 pub(super) fn kind(topic: &Topic, bulk: Bulk, value: &Value) -> Result<Option<LayerKind>> {
@@ -22,12 +24,17 @@ pub(super) fn kind(topic: &Topic, bulk: Bulk, value: &Value) -> Result<Option<La
     })
 }
 
-/// A few points need to be larger than a cloud's to be seen.
-pub(super) fn point_size(topic: &Topic, bulk: Bulk) -> Option<f32> {
+/// A scan is one colour, which stands out on a map. Sizes are fixed, or they would jump from message to message.
+pub(super) fn style(topic: &Topic, bulk: Bulk, kind: LayerKind) -> Style {
+    let sized = |size| Style { size: Some(size), ..Style::default() };
     match bulk {
-        Bulk::Scan => Some(4.0),
-        Bulk::ListedCloud if !topic.schema.name.ends_with("Cloud") => Some(10.0),
-        _ => None,
+        Bulk::Scan => Style { color_by: ColorBy::Solid, color: Some(SCAN_COLOR), ..sized(4.0) },
+        Bulk::ListedCloud if topic.schema.name.contains("PointStamped") || topic.schema.name.contains("InFrame") => {
+            sized(10.0)
+        }
+        Bulk::ListedCloud | Bulk::PackedCloud => sized(3.0),
+        _ if kind == LayerKind::ValueMap => Style { opacity: Some(0.5), ..Style::default() },
+        _ => Style::default(),
     }
 }
 

@@ -157,7 +157,8 @@ pub(super) fn packed(value: &Value) -> Result<Points> {
 
 /// A list of points with channels beside it, or one point.
 pub(super) fn listed(value: &Value) -> Points {
-    let all = if value["points"].exists() { value["points"].items() } else { std::slice::from_ref(&value["point"]) };
+    let list = value.any(&["points", "cells"]);
+    let all = if list.exists() { list.items() } else { std::slice::from_ref(&value["point"]) };
     let (mut points, kept) = keep(all.iter().map(Value::vector).zip(0..));
     let channels = value["channels"].items().iter().filter(|channel| channel["values"].count() == all.len());
     for channel in channels.take(MOST_ATTRIBUTES) {

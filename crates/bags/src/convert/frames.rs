@@ -58,6 +58,10 @@ impl Tree {
         std::iter::successors(Some(name), |name| Some(&self.frames.get(*name)?.parent)).take(DEEPEST_FRAME)
     }
 
+    pub fn root<'a>(&'a self, name: &'a str) -> &'a str {
+        self.lineage(name).last().unwrap_or(name)
+    }
+
     fn to_root(&self, name: &str) -> DAffine3 {
         let poses = self.lineage(name).filter_map(|name| self.frames.get(name)?.latest);
         poses.fold(DAffine3::IDENTITY, |below, pose| pose.affine() * below)
@@ -83,8 +87,17 @@ impl Tree {
         Ok(())
     }
 
-    fn set(&mut self, value: &Value, mut pose: Pose, is_static: bool, log: u64, rows: &mut Rows) -> Result<()> {
-        let (name, parent) = (child_frame(value), value.frame());
+    fn set(
+        &mut self,
+        topic: &Topic,
+        value: &Value,
+        mut pose: Pose,
+        is_static: bool,
+        log: u64,
+        rows: &mut Rows,
+    ) -> Result<()> {
+        let names = [child_frame(value), value.frame()].map(|name| self.plan.namespaces.frame(topic, name));
+        let (name, parent) = (&*names[0], &*names[1]);
         let first_parent = self.frames.get(name).map(|frame| frame.parent.as_str());
         if name.is_empty() {
             return Err("a transform that names no child frame is left out".into());
@@ -112,20 +125,22 @@ impl Tree {
         Ok(())
     }
 
-    pub fn take(&mut self, transform: &Value, is_static: bool, log: u64, rows: &mut Rows) -> Result<()> {
-        self.set(transform, transform["transform"].or(transform).pose(), is_static, log, rows)?;
-        self.frames.get_mut(child_frame(transform)).into_iter().for_each(|frame| frame.has_transforms = true);
+    pub fn take(&mut self, topic: &Topic, transform: &Value, log: u64, rows: &mut Rows) -> Result<()> {
+        let (is_static, name) =
+            (topic.role == Role::StaticTransforms, self.plan.namespaces.frame(topic, child_frame(transform)));
+        self.set(topic, transform, transform["transform"].or(transform).pose(), is_static, log, rows)?;
+        self.frames.get_mut(&*name).into_iter().for_each(|frame| frame.has_transforms = true);
         Ok(())
     }
 
     /// Odometry moves its child frame if no transform does, as in a log that was recorded without `/tf`.
     pub fn follow(&mut self, topic: &Topic, value: &Value, log: u64, rows: &mut Rows) -> Result<()> {
-        let name = child_frame(value);
+        let name = &*self.plan.namespaces.frame(topic, child_frame(value));
         let drives = topic.role == Role::Odometry && self.plan.drivers.get(name) == Some(&topic.id);
         if !drives || self.frames.get(name).is_some_and(|frame| frame.has_transforms) || name == value.frame() {
             return Ok(());
         }
-        self.set(value, poses::pose_of(value), false, log, rows)
+        self.set(topic, value, poses::pose_of(value), false, log, rows)
     }
 
     /// The agent faces along the robot's X, with its Z up.

@@ -2,7 +2,9 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use canvas_model::{Image, ImageEncoding, LayerData, LayerKind, Mesh, MeshPart, Occupancy, Pose, ValueMap, limits};
+use canvas_model::{
+    Array, Image, ImageEncoding, LayerData, LayerKind, Mesh, MeshPart, Occupancy, Pose, ValueMap, limits,
+};
 use glam::{DQuat, DVec2, DVec3};
 
 use super::{clouds::Column, pixels::Raster};
@@ -18,6 +20,14 @@ const UNKNOWN: u8 = 255;
 fn corner(origin: Pose, depth: f64) -> Pose {
     let position = origin.affine().transform_point3(DVec3::Y * depth);
     Pose { position, rotation: origin.rotation * DQuat::from_rotation_x(FRAC_PI_2) }
+}
+
+fn state(cell: u8) -> u8 {
+    match cell {
+        ..OCCUPIED_FROM => Occupancy::FREE,
+        OCCUPIED_FROM..128 => Occupancy::OCCUPIED,
+        _ => Occupancy::UNKNOWN,
+    }
 }
 
 fn size(value: &Value) -> (usize, usize) {
@@ -42,11 +52,7 @@ pub(super) fn map(kind: LayerKind, value: &Value) -> Result<LayerData> {
         let range = Some([0.0, if value["metadata"].exists() { 254.0 } else { 100.0 }]);
         return Ok(LayerData::ValueMap(ValueMap { corner, resolution, columns, rows, values, range }));
     }
-    let state = |cell| match cell {
-        ..OCCUPIED_FROM => Occupancy::FREE,
-        OCCUPIED_FROM..128 => Occupancy::OCCUPIED,
-        _ => Occupancy::UNKNOWN,
-    };
+
     Ok(LayerData::Occupancy(Occupancy { corner, resolution, columns, rows, cells: cells.map(state).collect() }))
 }
 
@@ -55,7 +61,12 @@ pub(super) fn grid_kind(value: &Value) -> Option<LayerKind> {
     let columns = Column::all(value);
     let has_colors = CHANNELS[..3].iter().all(|name| columns.iter().any(|column| column.is(&[name])));
     let is_filled = !columns.is_empty() && value["column_count"].whole() > 0;
-    is_filled.then_some(if has_colors { LayerKind::Mesh } else { LayerKind::ValueMap })
+    is_filled.then_some(match columns.first() {
+        _ if has_colors => LayerKind::Mesh,
+        // In per cent, as ROS has it. Floats would be odds.
+        Some(first) if first.is(&["occupancy"]) && value["cell_stride"].whole() == 1 => LayerKind::Occupancy,
+        _ => LayerKind::ValueMap,
+    })
 }
 
 pub(super) fn grid(kind: LayerKind, value: &Value) -> Result<LayerData> {
@@ -96,7 +107,12 @@ pub(super) fn grid(kind: LayerKind, value: &Value) -> Result<LayerData> {
     }
     let sampled = |line: &[u8], column: usize| first.read(&line[column * width / columns * step..]) as f32;
     let lines = (0..rows).rev().map(|row| lines[row * height / rows]);
-    let values = lines.flat_map(|line| (0..columns).map(move |column| sampled(line, column))).collect();
+    let values: Array<f32> = lines.flat_map(|line| (0..columns).map(move |column| sampled(line, column))).collect();
     let (corner, columns, rows) = (corner(origin, resolution * rows as f64), columns as u32, rows as u32);
+    if kind == LayerKind::Occupancy {
+        let cells =
+            values.iter().map(|percent| state(if *percent >= 0.0 { *percent as u8 } else { UNKNOWN })).collect();
+        return Ok(LayerData::Occupancy(Occupancy { corner, resolution: resolution as f32, columns, rows, cells }));
+    }
     Ok(LayerData::ValueMap(ValueMap { corner, resolution: resolution as f32, columns, rows, values, range: None }))
 }

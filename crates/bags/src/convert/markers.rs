@@ -8,12 +8,13 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use canvas_model::{LayerData, LayerKind, Mesh, OrientedBox};
+use canvas_model::{LayerData, LayerKind, LayerSpec, Mesh, OrientedBox};
 
 use super::{placed, primitives, shapes::Shapes, stream_path};
 use crate::{
     Result, Stored,
     piece::Rows,
+    plan::Plan,
     schema::Value,
     storage::{Message, Spot},
     topic::{Role, Topic},
@@ -82,6 +83,8 @@ impl History {
 struct Layer {
     path: String,
     frame: String,
+    /// They ride on with their frame.
+    is_locked: bool,
     history: Arc<History>,
     /// By birth and life.
     labels: BTreeMap<(usize, usize), Vec<OrientedBox>>,
@@ -101,6 +104,7 @@ struct Living {
 
 pub(super) struct Markers {
     topic: Arc<Topic>,
+    plan: Arc<Plan>,
     layers: Vec<Layer>,
     living: BTreeMap<Name, Living>,
     expiries: BTreeSet<(u64, Name)>,
@@ -112,8 +116,12 @@ fn name(item: &Value) -> Name {
 }
 
 impl Markers {
-    pub fn new(topic: Arc<Topic>) -> Self {
-        Self { topic, layers: Vec::new(), living: BTreeMap::new(), expiries: BTreeSet::new(), turn: 0 }
+    pub fn new(topic: Arc<Topic>, plan: Arc<Plan>) -> Self {
+        Self { topic, plan, layers: Vec::new(), living: BTreeMap::new(), expiries: BTreeSet::new(), turn: 0 }
+    }
+
+    pub fn frames(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().map(|layer| layer.frame.as_str())
     }
 
     pub fn take(
@@ -160,12 +168,22 @@ impl Markers {
         now: u64,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        let (name, frame, turn) = (name(item), item.frame(), self.turn);
+        let (name, frame, turn) = (name(item), &*self.plan.namespaces.frame(&self.topic, item.frame()), self.turn);
+        let is_locked = item["frame_locked"].number() != 0.0;
         self.kill(&name);
-        let known = self.layers.iter().position(|layer| layer.frame == frame).unwrap_or(self.layers.len());
+        let known = self
+            .layers
+            .iter()
+            .position(|layer| layer.frame == frame && layer.is_locked == is_locked)
+            .unwrap_or(self.layers.len());
         if known == self.layers.len() {
-            let path = stream_path(&self.topic, frame, known == 0, known)?;
-            self.layers.push(Layer { path, frame: frame.into(), ..Layer::default() });
+            let path = stream_path(
+                &self.topic,
+                &format!("{frame}{}", if is_locked { " (locked)" } else { "" }),
+                known == 0,
+                known,
+            )?;
+            self.layers.push(Layer { path, frame: frame.into(), is_locked, ..Layer::default() });
         }
         let layer = &mut self.layers[known];
         let mut births = layer.history.births();
@@ -223,13 +241,14 @@ impl Markers {
         for layer in self.layers.iter_mut().filter(|layer| layer.has_changed) {
             layer.has_changed = false;
             let mesh = Stored::markers(&self.topic, &layer.history, self.turn);
-            rows.add(&placed(&layer.path, LayerKind::Mesh, &layer.frame), nanos, mesh);
+            let spec = |kind| LayerSpec { stays: !layer.is_locked, ..placed(&layer.path, kind, &layer.frame) };
+            rows.add(&spec(LayerKind::Mesh), nanos, mesh);
             let labels = layer.labels.values().rev().flatten().take(MOST_LABELS);
             if !labels.clone().eq(&layer.shown_labels) {
                 layer.shown_labels = labels.cloned().collect();
-                let spec = placed(&layer.path, LayerKind::Boxes, &layer.frame);
+
                 // Their places were checked as they were born.
-                rows.load(&spec, nanos, LayerData::Boxes(layer.shown_labels.clone())).ok();
+                rows.load(&spec(LayerKind::Boxes), nanos, LayerData::Boxes(layer.shown_labels.clone())).ok();
             }
         }
         self.turn = self.turn.saturating_add(1);

@@ -13,7 +13,7 @@ mod primitives;
 mod shapes;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -71,6 +71,7 @@ struct Feed {
 
 impl Feed {
     fn stream(&mut self, plan: &Plan, topic: &Topic, frame: &str) -> Result<&mut Stream> {
+        let frame = &*plan.namespaces.frame(topic, frame);
         if let Some(index) = self.streams.iter().position(|stream| stream.frame == frame) {
             return Ok(&mut self.streams[index]);
         }
@@ -124,15 +125,20 @@ impl Converter {
         *now = plan.clock.at(None, log);
         let (_, feed) = feeds.entry(topic.id).or_insert_with(|| (topic.clone(), Feed::default()));
         match topic.role {
+            Role::Other
+                if ["OccupancyGridUpdate", "CostmapUpdate"].iter().any(|kind| topic.schema.name.ends_with(kind)) =>
+            {
+                Err("its patches are not applied, so the map shows as it was last sent whole".into())
+            }
             Role::Other => Ok(()),
             Role::Bulky(bulk) => take_bulky(plan, feed, bulk, message, rows),
             Role::Markers | Role::Scene => {
-                let markers = markers.entry(topic.id).or_insert_with(|| markers::Markers::new(topic.clone()));
+                let markers =
+                    markers.entry(topic.id).or_insert_with(|| markers::Markers::new(topic.clone(), plan.clone()));
                 message.decode(|value| markers.take(message, value, *now, rows, warnings))
             }
             Role::Transforms | Role::StaticTransforms => message.decode(|value| {
-                let is_static = topic.role == Role::StaticTransforms;
-                let each = value.one_or_many("transforms").iter().map(|one| tree.take(one, is_static, log, rows));
+                let each = value.one_or_many("transforms").iter().map(|one| tree.take(topic, one, log, rows));
                 each.fold(Ok(()), Result::and)
             }),
             role => message.decode(|value| {
@@ -145,11 +151,43 @@ impl Converter {
                         let spec = LayerSpec::new(topic.path(), LayerKind::Text, Mode::Accumulate, Style::default());
                         rows.load(&spec, nanos, LayerData::Text(log_line(value)))
                     }
-                    Role::Path | Role::Polygon => poses::take_path(topic, stream, value, nanos, rows),
+                    Role::Path | Role::Polygon => poses::take_path(plan, topic, stream, value, nanos, rows),
                     _ => poses::take_pose(topic, stream, value, nanos, rows)
                         .and_then(|()| tree.follow(topic, value, log, rows)),
                 }
             }),
+        }
+    }
+
+    /// By the root of each tree of frames, the topics that are drawn in it.
+    fn trees(&self) -> BTreeMap<&str, BTreeSet<&str>> {
+        let mut trees = BTreeMap::<_, BTreeSet<_>>::new();
+        for (topic, feed) in self.feeds.values() {
+            let marked = self.markers.get(&topic.id).into_iter().flat_map(|markers| markers.frames());
+            for frame in
+                feed.streams.iter().map(|stream| stream.frame.as_str()).chain(marked).filter(|frame| !frame.is_empty())
+            {
+                trees.entry(self.tree.root(frame)).or_default().insert(topic.name.as_str());
+            }
+        }
+        trees
+    }
+
+    /// The frame that is the world's: the root of the robot's tree, or else of the one with most in it.
+    pub fn root(&self) -> Option<&str> {
+        let fullest = || self.trees().into_iter().max_by_key(|(_, topics)| topics.len()).map(|(root, _)| root);
+        self.plan.base.as_deref().map(|base| self.tree.root(base)).or_else(fullest)
+    }
+
+    /// For the end of a log, when no transform can come any more.
+    pub fn warn_of_unplaced(&self, warnings: &mut Warnings) {
+        let Some(world) = self.root() else { return };
+        for (root, topics) in self.trees().into_iter().filter(|(root, _)| *root != world) {
+            let topics = Vec::from_iter(topics).join(", ");
+            warnings.add(
+                &topics,
+                format!("no transform joins {root} to {world}, so they are drawn as if they were one frame"),
+            );
         }
     }
 
@@ -177,8 +215,8 @@ fn take_bulky(plan: &Plan, feed: &mut Feed, bulk: Bulk, message: &Message, rows:
     let stream = feed.stream(plan, topic, &frame)?;
     let (nanos, content) = (stream.pace.next(&plan.clock, stamp, message.log), Stored::message(message, kind));
     if !matches!(kind, LayerKind::Image | LayerKind::Depth) {
-        let mut spec = placed(&stream.path, kind, &frame);
-        spec.style.size = bulk::point_size(topic, bulk);
+        let mut spec = placed(&stream.path, kind, &stream.frame);
+        (spec.style, spec.stays) = (bulk::style(topic, bulk, kind), bulk == Bulk::Arrows);
         rows.add(&spec, nanos, content);
     } else if let Some(spec) = stream.pictures.iter().find(|spec| spec.key.kind == kind) {
         rows.add(spec, nanos, content);

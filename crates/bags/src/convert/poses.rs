@@ -47,16 +47,35 @@ pub(super) fn flush_trail(plan: &Plan, topic: &Topic, stream: &mut Stream, rows:
     let mut style = if plan.lead == Some(topic.id) { Style::default() } else { own_color(topic) };
     style.hidden = ["goal", "initialpose"].iter().any(|word| topic.name.contains(word));
     let layer = placed(&format!("{}/trajectory", stream.path), LayerKind::Trajectory, &stream.frame);
-    let row = LayerData::Trajectory(Trajectory { positions: positions.into(), times: times.into() });
+    let row =
+        LayerData::Trajectory(Trajectory { positions: positions.into(), times: times.into(), ..Default::default() });
     rows.add(&LayerSpec { mode: Mode::Accumulate, style, ..layer }, first, Content::Loaded(row));
 }
 
-pub(super) fn take_path(topic: &Topic, stream: &Stream, value: &Value, nanos: u64, rows: &mut Rows) -> Result<()> {
-    let corners = value["polygon"]["points"].items();
+pub(super) fn take_path(
+    plan: &Plan,
+    topic: &Topic,
+    stream: &Stream,
+    value: &Value,
+    nanos: u64,
+    rows: &mut Rows,
+) -> Result<()> {
+    let (corners, poses) = (value["polygon"]["points"].items(), value["poses"].items());
     let positions = match topic.role {
         Role::Polygon => corners.iter().chain(corners.first()).map(Value::vector).collect(),
-        _ => value["poses"].items().iter().map(|pose| pose["pose"]["position"].vector()).collect(),
+        _ => poses.iter().map(|pose| pose["pose"]["position"].vector()).collect(),
     };
-    let spec = LayerSpec { style: own_color(topic), ..placed(&stream.path, LayerKind::Trajectory, &stream.frame) };
-    rows.load(&spec, nanos, LayerData::Trajectory(Trajectory { positions, ..Trajectory::default() }))
+    let mut path = Trajectory { positions, ..Trajectory::default() };
+    // Only comparing and saving need these, and a SLAM system's path is sent whole again and again.
+    if plan.clock.follows_stamps {
+        let stamps: Option<Vec<_>> = poses.iter().map(Value::stamp).collect();
+        path.times = stamps.filter(|stamps| stamps.is_sorted()).unwrap_or_default().into();
+        path.rotations = poses.iter().map(|pose| pose["pose"].pose().rotation).collect();
+    }
+    let spec = LayerSpec {
+        style: own_color(topic),
+        stays: true,
+        ..placed(&stream.path, LayerKind::Trajectory, &stream.frame)
+    };
+    rows.load(&spec, nanos, LayerData::Trajectory(path))
 }

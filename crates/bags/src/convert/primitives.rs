@@ -1,6 +1,6 @@
 //! What ROS's markers and Foxglove's scene entities look like.
 
-use canvas_model::{LayerData, Mesh, OrientedBox};
+use canvas_model::{Bounds, LayerData, Mesh, OrientedBox};
 use glam::{DVec3, Vec3};
 
 use super::{
@@ -28,6 +28,8 @@ const ARROW_STRIP: usize = 12;
 const HEAD_SHARE: f64 = 0.23;
 /// For lines whose width is in pixels.
 const METRES_PER_PIXEL: f64 = 0.01;
+/// Of alpha.
+const LEAST_SOLID: f64 = 0.6;
 const POSE_COLOR: Color = [235, 87, 60];
 const LONGEST_LABEL: usize = 256;
 
@@ -60,6 +62,18 @@ fn lines(shapes: &mut Shapes, vertices: &[Vertex], is_list: bool, width: f64) {
     vertices.windows(2).step_by(if is_list { 2 } else { 1 }).for_each(|ends| shapes.line([ends[0], ends[1]], width));
 }
 
+/// Meshes are opaque, so a box that is meant to be seen through is drawn as its edges.
+fn cube(shapes: &mut Shapes, value: &Value, size: DVec3) {
+    let color = color(&value["color"]);
+    if !value["color"].exists() || value["color"]["a"].number() >= LEAST_SOLID {
+        return shapes.cube(DVec3::ZERO, size, color);
+    }
+    let corners = Bounds { min: -size / 2.0, max: size / 2.0 }.corners();
+    let edges = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis])).filter(|[from, to]| from != to);
+    let width = (size.abs().max_element() * 0.015).min(0.08);
+    edges.for_each(|ends| shapes.line(ends.map(|end| (corners[end], color)), width));
+}
+
 pub(super) fn marker(shapes: &mut Shapes, marker: &Value) {
     if !is_visible(marker) {
         return;
@@ -77,7 +91,7 @@ pub(super) fn marker(shapes: &mut Shapes, marker: &Value) {
                 shapes.arrow([pair[0].0, pair[1].0], scale.x, scale.y, head, color);
             }
         }
-        CUBE => shapes.cube(DVec3::ZERO, scale, color),
+        CUBE => cube(shapes, marker, scale),
         SPHERE => shapes.sphere(DVec3::ZERO, scale, color),
         CYLINDER => shapes.cylinder(scale, [1.0; 2], color),
         kind @ (LINE_STRIP | LINE_LIST) => lines(shapes, &vertices, kind == LINE_LIST, scale.x),
@@ -112,7 +126,7 @@ pub(super) fn entity(shapes: &mut Shapes, entity: &Value) {
                         (number("head_length"), DVec3::X * (number("shaft_length") + number("head_length")));
                     shapes.arrow([DVec3::ZERO, tip], number("shaft_diameter"), number("head_diameter"), head, color);
                 }
-                "cubes" => shapes.cube(DVec3::ZERO, size, color),
+                "cubes" => cube(shapes, one, size),
                 "spheres" => shapes.sphere(DVec3::ZERO, size, color),
                 "cylinders" => {
                     let ends = [number("bottom_scale"), number("top_scale")];

@@ -167,3 +167,48 @@ fn a_replayed_runs_own_stamps_can_be_had_exactly() {
             .eq((0..100).map(stamp_of))
     );
 }
+
+#[test]
+fn robots_with_the_same_frame_names_keep_their_own_trees() {
+    let mut log = Log::new();
+    for (robot, x) in [("one", 1.0), ("two", 2.0)] {
+        transform(&mut log, &format!("/{robot}/tf"), 0, 0, ["map", "base_link"], pose([x, 0.0, 0.0], 0.0));
+        let scan = json!({"header": header("base_link"), "angle_increment": 0, "ranges": [9.0]});
+        log.json(&format!("/{robot}/scan"), "sensor_msgs/msg/LaserScan", 1, scan);
+    }
+    let read = log.read();
+    for (robot, x) in [("one", 1.0), ("two", 2.0)] {
+        let frame = format!("tf/{robot}/base_link");
+        assert_eq!(read.spec(&format!("{robot}/scan"), canvas_model::LayerKind::Points).frame, Some(frame.clone()));
+        assert_eq!(read.spec(&frame, Pose).frame.as_deref(), Some("tf/map"));
+        assert_near(row!(Pose, read.last(&frame, Pose)).position, [x, 0.0, 0.0]);
+    }
+    assert_eq!(read.warnings, [""; 0]);
+}
+
+#[test]
+fn a_frame_that_no_transform_reaches_is_named_and_a_lone_optical_one_stands_upright() {
+    let scan = |frame| json!({"header": header(frame), "angle_increment": 0, "ranges": [9.0]});
+    let mut log = Log::new();
+    transform(&mut log, "/tf", 0, 0, ["map", "base_link"], pose([0.0; 3], 0.0));
+    log.json("/scan", "sensor_msgs/msg/LaserScan", 1, scan("laser"))
+        .read()
+        .warns_once("/scan: no transform joins laser to map");
+
+    let alone = Log::new().json("/scan", "sensor_msgs/msg/LaserScan", 1, scan("camera_optical_frame")).read();
+    assert_eq!((alone.reader.info.up, alone.warnings.len()), (canvas_model::UpAxis::NegativeY, 0));
+}
+
+#[test]
+fn a_path_has_its_poses_stamps_and_rotations_for_saving() {
+    let stamped =
+        |step: u64| json!({"header": {"stamp": stamp(START + step)}, "pose": pose([step as f64, 0.0, 0.0], 90.0)});
+    let bytes = Log::new()
+        .json("/path", "nav_msgs/msg/Path", 0, json!({"header": header("map"), "poses": [stamped(1), stamped(2)]}))
+        .bytes();
+    let mut reader = canvas_bags::Reader::by_stamps(crate::write::file(&bytes).path()).unwrap();
+    let (_, rows) = reader.advance().0.remove(&canvas_model::LayerKey::new("path", Trajectory)).unwrap();
+    let path = row!(Trajectory, crate::load(&rows[0].1).unwrap());
+    assert_eq!(*path.times, [START + 1, START + 2]);
+    assert_near(path.rotations[1] * DVec3::X, [0.0, 1.0, 0.0]);
+}

@@ -116,3 +116,10 @@ fn an_array_of_poses_is_arrows() {
     let Bounds { min, max } = row!(Mesh, read.last("m", Mesh)).bounds().unwrap();
     assert_near([min.x.midpoint(max.x), min.y, max.y], [5.0, 0.0, 0.3]);
 }
+
+#[test]
+fn only_markers_that_are_locked_ride_on_with_their_frame() {
+    let markers = [marker(1, 0.0, json!({})), marker(2, 0.0, json!({"frame_locked": true}))];
+    let read = Log::new().json("/m", ARRAY, 0, json!({"markers": markers})).read();
+    assert!(read.spec("m", Mesh).stays && !read.spec("m/map (locked)", Mesh).stays);
+}

@@ -110,7 +110,7 @@ impl Layers {
         } else if is_named(&["agent", "robot"]) && self.agent.is_none() {
             self.agent = Some(path.into());
             let times = motion.0.iter().map(|(step, _)| time(*step).nanos).collect();
-            let trail = LayerData::Trajectory(Trajectory { positions: positions.into(), times });
+            let trail = LayerData::Trajectory(Trajectory { positions: positions.into(), times, ..Default::default() });
             self.entries.extend(Entry::fixed("trail", trail, Style::default()));
         }
     }

@@ -107,7 +107,8 @@ impl Poses {
     pub fn line(&self) -> [Entry; 2] {
         let style = Style { color_by: ColorBy::Time, ..Default::default() };
         let positions = self.poses.iter().map(|pose| pose.position).collect();
-        let line = LayerData::Trajectory(Trajectory { positions, times: self.times.clone().into() });
+        let line =
+            LayerData::Trajectory(Trajectory { positions, times: self.times.clone().into(), ..Default::default() });
         [
             Entry::declare(TRAJECTORY_LAYER, LayerKind::Trajectory, Mode::Static, style),
             Entry::row(TRAJECTORY_LAYER, Time { step: 0, nanos: self.times[0] }, line),

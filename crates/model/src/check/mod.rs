@@ -93,6 +93,7 @@ impl LayerData {
                 require!(path.times.is_sorted(), "the times are not in order");
                 path.times.last().copied().map_or(Ok(()), time)?;
                 path.positions.iter().copied().try_for_each(place)?;
+                none_or_each("rotations", path.rotations.len(), path.positions.len())?;
                 none_or_each("times", path.times.len(), path.positions.len())
             }
             Self::Pose(pose) => pose.check(),

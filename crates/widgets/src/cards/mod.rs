@@ -46,6 +46,11 @@ pub trait Content: Send + Sync {
     /// All of the content as Markdown, for a reader with no display.
     fn markdown(&self) -> String;
 
+    /// What it shows of its world's playhead, besides its layers up to there.
+    fn marks(&self) -> Option<Mark> {
+        None
+    }
+
     /// A chart's own data.
     fn tabulation(&self) -> Option<Tabulation> {
         None
@@ -123,6 +128,14 @@ pub struct Card {
     pub sources: BTreeSet<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    /// A line across a chart of all its layers' rows.
+    Cursor,
+    /// The row of a list that stands for this second.
+    Row,
+}
+
 impl Card {
     /// An unknown type, or data that cannot be drawn, gives a card that shows the data and the reason.
     pub fn read(component: &Component) -> Self {
@@ -140,6 +153,10 @@ impl Card {
 
     pub fn columns(&self) -> u32 {
         self.content.columns()
+    }
+
+    pub fn marks(&self) -> Option<Mark> {
+        self.content.marks()
     }
 
     pub fn tabulation(&self) -> Option<Tabulation> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Form, axis::Axis, legend, plot::Plot, reading, scatter::Cloud, series::Series, source};
 use crate::{
-    cards::{Content, FeedData, Reader, Stage},
+    cards::{Content, FeedData, Mark, Reader, Stage},
     text,
     theme::Palette,
 };
@@ -65,6 +65,10 @@ impl Content for Fed {
             ..Default::default()
         };
         plot.show(ui, stage);
+    }
+
+    fn marks(&self) -> Option<Mark> {
+        self.is_whole.then_some(Mark::Cursor)
     }
 
     fn markdown(&self) -> String {

@@ -21,7 +21,7 @@ use super::{
     rows::{self, Scroll, counted, grouped, items::flag},
 };
 use crate::{
-    cards::{Content, Intent, Reader, Stage, markdown_table},
+    cards::{Content, Intent, Mark, Reader, Stage, markdown_table},
     text,
     theme::Palette,
 };
@@ -197,6 +197,10 @@ impl Content for Table {
             return rows::empty(ui, ui.max_rect(), "No rows yet");
         }
         stage.remember(ui.id(), |state: &mut Browsing, stage| self.browse(ui, stage, state));
+    }
+
+    fn marks(&self) -> Option<Mark> {
+        (!self.links.is_empty()).then_some(Mark::Row)
     }
 
     fn markdown(&self) -> String {
