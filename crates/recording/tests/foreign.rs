@@ -90,7 +90,9 @@ fn a_moment_ahead_of_the_reading_is_glimpsed_and_then_read_once() {
     for step in [7500, 7000] {
         track.glimpse(scanner.glimpse(step * TENTH).remove(&key).unwrap().1);
         let shown = track.shown(step * TENTH)[0].read().unwrap().1;
-        assert!(matches!(shown, LayerData::Points(points) if points.positions[0].x == step as f32));
+        assert!(
+            matches!(shown, LayerData::Points(points) if points.origin.x + f64::from(points.positions[0].x) == step as f64)
+        );
     }
     assert!(track.time_range().unwrap().1 < 7500 * TENTH, "one glimpse takes the place of another");
     track.extend(scanner.advance(0).unwrap().remove(&key).unwrap().1);

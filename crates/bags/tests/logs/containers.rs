@@ -146,7 +146,8 @@ fn a_large_plain_file_leaves_its_images_on_disk() {
         }
     }
     let read = log.read();
-    assert_eq!((xs(&read), &read.warnings), (steps(100), &vec![]));
+    assert_eq!((xs(&read), read.warnings.len()), (steps(100), 1));
+    read.warns_once("no transform joins eye to map");
     assert_eq!(read.times("image", Image)[1..4], [170, 270, 370]);
     let image = row!(Image, load(&read.layer("image", Image).1[250].1).unwrap());
     assert_eq!((image.width, image.data[1000]), (side, 250));
