@@ -5,6 +5,8 @@ mod encodings;
 mod fields;
 mod frames;
 mod markers;
+#[path = "../../../../fuzz/src/seed.rs"]
+mod seed;
 mod sensors;
 mod sqlite;
 mod write;
@@ -35,6 +37,7 @@ struct Read {
 
 impl Read {
     fn open(path: &Path) -> Result<Self, String> {
+        seed::save_files(path);
         let mut read = Self { reader: Reader::open(path)?, layers: BTreeMap::new(), warnings: Vec::new() };
         read.finish();
         Ok(read)

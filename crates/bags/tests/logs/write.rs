@@ -6,10 +6,12 @@ use mcap::{Compression, WriteOptions, records::MessageHeader};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
+use crate::seed;
+
 pub const START: u64 = 1_700_000_000_000_000_000;
 
 pub fn file(bytes: &[u8]) -> NamedTempFile {
-    let mut file = NamedTempFile::new().unwrap();
+    let mut file = NamedTempFile::with_suffix(".mcap").unwrap();
     file.write_all(bytes).unwrap();
     file
 }
@@ -64,12 +66,28 @@ impl Log {
     pub fn bytes(&mut self) -> Vec<u8> {
         let mut writer = std::mem::replace(self, Self::new()).0;
         writer.finish().unwrap();
-        writer.into_inner().into_inner()
+        let log = writer.into_inner().into_inner();
+        save_messages(&log);
+        log
     }
 
     pub fn read(&mut self) -> crate::Read {
         crate::Read::of(&self.bytes())
     }
+}
+
+/// As a seed for the fuzzer, which puts them in a log again.
+fn save_messages(log: &[u8]) {
+    let (mut input, mut last) = (Vec::new(), None);
+    for message in mcap::MessageStream::new(log).into_iter().flatten().map_while(Result::ok).take(20) {
+        let channel = &message.channel;
+        if let Some(schema) = channel.schema.as_ref().filter(|_| last.replace(channel.id) != Some(channel.id)) {
+            let name = format!("{} {} {} {}", channel.topic, schema.name, schema.encoding, channel.message_encoding);
+            input.extend(seed::part(&name, &schema.data));
+        }
+        input.extend(seed::part(&message.log_time.to_string(), &message.data));
+    }
+    seed::save(&input);
 }
 
 pub fn stamp(nanos: u64) -> Value {

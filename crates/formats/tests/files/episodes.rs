@@ -29,6 +29,7 @@ impl Folder {
     }
 
     pub fn read(&self, name: &str, part: Option<&str>) -> Result<Contents, String> {
+        crate::seed::save_files(&self.0.path().join(name));
         let contents = canvas_formats::read_part(&self.0.path().join(name), part, &mut |_| {});
         let contents = contents.map_err(|error| error.to_string())?;
         contents.entries.iter().for_each(|entry| entry.check().unwrap());

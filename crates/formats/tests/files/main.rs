@@ -15,6 +15,8 @@ mod ply;
 mod reference;
 mod replay;
 mod rgbd;
+#[path = "../../../../fuzz/src/seed.rs"]
+mod seed;
 mod stl;
 mod trajectory;
 mod xyz;
@@ -32,6 +34,7 @@ fn try_read_among(files: &[(&str, &[u8])], part: Option<&str>) -> Result<Content
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
     let (name, mut shares) = (files[0].0, Vec::new());
+    seed::save_files(&folder.path().join(name));
     let outcome = canvas_formats::read_part(&folder.path().join(name), part, &mut |share| shares.push(share));
     let outcome = outcome.map_err(|error| error.to_string());
     match &outcome {

@@ -26,6 +26,7 @@ fn sequence(name: &str) -> tempfile::TempDir {
 }
 
 fn try_open(path: &Path) -> Result<Contents, String> {
+    crate::seed::save_files(path);
     let mut contents = canvas_formats::read(path, &mut |_| {}).map_err(|error| error.to_string())?;
     let frames = contents.frames.take().unwrap();
     contents.entries.extend((0..frames.count).flat_map(|index| (frames.read)(index).unwrap()));
