@@ -12,6 +12,10 @@ pub(crate) use self::textures::textures;
 
 /// Enough for the largest image at eight bits a channel.
 const DECODED_BYTES: u64 = 4 * IMAGE_SIDE as u64 * IMAGE_SIDE as u64;
+/// Beyond this many pixels, an image's header is believed only if its bytes can hold them.
+const TRUSTED_PIXELS: u64 = 4096 * 4096;
+/// A blank PNG of one bit a pixel has about 8,000.
+const MOST_PIXELS_PER_BYTE: u64 = 10_000;
 
 /// An encoded image has the size that its own header gives.
 pub fn decode_image(image: &Image) -> Result<RgbaImage, String> {
@@ -22,8 +26,8 @@ pub fn decode_image(image: &Image) -> Result<RgbaImage, String> {
     let decoded: Option<DynamicImage> = match encoding {
         ImageEncoding::Rgb8 => RgbImage::from_raw(width, height, data.to_vec()).filter(|_| holds(3)).map(Into::into),
         ImageEncoding::Rgba8 => RgbaImage::from_raw(width, height, data.to_vec()).filter(|_| holds(4)).map(Into::into),
-        ImageEncoding::Png => Some(reader(data, ImageFormat::Png).decode().map_err(|error| error.to_string())?),
-        ImageEncoding::Jpeg => Some(reader(data, ImageFormat::Jpeg).decode().map_err(|error| error.to_string())?),
+        ImageEncoding::Png => Some(decode(data, ImageFormat::Png)?),
+        ImageEncoding::Jpeg => Some(decode(data, ImageFormat::Jpeg)?),
     };
     decoded.map(DynamicImage::into_rgba8).ok_or_else(misfit)
 }
@@ -35,9 +39,27 @@ pub(crate) fn encoded_image(bytes: &[u8]) -> Result<Image, String> {
         Ok(format @ ImageFormat::Jpeg) => (format, ImageEncoding::Jpeg),
         _ => return Err("it is neither PNG nor JPEG".into()),
     };
-    let (width, height) = reader(bytes, format).into_dimensions().map_err(|error| error.to_string())?;
-    check_sides(width, height)?;
+    let (width, height) = size(bytes, format)?;
     Ok(Image { width, height, encoding, data: bytes.to_vec().into() })
+}
+
+fn size(bytes: &[u8], format: ImageFormat) -> Result<(u32, u32), String> {
+    let (width, height) = reader(bytes, format).into_dimensions().map_err(|error| error.to_string())?;
+    check_claim(width, height, bytes)
+}
+
+fn decode(bytes: &[u8], format: ImageFormat) -> Result<DynamicImage, String> {
+    size(bytes, format)?;
+    reader(bytes, format).decode().map_err(|error| error.to_string())
+}
+
+/// Decoders take the room for all pixels first, and some make up those that are missing.
+fn check_claim(width: u32, height: u32, bytes: &[u8]) -> Result<(u32, u32), String> {
+    check_sides(width, height)?;
+    if u64::from(width * height) > (bytes.len() as u64 * MOST_PIXELS_PER_BYTE).max(TRUSTED_PIXELS) {
+        return Err(format!("the image claims to be {width}×{height}, too large for its {} bytes", bytes.len()));
+    }
+    Ok((width, height))
 }
 
 fn check_sides(width: u32, height: u32) -> Result<(), String> {

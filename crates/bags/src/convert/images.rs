@@ -16,6 +16,9 @@ use crate::{
 const DEPTH_HEADER: usize = 12;
 /// Holds a PNG's header, or a depth header and a PNG's signature.
 const SNIFFED: usize = 48;
+/// Decoders take the room for all pixels first, so beyond this it must be in proportion to the message.
+const TRUSTED_BYTES: u64 = 64 << 20;
+const MOST_RATIO: u64 = 2000;
 
 /// `None` if it is not calibrated.
 pub(crate) fn pinhole(value: &Value) -> Option<Pinhole> {
@@ -95,6 +98,7 @@ pub(super) fn compressed(kind: LayerKind, value: &Value) -> Result<LayerData> {
         let (mut reader, mut bounds) =
             (ImageReader::with_format(Cursor::new(&data[start..]), format), image::Limits::default());
         (bounds.max_image_width, bounds.max_image_height) = (Some(limits::IMAGE_SIDE), Some(limits::IMAGE_SIDE));
+        bounds.max_alloc = bounds.max_alloc.min(Some((data.len() as u64 * MOST_RATIO).max(TRUSTED_BYTES)));
         reader.limits(bounds);
         reader
     };

@@ -118,6 +118,16 @@ fn depth_is_in_metres_however_it_is_stored() {
 }
 
 #[test]
+fn a_depth_image_cannot_claim_more_pixels_than_its_bytes_hold() {
+    let mut png = png([0, 1]);
+    png[16..24].copy_from_slice([12_000_u32; 2].map(u32::to_be_bytes).as_flattened());
+    let checksum = crc32fast::hash(&png[12..29]);
+    png[29..33].copy_from_slice(&checksum.to_be_bytes());
+    let refusal = shown("depth", "sensor_msgs/CompressedImage", json!({"data": png}), Depth).unwrap_err();
+    assert!(refusal.contains("limit"), "{refusal}");
+}
+
+#[test]
 fn a_format_that_is_not_decoded_is_named() {
     let mut log = Log::new();
     log.json("/video", "foxglove.CompressedVideo", 0, json!({"format": "h264", "data": "AAAAAWdC"}));

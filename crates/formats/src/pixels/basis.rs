@@ -3,7 +3,7 @@
 use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
 use image::{RgbaImage, imageops::flip_vertical_in_place};
 
-use super::check_sides;
+use super::check_claim;
 use crate::error::{Fault, Result, ensure, fault};
 
 const BASIS_MAGIC: &[u8] = b"sB";
@@ -21,8 +21,7 @@ pub fn recognises(bytes: &[u8]) -> bool {
 /// From the header alone. Also checks the sizes that the transcoder would allocate on trust.
 pub fn size(bytes: &[u8]) -> Result<(u32, u32)> {
     let (width, height) = if bytes.starts_with(KTX2_MAGIC) { ktx2_size(bytes) } else { basis_size(bytes) }?;
-    check_sides(width as u32, height as u32).map_err(Fault)?;
-    Ok((width as u32, height as u32))
+    check_claim(width as u32, height as u32, bytes).map_err(Fault)
 }
 
 /// The largest level, top row first.

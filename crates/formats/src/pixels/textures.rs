@@ -6,7 +6,7 @@ use canvas_model::{Image, ImageEncoding};
 use image::{DynamicImage, ImageFormat, RgbaImage, codecs::jpeg::JpegEncoder, imageops};
 use rayon::prelude::*;
 
-use super::{basis, check_sides, encoded_image, reader};
+use super::{basis, decode, encoded_image};
 use crate::error::{Fault, Result, ensure, fault};
 
 /// Of one model: 512 textures of 2048². Those beyond it are left out.
@@ -58,9 +58,7 @@ fn size(bytes: &[u8]) -> Result<(u32, u32)> {
     if basis::recognises(bytes) {
         return basis::size(bytes);
     }
-    let (width, height) = reader(bytes, format_of(bytes)?).into_dimensions().map_err(|error| fault!("{error}"))?;
-    check_sides(width, height).map_err(Fault)?;
-    Ok((width, height))
+    super::size(bytes, format_of(bytes)?).map_err(Fault)
 }
 
 fn texture(bytes: &[u8], halved: bool) -> Result<Image> {
@@ -69,7 +67,7 @@ fn texture(bytes: &[u8], halved: bool) -> Result<Image> {
     } else {
         match format_of(bytes)? {
             ImageFormat::Png | ImageFormat::Jpeg if !halved => return encoded_image(bytes).map_err(Fault),
-            format => reader(bytes, format).decode().map_err(|error| fault!("{error}"))?.into_rgba8(),
+            format => decode(bytes, format).map_err(Fault)?.into_rgba8(),
         }
     };
     let (width, height) = pixels.dimensions();

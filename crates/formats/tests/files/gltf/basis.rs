@@ -104,3 +104,10 @@ fn a_real_etc1s_texture_is_decoded() {
     let pixels = decode_image(&mesh(&contents).textures[0]).unwrap();
     assert!(pixels.pixels().any(|pixel| pixel[1] > 200) && pixels.pixels().any(|pixel| pixel[1] < 50));
 }
+
+#[test]
+fn a_texture_that_claims_a_vast_size_is_left_out() {
+    let contents = read("a.glb", model(KHR, &ktx2(&[RED], [16_384; 2], b"rd")));
+    assert!(mesh(&contents).textures.is_empty());
+    assert!(contents.warnings[0].contains("too large for its 188 bytes"), "{:?}", contents.warnings);
+}
