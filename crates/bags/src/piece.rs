@@ -15,6 +15,7 @@ use crate::{
     convert::{self, History},
     storage::{Message, Spot},
     topic::Topic,
+    warnings::one_line,
 };
 
 /// Rows and their times, by layer. A layer with no rows is a field, which is read when it is asked for.
@@ -70,7 +71,7 @@ impl Stored {
             Origin::Message(spot, kind) => spot.decode(&self.topic, |value| convert::bulky(&self.topic, *kind, value)),
             Origin::Markers(history, turn) => history.mesh(&self.topic, *turn).map(LayerData::Mesh),
         };
-        data.and_then(checked).map_err(|cause| format!("{}: {cause}", self.topic.name))
+        data.and_then(checked).map_err(|cause| one_line(&format!("{}: {cause}", self.topic.name)))
     }
 }
 

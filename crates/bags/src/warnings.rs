@@ -3,6 +3,11 @@ use std::collections::HashSet;
 const MOST: usize = 100;
 const LONGEST: usize = 600;
 
+/// Names from a log may hold any character.
+pub(crate) fn one_line(text: &str) -> String {
+    text[..text.floor_char_boundary(LONGEST)].replace(char::is_control, " ")
+}
+
 /// What was wrong without stopping the reading, once for each subject and cause.
 #[derive(Default)]
 pub(crate) struct Warnings {
@@ -23,7 +28,7 @@ impl Warnings {
             "" => cause.into(),
             _ => format!("{subject}: {cause}"),
         };
-        self.fresh.push(text[..text.floor_char_boundary(LONGEST)].replace(char::is_control, " "));
+        self.fresh.push(one_line(&text));
     }
 
     pub fn take(&mut self) -> Vec<String> {

@@ -60,6 +60,11 @@ pub(crate) fn quote(text: &str) -> String {
     }
 }
 
+/// A library's message may quote any amount of the file. The cause is at its start, and the place often at its end.
 pub(crate) fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    const END_BYTES: usize = 750;
+    let (head, tail) =
+        (text.floor_char_boundary(END_BYTES), text.ceil_char_boundary(text.len().saturating_sub(END_BYTES)));
+    let short = if head < tail { &format!("{}…{}", &text[..head], &text[tail..]) } else { text };
+    short.replace(char::is_control, " ")
 }

@@ -35,7 +35,7 @@ pub use gltf::read_gltf;
 pub use pixels::decode_image;
 
 use crate::{
-    error::{Result, ensure, fault},
+    error::{Result, ensure, fault, one_line},
     input::{Input, has_extension},
 };
 
@@ -97,6 +97,7 @@ pub fn read_part(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32))
     let named = whole.parent().filter(|_| contents.frames.is_some() && !path.is_dir()).unwrap_or(&whole);
     let name = named.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     contents.info.name = name[..name.floor_char_boundary(canvas_model::limits::PATH_BYTES)].into();
+    contents.warnings.iter_mut().for_each(|warning| *warning = one_line(warning));
     progress(1.0);
     Ok(contents)
 }

@@ -3,11 +3,38 @@
 use std::collections::BTreeMap;
 
 use canvas_model::Time;
-use mcap::records::op;
+use mcap::records::{Record, op};
 
 /// A record's opcode and length.
 pub(crate) const HEAD: usize = 9;
 const SAMPLE: usize = 16 << 10;
+
+/// The `mcap` crate takes the room for a string before it looks whether the record holds it.
+pub(crate) fn parse(opcode: u8, body: &[u8]) -> Result<Record<'_>, Box<dyn std::error::Error>> {
+    check_strings(opcode, body).ok_or("a string runs past the end of its record")?;
+    Ok(mcap::parse_record(opcode, body)?)
+}
+
+fn check_strings(opcode: u8, body: &[u8]) -> Option<()> {
+    fn sized<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+        let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
+        rest.split_off(..length as usize)
+    }
+    let (start, strings, has_map) = match opcode {
+        op::HEADER => (0, 2, false),
+        op::METADATA => (0, 1, true),
+        op::CHANNEL => (4, 2, true),
+        op::CHUNK => (28, 1, false),
+        _ => return Some(()),
+    };
+    let mut rest = body.get(start..)?;
+    (0..strings).try_for_each(|_| sized(&mut rest).map(drop))?;
+    let mut map = if has_map { sized(&mut rest)? } else { &[] };
+    while !map.is_empty() {
+        let (_key, _value) = (sized(&mut map)?, sized(&mut map)?);
+    }
+    Some(())
+}
 
 /// A record's body, field by field.
 #[derive(Default)]

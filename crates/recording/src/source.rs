@@ -14,7 +14,7 @@ use std::{
 use canvas_model::{LayerData, limits};
 use mcap::records::{Record, op};
 
-use crate::{RecordingError, Result};
+use crate::{RecordingError, Result, records::parse};
 
 const RECORD_HEAD: u64 = 9;
 const LARGEST_CHUNK: u64 = 2 * limits::ROW_BYTES as u64;
@@ -97,7 +97,7 @@ impl Source {
         let mut attempt = || -> std::result::Result<(), Box<dyn std::error::Error>> {
             let mut body = vec![0; (span.end - span.start - RECORD_HEAD) as usize];
             self.file.read_exact_at(&mut body, span.start + RECORD_HEAD)?;
-            let (header, data) = match mcap::parse_record(span.opcode, &body)? {
+            let (header, data) = match parse(span.opcode, &body)? {
                 Record::Chunk { header, data } => (header, data),
                 other => return Ok(each(other)?),
             };
@@ -120,7 +120,7 @@ impl Source {
                 let length = u64::from_le_bytes(*length) as usize;
                 let (body, tail) = tail.split_at_checked(length).ok_or("a record runs past the end of its chunk")?;
                 if matches!(*opcode, op::CHANNEL | op::MESSAGE) {
-                    each(mcap::parse_record(*opcode, body)?)?;
+                    each(parse(*opcode, body)?)?;
                 }
                 rest = tail;
             }

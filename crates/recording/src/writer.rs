@@ -10,7 +10,7 @@ use mcap::records::{Record, op};
 
 use crate::{
     FORMAT_VERSION, PROFILE, RecordingError, Result,
-    records::{Chunk, Fields, HEAD},
+    records::{Chunk, Fields, HEAD, parse},
     summary,
 };
 
@@ -165,7 +165,7 @@ impl Writer {
             let record = record?;
             writer.output.length = record.end;
             if record.opcode == op::CHANNEL
-                && let Record::Channel(channel) = mcap::parse_record(op::CHANNEL, &record.read(&file)?[HEAD..])?
+                && let Record::Channel(channel) = parse(op::CHANNEL, &record.read(&file)?[HEAD..])?
             {
                 let spec = serde_json::from_str(channel.metadata.get("layer").map_or("", String::as_str))?;
                 if writer.add_layer(spec) != channel.id {

@@ -99,3 +99,29 @@ fn a_moment_ahead_of_the_reading_is_glimpsed_and_then_read_once() {
     assert!(track.samples().iter().map(|row| row.nanos).eq((1..=8000).map(|step| step * TENTH)));
     assert_eq!(scanner.read_until(), None);
 }
+
+#[test]
+fn the_names_of_a_file_and_a_topic_cannot_put_control_characters_in_an_error() {
+    let file = tempfile::NamedTempFile::with_suffix("\n.mcap").unwrap();
+    let mut writer = mcap::Writer::new(file.as_file()).unwrap();
+    let schema = writer.add_schema("foxglove.RawImage", "jsonschema", b"{}").unwrap();
+    let channel_id = writer.add_channel(schema, "/a\0\u{1b}\n", "json", &BTreeMap::new()).unwrap();
+    let header = mcap::records::MessageHeader { channel_id, sequence: 0, log_time: 1, publish_time: 1 };
+    writer.write_to_known_channel(&header, br#"{"width": 2, "height": 2, "encoding": "mono8"}"#).unwrap();
+    writer.finish().unwrap();
+    let refusal = Recording::open(file.path()).unwrap().verify().unwrap_err().to_string();
+    assert!(refusal.contains(" .mcap: /a   : ") && refusal.contains("do not hold"), "{refusal:?}");
+}
+
+#[test]
+fn a_string_that_claims_gigabytes_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let record = |opcode: u8, body: &[u8]| [&[opcode], &(body.len() as u64).to_le_bytes()[..], body].concat();
+    let header = record(1, b"\x0c\0\0\0agent_canvas\0\0\0\0");
+    for (opcode, before) in [(1, &[][..]), (1, &[0; 4]), (12, &[]), (12, &[0, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 0])] {
+        let damaged = record(opcode, &[before, &u32::MAX.to_le_bytes()].concat());
+        std::fs::write(&file, [mcap::MAGIC, &header, &damaged].concat()).unwrap();
+        let refusal = Scanner::open(file.path()).err().unwrap().cause;
+        assert_eq!(refusal, "byte 37: a string runs past the end of its record");
+    }
+}

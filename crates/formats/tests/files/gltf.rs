@@ -193,3 +193,12 @@ fn cycles_and_false_claims_are_refused() {
     }
     assert_refused("a.glb", &textured()[..40], "byte 12: a chunk claims");
 }
+
+#[test]
+fn a_message_stays_short_however_much_it_quotes() {
+    let refusal = crate::try_read("a.glb", glb(json!({"nodes": "é".repeat(5000)}), &[])).unwrap_err();
+    assert!(refusal.len() < 2000 && refusal.contains("JSON is damaged") && refusal.contains("at line 1"), "{refusal}");
+    let names: Vec<_> = (0..1000).map(|number| format!("EXT_{number}")).collect();
+    let warning = read("a.glb", glb(json!({"extensionsRequired": names}), &[])).warnings.remove(0);
+    assert!(warning.len() < 2000 && warning.ends_with("which cannot be decoded"), "{warning}");
+}
