@@ -3,8 +3,10 @@
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io::Read,
-    path::Path,
+    path::{Path, PathBuf},
 };
+
+use flate2::read::GzDecoder;
 
 /// Ends each part.
 pub const SEPARATOR: &[u8] = b"\n=====\n";
@@ -24,27 +26,24 @@ pub fn save(input: &[u8]) {
 
 /// Saves a file or folder, and all else in the temporary folder that holds it.
 pub fn save_files(opened: &Path) {
-    let is_top = |path: &&Path| path.parent() == Some(&std::env::temp_dir());
-    let Some(top) = opened.ancestors().find(is_top).filter(|_| std::env::var_os("FUZZ_SEEDS").is_some()) else {
-        return;
-    };
+    let top = opened.ancestors().find(|path| path.parent() == Some(&std::env::temp_dir()));
+    let Some(top) = top.filter(|_| std::env::var_os("FUZZ_SEEDS").is_some()) else { return };
     let root = if top == opened { top.parent().unwrap() } else { top };
+    let paths: Vec<_> =
+        [opened.into()].into_iter().chain(files(top).into_iter().filter(|path| path != opened)).collect();
     // Damage to a gzip stream never gets past its checksum, so there is an unpacked copy too.
     for unpack in [false, true] {
-        let (mut input, mut paths) = (Vec::new(), vec![top.to_owned(), opened.to_owned()]);
-        while let Some(path) = paths.pop() {
-            paths.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
-            let is_small_file = path.metadata().is_ok_and(|one| one.is_file() && one.len() <= LARGEST as u64);
-            if if input.is_empty() { is_small_file || path.is_dir() } else { is_small_file && path != opened } {
-                let name = path.strip_prefix(root).unwrap().to_string_lossy() + if is_small_file { "" } else { "/" };
-                let (bytes, mut unpacked) = (std::fs::read(&path).unwrap_or_default(), Vec::new());
-                let mut stream = flate2::read::GzDecoder::new(&*bytes).take(LARGEST as u64);
-                let is_unpacked = unpack && stream.read_to_end(&mut unpacked).is_ok();
-                input.extend(part(&name, if is_unpacked { &unpacked } else { &bytes }));
-            } else if input.is_empty() {
-                return;
-            }
-        }
-        save(&input);
+        let named = |path: &PathBuf| {
+            let name = path.strip_prefix(root).unwrap().to_string_lossy() + if path.is_dir() { "/" } else { "" };
+            let bytes = if path.is_file() { std::fs::read(path).unwrap() } else { Vec::new() };
+            let mut unpacked = Vec::new();
+            let is_unpacked = unpack && GzDecoder::new(&*bytes).take(LARGEST as u64).read_to_end(&mut unpacked).is_ok();
+            part(&name, if is_unpacked { &unpacked } else { &bytes })
+        };
+        save(&paths.iter().flat_map(named).collect::<Vec<_>>());
     }
+}
+
+fn files(path: &Path) -> Vec<PathBuf> {
+    path.read_dir().map_or(vec![path.into()], |all| all.flat_map(|one| files(&one.unwrap().path())).collect())
 }
