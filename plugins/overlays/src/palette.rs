@@ -148,13 +148,16 @@ fn shortcuts(ui: &mut Ui) {
         ui.label(RichText::new("Keys and gestures").font(fonts::strong(16.0)).strong());
         ui.spacing_mut().item_spacing = vec2(40.0, 0.0);
         ui.add_space(4.0);
-        ui.columns(2, |columns| {
-            for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))) {
-                for (name, how) in rows {
-                    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 25.0), egui::Sense::hover());
-                    pair(ui, rect, name, how);
+        let room = ui.content_rect().height() - 160.0;
+        egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, |ui| {
+            ui.columns(2, |columns| {
+                for (ui, rows) in columns.iter_mut().zip(rows.chunks(rows.len().div_ceil(2))) {
+                    for (name, how) in rows {
+                        let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 23.0), egui::Sense::hover());
+                        pair(ui, rect, name, how);
+                    }
                 }
-            }
+            })
         });
     });
 }

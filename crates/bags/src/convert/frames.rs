@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use canvas_model::{LayerData, LayerKind, LayerSpec, Mode, Pose};
+use canvas_model::{LayerData, LayerKind, LayerSpec, Mode, Pose, Style, Trajectory};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::{placed, poses};
@@ -46,11 +46,13 @@ pub(super) struct Tree {
     plan: Arc<Plan>,
     frames: HashMap<String, Frame>,
     has_agent: bool,
+    /// Where the robot has been, in the root's frame, since the last row of its trail.
+    trail: Trajectory,
 }
 
 impl Tree {
     pub fn new(plan: Arc<Plan>) -> Self {
-        Self { plan, frames: HashMap::new(), has_agent: false }
+        Self { plan, frames: HashMap::new(), has_agent: false, trail: Trajectory::default() }
     }
 
     /// A frame's name, and then each of its ancestors'.
@@ -122,7 +124,23 @@ impl Tree {
         let nanos = frame.pace.next(&self.plan.clock, value.stamp().filter(|_| !is_static), log);
         rows.load(&frame.spec, nanos, LayerData::Pose(pose))?;
         frame.latest = Some(pose);
+        // With no topic of poses, the transforms alone tell where the robot went.
+        if let Some(base) = self.plan.base.as_deref().filter(|_| self.plan.lead.is_none() && !is_static)
+            && self.lineage(base).find(|frame| self.plan.moving.contains(*frame)) == Some(name)
+        {
+            let position = self.to_root(base).translation;
+            self.trail.positions.push(position);
+            self.trail.times.push(nanos.max(self.trail.times.last().copied().unwrap_or(0)));
+        }
         Ok(())
+    }
+
+    pub fn flush_trail(&mut self, rows: &mut Rows) {
+        if let Some(&first) = self.trail.times.first() {
+            let spec = LayerSpec::new("trail", LayerKind::Trajectory, Mode::Accumulate, Style::default());
+            // Poses that add up to somewhere out of reach leave a gap.
+            rows.load(&spec, first, LayerData::Trajectory(std::mem::take(&mut self.trail))).ok();
+        }
     }
 
     pub fn take(&mut self, topic: &Topic, transform: &Value, log: u64, rows: &mut Rows) -> Result<()> {

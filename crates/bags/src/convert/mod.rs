@@ -197,6 +197,7 @@ impl Converter {
             feed.streams.iter_mut().for_each(|stream| poses::flush_trail(&self.plan, topic, stream, rows));
         }
         self.markers.values_mut().for_each(|markers| markers.expire(self.now, rows));
+        self.tree.flush_trail(rows);
         self.tree.place_agent(rows);
     }
 }

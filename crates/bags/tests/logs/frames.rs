@@ -212,3 +212,14 @@ fn a_path_has_its_poses_stamps_and_rotations_for_saving() {
     assert_eq!(*path.times, [START + 1, START + 2]);
     assert_near(path.rotations[1] * DVec3::X, [0.0, 1.0, 0.0]);
 }
+
+#[test]
+fn transforms_alone_leave_a_trail_in_the_roots_frame() {
+    let mut log = Log::new();
+    transform(&mut log, "/tf", 0, 0, ["map", "odom"], pose([0.0, 5.0, 0.0], 0.0));
+    (1..=3).for_each(|step| {
+        transform(&mut log, "/tf", step, 0, ["odom", "base_link"], pose([step as f64, 0.0, 0.0], 0.0))
+    });
+    let trail = row!(Trajectory, log.read().last("trail", Trajectory));
+    assert_eq!(*trail.positions, [1.0, 2.0, 3.0].map(|x| DVec3::new(x, 5.0, 0.0)));
+}
