@@ -7,6 +7,7 @@ mod error;
 mod gltf;
 mod gzip;
 mod input;
+mod json;
 mod las;
 mod lidar_bin;
 mod map;
@@ -17,10 +18,13 @@ mod obj;
 mod origin;
 mod pcd;
 mod pixels;
+mod places;
 mod ply;
 mod replay;
 mod rgbd;
+mod stage;
 mod stl;
+mod table;
 mod trajectory;
 mod vertex;
 pub mod write;
@@ -29,10 +33,12 @@ mod xyz;
 use std::{io::Read, path::Path, sync::LazyLock};
 
 pub use contents::{Contents, Frames};
-pub use episodes::{content_files, places::find_file, stage::Stage};
+pub use episodes::content_files;
 pub use error::FormatError;
 pub use gltf::read_gltf;
 pub use pixels::decode_image;
+pub use places::find_file;
+pub use stage::Stage;
 
 use crate::{
     error::{Result, ensure, fault, one_line},

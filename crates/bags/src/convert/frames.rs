@@ -128,9 +128,9 @@ impl Tree {
         if let Some(base) = self.plan.base.as_deref().filter(|_| self.plan.lead.is_none() && !is_static)
             && self.lineage(base).find(|frame| self.plan.moving.contains(*frame)) == Some(name)
         {
-            let position = self.to_root(base).translation;
+            let (position, last) = (self.to_root(base).translation, self.trail.times.last().copied());
             self.trail.positions.push(position);
-            self.trail.times.push(nanos.max(self.trail.times.last().copied().unwrap_or(0)));
+            self.trail.times.push(nanos.max(last.unwrap_or(0)));
         }
         Ok(())
     }

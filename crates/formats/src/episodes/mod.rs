@@ -1,13 +1,10 @@
 //! Habitat's episode sets: PointNav, ObjectNav and VLN-CE. A world shows one scene, and lists them all.
 
 pub(crate) mod asset;
-pub(crate) mod json;
 pub(crate) mod layers;
 mod list;
-pub(crate) mod places;
 pub(crate) mod schema;
 mod set;
-pub(crate) mod stage;
 
 use std::path::{Path, PathBuf};
 
@@ -18,16 +15,17 @@ pub use self::set::content_files;
 use self::{
     asset::Asset,
     layers::{Layers, START},
-    places::{Places, folder_of},
     schema::{Dataset, Episode},
     set::{MOST_LISTED, Set, stem},
-    stage::Stage,
 };
 use crate::{
     Contents,
     error::{Result, fault, one_line, quote},
     input::Input,
+    json,
     mesh_rows::abridged,
+    places::{Places, folder_of},
+    stage::Stage,
 };
 
 const CONTENT: &str = "content";

@@ -5,14 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    json,
-    places::segments,
-    schema::{Dataset, Episode, Goal, Lenient},
-};
+use super::schema::{Dataset, Episode, Goal, Lenient};
 use crate::{
     error::{Result, ensure, fault, one_line, quote},
     input::has_extension,
+    json,
+    places::segments,
 };
 
 /// A split set is read whole only if it is within all three; otherwise only the shown scene's file is.

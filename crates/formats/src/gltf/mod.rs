@@ -19,11 +19,13 @@ use self::{
 use crate::{
     Contents, FormatError,
     cloud::Cloud,
-    episodes::{json, places::folder_of, stage},
     error::{Fault, Result, fault, quote},
     input::{Input, read_whole},
+    json,
     mesh_rows::{abridged, mesh_entries},
     number::Number,
+    places::folder_of,
+    stage,
     vertex::{Attributes, Vertex},
 };
 

@@ -10,10 +10,10 @@ use glam::Vec2;
 
 use super::{model::Model, number, statement};
 use crate::{
-    episodes::places::{find_file, folder_of},
     error::{Result, ensure, one_line, quote},
     input::{Input, read_whole},
     pixels::{linear, textures},
+    places::{find_file, folder_of},
 };
 
 const MOST_LIBRARIES: usize = 1000;

@@ -9,12 +9,10 @@ use glam::{DMat3, DVec3};
 
 use super::history::Instance;
 use crate::{
-    episodes::{
-        asset::Asset,
-        places::{Places, segments},
-    },
+    episodes::asset::Asset,
     error::{one_line, quote},
     mesh_rows,
+    places::{Places, segments},
 };
 
 /// Every instance holds a copy of its asset, and a viewer decodes each copy's textures.

@@ -7,8 +7,8 @@ use glam::DQuat;
 
 use super::schema::{Creation, Keyframe, RigUpdate};
 use crate::{
-    episodes::stage::upright,
     error::{Result, ensure},
+    stage::upright,
 };
 
 /// Instances, user transforms and rigs together. Each is a layer or two.

@@ -14,11 +14,12 @@ use self::{
     schema::{Keyframe, Replay},
 };
 use crate::{
-    Contents,
-    episodes::{self, json, places::folder_of},
+    Contents, episodes,
     error::{Result, fault},
     input::Input,
+    json,
     mesh_rows::abridged,
+    places::folder_of,
 };
 
 pub(crate) fn recognises(head: &[u8]) -> bool {

@@ -9,7 +9,7 @@ use crate::{
     error::{Fault, Result, ensure, fault},
     input::{read_whole, text},
     pixels::encoded_image,
-    xyz::table::{lines, without_comment},
+    table::{lines, without_comment},
 };
 
 const CALIBRATION: &str = "calibration.txt";

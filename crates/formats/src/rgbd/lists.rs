@@ -7,8 +7,8 @@ use canvas_model::limits;
 use crate::{
     error::{Result, ensure, fault, quote},
     input::{has_extension, read_whole, text},
+    table::{lines, without_comment},
     trajectory::stamp::{Unit, billionths},
-    xyz::table::{lines, without_comment},
 };
 
 pub const LISTS: [&str; 2] = ["rgb.txt", "depth.txt"];

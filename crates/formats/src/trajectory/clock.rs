@@ -11,7 +11,7 @@ use super::{
 use crate::{
     error::{Result, fault, quote},
     input::{read_whole, text},
-    xyz::table::{Dialect, Role, Table, lines, without_comment},
+    table::{Dialect, Role, Table, lines, without_comment},
 };
 
 /// The years 1990 to 2100, in the days since 1900 that spreadsheets count.

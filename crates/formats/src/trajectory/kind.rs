@@ -12,10 +12,8 @@ use super::{
 };
 use crate::{
     input::has_extension,
-    xyz::{
-        self,
-        table::{Role, Table, lists, words},
-    },
+    table::{Role, Table, lists, words},
+    xyz,
 };
 
 /// Words in a file's name.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::{Result, ensure},
-    xyz::table::{Role, Shape, Table, words},
+    table::{Role, Shape, Table, words},
 };
 
 pub const TUM_COLUMNS: &str = "timestamp tx ty tz qx qy qz qw";

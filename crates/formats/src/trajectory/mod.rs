@@ -21,7 +21,8 @@ use crate::{
     error::{Result, ensure, fault, one_line},
     input::{Input, has_extension},
     rgbd,
-    xyz::{self, table::Table},
+    table::Table,
+    xyz,
 };
 
 const TRAJECTORY_LAYER: &str = "trajectory";

@@ -15,7 +15,7 @@ use crate::{
     error::{Result, ensure},
     input::Input,
     origin::is_placeable,
-    xyz::table::Table,
+    table::Table,
 };
 
 /// The trajectory is one row, at 32 bytes a pose.

@@ -4,7 +4,7 @@ use glam::{DMat3, DQuat, DVec3, EulerRot};
 
 use crate::{
     error::{Result, ensure},
-    xyz::table::Dialect,
+    table::Dialect,
 };
 
 /// Allows for rounded digits, but not for columns that are something else.

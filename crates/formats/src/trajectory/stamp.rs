@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::xyz::table::lists;
+use crate::table::lists;
 
 pub const BILLION: i128 = 1_000_000_000;
 /// Unix times from 1990 to 2100.

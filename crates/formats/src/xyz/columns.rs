@@ -4,13 +4,11 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use super::{
-    EXTENSIONS,
-    table::{Role, Shape, Table},
-};
+use super::EXTENSIONS;
 use crate::{
     error::{Result, ensure},
     input::has_extension,
+    table::{Role, Shape, Table},
 };
 
 /// A first column that counts up for this many rows is not a coordinate by chance.

@@ -1,12 +1,11 @@
 //! Clouds as text, with a line for each point: XYZ, PTS, ASC and CSV.
 
 mod columns;
-pub(crate) mod table;
 
 use canvas_model::UpAxis;
 use glam::DVec3;
 
-use self::{columns::Columns, table::Table};
+use self::columns::Columns;
 // Either kind of table may come under either kind of name, so one reader tells them apart.
 pub(crate) use crate::trajectory::read;
 use crate::{
@@ -15,6 +14,7 @@ use crate::{
     error::Result,
     input::Input,
     number::Number,
+    table::Table,
     vertex::{Attributes, Column, Vertex, unpack_color},
 };
 

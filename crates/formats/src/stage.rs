@@ -6,8 +6,7 @@ use canvas_model::UpAxis;
 use glam::{DMat3, DQuat, DVec3};
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{json, places::folder_of};
-use crate::{FormatError, error::fault};
+use crate::{FormatError, error::fault, json, places::folder_of};
 
 const STAGE_SUFFIX: &str = "stage_config.json";
 
