@@ -89,11 +89,7 @@ impl Shelf {
 
     /// The first and last time.
     pub fn time_range(&self) -> (u64, u64) {
-        self.tracks
-            .values()
-            .filter_map(Track::time_range)
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .unwrap_or_default()
+        Track::time_range_of(self.tracks.values()).unwrap_or_default()
     }
 }
 

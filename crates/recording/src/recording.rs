@@ -42,8 +42,7 @@ impl Recording {
     }
 
     pub fn duration_nanos(&self) -> u64 {
-        let ranges = self.tracks.values().filter_map(Track::time_range);
-        ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).map_or(0, |(start, end)| end - start)
+        Track::time_range_of(self.tracks.values()).map_or(0, |(start, end)| end - start)
     }
 
     /// Reads every bulky row, which opening does not.

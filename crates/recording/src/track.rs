@@ -151,6 +151,11 @@ impl Track {
         (self.spec.mode != Mode::Static).then_some(range)
     }
 
+    /// From the first timed row of any of these to the last.
+    pub fn time_range_of<'a>(tracks: impl Iterator<Item = &'a Self>) -> Option<(u64, u64)> {
+        tracks.filter_map(Self::time_range).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
     /// Reads the rows from `from` to `to`, both included.
     pub fn rows(&self, from: u64, to: u64) -> impl Iterator<Item = Result<Row>> + '_ {
         let wanted = self.until(to).iter().filter(move |one| one.nanos >= from || self.spec.mode == Mode::Static);
