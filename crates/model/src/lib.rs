@@ -12,6 +12,7 @@ mod layout;
 pub mod limits;
 mod payload;
 mod protocol;
+pub mod spreadsheet;
 mod view;
 mod worker;
 mod world;

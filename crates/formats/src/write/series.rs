@@ -40,8 +40,19 @@ pub fn csv(out: &mut dyn Write, series: &[(String, Vec<(u64, f64)>)]) -> io::Res
 
 /// An apostrophe stops a spreadsheet from running a name as a formula.
 fn inert(name: &str) -> String {
-    let is_formula = |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
     // Some locales split cells at semicolons and tabs, whatever the quotes say.
     let parts = name.split_inclusive([';', '\t', '\r', '\n']);
-    parts.map(|part| format!("{}{part}", if is_formula(part) { "'" } else { "" })).collect()
+    parts
+        .map(|part| format!("{}{part}", if canvas_model::spreadsheet::starts_formula(part) { "'" } else { "" }))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn disguised_formulas_in_names_are_guarded() {
+        for name in ["＝1+1", "\u{200b}=1+1", "\u{a0}@sum"] {
+            assert_eq!(super::inert(name), format!("'{name}"));
+        }
+    }
 }

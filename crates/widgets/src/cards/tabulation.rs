@@ -40,13 +40,8 @@ pub fn csv_table<Row: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<It
 /// Puts an apostrophe before whatever a spreadsheet would run as a formula. That includes what follows a tab, a line
 /// break or a semicolon, at which pasting may start a new cell.
 fn defused(cell: &str) -> Cow<'_, str> {
-    let is_formula = |part: &str| {
-        let start = part.trim_start_matches(|letter: char| {
-            letter.is_whitespace() || letter.is_control() || "\"\u{feff}\u{200b}".contains(letter)
-        });
-        let is_number = start.starts_with('-') && cell.trim().parse().is_ok_and(f64::is_finite);
-        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
-    };
+    let is_number = || cell.trim_start().starts_with('-') && cell.trim().parse().is_ok_and(f64::is_finite);
+    let is_formula = |part: &str| canvas_model::spreadsheet::starts_formula(part) && !is_number();
     let parts = || cell.split_inclusive(['\t', '\r', '\n', ';']);
     let starts_badly = cell.trim_start_matches(' ').starts_with(['\t', '\r']);
     if !starts_badly && !parts().any(is_formula) {
