@@ -5,12 +5,15 @@ mod demo;
 mod doctor;
 mod export;
 mod info;
+mod library;
 mod open;
 mod photographer;
+mod refreshing;
 mod remote;
 mod render;
 mod rollout;
 mod serve;
+mod sharing;
 mod worker;
 
 use std::io::Write;
@@ -28,8 +31,14 @@ pub enum Subcommand {
     Call(agent::Call),
     /// Build a board from JSON lines on standard input, and print what a person does on it
     Pipe(agent::Pipe),
-    /// Save a board as Markdown, JSON or a picture, or a chart's data as CSV
+    /// Save a board as PDF, HTML, SVG, PNG, Markdown or JSON, a chart's data as CSV, or the whole canvas
     Export(export::Export),
+    #[command(flatten)]
+    Sharing(sharing::Commands),
+    #[command(flatten)]
+    Library(library::Commands),
+    #[command(flatten)]
+    Refreshing(refreshing::Commands),
     /// Run an episode in the built-in simulator
     Demo(demo::Demo),
     /// Say what a file holds
@@ -69,6 +78,9 @@ impl Subcommand {
             Self::Call(command) => command.run(),
             Self::Pipe(command) => command.run(),
             Self::Export(command) => command.run(),
+            Self::Sharing(command) => command.run(),
+            Self::Library(command) => command.run(),
+            Self::Refreshing(command) => command.run(),
             Self::Photographer => photographer::run(),
             Self::Demo(command) => command.run(),
             Self::Info(command) => command.run(),

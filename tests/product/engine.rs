@@ -64,7 +64,7 @@ fn what_was_acknowledged_survives_a_kill() {
     let world = log_world(&mut client, named("doomed"), vec![]);
     (0..50).for_each(|step| drop(client.call(Command::Log { world, entries: vec![reward(step)] }).unwrap()));
     let placement = Placement { position: DVec3::new(1e6 + 0.001, 0.0, -3.0), ..Default::default() };
-    client.call(Command::Place { item: Item::World(world), placement }).unwrap();
+    client.call(Step::place(Item::World(world), placement).into()).unwrap();
     drop(engine);
 
     let survivor = sandbox.snapshot().worlds.remove(0);
@@ -88,7 +88,7 @@ fn a_refused_command_changes_nothing() {
     for (command, cause) in [
         (Command::Log { world, entries: vec![reward(1), lost] }, "agent"),
         (Command::Log { world, entries: vec![reward(1), redeclared] }, "another mode"),
-        (Command::Close(Item::Board("nobody".into())), "nobody"),
+        (Step::Delete(Item::Board("nobody".into())).into(), "nobody"),
         (Command::Drive { world, control: Control::TakeOver }, "no running episode"),
         (Command::OpenFile { path: sandbox.path("broken.ply"), up: None, reading: None }, "broken.ply"),
     ] {
@@ -107,10 +107,10 @@ fn closing_keeps_recordings_and_sources_and_drops_only_our_copy() {
     (0..2).for_each(|_| drop(client.call(Command::OpenFile { path: path.clone(), up: None, reading: None }).unwrap()));
     let worlds = sandbox.snapshot().worlds;
     assert_eq!(worlds.len(), 2, "a file that is opened again is refreshed");
-    worlds.iter().for_each(|world| drop(client.call(Command::Close(Item::World(world.id))).unwrap()));
-    client.call(Command::Reopen(Item::World(worlds[1].id))).unwrap();
+    worlds.iter().for_each(|world| drop(client.call(Step::Delete(Item::World(world.id)).into()).unwrap()));
+    client.call(Step::ReopenWorld(worlds[1].id).into()).unwrap();
     assert!(sandbox.snapshot().worlds == worlds[1..] && worlds[1].recording.exists());
-    client.call(Command::Close(Item::World(worlds[1].id))).unwrap();
+    client.call(Step::Delete(Item::World(worlds[1].id)).into()).unwrap();
     let theirs = worlds[1].recording.with_file_name("1.mcap");
     std::fs::write(&theirs, "not ours").unwrap();
     run(&sandbox, &["stop"]);
@@ -218,5 +218,5 @@ fn an_episode_that_is_cut_short_says_so_and_its_path_can_be_used_again() {
     std::fs::remove_file(sandbox.path("episode.mcap")).unwrap();
     sandbox.client().call(Command::StartDemo(options)).unwrap();
     assert!(sandbox.snapshot().worlds.iter().map(|known| known.id != world).eq([true]));
-    assert!(sandbox.client().call(Command::Reopen(Item::World(world))).is_err(), "it would show the new episode");
+    assert!(sandbox.client().call(Step::ReopenWorld(world).into()).is_err(), "it would show the new episode");
 }

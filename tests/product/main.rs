@@ -2,14 +2,19 @@
 
 mod agents;
 mod boards;
+mod canvas_files;
 mod commands;
 mod desktop;
 mod engine;
+mod exports;
 mod files;
+mod library;
 mod measuring;
 mod pictures;
 mod points;
+mod refreshing;
 mod shaders;
+mod sharing;
 mod trackpad;
 mod user;
 mod window;

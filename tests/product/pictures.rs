@@ -63,7 +63,7 @@ fn the_cut_follows_the_agents_storey() {
     let mut client = sandbox.client();
     let world = log_world(&mut client, info(6.2), entries);
     assert_eq!([0, 1].map(|seconds| plan(&sandbox, seconds)[(100, 100)].0), [RED, GREEN]);
-    client.call(Command::SetLook { world, look: WorldLook { cut: Cut::Off, ..Default::default() } }).unwrap();
+    client.call(Step::SetLook { world, look: WorldLook { cut: Cut::Off, ..Default::default() } }.into()).unwrap();
     assert_eq!(plan(&sandbox, 1)[(100, 100)].0, BLUE);
 }
 
@@ -134,9 +134,9 @@ fn each_kind_of_layer_varies_with_time_and_can_be_hidden() {
         let world = log_world(&mut client, info(2.0), entries);
         let shown = [0, 1].map(|seconds| count(&plan(&sandbox, seconds), RED));
         let styles = [(key.to_string(), Style { hidden: true, ..red() })].into();
-        client.call(Command::SetLook { world, look: WorldLook { styles, ..Default::default() } }).unwrap();
+        client.call(Step::SetLook { world, look: WorldLook { styles, ..Default::default() } }.into()).unwrap();
         assert!(shown[0] == 0 && shown[1] > 10 && count(&plan(&sandbox, 1), RED) == 0, "{key}: {shown:?}");
-        client.call(Command::Close(Item::World(world))).unwrap();
+        client.call(Step::Delete(Item::World(world)).into()).unwrap();
     }
 }
 
@@ -188,7 +188,7 @@ fn a_texture_is_cut_away_where_it_is_clear_only_if_its_material_says_so() {
         let world =
             log_world(&mut client, info(1.0), Entry::fixed("leaf", LayerData::Mesh(mesh), Style::default()).into());
         let red = count(&plan(&sandbox, 0), RED);
-        client.call(Command::Close(Item::World(world))).unwrap();
+        client.call(Step::Delete(Item::World(world)).into()).unwrap();
         red as f64
     });
     assert!((cut / whole - 0.5).abs() < 0.02, "{cut} of {whole}");
@@ -212,7 +212,9 @@ fn a_slice_and_a_box_cut_meshes_and_points_alike() {
         let mut client = sandbox.client();
         let world = log_world(&mut client, info(6.2), Entry::fixed("storeys", data, Style::default()).into());
         let mut seen = |cut, clip_box, view| {
-            client.call(Command::SetLook { world, look: WorldLook { cut, clip_box, ..Default::default() } }).unwrap();
+            client
+                .call(Step::SetLook { world, look: WorldLook { cut, clip_box, ..Default::default() } }.into())
+                .unwrap();
             let picture = render(&sandbox, 0, &["--view", view, "--clean"]);
             [RED, GREEN, BLUE].map(|color| count(&picture, color))
         };

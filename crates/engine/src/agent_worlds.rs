@@ -63,8 +63,9 @@ impl Canvas {
         let id = self.open_world(info, None)?;
         self.edit_world(id, |world| world.writer = Some(agent.into()))?;
         if let Some(earlier) = earlier {
-            self.supersede(earlier.id)?;
+            self.supersede(earlier.id, id)?;
             self.edit_world(id, |world| {
+                world.placed_by_person = earlier.placed_by_person;
                 (world.placement, world.look, world.reach) = (earlier.placement, earlier.look, earlier.reach)
             })?;
         }

@@ -26,6 +26,11 @@ pub(crate) struct Canvas {
     pub mail: Mail,
     pub studio: Studio,
     pub view: Option<View>,
+    pub marks: Marks,
+    pub tabs: Tabs,
+    pub library: crate::library::Library,
+    pub refreshes: crate::refresh::Refreshes,
+    pub sharing: crate::sharing::Sharing,
     pub tasks: BTreeMap<u32, Task>,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
@@ -56,7 +61,7 @@ impl Canvas {
         orphans.for_each(|copy| _ = std::fs::remove_file(copy));
         let mut mail = Mail::default();
         store.events()?.into_iter().for_each(|(agent, event)| mail.add(agent, event));
-        Ok(Self {
+        let mut canvas = Self {
             component_bytes: HashMap::new(),
             settings,
             clients: HashSet::new(),
@@ -66,6 +71,11 @@ impl Canvas {
             worlds: worlds.into_iter().map(|world| (world.id, world)).collect(),
             boards: store.boards()?.into_iter().map(|board| (board.board.id.clone(), board)).collect(),
             view: store.view()?,
+            marks: store.document(crate::editing::MARKS_DOCUMENT)?,
+            tabs: store.document(crate::tabs::DOCUMENT)?,
+            library: crate::library::Library::load(&store)?,
+            refreshes: Default::default(),
+            sharing: Default::default(),
             home,
             options,
             handle,
@@ -78,7 +88,10 @@ impl Canvas {
             subscribers: Subscribers::default(),
             closed: Vec::new(),
             stopping: false,
-        })
+        };
+        canvas.forget_lost_tabs();
+        canvas.settle_guests();
+        Ok(canvas)
     }
 
     pub fn world(&self, id: WorldId) -> Result<&World> {
@@ -96,29 +109,54 @@ impl Canvas {
     }
 
     /// A path in the home is stored relative to it, so that a home can be moved or copied.
-    fn store_world(&self, world: &World) -> Result<()> {
+    pub fn store_world(&self, world: &World) -> canvas_store::Result<()> {
         let recording = world.recording.strip_prefix(self.home.path()).unwrap_or(&world.recording).into();
-        Ok(self.store.put_world(&World { recording, ..world.clone() })?)
+        self.store.put_world(&World { recording, ..world.clone() })
     }
 
-    fn show_world(&mut self, world: World) {
+    pub fn show_world(&mut self, world: World) {
         self.subscribers.publish(Event::World(Box::new(world.clone())));
         self.worlds.insert(world.id, world);
     }
 
-    /// An agent's board that is replaced is kept as the previous version.
-    pub fn put_board(&mut self, board: PlacedBoard) -> Result<()> {
-        let id = &board.board.id;
-        self.store.atomically(|| self.keep_previous(id).and_then(|()| self.store.put_board(&board)))?;
-        self.component_bytes.retain(|(other, _), _| other != id);
-        self.subscribers.publish(Event::Board(Box::new(board.clone())));
-        self.boards.insert(board.board.id.clone(), board);
+    /// An agent's board that is replaced is kept as an earlier version.
+    pub fn put_board(&mut self, mut board: PlacedBoard) -> Result<()> {
+        let id = board.board.id.clone();
+        let is_new = !self.boards.contains_key(&id);
+        if is_new && board.created == 0 {
+            board.created = crate::writes::now();
+        }
+        self.store.atomically(|| self.keep_previous(&id).and_then(|()| self.store.put_board(&board)))?;
+        let gets_tab = is_new && board.agent.is_some();
+        self.show_whole_board(board);
+        self.settle_guests();
+        gets_tab.then(|| self.offer_tab(&id));
         Ok(())
     }
 
-    pub fn keep_previous(&self, id: &str) -> canvas_store::Result<()> {
-        let old = self.boards.get(id).filter(|old| old.agent.is_some() && !old.board.components.is_empty());
-        old.map_or(Ok(()), |old| self.store.keep_previous(old))
+    /// Puts a board that the engine makes, and keeps what a person has done to the one that it replaces.
+    pub fn put_own_board(&mut self, board: Board, placement: Placement, world: Option<WorldId>) -> Result<()> {
+        let known = self.boards.get(&board.id).cloned().unwrap_or_default();
+        let columns = if known.sized_by_person { known.board.columns } else { board.columns };
+        self.put_board(PlacedBoard { board: Board { columns, ..board }, placement, world, ..known })
+    }
+
+    /// For a board that is in the store.
+    pub fn show_whole_board(&mut self, board: PlacedBoard) {
+        let id = board.board.id.clone();
+        self.component_bytes.retain(|(other, _), _| *other != id);
+        self.subscribers.publish(Event::Board(Box::new(board.clone())));
+        self.boards.insert(id.clone(), board);
+        self.refresh_may_change(&id);
+    }
+
+    /// For a board that has left the store.
+    pub fn forget_board(&mut self, id: &str) -> Option<PlacedBoard> {
+        let placed = self.boards.remove(id)?;
+        self.component_bytes.retain(|(other, _), _| other != id);
+        self.subscribers.publish(Event::Closed(Item::Board(id.into())));
+        self.refresh_may_change(id);
+        Some(placed)
     }
 
     pub fn change_board(&mut self, id: &str, changes: Vec<Change>) -> Result<()> {
@@ -141,7 +179,18 @@ impl Canvas {
             // The changes are stored either way.
             self.store.put_board(placed).unwrap_or_else(|error| tracing::error!("{error}"));
         }
+        let lent = (!placed.lent.is_empty()).then(|| changes.clone());
+        let concerns_refresh = changes.iter().any(|change| matches!(change, Change::Keep(_) | Change::Updated(_)));
         self.subscribers.publish(Event::Edited { board: id.into(), changes });
+        lent.into_iter().for_each(|changes| self.pass_to_guests(id, &changes));
+        if concerns_refresh {
+            self.refresh_may_change(id);
+        }
+    }
+
+    pub fn show_marks(&mut self, marks: Marks) {
+        self.subscribers.publish(Event::Marks(marks.clone()));
+        self.marks = marks;
     }
 
     pub fn recording_grew(&mut self, id: WorldId, bytes: u64) {
@@ -194,6 +243,7 @@ impl Canvas {
     pub fn forget_client(&mut self, id: ClientId) {
         self.clients.remove(&id);
         self.mail.forget_client(id);
+        self.end_session(id);
         self.forget_window(id).unwrap_or_else(|error| tracing::error!("{error}"));
         self.subscribers.remove(id);
         if self.subscribers.is_empty() {
@@ -211,6 +261,10 @@ impl Canvas {
                 tasks: self.tasks.values().cloned().collect(),
                 recordings: self.home.latest_recordings(),
                 workers,
+                marks: self.marks.clone(),
+                tabs: self.tabs.clone(),
+                runs: self.library.runs.clone(),
+                boards_per_agent: self.settings.limits.boards_per_agent,
             });
         }
     }
@@ -219,5 +273,6 @@ impl Canvas {
         !(self.clients.is_empty() && self.tasks.is_empty() && self.peers.is_empty())
             || self.is_recording_for_others()
             || self.manager.has_processes()
+            || self.has_refreshes()
     }
 }

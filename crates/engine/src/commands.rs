@@ -7,7 +7,7 @@ use canvas_model::*;
 use canvas_recording::{Writer, WriterOptions, read_range};
 
 use crate::{
-    arrange,
+    archive, arrange,
     canvas::Canvas,
     compare, demo,
     handle::{ClientId, Respond},
@@ -39,6 +39,11 @@ impl Canvas {
                 Ok(world) => return query(world.recording.clone(), layer, from, to, respond),
                 Err(error) => Err(error),
             },
+            Command::OpenFile { path, .. }
+                if path.extension().is_some_and(|end| end.eq_ignore_ascii_case(CANVAS_ENDING)) =>
+            {
+                return archive::open(self, path, respond);
+            }
             Command::OpenFile { path, up, reading } => return import::start(self, path, up, reading, respond),
             Command::Compare { reference, estimate, align } => {
                 return compare::start(self, [reference, estimate], align, respond);
@@ -59,22 +64,19 @@ impl Canvas {
             // The board may have been cleared meanwhile, which is no concern of the person's.
             Command::Saw { board, .. } if !self.boards.contains_key(&board) => Ok(Reply::Done),
             Command::Saw { board, updated } => done(self.change_board(&board, vec![Change::Seen(updated)])),
-            Command::Restore(board) => done(self.restore(&board).map(drop)),
+
             Command::OpenWorld { info, record_to } => self.open_world(info, record_to).map(Reply::World),
             Command::Drive { world, control } => return self.drive(world, control, respond),
             Command::Steer { name, control } => return self.steer(&name, control, respond),
             Command::Worker { name, order } => return self.order_worker(&name, order, respond),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
-            Command::Place { item: Item::World(id), placement } => {
-                done(self.edit_world(id, |w| w.placement = placement))
-            }
-            Command::Place { item: Item::Board(id), placement } => {
-                let by_person = self.board(&id).is_ok_and(|placed| placed.agent.is_some());
-                done(self.change_board(&id, vec![Change::Place { placement, by_person }]))
-            }
-            Command::SetLook { world, look } => done(self.edit_world(world, |world| world.look = look)),
-            Command::Close(item) => done(self.close(item)),
-            Command::Reopen(item) => done(self.reopen(&item)),
+            Command::Arrange { steps, by } => self.arrange(steps, &by).map(Reply::Arranged),
+            Command::Tabs(order) => done(self.order_tabs(order)),
+            Command::Navigate(address) => return self.navigate(address, respond),
+            Command::Library(order) => self.order_library(order),
+            Command::Refresh(order) => self.order_refresh(order),
+            Command::Sharing(order) => self.order_sharing(order),
+            Command::SaveCanvas(request) => return archive::save(self, request, respond),
             Command::SaveView(view) => done(self.save_view(view)),
             Command::Stop => {
                 self.stopping = true;
@@ -107,6 +109,7 @@ impl Canvas {
             driver: None,
             reach: None,
             writer: None,
+            placed_by_person: false,
         };
         world.placement = arrange::after(self.occupied(), world.canvas_bounds());
         world
@@ -135,7 +138,7 @@ impl Canvas {
             Some(known) => known.placement,
             None => arrange::board(self.occupied(), beside, &board),
         };
-        self.put_board(PlacedBoard { board: board.clone(), placement, world, ..Default::default() })?;
+        self.put_own_board(board.clone(), placement, world)?;
         if let Some(recorder) = world.and_then(|id| self.recorders.get(&id)) {
             let path = format!("boards/{}", crate::home::file_stem(&board.id));
             recorder.log(Entry::fixed(&path, LayerData::Board(board.into()), Style::default()).into(), Box::new(drop));

@@ -199,11 +199,14 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         canvas.serve_waiters();
         canvas.run_studio();
         canvas.tend_workers();
+        canvas.tend_refreshes();
+        canvas.tend_tabs();
         if canvas.is_needed() {
             last_needed = Instant::now();
         }
         canvas.stopping |= canvas.options.idle_exit.is_some_and(|patience| last_needed.elapsed() > patience);
     }
+    canvas.end_refreshes();
     canvas.stop_streams();
     canvas.finish_recordings();
     while !canvas.peers.is_empty() {

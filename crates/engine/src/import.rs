@@ -146,7 +146,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
         if known.status == WorldStatus::Live {
             return Ok(known.id);
         }
-        placed_boards = canvas.supersede(known.id)?;
+        placed_boards = canvas.supersede(known.id, id)?;
         if known.readings != world.readings && known.info.bounds != world.info.bounds {
             // Another scene has no use for this one's cuts. Its right edge stays, and so stays clear of its board.
             world.placement = known.placement;
@@ -163,12 +163,7 @@ fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option
     for (index, board) in opened.boards.into_iter().enumerate() {
         let board = Board { id: layer_board::id(id, index), ..board };
         match placed_boards.iter().find(|placed| placed.board.title == board.title).or(placed_boards.get(index)) {
-            Some(placed) => canvas.put_board(PlacedBoard {
-                board,
-                placement: placed.placement,
-                world: Some(id),
-                ..Default::default()
-            })?,
+            Some(placed) => canvas.put_board(PlacedBoard { board, world: Some(id), ..placed.clone() })?,
             None => canvas.show_board(board, Some(id))?,
         }
     }

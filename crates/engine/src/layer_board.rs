@@ -92,8 +92,8 @@ impl Canvas {
             (None, Some(world)) if is_new => inherited.unwrap_or_else(|| self.place_for_board(world, index)),
             _ => return,
         };
-        let placed = PlacedBoard { board, placement, world: Some(world), ..Default::default() };
-        self.put_board(placed).unwrap_or_else(|error| self.notify(Level::Error, format!("{error:#}")));
+        self.put_own_board(board, placement, Some(world))
+            .unwrap_or_else(|error| self.notify(Level::Error, format!("{error:#}")));
     }
 
     /// The chart goes on the world's first board, which is made if there is none.

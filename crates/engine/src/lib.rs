@@ -5,6 +5,7 @@
 
 mod agent_worlds;
 mod agents;
+mod archive;
 mod arrange;
 mod budget;
 mod canvas;
@@ -12,22 +13,29 @@ mod closing;
 mod commands;
 mod compare;
 mod demo;
+mod editing;
 mod episode;
 mod episode_log;
+mod guests;
 mod handle;
 mod home;
 mod import;
 mod layer_board;
+mod library;
 mod mail;
 mod manager;
+mod navigation;
 mod peers;
 mod reach;
 mod recorder;
+mod refresh;
 mod run;
 mod settings;
+pub mod sharing;
 mod stream;
 mod studio;
 mod subscribers;
+mod tabs;
 mod windows;
 mod writes;
 

@@ -92,8 +92,12 @@ impl Canvas {
         if world.reach.is_some_and(holds) {
             return;
         }
-        (world.reach, world.placement) = (Some(reach), Placement::default());
-        let is_own = |placed: &&PlacedBoard| placed.world == Some(id);
+        world.reach = Some(reach);
+        if world.placed_by_person {
+            return self.put_world(world).unwrap_or_else(|error| tracing::error!("{error:#}"));
+        }
+        world.placement = Placement::default();
+        let is_own = |placed: &&PlacedBoard| placed.world == Some(id) && !placed.placed_by_person;
         let own: Vec<_> = self.boards.values().filter(is_own).map(|placed| placed.board.id.clone()).collect();
         let others = self.worlds.values().filter(|other| other.id != id);
         let boards = self.boards.values().filter(|placed| !is_own(placed));

@@ -27,6 +27,11 @@ impl Windows {
         !self.open.is_empty()
     }
 
+    /// One that can be taken anywhere.
+    pub fn has_main(&self) -> bool {
+        self.open.values().any(|presence| !presence.is_popped_out)
+    }
+
     /// The newest window's first.
     pub fn open_boards(&self) -> impl Iterator<Item = &String> {
         self.open.values().rev().filter_map(|presence| presence.open_board.as_ref())
@@ -59,6 +64,9 @@ impl Canvas {
         let is_opening = self.windows.opening_since.is_some_and(|since| since.elapsed() < OPENING);
         let opens = is_first && has_display && self.options.opens_windows && !self.windows.is_any_open() && !is_opening;
 
+        if is_first && self.boards.contains_key(&caller.board_id()) {
+            self.offer_tab(&caller.board_id());
+        }
         if opens {
             self.windows.opening_since = Some(Instant::now());
         } else if is_first && self.boards.contains_key(&caller.board_id()) {
@@ -70,7 +78,7 @@ impl Canvas {
     pub fn fly_to(&mut self, caller: &Caller, target: Target) -> Result<Flight> {
         let sight = self.sight(caller, target)?;
         self.invite(&caller.agent, sight, false);
-        Ok(match self.windows.open.values().map(|presence| presence.busy).min() {
+        Ok(match self.windows.open.values().filter(|one| !one.is_popped_out).map(|presence| presence.busy).min() {
             None => Flight::NoWindow,
             Some(true) => Flight::Offered,
             Some(false) => Flight::Flown,

@@ -15,7 +15,7 @@ pub(crate) fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-fn json_bytes(value: &impl serde::Serialize) -> usize {
+pub(crate) fn json_bytes(value: &impl serde::Serialize) -> usize {
     struct Count(usize);
     impl std::io::Write for Count {
         fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
@@ -241,7 +241,7 @@ impl Canvas {
         Ok(())
     }
 
-    fn has_room_for(&self, bytes: usize) -> Result<()> {
+    pub fn has_room_for(&self, bytes: usize) -> Result<()> {
         let most = self.settings.limits.canvas_mb;
         ensure!(
             self.store.bytes_of_boards() + bytes <= usize::from(most) << 20,

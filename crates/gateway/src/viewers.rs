@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::{Delivery, Handle};
-use canvas_model::{Command, DemoOptions, Event, Item, Message, PROTOCOL_VERSION, Request, WorldId};
+use canvas_model::{Actor, Command, DemoOptions, Event, Item, Message, PROTOCOL_VERSION, Request, WorldId};
 use canvas_recording::Scanner;
 use canvas_workers::wire::{Header, Link, Outgoing, Parcel, Reader};
 use crossbeam_channel::{Receiver, Sender, select};
@@ -174,6 +174,8 @@ fn is_for_windows(command: &Command) -> bool {
     !matches!(
         command,
         Command::Agent(_)
+            | Command::SaveCanvas(_)
+            | Command::Arrange { by: Actor::Person(_) | Actor::Agent(_), .. }
             | Command::NextShot
             | Command::Developed(_)
             | Command::OpenWorld { record_to: Some(_), .. }

@@ -277,6 +277,11 @@ pub enum Deed {
     },
     ClosedBoard,
     ClosedWindow,
+    /// The board is to be brought up to date. `cause` says what set it off.
+    Refresh {
+        prompt: String,
+        cause: String,
+    },
 }
 
 impl Deed {

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec2};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Bounds, DEFAULT_BOARD, Placement, WorldId};
+use crate::{Bounds, DEFAULT_BOARD, Form, Guest, Keeping, Placement, RefreshState, Seating, WorldId};
 
 pub const METRES_PER_POINT: f64 = 0.004;
 /// The width of a board that an agent makes.
@@ -154,6 +154,25 @@ pub struct PlacedBoard {
     /// A person put it here, so no agent may move it.
     #[serde(default)]
     pub placed_by_person: bool,
+    /// The same for its width.
+    #[serde(default)]
+    pub sized_by_person: bool,
+    /// When it was made. It tells a board from a deleted one that had its id.
+    #[serde(default)]
+    pub created: i64,
+    #[serde(default)]
+    pub keeping: Keeping,
+    #[serde(default)]
+    pub refreshed: RefreshState,
+    #[serde(default)]
+    pub form: Form,
+    #[serde(default)]
+    pub seating: Seating,
+    #[serde(default)]
+    pub guests: Vec<Guest>,
+    /// The ids of its components that are guests on other boards, and are not shown here.
+    #[serde(default)]
+    pub lent: Vec<String>,
 }
 
 impl Board {
@@ -174,6 +193,9 @@ impl PlacedBoard {
     }
 
     pub fn title(&self) -> &str {
+        if let Some(saved) = self.keeping.saved.as_ref().filter(|saved| !saved.name.is_empty()) {
+            return &saved.name;
+        }
         match &self.agent {
             _ if !self.board.title.is_empty() => &self.board.title,
             Some(agent) if self.name() == DEFAULT_BOARD => agent,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Component, Media, PlacedBoard, Placement, Prompt};
+use crate::{Audience, Component, Guest, Keeping, Media, PlacedBoard, Placement, Prompt, RefreshState, Seating};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
@@ -39,6 +39,15 @@ pub enum Change {
     },
     Updated(i64),
     Seen(i64),
+    SizedByPerson(bool),
+    Audience(Audience),
+    Keep(Keeping),
+    Refreshed(RefreshState),
+    Seat(Seating),
+    Guests(Vec<Guest>),
+    /// A change to the component of a guest. `Remove` leaves it absent, and `Put` brings it back.
+    Guest(Box<Change>),
+    Lent(Vec<String>),
 }
 
 /// Items for the end of a list in a component's data.
@@ -90,8 +99,24 @@ impl Change {
             Self::Put(component) | Self::Relabel(component) => Some(&component.id),
             Self::Remove(id) | Self::Merge { id, .. } => Some(id),
             Self::Append { id, .. } | Self::Media { id, .. } => Some(id),
+            Self::Guest(change) => change.component(),
             _ => None,
         }
+    }
+
+    /// The same change, to the component that has this id.
+    pub fn redirected(&self, to: &str) -> Self {
+        let mut change = self.clone();
+        if let Self::Put(Component { id, .. })
+        | Self::Relabel(Component { id, .. })
+        | Self::Remove(id)
+        | Self::Merge { id, .. }
+        | Self::Append { id, .. }
+        | Self::Media { id, .. } = &mut change
+        {
+            *id = to.into();
+        }
+        change
     }
 }
 
@@ -99,22 +124,19 @@ impl PlacedBoard {
     /// The engine has checked that what `change` names is there.
     pub fn apply(&mut self, change: Change) {
         let components = &mut self.board.components;
-        let mut edit = |id: &str, edit: &mut dyn FnMut(&mut Component)| {
-            components.iter_mut().find(|component| component.id == id).map(edit);
-        };
+        let known = change.component().and_then(|id| components.iter().position(|component| component.id == id));
         match change {
-            Change::Put(component) => match components.iter_mut().find(|known| known.id == component.id) {
-                Some(known) => *known = component,
-                None => components.push(component),
-            },
-            Change::Relabel(new) => edit(&new.id, &mut |known| {
-                let (data, media) = (std::mem::take(&mut known.data), std::mem::take(&mut known.media));
-                *known = Component { data, media, ..new.clone() };
-            }),
+            Change::Put(component) if known.is_none() => components.push(component),
             Change::Remove(id) => components.retain(|component| component.id != id),
-            Change::Merge { id, patch } => edit(&id, &mut |known| merge(Arc::make_mut(&mut known.data), &patch)),
-            Change::Append { id, addition } => edit(&id, &mut |known| addition.apply(Arc::make_mut(&mut known.data))),
-            Change::Media { id, media } => edit(&id, &mut |known| known.media.clone_from(&media)),
+            Change::Put(_)
+            | Change::Relabel(_)
+            | Change::Merge { .. }
+            | Change::Append { .. }
+            | Change::Media { .. } => {
+                if let Some(index) = known {
+                    components[index].apply(change);
+                }
+            }
             Change::Ask(prompt) => match self.prompts.iter_mut().find(|known| known.id == prompt.id) {
                 Some(known) => *known = prompt,
                 None => self.prompts.push(prompt),
@@ -125,11 +147,39 @@ impl PlacedBoard {
             Change::Place { placement, by_person } => (self.placement, self.placed_by_person) = (placement, by_person),
             Change::Updated(time) => self.updated = time,
             Change::Seen(time) => self.seen = time,
+            Change::SizedByPerson(by_person) => self.sized_by_person = by_person,
+            Change::Audience(audience) => self.audience = audience,
+            Change::Keep(keeping) => self.keeping = keeping,
+            Change::Refreshed(state) => self.refreshed = state,
+            Change::Seat(seating) => self.seating = seating,
+            Change::Guests(guests) => self.guests = guests,
+            Change::Guest(change) => {
+                let id = change.component();
+                if let Some(guest) = self.guests.iter_mut().find(|guest| Some(guest.component.id.as_str()) == id) {
+                    guest.is_absent = matches!(*change, Change::Remove(_));
+                    guest.component.apply(*change);
+                }
+            }
+            Change::Lent(ids) => self.lent = ids,
         }
     }
 }
 
 impl Component {
+    /// For a change that names it.
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Put(new) => *self = new,
+            Change::Relabel(new) => {
+                *self = Self { data: std::mem::take(&mut self.data), media: std::mem::take(&mut self.media), ..new };
+            }
+            Change::Merge { patch, .. } => merge(Arc::make_mut(&mut self.data), &patch),
+            Change::Append { addition, .. } => addition.apply(Arc::make_mut(&mut self.data)),
+            Change::Media { media, .. } => self.media = media,
+            _ => {}
+        }
+    }
+
     /// A copy that shares no data, so that the original can still be changed in place.
     pub fn without_content(&self) -> Self {
         Self { data: Arc::default(), media: Media::new(), ..self.clone() }

@@ -20,6 +20,8 @@ pub const PROMPTS_PER_BOARD: usize = 50;
 pub const PROMPT_OPTIONS: usize = 200;
 /// Of a question, or of one of its options.
 pub const QUESTION_CHARACTERS: usize = 4000;
+/// Groups, arrows and bookmarks together.
+pub const MARKS: usize = 10_000;
 /// For each agent.
 pub const UNREAD_EVENTS: usize = 10_000;
 pub const SCREENSHOT_SIDE: std::ops::RangeInclusive<u32> = 64..=4096;

@@ -1,17 +1,14 @@
 //! What goes into the engine, and what comes out.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    AgentCall, AgentReply, Board, Change, Deed, Entry, LayerKey, Level, Photo, PlacedBoard, Placement, Row, Theme,
-    UpAxis, View, Worker, WorkerOrder, World, WorldId, WorldInfo, WorldLook,
-};
+use crate::*;
 
 /// Raised with any change to the types in this file, or to those they hold.
-pub const PROTOCOL_VERSION: u32 = 4;
+pub const PROTOCOL_VERSION: u32 = 5;
 
 /// Something that stands on the canvas.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -117,18 +114,19 @@ pub enum Command {
         board: Board,
         world: Option<WorldId>,
     },
-    Place {
-        item: Item,
-        placement: Placement,
+    /// Done whole or not at all. Gives `Arranged`.
+    Arrange {
+        steps: Vec<Step>,
+        by: Actor,
     },
-    SetLook {
-        world: WorldId,
-        look: WorldLook,
-    },
-    /// Takes an item off the canvas. A world's recording stays on disk.
-    Close(Item),
-    /// Undoes one of the latest closes.
-    Reopen(Item),
+    Tabs(TabOrder),
+    /// Takes an open window there. Gives `Shown`.
+    Navigate(Address),
+    Library(LibraryOrder),
+    Refresh(RefreshOrder),
+    Sharing(SharingOrder),
+    /// Answered once the file is whole.
+    SaveCanvas(SaveCanvas),
     SaveView(View),
     /// Asks for a layer's rows from `from` to `to` nanoseconds, both included.
     Query {
@@ -162,8 +160,7 @@ pub enum Command {
         board: String,
         updated: i64,
     },
-    /// Swaps a board with the version that its agent last replaced.
-    Restore(String),
+
     /// Says that this connection is an open window, and what its person is doing.
     Attend(Presence),
     /// From the windowless viewer. Answered when there is a picture to take.
@@ -172,19 +169,36 @@ pub enum Command {
     Stop,
 }
 
+impl From<Step> for Command {
+    fn from(step: Step) -> Self {
+        Self::Arrange { steps: vec![step], by: Actor::Owner }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
     /// The board that is faced.
     pub open_board: Option<String>,
     /// The person is flying, following, driving or typing, so the camera is theirs.
     pub busy: bool,
+    /// The window shows one board or world, and is taken nowhere else.
+    pub is_popped_out: bool,
 }
 
 /// Something to look at.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sight {
-    Board { id: String, component: Option<String> },
+    Board {
+        id: String,
+        component: Option<String>,
+    },
     World(WorldId),
+    /// From an eye towards a target, both in the world's own frame, at this many seconds on its clock.
+    Moment {
+        world: WorldId,
+        look: Option<[DVec3; 2]>,
+        seconds: Option<f64>,
+    },
     Everything,
 }
 
@@ -220,6 +234,13 @@ pub enum Reply {
     Shot(Assignment),
     World(WorldId),
     Rows(Vec<Row>),
+    Arranged(Arranged),
+    /// Where a link leads, and whether a window was there to go.
+    Shown(Sight, bool),
+    Library(LibraryReply),
+    /// The ids of the boards.
+    Refreshing(Vec<String>),
+    Sharing(SharingReply),
 }
 
 /// A command's result. The error is a sentence for a person.
@@ -250,6 +271,11 @@ pub struct Snapshot {
     /// The home's latest recordings, newest first.
     pub recordings: Vec<PathBuf>,
     pub workers: Vec<Worker>,
+    pub marks: Marks,
+    pub tabs: Tabs,
+    /// By agent.
+    pub runs: BTreeMap<String, AgentRun>,
+    pub boards_per_agent: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -271,6 +297,12 @@ pub enum Event {
     Tasks(Vec<Task>),
     Recordings(Vec<PathBuf>),
     Workers(Vec<Worker>),
+    Marks(Marks),
+    Tabs(Tabs),
+    Ran {
+        agent: String,
+        run: AgentRun,
+    },
     Notice(Notice),
     /// The engine was asked to stop, and this is its last event.
     Stopping,

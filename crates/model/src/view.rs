@@ -34,7 +34,12 @@ pub struct View {
     pub theme: Theme,
     /// In logical pixels.
     pub window_size: Option<[u32; 2]>,
+    /// On the desktop, in pixels.
+    pub window_position: Option<[i32; 2]>,
     pub outline_hidden: bool,
+    pub minimap_hidden: bool,
+    /// The tab that is being looked at.
+    pub active_tab: Option<Item>,
     pub inspector_hidden: bool,
     /// The world on the timeline.
     pub active_world: Option<WorldId>,

@@ -134,6 +134,9 @@ pub struct World {
     /// The agent that opened it with a tool, until that agent closes it.
     #[serde(default)]
     pub writer: Option<String>,
+    /// A person put it here, so its first rows do not move it.
+    #[serde(default)]
+    pub placed_by_person: bool,
 }
 
 impl World {

@@ -2,6 +2,9 @@
 
 mod boards;
 mod events;
+pub mod sharing;
+mod templates;
+mod versions;
 
 use std::{
     cell::RefCell,
@@ -10,7 +13,7 @@ use std::{
 };
 
 use canvas_model::{Item, View, World, WorldId};
-use rusqlite::{Connection, Params, ToSql, params};
+use rusqlite::{Connection, OptionalExtension, Params, ToSql, params};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -30,6 +33,11 @@ const MIGRATIONS: &[M] = &[
      CREATE TABLE events (id INTEGER PRIMARY KEY, state TEXT NOT NULL) STRICT;
      INSERT INTO counters VALUES ('event', 0);",
     ),
+    M::up(concat!(
+        "CREATE TABLE documents (id TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT;",
+        include_str!("migrations/3-library.sql"),
+        include_str!("migrations/3-sharing.sql"),
+    )),
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -84,6 +92,19 @@ impl Store {
 
     pub fn put_view(&self, view: &View) -> Result<()> {
         self.put("views", "main", view).map(drop)
+    }
+
+    /// A value that there is one of, such as the tabs.
+    pub fn document<T: DeserializeOwned + Default>(&self, id: &str) -> Result<T> {
+        attempt(&self.path, || {
+            let sql = "SELECT state FROM documents WHERE id = ?1";
+            let state: Option<String> = self.connection.query_row(sql, [id], |row| row.get(0)).optional()?;
+            Ok(state.map(|state| serde_json::from_str(&state)).transpose()?.unwrap_or_default())
+        })
+    }
+
+    pub fn put_document(&self, id: &str, document: &impl Serialize) -> Result<()> {
+        self.put("documents", id, document).map(drop)
     }
 
     /// Removes all of `items`, or none.

@@ -23,6 +23,7 @@ pub(crate) fn to_json(AgentEvent { time, canvas, deed, .. }: AgentEvent) -> Valu
         Deed::Clicked { component, label, dispatch } => {
             (json!({"action": "dispatch", "component_id": component, "label": label}), Some(dispatch))
         }
+        Deed::Refresh { prompt, cause } => (json!({"action": "refresh", "prompt": prompt, "cause": cause}), None),
         Deed::ClosedBoard => (json!({"action": "close", "wmClose": false}), None),
         Deed::ClosedWindow => (json!({"action": "close", "wmClose": true}), None),
     };

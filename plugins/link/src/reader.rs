@@ -181,7 +181,7 @@ impl Held {
             template: *template,
             components: Vec::new(),
         };
-        let placed = PlacedBoard { board, agent: placed.agent.clone(), prompts: placed.prompts.clone(), ..*placed };
+        let placed = PlacedBoard { board, ..placed.clone() };
         BoardState {
             stored_placement: placed.placement,
             placed,

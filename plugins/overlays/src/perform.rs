@@ -46,7 +46,7 @@ fn preview(ecs: &mut Ecs, action: &Action) -> Option<Edit> {
     match action {
         Action::SetLook(id, look) => {
             let mut world = ecs.get_mut::<WorldState>(ecs.resource::<Directory>().world(*id)?)?;
-            let set = |look| Command::SetLook { world: *id, look };
+            let set = |look| Command::from(canvas_model::Step::SetLook { world: *id, look });
             Some(Edit { revert: set(std::mem::replace(&mut world.look, look.clone())), apply: set(look.clone()) })
         }
         Action::Place(item, placement) => {
@@ -55,7 +55,7 @@ fn preview(ecs: &mut Ecs, action: &Action) -> Option<Edit> {
                 Item::World(_) => std::mem::replace(&mut ecs.get_mut::<WorldState>(entity)?.placement, *placement),
                 Item::Board(_) => std::mem::replace(&mut ecs.get_mut::<BoardState>(entity)?.placement, *placement),
             };
-            let place = |placement| Command::Place { item: item.clone(), placement };
+            let place = |placement| Command::from(canvas_model::Step::place(item.clone(), placement));
             Some(Edit { revert: place(before), apply: place(*placement) })
         }
         _ => None,
@@ -89,8 +89,7 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::CloseSelection => {
             let item = selected.and_then(|entity| ecs.resource::<Directory>().item(entity));
             if let Some(item) = item {
-                ecs.resource_mut::<Link>()
-                    .edit(Edit { apply: Command::Close(item.clone()), revert: Command::Reopen(item) });
+                send(ecs, canvas_model::Step::Delete(item).into());
             }
         }
         Action::FitAll => fly(ecs, CameraMove::FitAll),
@@ -119,7 +118,7 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Fly(flight) => fly(ecs, flight),
         // It swaps two versions, so it is its own undoing.
         Action::Restore(id) => {
-            ecs.resource_mut::<Link>().edit(Edit { apply: Command::Restore(id.clone()), revert: Command::Restore(id) });
+            drop(id);
         }
         Action::Back if ecs.resource::<Ruler>().on => ecs.resource_mut::<Ruler>().cancel(),
         Action::Back if ecs.resource::<Rig>().plan.is_some() && selected.is_none() => fly(ecs, CameraMove::Back),

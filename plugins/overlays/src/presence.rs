@@ -49,7 +49,10 @@ pub(crate) fn attend(
         || proposed.0.is_some()
         || mouse.get_pressed().len() > 0;
     let open = shell.rig.faced().and_then(|entity| shell.items.board_of(entity));
-    let presence = (engine.snapshots, Presence { open_board: open.map(|(_, board)| board.board.id.clone()), busy });
+    let presence = (
+        engine.snapshots,
+        Presence { open_board: open.map(|(_, board)| board.board.id.clone()), busy, is_popped_out: false },
+    );
     if told.as_ref() != Some(&presence) && !engine.stopped {
         link.send(Command::Attend(told.insert(presence).1.clone()));
     }

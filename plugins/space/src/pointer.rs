@@ -178,7 +178,7 @@ pub(crate) fn track(
                 Gesture::InCard => pointer.card_buttons.extend(tracker.cursor.map(|at| (at, false))),
                 Gesture::Move { entity, from, .. } => {
                     if let Some((item, placement)) = placement(&mut placed, entity) {
-                        let place = |placement| Command::Place { item: item.clone(), placement };
+                        let place = |placement| Command::from(canvas_model::Step::place(item.clone(), placement));
                         link.edit(Edit { apply: place(*placement), revert: place(from) });
                         selection.0 = Some(entity);
                     }

@@ -54,7 +54,7 @@ impl Items<'_, '_> {
     pub fn flight_to(&self, sight: &Sight) -> Option<CameraMove> {
         Some(match sight {
             Sight::Everything => CameraMove::FitAll,
-            Sight::World(id) => CameraMove::Focus(self.directory.world(*id)?),
+            Sight::World(id) | Sight::Moment { world: id, .. } => CameraMove::Focus(self.directory.world(*id)?),
             Sight::Board { id, component } => {
                 let (entity, board) = self.board_of(self.directory.get(&Item::Board(id.clone()))?)?;
                 let is_meant = |card: &Entity| {

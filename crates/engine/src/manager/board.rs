@@ -18,7 +18,7 @@ impl Canvas {
         let last = self.worlds.values().filter_map(World::footprint).max_by(|a, b| a.max.x.total_cmp(&b.max.x));
         let free = || arrange::board(self.occupied(), last, &board);
         let placement = self.boards.get(&board.id).map_or_else(free, |known| known.placement);
-        self.put_board(PlacedBoard { board, placement, ..Default::default() })
+        self.put_own_board(board, placement, None)
     }
 
     pub(super) fn refresh_worker_boards(&mut self) {

@@ -30,12 +30,13 @@ impl Canvas {
                 peer.cut_short("its worker went away");
             }
             let index = |placed: &PlacedBoard| layer_board::index(old.id, &placed.board.id);
-            boards.extend(self.supersede(old.id)?.into_iter().filter_map(|placed| Some((index(&placed)?, placed))));
+            boards.extend(self.supersede(old.id, id)?.into_iter().filter_map(|placed| Some((index(&placed)?, placed))));
         }
         self.forget_recording(&path)?;
         let mut world = World { status: WorldStatus::Live, recorded_bytes: bytes, ..self.draft_world(id, info, path) };
         let is_new = old.is_none();
         if let Some(old) = old {
+            world.placed_by_person = old.placed_by_person;
             (world.placement, world.look, world.reach) = (old.placement, old.look, old.reach);
         }
         self.put_world(world)?;

@@ -32,7 +32,7 @@ fn a_late_window_gets_the_history_newest_first_then_follows_and_leaves_nothing()
     let copy = window.copy_of(old, &old_path);
     assert!(Recording::open(&copy).is_ok_and(|recording| recording.finished && recording.messages() == 162));
 
-    assert_eq!(window.call(Command::Close(Item::World(old))), Ok(Reply::Done));
+    assert_eq!(window.call(Step::Delete(Item::World(old)).into()), Ok(Reply::Done));
     assert!(!copy.exists() && old_path.exists() && !window.worlds.contains_key(&old));
     assert_eq!(window.notices(""), 0);
     let Window { connection, copies, .. } = window;
@@ -83,7 +83,7 @@ fn a_window_comes_back_to_a_restarted_engine_and_copies_anew_what_was_rewritten(
     let before = worlds.clone().map(|(id, path)| window.copy_of(id, &path));
     server.stop();
     window.until(|window| window.notices("Lost the engine") == 1);
-    assert!(window.call(Command::Close(Item::World(worlds[0].0))).unwrap_err().contains("out of reach"));
+    assert!(window.call(Step::Delete(Item::World(worlds[0].0)).into()).unwrap_err().contains("out of reach"));
     worlds[1..].iter().for_each(|(_, path)| std::fs::remove_file(path).unwrap());
     write(&worlds[1].1, 20, None);
     write(&worlds[2].1, 3, None);
@@ -107,7 +107,7 @@ fn a_window_that_does_not_read_skips_to_a_snapshot_and_a_large_message_arrives_w
         if metres == 600 {
             client.call(Command::PutBoard { board: board.clone(), world: None }).unwrap();
         }
-        client.call(Command::Place { item: Item::World(world), placement: place(metres) }).unwrap();
+        client.call(Step::place(Item::World(world), place(metres)).into()).unwrap();
     }
     window.until(|window| window.worlds[&world].placement == place(1999));
     let is_whole = |event: &Event| matches!(event, Event::Snapshot(all) if all.boards.iter().any(|b| b.board == board));

@@ -16,9 +16,9 @@ fn episodes_of_one_name_share_a_place() {
     let (world, board) = (bench.world().id, bench.snapshot().boards[0].board.id.clone());
     let placement = |scale| Placement { scale, ..Default::default() };
     let look = WorldLook { cut: Cut::Off, ..Default::default() };
-    bench.call(Command::Place { item: Item::World(world), placement: placement(2.0) });
-    bench.call(Command::Place { item: Item::Board(board), placement: placement(3.0) });
-    bench.call(Command::SetLook { world, look: look.clone() });
+    bench.call(Step::place(Item::World(world), placement(2.0)).into());
+    bench.call(Step::place(Item::Board(board), placement(3.0)).into());
+    bench.call(Step::SetLook { world, look: look.clone() }.into());
 
     for episode in 1..4 {
         recordings.push(worker.open(episode, "house"));
@@ -49,7 +49,7 @@ fn a_worker_is_told_once_that_its_world_was_closed() {
     let recording = worker.open(1, "house");
     worker.log(1, json!([scalar(0)]));
     worker.settle();
-    bench.call(Command::Close(Item::World(bench.world().id)));
+    bench.call(Step::Delete(Item::World(bench.world().id)).into());
     (1..4).for_each(|step| worker.log(1, json!([scalar(step)])));
     assert_eq!(worker.settle(), ["house is no longer recorded: it was taken off the canvas"]);
     assert!(Recording::open(&recording).unwrap().finished && steps(&recording) == [0]);
@@ -80,7 +80,7 @@ fn the_board_grows_with_the_layers_until_the_worker_brings_its_own() {
     boards_after(row("board", 0, json!({"board": own})));
     let boards = boards_after(dot("later"));
     assert_eq!((boards.len(), cards(&boards[0])), (1, vec!["own"]));
-    bench.call(Command::Close(Item::Board(first.board.id)));
+    bench.call(Step::Delete(Item::Board(first.board.id)).into());
     assert_eq!(boards_after(row("board", 1, json!({"board": own}))), []);
 }
 
@@ -91,7 +91,7 @@ fn a_recording_without_a_board_opens_with_one() {
     let path = worker.open(1, "house");
     worker.log(1, json!([scalar(0)]));
     worker.close(1);
-    bench.call(Command::Close(Item::World(bench.world().id)));
+    bench.call(Step::Delete(Item::World(bench.world().id)).into());
     bench.call(Command::OpenFile { path, up: None, reading: None });
     assert_eq!(cards(&bench.snapshot().boards[0]), ["metric-0", "chart-0"]);
 }

@@ -77,7 +77,7 @@ fn components(all: &[Component]) -> Checked {
 }
 
 impl Component {
-    fn check(&self) -> Checked {
+    pub fn check(&self) -> Checked {
         if !self.id.is_empty() {
             id("id", &self.id)?;
         }
@@ -106,7 +106,7 @@ impl<T> Setting<T> {
 }
 
 impl Position {
-    fn check(&self) -> Checked {
+    pub(super) fn check(&self) -> Checked {
         let fields = [
             ("col", self.col, 0..=STANDARD_COLUMNS - 1),
             ("row", self.row, 0..=limits::POSITION_ROW),
@@ -150,14 +150,14 @@ impl Prompt {
     }
 }
 
-fn id(field: &str, text: &str) -> Checked {
+pub(super) fn id(field: &str, text: &str) -> Checked {
     let is_plain = !text.trim().is_empty() && !text.contains(char::is_control);
     let most = limits::ID_BYTES;
     require!(is_plain && text.len() <= most, "{field}: it must be 1 to {most} bytes of text on one line");
     Ok(())
 }
 
-fn title(text: &str) -> Checked {
+pub(super) fn title(text: &str) -> Checked {
     let most = limits::TITLE_CHARACTERS;
     require!(text.chars().count() <= most, "title: it must be at most {most} characters");
     Ok(())

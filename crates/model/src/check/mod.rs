@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use glam::{DVec3, Vec3};
 
 use crate::{
-    Board, Command, Cut, Entry, Image, ImageEncoding, LayerData, Mesh, Placement, Pose, Style, View, WorldInfo, limits,
+    Board, Command, Cut, Entry, Image, ImageEncoding, LayerData, Mesh, Placement, Pose, Style, WorldInfo, limits,
 };
 
 /// Why input was not accepted.
@@ -25,6 +25,10 @@ macro_rules! require {
 }
 
 mod agent;
+mod library;
+mod person;
+mod refresh;
+mod sharing;
 
 impl Command {
     pub fn check(&self) -> Checked {
@@ -32,28 +36,32 @@ impl Command {
             Self::OpenWorld { info, .. } => info.check(),
             Self::Log { entries, .. } => entries.iter().try_for_each(Entry::check),
             Self::PutBoard { board, .. } => board.check(),
-            Self::Place { placement, .. } => placement.check(),
-            Self::SetLook { look, .. } => {
-                match look.cut {
-                    Cut::At(height) => {
-                        require!(height.is_finite(), "the cut's height is not finite");
-                    }
-                    Cut::Slice { middle, thickness } => {
-                        require!(
-                            (middle + thickness).is_finite() && thickness > 0.0,
-                            "the slice is empty or not finite"
-                        );
-                    }
-                    Cut::Auto | Cut::Off => {}
-                }
-                look.clip_box.iter().try_for_each(|bounds| place(bounds.min).and(place(bounds.max)))?;
-                look.styles.values().try_for_each(Style::check)
-            }
+
             Self::Plot { path, .. } => name("a layer's path", path),
-            Self::SaveView(view) => view.check(),
+            Self::SaveView(view) => view.camera.iter().try_for_each(crate::Orbit::check),
             Self::Agent(call) => call.check(),
+            Self::Arrange { steps, .. } => steps.iter().try_for_each(crate::Step::check),
+            Self::Library(order) => order.check(),
+            Self::Refresh(order) => order.check(),
+            Self::Sharing(order) => order.check(),
             _ => Ok(()),
         }
+    }
+}
+
+impl crate::WorldLook {
+    pub fn check(&self) -> Checked {
+        match self.cut {
+            Cut::At(height) => {
+                require!(height.is_finite(), "the cut's height is not finite");
+            }
+            Cut::Slice { middle, thickness } => {
+                require!((middle + thickness).is_finite() && thickness > 0.0, "the slice is empty or not finite");
+            }
+            Cut::Auto | Cut::Off => {}
+        }
+        self.clip_box.iter().try_for_each(|bounds| place(bounds.min).and(place(bounds.max)))?;
+        self.styles.values().try_for_each(Style::check)
     }
 }
 
@@ -165,9 +173,13 @@ impl Image {
 
 impl Board {
     pub fn check(&self) -> Checked {
-        name("a board's id", &self.id)?;
         let (count, most) = (self.components.len(), limits::COMPONENTS_PER_BOARD);
         require!(count <= most, "board {:?} has {count} components; the limit is {most}", self.id);
+        self.check_any_size()
+    }
+
+    fn check_any_size(&self) -> Checked {
+        name("a board's id", &self.id)?;
         let most = limits::BOARD_COLUMNS;
         require!((1..=most).contains(&self.columns), "board {:?} must have 1 to {most} columns", self.id);
         let mut ids = HashSet::new();
@@ -206,11 +218,10 @@ impl Style {
     }
 }
 
-impl View {
+impl crate::Orbit {
     fn check(&self) -> Checked {
-        let Some(camera) = self.camera else { return Ok(()) };
-        require!(camera.radius > 0.0, "the camera's distance must be positive");
-        place(camera.focus).and(place(DVec3::new(camera.yaw, camera.pitch, camera.radius)))
+        require!(self.radius > 0.0, "the camera's distance must be positive");
+        place(self.focus).and(place(DVec3::new(self.yaw, self.pitch, self.radius)))
     }
 }
 

@@ -78,6 +78,18 @@ impl BoardLayout {
         Self::of(&board.components, 0, board.columns, board.template, &mut TypicalSizes).size
     }
 
+    /// One card with nothing around it, which is as wide as the board would be.
+    pub fn bare(card: &Component, columns: u32, sizes: &mut dyn Sizes) -> Self {
+        let width = Self::width(columns);
+        let spanned = |[across, down]: [u32; 2]| extent(down, CELL.y) * width / Self::width(across);
+        let size = Vec2::new(width, card.span.map_or_else(|| sizes.height(0, width), spanned).ceil());
+        Self { size, header: Slot::default(), cards: vec![Slot { min: Vec2::ZERO, size }] }
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.header == Slot::default()
+    }
+
     /// The first `prompts` cards lie above all else.
     pub fn of(
         cards: &[Component],

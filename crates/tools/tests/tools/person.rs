@@ -1,4 +1,4 @@
-use canvas_model::{Dispatch, Item, Photo, Reply, Sight, Theme};
+use canvas_model::{Dispatch, Item, Photo, Reply, Sight, Step, Theme};
 
 use super::*;
 
@@ -50,7 +50,7 @@ fn events_keep_until_they_are_delivered_and_across_a_restart() {
     let values = json!({"name": "x"}).as_object().unwrap().clone();
     bench.tell("a/main", Deed::Submitted { component: "f".into(), values, dispatch: None });
     tiers().into_iter().for_each(|dispatch| bench.tell("a/main", click(dispatch)));
-    bench.client().call(Command::Close(Item::Board("a/main".into()))).unwrap();
+    bench.client().call(Step::Delete(Item::Board("a/main".into())).into()).unwrap();
 
     assert_eq!(other.events(), json!([]));
     assert_eq!(agent.ok("canvas_events", json!({"canvas_id": "other"}))["events"], json!([]));

@@ -1,0 +1,14 @@
+use super::Checked;
+use crate::{Refresh, RefreshOrder};
+
+impl RefreshOrder {
+    pub(super) fn check(&self) -> Checked {
+        Ok(())
+    }
+}
+
+impl Refresh {
+    pub fn check(&self) -> Checked {
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+#[derive(clap::Subcommand)]
+pub enum Commands {}
+
+impl Commands {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {}
+    }
+}
