@@ -148,7 +148,10 @@ impl Canvas {
 
     fn save_view(&mut self, view: View) -> Result<()> {
         self.store.put_view(&view)?;
-        self.view = Some(view);
+        let theme = view.theme;
+        if self.view.replace(view).is_none_or(|old| old.theme != theme) {
+            self.subscribers.publish(Event::Theme(theme));
+        }
         Ok(())
     }
 

@@ -299,6 +299,8 @@ pub enum Event {
     Workers(Vec<Worker>),
     Marks(Marks),
     Tabs(Tabs),
+    /// A window has changed its theme, which popped-out ones follow.
+    Theme(Theme),
     Ran {
         agent: String,
         run: AgentRun,

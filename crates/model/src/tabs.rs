@@ -21,6 +21,8 @@ pub struct Tab {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PopOut {
+    /// It stays when the item gives way to another, as a world does to its next episode.
+    pub id: u32,
     pub item: Item,
     pub is_out: bool,
     pub geometry: Option<Geometry>,
@@ -97,7 +99,8 @@ impl Tabs {
 
     fn window_mut(&mut self, item: Item) -> &mut PopOut {
         let place = self.windows.iter().position(|window| window.item == item).unwrap_or_else(|| {
-            self.windows.push(PopOut { item, is_out: false, geometry: None });
+            let id = self.windows.iter().map(|window| window.id.wrapping_add(1)).max().unwrap_or(0);
+            self.windows.push(PopOut { id, item, is_out: false, geometry: None });
             self.windows.len() - 1
         });
         &mut self.windows[place]

@@ -133,7 +133,12 @@ fn apply(ecs: &mut Ecs, event: Event) {
             }
         }
         // These stay with the reader.
-        Event::Board(_) | Event::Edited { .. } | Event::Marks(_) | Event::Tabs(_) | Event::Ran { .. } => {}
+        Event::Board(_)
+        | Event::Edited { .. }
+        | Event::Theme(_)
+        | Event::Marks(_)
+        | Event::Tabs(_)
+        | Event::Ran { .. } => {}
         Event::Invited(invitation) => _ = ecs.write_message(Invited(invitation)),
         Event::Closed(item) => close(ecs, &item),
         Event::Tasks(tasks) => ecs.resource_mut::<EngineState>().tasks = tasks,

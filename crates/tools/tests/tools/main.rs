@@ -88,7 +88,9 @@ impl Bench {
     /// It is open until it is dropped.
     fn window(&self, open_board: Option<&str>, busy: bool) -> Client {
         let mut window = self.client();
-        window.call(Command::Attend(Presence { open_board: open_board.map(Into::into), busy })).unwrap();
+        window
+            .call(Command::Attend(Presence { open_board: open_board.map(Into::into), busy, is_popped_out: false }))
+            .unwrap();
         window
     }
 
