@@ -7,12 +7,12 @@ use std::{
 
 use anyhow::{Context, Result};
 use canvas_engine::Home;
-use canvas_tools::{Agent, Options};
+use canvas_tools::{Agent, Launch, Options};
 use serde_json::Value;
 
 #[derive(clap::Args)]
 pub struct Identity {
-    /// Whose boards these are [default: a name made from the current folder]
+    /// Whose boards these are [default: $AGENT_CANVAS_AGENT, or a name made from the current folder]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// The one folder whose images the agent may show [default: its own, in the home]
@@ -20,20 +20,28 @@ pub struct Identity {
     workspace: Option<PathBuf>,
 }
 
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// The agent that a command speaks for, unless it is the current folder's.
+pub(super) fn named_agent(given: Option<String>) -> Option<String> {
+    given.or_else(|| variable("AGENT_CANVAS_AGENT"))
+}
+
 impl Identity {
-    fn options(self) -> Result<Options> {
-        let (home, program) = (Home::locate()?, std::env::current_exe()?);
-        Ok(Options {
-            home,
-            program,
-            agent: self.agent,
-            workspace: self.workspace,
-            has_display: crate::app::has_display(),
-        })
+    fn launch(self) -> Result<Launch> {
+        let (home, program, agent) = (Home::locate()?, std::env::current_exe()?, named_agent(self.agent));
+        // A refresh names one agent's board, which means nothing to another.
+        let refreshes =
+            variable("AGENT_CANVAS_BOARD").filter(|_| named_agent(None).is_none_or(|its| Some(its) == agent));
+        let options =
+            Options { home, program, agent, workspace: self.workspace, has_display: crate::app::has_display() };
+        Ok(Launch { options, refreshes })
     }
 
     pub fn serve_mcp(self) -> Result<()> {
-        canvas_tools::serve_mcp(self.options()?)
+        canvas_tools::serve_mcp(self.launch()?)
     }
 }
 
@@ -41,14 +49,14 @@ impl Identity {
 pub struct Pipe {
     #[command(flatten)]
     identity: Identity,
-    /// The board that lines without a canvas_id are for [default: main]
+    /// The board that lines without a canvas_id are for [default: $AGENT_CANVAS_BOARD, or main]
     #[arg(long, value_name = "ID")]
     canvas: Option<String>,
 }
 
 impl Pipe {
     pub fn run(self) -> Result<()> {
-        canvas_tools::serve_pipe(self.identity.options()?, self.canvas)
+        canvas_tools::serve_pipe(self.identity.launch()?, self.canvas)
     }
 }
 
@@ -89,7 +97,7 @@ impl Call {
         };
         let arguments = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .context(r#"the arguments are not JSON, such as {"type": "metric", "data": {"value": 1}}"#)?;
-        Agent::new(self.identity.options()?)?.call(&tool, arguments, |output| {
+        Agent::new(self.identity.launch()?)?.call(&tool, arguments, |output| {
             let mut json = output.json.clone();
             match (&output.png, &self.output) {
                 (Some(png), Some(path)) => {

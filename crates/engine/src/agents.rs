@@ -38,9 +38,10 @@ pub(crate) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
 
 impl Canvas {
     pub fn serve_agent(&mut self, client: ClientId, AgentCall { agent, canvas, act }: AgentCall, respond: Respond) {
+        self.note_call(client, &agent);
         let named = canvas.is_some();
         let canvas = canvas.unwrap_or_else(|| self.default_board(&agent, &act));
-        let caller = Caller { agent, canvas, named };
+        let mut caller = Caller { agent, canvas, named };
         let done = |result: Result<()>| result.map(|()| Body::Done);
         let body = match act {
             Act::Events { wait_ms, prompt } => return self.await_events(client, caller, prompt, wait_ms, respond),
@@ -54,17 +55,25 @@ impl Canvas {
             Act::Replace(components) => self.replace(&caller, components).map(Body::Components),
             Act::Update(update) => self.update(&caller, *update).map(Body::Component),
             Act::Remove(id) => done(self.remove(&caller, id)),
-            Act::Get => Ok(Body::Board(self.boards.get(&caller.board_id()).cloned().map(Box::new))),
+            Act::Get => {
+                let today = || self.today_of(&caller.agent).filter(|_| caller.canvas == TODAY);
+                Ok(Body::Board(self.boards.get(&caller.board_id()).cloned().or_else(today).map(Box::new)))
+            }
             Act::GetComponent(id) => self.component(&caller, &id).map(|one| Body::Component(Some(one.clone().into()))),
             Act::List => Ok(self.listing(&caller.agent)),
             Act::Clear => self.clear(&caller).map(Body::Existed),
-            Act::Restore => self.restore(&caller.board_id()).map(Body::Components),
+            Act::Restore => self.restore(&caller).map(Body::Components),
             Act::Place(placing) => self.place(&caller, placing),
             Act::Prompt(prompt) => done(self.ask(&caller, prompt)),
             Act::Withdraw(id) => self.withdraw(&caller, id).map(Body::Existed),
             Act::Acknowledge(ids) => done(self.acknowledge(&caller.agent, ids)),
             Act::FlyTo(target) => self.fly_to(&caller, target).map(Body::Flight),
             Act::Summon { new_session, has_display } => Ok(self.summon(&caller, new_session, has_display)),
+            Act::Library(act) => self.serve_library(&mut caller, *act),
+            Act::Run { started } => {
+                self.begin_run(client, &caller.agent, started);
+                Ok(Body::Done)
+            }
         };
         self.answer(caller, body, respond);
     }
@@ -75,12 +84,13 @@ impl Canvas {
         respond(outcome(body.map(|body| Reply::Agent(AgentReply { canvas: caller.canvas, template, watched, body }))));
     }
 
-    /// The board that a person has open, or else `main`. A component that only one other board has is looked for
-    /// there, because the person may have moved on since it was pushed.
+    /// The board that the agent loaded, or that a person has open, or else `main`. A component that only one other
+    /// board has is looked for there, because the person may have moved on since it was pushed.
     fn default_board(&self, agent: &str, act: &Act) -> String {
         let open = self.windows.open_boards().filter_map(|id| self.boards.get(id));
         let usual = open.filter(|board| board.agent.as_deref() == Some(agent)).map(PlacedBoard::name).next();
-        let usual = usual.unwrap_or(DEFAULT_BOARD);
+        let stands = |name: &&str| *name == DEFAULT_BOARD || self.boards.contains_key(&Board::id_of(agent, name));
+        let usual = self.library.loaded(agent).filter(stands).or(usual).unwrap_or(DEFAULT_BOARD);
         let holds = |placed: &&PlacedBoard| match act {
             Act::Update(update) => placed.board.component(&update.id).is_some(),
             Act::Remove(id) | Act::GetComponent(id) => placed.board.component(id).is_some(),
@@ -148,8 +158,9 @@ impl Canvas {
         }
     }
 
-    fn listing(&self, agent: &str) -> Body {
-        let summary = |placed: &PlacedBoard| BoardSummary {
+    pub fn summary(&self, placed: &PlacedBoard) -> BoardSummary {
+        let run = placed.agent.as_ref().and_then(|agent| self.library.runs.get(agent));
+        BoardSummary {
             name: placed.name().into(),
             title: placed.board.title.clone(),
             audience: placed.audience,
@@ -158,9 +169,18 @@ impl Canvas {
             updated: placed.updated,
             seen: placed.seen >= placed.updated,
             open: self.windows.open_boards().any(|id| *id == placed.board.id),
-        };
+            keeping: placed.keeping.clone(),
+            refreshed: placed.refreshed.clone(),
+            lifecycle: placed.lifecycle().name().into(),
+            agent_ran: run.map(|run| run.finished),
+        }
+    }
+
+    fn listing(&self, agent: &str) -> Body {
+        let mut boards: Vec<_> = self.boards_of(agent).map(|placed| self.summary(placed)).collect();
+        boards.sort_by_key(|board| !board.keeping.pinned);
         Body::Listing {
-            boards: self.boards_of(agent).map(summary).collect(),
+            boards,
             worlds: self.worlds.values().map(|world| world.info.name.clone()).collect(),
             most_boards: self.settings.limits.boards_per_agent,
         }
@@ -191,6 +211,11 @@ impl Canvas {
         ensure!(
             !by_person || placement == placed.placement,
             "a person has placed board {:?}, so it stays",
+            caller.canvas
+        );
+        ensure!(
+            !placed.sized_by_person || columns == placed.board.columns,
+            "columns: a person has set the width of board {:?}, so it stays",
             caller.canvas
         );
         self.change_board(&caller.board_id(), vec![Change::Place { placement, by_person }, Change::Columns(columns)])?;

@@ -21,6 +21,11 @@ pub(crate) struct Limits {
     pub component_mb: u16,
     /// All boards together, which a viewer gets in one message.
     pub canvas_mb: u16,
+    pub versions_per_board: u32,
+    /// All boards' earlier versions together.
+    pub versions_mb: u32,
+    /// The least time from one version of a board to the next that is kept before a patch.
+    pub version_minutes: u32,
 }
 
 impl Default for Limits {
@@ -30,6 +35,9 @@ impl Default for Limits {
             boards_per_agent: 100,
             component_mb: 64,
             canvas_mb: 1024,
+            versions_per_board: 50,
+            versions_mb: 512,
+            version_minutes: 10,
         }
     }
 }

@@ -139,24 +139,6 @@ impl Canvas {
         self.write(caller, vec![Change::Remove(id)])
     }
 
-    pub fn clear(&mut self, caller: &Caller) -> Result<bool> {
-        let exists = self.boards.contains_key(&caller.board_id());
-        exists.then(|| self.remove_items(&[Item::Board(caller.board_id())])).transpose()?;
-        Ok(exists)
-    }
-
-    pub fn restore(&mut self, id: &str) -> Result<Vec<String>> {
-        let mut placed =
-            self.store.previous_board(id)?.with_context(|| format!("board {id:?} has no previous version"))?;
-        let caller =
-            Caller { agent: placed.agent.clone().unwrap_or_default(), canvas: placed.name().into(), named: true };
-        let standing = self.own_board(&caller).cloned().or_else(|_| self.new_board(&caller))?;
-        placed = PlacedBoard { board: placed.board, audience: placed.audience, ..standing };
-        let ids = placed.board.components.iter().map(|component| component.id.clone()).collect();
-        self.put_version(placed)?;
-        Ok(ids)
-    }
-
     pub fn ask(&mut self, caller: &Caller, prompt: Prompt) -> Result<()> {
         let open =
             self.own_board(caller).map_or(0, |placed| placed.prompts.iter().filter(|one| one.id != prompt.id).count());
@@ -174,20 +156,28 @@ impl Canvas {
     }
 
     /// Changes the caller's board, or makes it with these changes.
-    fn write(&mut self, caller: &Caller, mut changes: Vec<Change>) -> Result<()> {
+    fn write(&mut self, caller: &Caller, changes: Vec<Change>) -> Result<()> {
         let id = caller.board_id();
         self.windows.writers.insert(caller.agent.clone());
-        let Some(placed) = self.boards.get(&id) else {
-            let mut placed = self.new_board(caller)?;
-            changes.into_iter().for_each(|change| placed.apply(change));
-            return self.put_version(placed);
-        };
+        if self.boards.contains_key(&id) {
+            return self.patch(&id, changes);
+        }
+        let mut placed = self.new_board(caller)?;
+        changes.into_iter().for_each(|change| placed.apply(change));
+        self.put_version(placed)
+    }
+
+    pub fn patch(&mut self, id: &str, mut changes: Vec<Change>) -> Result<()> {
+        let placed = self.board(id)?;
+        if changes.iter().any(|change| change.component().is_some()) {
+            self.keep_now_and_then(placed)?;
+        }
         changes.push(Change::Updated(stamp(placed)));
-        self.change_board(&id, changes)
+        self.change_board(id, changes)
     }
 
     /// Puts a whole board, and keeps the one that it replaces.
-    fn put_version(&mut self, placed: PlacedBoard) -> Result<()> {
+    pub fn put_version(&mut self, placed: PlacedBoard) -> Result<()> {
         let (id, agent) = (placed.board.id.clone(), placed.agent.clone().unwrap_or_default());
         self.windows.writers.insert(agent.clone());
         let is_new = !self.boards.contains_key(&id);
@@ -198,24 +188,27 @@ impl Canvas {
         Ok(())
     }
 
-    fn new_board(&self, caller: &Caller) -> Result<PlacedBoard> {
+    pub fn new_board(&self, caller: &Caller) -> Result<PlacedBoard> {
         let most = self.settings.limits.boards_per_agent;
         ensure!(
             self.boards_of(&caller.agent).count() < most,
             "this agent already has {most} boards, which is the limit (boards_per_agent in settings.toml); \
              write to one of them, or retire one with clear_canvas"
         );
-        let (theirs, others): (Vec<_>, Vec<_>) = self.boards.values().partition(|placed| placed.agent.is_some());
         Ok(PlacedBoard {
             board: Board { id: caller.board_id(), columns: STANDARD_COLUMNS, ..Default::default() },
-            placement: arrange::in_grid(self.occupied_by(others), &theirs),
+            placement: self.free_plot(),
             agent: Some(caller.agent.clone()),
             ..Default::default()
         })
     }
 
+    pub fn free_plot(&self) -> Placement {
+        arrange::in_grid(self.occupied_by([]), self.boards.values())
+    }
+
     /// Checks new components, for a board that would then have `count`.
-    fn admit(&self, components: &[Component], count: usize) -> Result<()> {
+    pub fn admit(&self, components: &[Component], count: usize) -> Result<()> {
         let most = self.settings.limits.components_per_board;
         ensure!(
             count <= most,
@@ -252,7 +245,7 @@ impl Canvas {
 }
 
 /// Now, but later than what a person has seen even if the clock was set back.
-fn stamp(placed: &PlacedBoard) -> i64 {
+pub(crate) fn stamp(placed: &PlacedBoard) -> i64 {
     now().max(placed.seen + 1)
 }
 

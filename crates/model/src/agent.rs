@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    Anchor, Audience, Component, Entry, Media, PlacedBoard, Placement, Position, Prompt, Template, Theme, World,
-    WorldInfo,
+    Anchor, Audience, Blueprint, Component, Entry, Keeping, LibraryAct, Media, PlacedBoard, Placement, Position,
+    Prompt, RefreshState, Template, TemplateSummary, Theme, World, WorldInfo,
 };
 
 pub const DEFAULT_BOARD: &str = "main";
@@ -16,7 +16,7 @@ pub const DEFAULT_BOARD: &str = "main";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentCall {
     pub agent: String,
-    /// One of the agent's own boards. Without it: the one that a person has open, or else `main`.
+    /// One of the agent's own boards. Without it: the one that it loaded or that a person has open, or else `main`.
     pub canvas: Option<String>,
     pub act: Act,
 }
@@ -80,6 +80,11 @@ pub enum Act {
         wait_ms: u64,
     },
     World(WorldAct),
+    Library(Box<LibraryAct>),
+    /// The agent's run began at this time, in milliseconds since 1970, and lasts as long as this connection.
+    Run {
+        started: i64,
+    },
 }
 
 /// A world is named as in [`Target::World`]. An agent writes only to those that it opened and has not closed.
@@ -212,6 +217,21 @@ pub enum Body {
     Worlds(Vec<World>),
     /// Whether the caller is to start a window.
     OpenWindow(bool),
+    Dashboard(Box<BoardSummary>),
+    Saved {
+        dashboard: Box<BoardSummary>,
+        /// The cards of `main` took the place of those that it had.
+        replaced: bool,
+    },
+    Templates(Vec<TemplateSummary>),
+    Template(Box<(TemplateSummary, Blueprint)>),
+    /// The skills that have a card of this agent's on Today, and whether the call's had one before.
+    Skills {
+        skills: Vec<String>,
+        existed: bool,
+    },
+    /// The names of the boards.
+    Refreshing(Vec<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -227,6 +247,11 @@ pub struct BoardSummary {
     pub seen: bool,
     /// A person is facing it now.
     pub open: bool,
+    pub keeping: Keeping,
+    pub refreshed: RefreshState,
+    pub lifecycle: String,
+    /// When its agent last finished a run.
+    pub agent_ran: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,14 @@ pub const QUESTION_CHARACTERS: usize = 4000;
 /// Groups, arrows and bookmarks together.
 pub const MARKS: usize = 10_000;
 /// For each agent.
+pub const CARDS_ON_TODAY: usize = 50;
+/// Besides those that are built in.
+pub const TEMPLATES: usize = 500;
+pub const MANIFEST_BYTES: usize = 512 << 10;
+pub const TEMPLATE_TAGS: usize = 20;
+/// Of a template's description, its setup prompt or one of its hints.
+pub const TEMPLATE_CHARACTERS: usize = 4000;
+/// For each agent.
 pub const UNREAD_EVENTS: usize = 10_000;
 pub const SCREENSHOT_SIDE: std::ops::RangeInclusive<u32> = 64..=4096;
 /// How far from its origin anything may lie, in metres.

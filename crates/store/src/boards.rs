@@ -3,14 +3,12 @@
 use std::collections::HashMap;
 
 use canvas_model::{Change, PlacedBoard};
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 
 use crate::{Result, Store, attempt};
 
 /// Changes are folded into the whole state once they outweigh it and this.
 const SMALLEST_FOLD: usize = 256 << 10;
-/// How many boards that are gone can still be restored.
-const KEPT_CLEARED: u32 = 200;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Bytes {
@@ -74,22 +72,6 @@ impl Store {
         self.execute("DELETE FROM boards WHERE id = ?1", [id])?;
         self.execute("DELETE FROM changes WHERE board = ?1", [id])?;
         self.board_bytes.borrow_mut().remove(id);
-        let oldest = "DELETE FROM previous_boards WHERE rowid IN (SELECT rowid FROM previous_boards
-                      WHERE id NOT IN (SELECT id FROM boards) ORDER BY rowid DESC LIMIT -1 OFFSET ?1)";
-        self.execute(oldest, [KEPT_CLEARED])
-    }
-
-    /// Keeps the version of a board that is about to be replaced or removed, in place of any older one.
-    pub fn keep_previous(&self, board: &PlacedBoard) -> Result<()> {
-        self.execute("DELETE FROM previous_boards WHERE id = ?1", [&board.board.id])?;
-        self.put("previous_boards", &board.board.id, board).map(drop)
-    }
-
-    pub fn previous_board(&self, id: &str) -> Result<Option<PlacedBoard>> {
-        attempt(&self.path, || {
-            let sql = "SELECT state FROM previous_boards WHERE id = ?1";
-            let state: Option<String> = self.connection.query_row(sql, [id], |row| row.get(0)).optional()?;
-            Ok(state.map(|state| serde_json::from_str(&state)).transpose()?)
-        })
+        Ok(())
     }
 }

@@ -39,6 +39,9 @@ fn version_2_opens_whole() {
     );
     assert_eq!(log.data["lines"], json!(["b", "c"]));
     assert!(image.media["p.png"].as_ref().unwrap().starts_with("data:image/png"));
-    assert_eq!(store.previous_board("a/main").unwrap().unwrap().title(), "Old");
+    assert_eq!(store.last_version("a/main").unwrap().unwrap().0.title(), "Old");
+    let versions = store.versions("a/main").unwrap();
+    assert_eq!((versions.len(), &*versions[0].title, versions[0].components), (1, "Old", 1));
+    assert!(store.bytes_of_versions().unwrap() > 100);
     assert_eq!(store.events().unwrap()[0].1.deed, Deed::ClosedWindow);
 }

@@ -3,7 +3,7 @@
 use std::{
     os::unix::ffi::OsStrExt,
     path::PathBuf,
-    sync::{Arc, atomic::AtomicBool},
+    sync::{Arc, Mutex, PoisonError, atomic::AtomicBool},
 };
 
 use anyhow::{Context, Result};
@@ -29,6 +29,20 @@ pub struct Options {
     pub has_display: bool,
 }
 
+/// How an agent's process was started.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub options: Options,
+    /// The board that it is to refresh. Calls mean that one by default, and open no window.
+    pub refreshes: Option<String>,
+}
+
+impl From<Options> for Launch {
+    fn from(options: Options) -> Self {
+        Self { options, refreshes: None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Output {
     pub json: Value,
@@ -50,8 +64,8 @@ pub struct Agent(Arc<Link>);
 
 impl Agent {
     /// Makes the workspace. The engine is not needed until the first call.
-    pub fn new(options: Options) -> Result<Self> {
-        Link::new(options, false).map(Self)
+    pub fn new(launch: impl Into<Launch>) -> Result<Self> {
+        Link::new(launch.into(), false).map(Self)
     }
 
     /// Events in the output count as read only if `deliver` succeeds.
@@ -76,21 +90,43 @@ pub(crate) struct Link {
     /// The process lasts as long as the agent's work, so its first write opens a window that was closed.
     pub is_session: bool,
     pub has_written: AtomicBool,
+    /// What calls mean by default, if that is not for the engine to say.
+    pub board: Mutex<Option<String>>,
+    started: i64,
+    /// A session is a run of its agent, which lasts as long as this connection.
+    run: Mutex<Option<Client>>,
     pub idle: (Sender<Client>, Receiver<Client>),
 }
 
 impl Link {
-    pub fn new(options: Options, is_session: bool) -> Result<Arc<Self>> {
+    pub fn new(Launch { options, refreshes }: Launch, is_session: bool) -> Result<Arc<Self>> {
         let name = options.agent.clone().unwrap_or_else(default_agent_name);
-        Command::Agent(AgentCall { agent: name.clone(), canvas: None, act: Act::List }).check()?;
+        Command::Agent(AgentCall { agent: name.clone(), canvas: refreshes.clone(), act: Act::List }).check()?;
         options.home.create()?;
         let workspace = std::path::absolute(options.workspace.clone().unwrap_or(options.home.workspace(&name)))?;
         std::fs::create_dir_all(&workspace).with_context(|| format!("workspace {}", workspace.display()))?;
         let idle = crossbeam_channel::bounded(IDLE_CONNECTIONS);
-        Ok(Arc::new(Self { name, workspace, options, is_session, has_written: false.into(), idle }))
+        let (has_written, board) = (refreshes.is_some().into(), refreshes.into());
+        let (started, run) = (jiff::Timestamp::now().as_millisecond(), Mutex::default());
+        Ok(Arc::new(Self { name, workspace, options, is_session, has_written, board, started, run, idle }))
     }
 
     pub fn connection(&self) -> Result<Client> {
-        self.idle.1.try_recv().or_else(|_| Client::for_calls(&self.options.home, &self.options.program))
+        self.idle.1.try_recv().or_else(|_| self.connect().inspect(|_| self.announce_run()))
+    }
+
+    fn connect(&self) -> Result<Client> {
+        Client::for_calls(&self.options.home, &self.options.program)
+    }
+
+    /// Any new connection may be to a new engine. If this fails, only a stale mark is lost.
+    fn announce_run(&self) {
+        let act = Act::Run { started: self.started };
+        let command = Command::Agent(AgentCall { agent: self.name.clone(), canvas: None, act });
+        let announce = |mut client: Client| client.call(command.clone()).is_ok().then_some(client);
+        if self.is_session {
+            let mut run = self.run.lock().unwrap_or_else(PoisonError::into_inner);
+            *run = run.take().and_then(announce).or_else(|| self.connect().ok().and_then(announce));
+        }
     }
 }

@@ -6,17 +6,21 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 /// Another spelling, and the field that it stands for wherever there is such a field.
-const SPELLINGS: [(&str, &str); 14] = [
+const SPELLINGS: [(&str, &str); 18] = [
     ("kind", "type"),
+    ("widget_type", "type"),
     ("payload", "data"),
     ("content", "blocks"),
     ("components", "blocks"),
+    ("blocks", "components"),
+    ("dashboard_id", "canvas_id"),
     ("canvas", "canvas_id"),
     ("canvasId", "canvas_id"),
     ("id", "component_id"),
     ("componentId", "component_id"),
     ("component_id", "id"),
     ("id", "prompt_id"),
+    ("id", "skill_id"),
     ("promptId", "prompt_id"),
     ("timeout", "wait_seconds"),
     ("timeout_s", "wait_seconds"),

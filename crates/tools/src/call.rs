@@ -1,11 +1,11 @@
 //! One tool call's talk with the engine, on a connection of its own.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use anyhow::{Error, Result, bail};
 use canvas_engine::STOPPED;
 use canvas_gateway::{Client, Gone};
-use canvas_model::{Act, AgentCall, Body, Command, Reply, Template};
+use canvas_model::{Act, Address, AgentCall, Board, Body, Command, LibraryAct, Reply, Template};
 use crossbeam_channel::Sender;
 use serde_json::{Map, Value};
 
@@ -26,6 +26,14 @@ macro_rules! unpack {
     };
 }
 pub(crate) use unpack;
+
+pub(crate) fn library(act: LibraryAct) -> Act {
+    Act::Library(act.into())
+}
+
+pub(crate) fn link_to(board: &str) -> String {
+    Address::of_board(board).to_string()
+}
 
 /// A failure that is not the arguments' fault, so no example would help.
 #[derive(Debug)]
@@ -60,7 +68,7 @@ impl Call {
         Self {
             link: link.clone(),
             client: None,
-            canvas: None,
+            canvas: link.board.lock().unwrap_or_else(PoisonError::into_inner).clone(),
             template: None,
             watched: false,
             warnings: Vec::new(),
@@ -74,6 +82,16 @@ impl Call {
     pub fn aim(&mut self, canvas: Option<String>) -> &mut Self {
         self.canvas = canvas.or(self.canvas.take());
         self
+    }
+
+    /// A process that has a default board of its own takes this call's in its place.
+    pub fn stay(&self) {
+        let mut board = self.link.board.lock().unwrap_or_else(PoisonError::into_inner);
+        *board = board.as_ref().and(self.canvas.clone());
+    }
+
+    pub fn link_to_own(&self, canvas: &str) -> String {
+        link_to(&Board::id_of(&self.link.name, canvas))
     }
 
     pub fn command(&self, act: Act) -> Command {

@@ -20,11 +20,17 @@ one with clear_canvas. With no canvas_id you write to the board of yours that th
 - Mend a result's `warnings`, and look at your work with view_screenshot. If `visible_to_requester` is false, nobody \
 sees it: pass on `visibility_note`.
 - Ask with canvas_prompt. Answers, confirmed clicks and forms keep in canvas_events until read; you carry them out.
+- canvas_save keeps a board for good, and can schedule its refresh. canvas_list_templates has ready-made ones.
 - For 3D, world_open and world_log draw poses, paths, points and maps; world_query reads any world's layers.
 - Image files must be in your workspace: {workspace}
 
 A worked dashboard: set_canvas {DASHBOARD}
 Then: canvas_update {{\"canvas_id\":\"ci\",\"component_id\":\"log\",\"append\":[\"Build 129 passed\"]}}
+
+Dashboards. A board leaves the tabs when you have gone, unless it is saved. Look in canvas_list_dashboards when the \
+person names one, show it with canvas_load, and give them its `link`. canvas_from_template makes empty cards: fill each \
+with canvas_update, with real data only. A refresh reaches you in canvas_events, or starts you with its prompt. Only a \
+person pins and shares. When a task is done, skill_output leaves one summary card on the Today board.
 
 Layout. Cards pack themselves by type. `position` {{col, row, width, height}} sets any of these in 12 columns, from 0. \
 Or give set_canvas a `template` and each block a `slot`; blocks with no slot follow. {}

@@ -16,8 +16,8 @@ mod tools;
 mod waiting;
 mod window;
 
-pub use agent::{Agent, Options, Output, default_agent_name};
+pub use agent::{Agent, Launch, Options, Output, default_agent_name};
 pub use lines::LINE_BYTES;
 pub use mcp::{serve_mcp, serve_mcp_on};
 pub use pipe::{serve_pipe, serve_pipe_on};
-pub use tools::{boards::board_json, list};
+pub use tools::{boards::board_json, list, templates::template_json};

@@ -12,8 +12,7 @@ use crate::{
 
 impl AgentCall {
     pub(super) fn check(&self) -> Checked {
-        id("the agent's name", &self.agent)?;
-        require!(!self.agent.contains('/'), "the agent's name must not hold a slash");
+        agent_name(&self.agent)?;
         self.canvas.iter().try_for_each(|canvas| id("canvas_id", canvas))?;
         match &self.act {
             Act::Set { title: name, components: all, .. } | Act::Add { board_title: name, components: all } => {
@@ -37,6 +36,7 @@ impl AgentCall {
                 );
                 Ok(())
             }
+            Act::Library(act) => act.check(&self.agent),
             Act::Prompt(prompt) => prompt.check(),
             Act::World(WorldAct::Open(info)) => id("name", &info.name).and(info.check()),
             Act::World(WorldAct::Log { entries, .. }) => entries.iter().try_for_each(Entry::check),
@@ -64,6 +64,11 @@ impl AgentCall {
             _ => Ok(()),
         }
     }
+}
+
+pub(super) fn agent_name(name: &str) -> Checked {
+    require!(!name.contains('/'), "the agent's name must not hold a slash");
+    id("the agent's name", name)
 }
 
 fn components(all: &[Component]) -> Checked {

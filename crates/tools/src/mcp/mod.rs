@@ -21,22 +21,22 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use self::transport::{Deliveries, Job, Ticket, Wire};
-use crate::{Options, Output, agent::Link, call::Call, guide, outbox::Outbox, tools};
+use crate::{Launch, Output, agent::Link, call::Call, guide, outbox::Outbox, tools};
 
 /// As much as the main thread has, where `call` and `pipe` read cards.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Serves standard input and output until the input ends.
-pub fn serve_mcp(options: Options) -> Result<()> {
-    serve_mcp_on(options, std::io::stdin(), std::io::stdout())
+pub fn serve_mcp(launch: impl Into<Launch>) -> Result<()> {
+    serve_mcp_on(launch, std::io::stdin(), std::io::stdout())
 }
 
 pub fn serve_mcp_on(
-    options: Options,
+    launch: impl Into<Launch>,
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> Result<()> {
-    let link = Link::new(options, true)?;
+    let link = Link::new(launch.into(), true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(STACK_BYTES).build()?;
     let (outbox, writer) = Outbox::open(output);
     let (reading, input_ended) = watch::channel(());

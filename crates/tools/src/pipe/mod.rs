@@ -14,7 +14,7 @@ use canvas_model::{Act, AgentEvent, DEFAULT_BOARD};
 use serde_json::{Value, json};
 
 use crate::{
-    Options,
+    Launch,
     agent::Link,
     call::Call,
     events,
@@ -26,17 +26,19 @@ use crate::{
 const RETRY: Duration = Duration::from_secs(1);
 
 /// Serves standard input and output until the input ends. Lines that name no board mean `canvas`, or else `main`.
-pub fn serve_pipe(options: Options, canvas: Option<String>) -> Result<()> {
-    serve_pipe_on(options, canvas, std::io::stdin(), std::io::stdout())
+pub fn serve_pipe(launch: impl Into<Launch>, canvas: Option<String>) -> Result<()> {
+    serve_pipe_on(launch, canvas, std::io::stdin(), std::io::stdout())
 }
 
 pub fn serve_pipe_on(
-    options: Options,
+    launch: impl Into<Launch>,
     canvas: Option<String>,
     input: impl Read,
     output: impl Write + Send + 'static,
 ) -> Result<()> {
-    let (link, canvas) = (Link::new(options, true)?, canvas.unwrap_or(DEFAULT_BOARD.into()));
+    let launch = launch.into();
+    let canvas = canvas.or(launch.refreshes.clone()).unwrap_or(DEFAULT_BOARD.into());
+    let link = Link::new(launch, true)?;
     Call::new(&link).aim(Some(canvas.clone())).command(Act::Get).check()?;
     let (outbox, writer) = Outbox::open(output);
     let started = jiff::Timestamp::now().as_millisecond();

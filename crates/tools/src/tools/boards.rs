@@ -124,10 +124,13 @@ impl Tool for List {
     fn run(self, call: &mut Call) -> Result<Value> {
         unpack!(call.read(Act::List)?, Body::Listing { boards, worlds, most_boards });
         call.canvas = None;
-        let describe = |BoardSummary { name, title, audience, components, prompts, updated, seen, open }| {
+        let describe = |board: BoardSummary| {
+            let saved = board.keeping.saved.map(|saved| saved.name).filter(|name| !name.is_empty());
             json!({
-                "canvas_id": name, "title": title, "pinned": false, "audience": audience, "block_count": components,
-                "prompt_count": prompts, "updated_at": timestamp(updated), "seen": seen, "open": open,
+                "canvas_id": board.name, "title": saved.unwrap_or(board.title), "pinned": board.keeping.pinned,
+                "lifecycle": board.lifecycle, "audience": board.audience, "block_count": board.components,
+                "prompt_count": board.prompts, "updated_at": timestamp(board.updated),
+                "agent_last_run_at": board.agent_ran.map(timestamp), "seen": board.seen, "open": board.open,
             })
         };
         let canvases: Value = boards.into_iter().map(describe).collect();

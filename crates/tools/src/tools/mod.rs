@@ -2,7 +2,9 @@
 
 pub(crate) mod boards;
 pub(crate) mod components;
+mod dashboards;
 pub(crate) mod person;
+pub(crate) mod templates;
 mod view;
 mod worlds;
 
@@ -35,6 +37,16 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<view::Screenshot>("view_screenshot"),
         Entry::of::<person::Ask>("canvas_prompt"),
         Entry::of::<person::Events>("canvas_events"),
+        Entry::of::<dashboards::Save>("canvas_save"),
+        Entry::of::<dashboards::Load>("canvas_load"),
+        Entry::of::<dashboards::List>("canvas_list_dashboards"),
+        Entry::of::<dashboards::Refresh>("canvas_refresh"),
+        Entry::of::<dashboards::Delete>("canvas_delete_dashboard"),
+        Entry::of::<templates::List>("canvas_list_templates"),
+        Entry::of::<templates::Instantiate>("canvas_from_template"),
+        Entry::of::<templates::Create>("canvas_create_template"),
+        Entry::of::<dashboards::Publish>("skill_output"),
+        Entry::of::<dashboards::Unpublish>("delete_skill_output"),
         Entry::of::<worlds::List>("world_list"),
         Entry::of::<worlds::Open>("world_open"),
         Entry::of::<worlds::Log>("world_log"),
@@ -101,8 +113,10 @@ impl Entry {
             _ => bail!("the arguments must be a JSON object"),
         };
         fields.retain(|key, _| key != "execution_id" && !self.ignored.contains(&key.as_str()));
-        if fields.shift_remove("pinned").is_some_and(|pinned| pinned == true || pinned == "true") {
-            call.warnings.push("Nothing was pinned: pins are a person's".into());
+        if self.schema["properties"]["pinned"].is_null()
+            && fields.shift_remove("pinned").is_some_and(|pinned| pinned == true || pinned == "true")
+        {
+            call.warnings.push("Nothing was pinned: pins are a person's. canvas_save can suggest one".into());
         }
         (self.run)(fields.into(), &self.schema, call)
     }

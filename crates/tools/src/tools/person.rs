@@ -61,9 +61,10 @@ impl Tool for Ask {
 }
 
 /// Returns what the person did on your boards, oldest first and each once. `action` is respond (prompt_id, value),
-/// submit (component_id, values), dispatch (a confirmed button) or close (wmClose is true for the window: go on in
-/// text). A button or form may ask you for a `tier`: tool (run `tool` with `args`), orchestrator (do only `scope`,
-/// with `tools`) or agent (take on `assignment`). The canvas itself runs nothing.
+/// submit (component_id, values), dispatch (a confirmed button), close (wmClose is true for the window: go on in
+/// text) or refresh (follow `prompt` and write to that board). A button or form may ask you for a `tier`: tool (run
+/// `tool` with `args`), orchestrator (do only `scope`, with `tools`) or agent (take on `assignment`). The canvas itself
+/// runs nothing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Events {

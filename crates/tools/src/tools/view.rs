@@ -82,11 +82,15 @@ impl Tool for FlyTo {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         unpack!(self.look(call, Act::FlyTo)?, Body::Flight(flight));
-        Ok(json!({"flight": match flight {
-            Flight::Flown => "flown",
-            Flight::Offered => "offered",
-            Flight::NoWindow => "no_window",
-        }}))
+        Ok(json!({"flight": flight_name(flight)}))
+    }
+}
+
+pub(super) fn flight_name(flight: Flight) -> &'static str {
+    match flight {
+        Flight::Flown => "flown",
+        Flight::Offered => "offered",
+        Flight::NoWindow => "no_window",
     }
 }
 

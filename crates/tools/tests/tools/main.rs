@@ -2,10 +2,13 @@
 
 mod arguments;
 mod boards;
+mod dashboards;
 mod engine;
 mod mcp;
 mod person;
 mod pipe;
+mod templates;
+mod versions;
 mod worlds;
 
 use std::{
@@ -20,7 +23,7 @@ use std::{
 use anyhow::Result;
 use canvas_engine::Home;
 use canvas_gateway::Client;
-use canvas_model::{Command, Deed, Presence};
+use canvas_model::{Command, Deed, LibraryOrder, LibraryReply, PlacedBoard, Presence, Reply, Step};
 use canvas_tools::{Agent, Options, Output};
 use serde_json::{Value, json};
 
@@ -89,13 +92,38 @@ impl Bench {
     fn window(&self, open_board: Option<&str>, busy: bool) -> Client {
         let mut window = self.client();
         window
-            .call(Command::Attend(Presence { open_board: open_board.map(Into::into), busy, is_popped_out: false }))
+            .call(Command::Attend(Presence { open_board: open_board.map(Into::into), busy, ..Default::default() }))
             .unwrap();
         window
     }
 
     fn tell(&self, board: &str, deed: Deed) {
         self.client().call(Command::Tell { board: board.into(), deed }).unwrap();
+    }
+
+    #[track_caller]
+    fn step(&self, step: Step) {
+        self.client().call(step.into()).unwrap();
+    }
+
+    #[track_caller]
+    fn board(&self, id: &str) -> PlacedBoard {
+        match self.client().call(Command::FindBoard { name: id.into(), agent: String::new() }).unwrap() {
+            Reply::Board(placed) => *placed,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    fn library(&self, order: LibraryOrder) -> Result<Option<LibraryReply>> {
+        let reply = self.client().call(Command::Library(order))?;
+        Ok(if let Reply::Library(reply) = reply { Some(reply) } else { None })
+    }
+
+    fn snapshot(&self) -> canvas_model::Snapshot {
+        match Client::connect(&self.home, &self.program()).unwrap().event().unwrap() {
+            canvas_model::Event::Snapshot(snapshot) => *snapshot,
+            other => panic!("{other:?}"),
+        }
     }
 
     /// As soon as the question is there.
@@ -194,6 +222,13 @@ fn until(mut is_done: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Times are in milliseconds, so this tells what follows from what went before.
+fn let_the_clock_tick() {
+    let now = || jiff::Timestamp::now().as_millisecond();
+    let before = now();
+    until(|| now() > before);
 }
 
 fn metric(id: &str, value: i64) -> Value {

@@ -35,6 +35,9 @@ fn a_prompt_waits_for_its_answer_or_a_close() {
         until(|| (drop(bench.window(None, false)), asked.is_finished()).1);
         has(&asked.join().unwrap(), json!({"status": "closed", "wmClose": true}));
     });
+    // The engine may have yet to notice that the loop's last window went, and that would close the next question.
+    until(|| agent.ok("list_canvases", json!({}))["visible_to_requester"] == false);
+    let_the_clock_tick();
     has(&agent.ok("get_canvas", json!({}))["prompts"][0], json!({"prompt_id": "q", "options": ["1", "2"]}));
     has(&agent.ok("canvas_prompt", json!({"prompt_id": "q", "withdraw": true})), json!({"existed": true}));
     has(&agent.ok("canvas_prompt", json!({"question": "Name?", "wait_seconds": 0.01})), json!({"status": "open"}));

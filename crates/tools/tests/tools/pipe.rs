@@ -47,9 +47,8 @@ fn deeds_are_written_as_they_come_but_not_an_old_close() {
     for canvas in ["p", "other"] {
         agent.ok("set_canvas", json!({"canvas_id": canvas, "blocks": []}));
     }
-    bench.client().call(canvas_model::Step::Delete(Item::Board("a/p".into())).into()).unwrap();
-    let closed = jiff::Timestamp::now().as_millisecond();
-    until(|| jiff::Timestamp::now().as_millisecond() > closed);
+    bench.client().call(Step::Delete(Item::Board("a/p".into())).into()).unwrap();
+    let_the_clock_tick();
 
     let (window, mut pipe) = (bench.window(None, false), open(&bench, Some("p")));
     has(
