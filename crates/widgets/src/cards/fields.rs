@@ -13,6 +13,11 @@ pub fn list<'a>(data: &'a Value, names: &[&str]) -> Option<&'a [Value]> {
     data.as_array().or_else(|| first(data, names).as_array()).map(Vec::as_slice)
 }
 
+/// A null `value` is a figure that is not known yet.
+pub fn is_unknown(data: &Value) -> bool {
+    data.get("value").is_some_and(Value::is_null)
+}
+
 pub fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number: &f64| number.is_finite())
 }

@@ -6,6 +6,7 @@ mod ruler;
 mod stage;
 mod tabulation;
 mod undrawable;
+mod unfilled;
 
 use std::{
     collections::BTreeSet,
@@ -87,7 +88,8 @@ impl Reader<'_> {
         let content = match kinds::find(kind) {
             _ if self.depth > canvas_model::limits::NESTING + 1 => Err("It is nested too deeply".into()),
             Some(kind) => catch_unwind(AssertUnwindSafe(|| (kind.read)(data, self)))
-                .unwrap_or_else(|_| Err("This data could not be read".into())),
+                .unwrap_or_else(|_| Err("This data could not be read".into()))
+                .or_else(|reason| unfilled::Unfilled::of(kind.name, data).ok_or(reason)),
             None => Err(format!("There is no component type {kind:?}")),
         };
         self.depth -= 1;

@@ -11,7 +11,7 @@ use super::{
     readout::{self, Figure, digits, note_height, read_number, read_words},
 };
 use crate::{
-    cards::{Content, Feed, Headline, Reader, Stage},
+    cards::{Content, Feed, Headline, Reader, Stage, fields},
     theme::Palette,
 };
 
@@ -35,7 +35,10 @@ struct Gauge {
 }
 
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
-    let value = read_number(data, &["value"])?.ok_or("A gauge needs a `value`")?;
+    let value = read_number(data, &["value"])?;
+    if value.is_none() && !fields::is_unknown(data) {
+        return Err("A gauge needs a `value`".into());
+    }
     let (min, max) = (read_number(data, &["min"])?.unwrap_or(0.0), read_number(data, &["max"])?.unwrap_or(100.0));
     // Halved, so that the widest range does not overflow.
     let span = max / 2.0 - min / 2.0;
@@ -44,6 +47,8 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     }
     let unit = read_words(data, &["unit"], reader);
     let is_percent = unit.is_empty() && data["value"].as_str().is_some_and(|value| value.contains('%'));
+    let figure = Figure::of(&value.into(), readout::read_decimals(data), if is_percent { "%" } else { &unit });
+    let value = value.unwrap_or(min);
     let beyond = if value > max {
         "above the range"
     } else if value < min {
@@ -53,7 +58,7 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     };
     let [label, detail] = ["label", "detail"].map(|name| read_words(data, &[name], reader));
     Ok(Box::new(Gauge {
-        figure: Figure::of(&value.into(), readout::read_decimals(data), if is_percent { "%" } else { &unit }),
+        figure,
         share: ((value / 2.0 - min / 2.0) / span).clamp(0.0, 1.0) as f32,
         limits: [min, max].map(digits),
         label: readout::joined(&[&label, &detail, beyond], " · "),

@@ -23,7 +23,7 @@ mod metric;
 mod progress;
 pub(crate) mod prompt;
 mod readout;
-mod rows;
+pub(crate) mod rows;
 mod spellings;
 mod status;
 mod table;

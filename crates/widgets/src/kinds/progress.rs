@@ -9,7 +9,7 @@ use super::{
     readout::{self, Figure, cut, digits, note_height, paint_note, read_number, read_words},
 };
 use crate::{
-    cards::{Content, Feed, Headline, Reader, Stage},
+    cards::{Content, Feed, Headline, Reader, Stage, fields},
     theme::Palette,
 };
 
@@ -44,6 +44,7 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
             (value / total * 1000.0 + 1e-9).floor() / 10.0
         }
         (_, Some(_), _) => return Err("`total` must be more than 0".into()),
+        _ if fields::is_unknown(data) => 0.0,
         _ => return Err("A progress needs a `percentage`, or a `value` and a `total`".into()),
     };
     let (unit, eta) = (read_words(data, &["unit"], reader), read_words(data, &["eta"], reader));
@@ -57,7 +58,7 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
     let eta = if is_bare { format!("ETA {eta}{}", if data["eta"].is_number() { " s" } else { "" }) } else { eta };
     Ok(Box::new(Progress {
         label: read_words(data, &["label", "text"], reader),
-        figure: Figure::of(&percentage.into(), readout::read_decimals(data), "%"),
+        figure: Figure::of(&given.or(value).map(|_| percentage).into(), readout::read_decimals(data), "%"),
         share: (percentage / 100.0).clamp(0.0, 1.0) as f32,
         note: readout::joined(&[count.trim_end(), &eta, &read_words(data, &["detail"], reader)], " · "),
         level: readout::read_level(data, reader).or((percentage == 100.0).then_some(Level::Success)),

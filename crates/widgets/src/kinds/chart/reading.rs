@@ -85,7 +85,8 @@ pub fn plot(form: Form, data: &Value, reader: &mut Reader) -> Result<Plot, Strin
     }
     plot.keys = legend::keys(plot.series.iter().map(|one| &one.name));
     measure(&mut plot, edges);
-    if form == Form::StackedBar && !plot.apart && shared(plot.series.iter().map(|one| &one.unit)).is_none() {
+    let has_mixed_units = plot.series.len() > 1 && shared(plot.series.iter().map(|one| &one.unit)).is_none();
+    if form == Form::StackedBar && !plot.apart && has_mixed_units {
         reader.warn("Series with different units are stacked, so the height of a stack means nothing".into());
     }
     Ok(plot)

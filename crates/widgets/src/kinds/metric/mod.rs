@@ -31,9 +31,9 @@ pub(super) const KIND: Kind = Kind {
 struct Metric(Reading);
 
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
-    let data = if data.is_object() { data } else { &json!({ "value": data }) };
-    let reading = Reading::read(data, reader)?;
-    if !reading.has_value && !reader.fed {
+    let reading = if data.is_object() { data } else { &json!({ "value": data }) };
+    let reading = Reading::read(reading, reader)?;
+    if !reading.has_value && !reader.fed && !fields::is_unknown(data) {
         return Err("A metric needs a `value`".into());
     }
     Ok(Box::new(Metric(reading)))
