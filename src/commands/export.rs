@@ -2,19 +2,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use canvas_engine::Home;
+use canvas_export::Options;
 use canvas_gateway::Client;
-use canvas_model::{Command, PlacedBoard, Reply, Sight, Theme};
-
+use canvas_model::{CANVAS_ENDING, Command, Event, PlacedBoard, Reply, SaveCanvas, Sight, Theme, World};
 use canvas_widgets::cards::Card;
+use clap::error::ErrorKind;
 
 use crate::app::capture::Shot;
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// A board's canvas_id, or its whole id: AGENT/CANVAS_ID
-    canvas_id: String,
-    /// Its ending gives the format: .md, .json, .png, or .csv for a chart's data
-
+    /// A board's canvas_id, or its whole id: AGENT/CANVAS_ID. Leave it out for a .canvas file
+    canvas_id: Option<String>,
+    /// Its ending gives the format: .pdf, .html, .svg, .png, .md, .json, .csv for a chart's data, or .canvas for the
+    /// whole canvas
     #[arg(short, long, value_name = "OUT", value_parser = output)]
     output: (PathBuf, Format),
     /// For .csv: the id of the chart, if the board has several
@@ -23,26 +24,35 @@ pub struct Export {
     /// Look among this agent's boards first [default: the current folder's]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Draw a picture in the light theme
+    /// Draw a .png or .svg in the light theme
     #[arg(long)]
     light: bool,
+    /// Keep what models are asked: a refresh's prompt, and the assignments of buttons
+    #[arg(long)]
+    with_prompts: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Format {
+    Drawn(canvas_export::Format),
     Markdown,
     Json,
     Png,
     Csv,
+    Canvas,
 }
 
 fn output(text: &str) -> Result<(PathBuf, Format)> {
     let format = match Path::new(text).extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "pdf" => Format::Drawn(canvas_export::Format::Pdf),
+        "svg" => Format::Drawn(canvas_export::Format::Svg),
+        "html" | "htm" => Format::Drawn(canvas_export::Format::Html),
         "md" | "markdown" => Format::Markdown,
         "json" => Format::Json,
         "png" => Format::Png,
         "csv" => Format::Csv,
-        _ => bail!("the name must end in .md, .json, .png or .csv"),
+        CANVAS_ENDING => Format::Canvas,
+        _ => bail!("the name must end in .pdf, .html, .svg, .png, .md, .json, .csv or .{CANVAS_ENDING}"),
     };
     Ok((text.into(), format))
 }
@@ -57,7 +67,8 @@ pub(super) fn find_board(name: &str, agent: Option<String>) -> Result<PlacedBoar
 }
 
 fn chart_data(placed: &PlacedBoard, id: Option<&str>) -> Result<String> {
-    let cards = placed.board.components.iter().filter(|card| id.is_none_or(|id| card.id == id));
+    let shown = placed.shown();
+    let cards = shown.iter().map(|shown| &shown.component).filter(|card| id.is_none_or(|id| card.id == id));
     let charts: Vec<_> = cards.filter_map(|card| Some((card.id.as_str(), Card::read(card).tabulation()?))).collect();
     match &charts[..] {
         [(_, table)] => Ok(table.csv()),
@@ -71,25 +82,57 @@ fn chart_data(placed: &PlacedBoard, id: Option<&str>) -> Result<String> {
     }
 }
 
+/// The canvas's worlds, if any of the board's cards follows one.
+fn followed_worlds(placed: &PlacedBoard) -> Result<Vec<World>> {
+    if placed.shown().iter().all(|shown| shown.component.layers.is_empty()) {
+        return Ok(Vec::new());
+    }
+    match Client::connect(&Home::locate()?, &std::env::current_exe()?)?.event()? {
+        Event::Snapshot(snapshot) => Ok(snapshot.worlds),
+        _ => bail!("the engine gave no snapshot"),
+    }
+}
+
+fn save_canvas(path: &Path, with_prompts: bool) -> Result<()> {
+    let path = std::path::absolute(path).with_context(|| path.display().to_string())?;
+    let save = Command::SaveCanvas(SaveCanvas { path, with_prompts });
+    Client::for_calls(&Home::locate()?, &std::env::current_exe()?)?.call(save).map(drop)
+}
+
+fn wrong_usage(message: &str) -> ! {
+    clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}
+
 impl Export {
     pub fn run(self) -> Result<()> {
-        let (placed, (path, format)) = (find_board(&self.canvas_id, self.agent)?, self.output);
+        let ((path, format), with_prompts) = (self.output, self.with_prompts);
+        let placed = match (self.canvas_id, format) {
+            (None, Format::Canvas) => return save_canvas(&path, with_prompts),
+            (Some(_), Format::Canvas) => wrong_usage("a .canvas file holds the whole canvas, so name no board"),
+            (None, _) => wrong_usage("name the board to export; only a .canvas file holds the whole canvas"),
+            (Some(name), _) => find_board(&name, self.agent)?,
+        };
+        let theme = if self.light { Theme::Light } else { Theme::Dark };
         let text = match format {
-            Format::Markdown => canvas_widgets::cards::board_markdown(&placed),
-            Format::Json => format!("{:#}\n", canvas_tools::board_json(placed)),
-            Format::Csv => chart_data(&placed, self.component.as_deref())?,
+            Format::Drawn(format) => {
+                let options = Options { theme, with_prompts, worlds: followed_worlds(&placed)? };
+                return canvas_export::save(&placed, format, &options, &path);
+            }
             Format::Png => {
-                let (sight, theme) = (
-                    Sight::Board { id: placed.board.id, component: None },
-                    if self.light { Theme::Light } else { Theme::Dark },
-                );
+                let sight = Some(Sight::Board { id: placed.board.id, component: None });
                 return super::render::draw_home(
-                    &Shot { sight: Some(sight), theme, draws_what_it_can: true, ..Shot::default() },
+                    &Shot { sight, theme, draws_what_it_can: true, ..Shot::default() },
                     &path,
                 );
             }
+            Format::Markdown => {
+                canvas_widgets::cards::board_markdown(&canvas_export::for_export(&placed, with_prompts))
+            }
+            // The data is the agent's own, with no card added to it.
+            Format::Json if with_prompts => format!("{:#}\n", canvas_tools::board_json(placed)),
+            Format::Json => format!("{:#}\n", canvas_tools::board_json(canvas_export::for_export(&placed, false))),
+            Format::Csv | Format::Canvas => chart_data(&placed, self.component.as_deref())?,
         };
-        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder.and_then(|()| std::fs::write(&path, text)).with_context(|| path.display().to_string())
+        canvas_reading::write_whole(&path, |file| file.write_all(text.as_bytes()))
     }
 }

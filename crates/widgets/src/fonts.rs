@@ -91,7 +91,8 @@ pub fn generation() -> u32 {
     FALLBACKS.get().is_some_and(|fonts| !fonts.is_empty()).into()
 }
 
-pub(crate) fn definitions() -> FontDefinitions {
+/// Each family's own font has the family's name, and is followed by its fallbacks.
+pub fn definitions() -> FontDefinitions {
     static TABULAR: LazyLock<&[u8]> = LazyLock::new(|| retagged(INTER_VARIABLE, b"tnum", b"clig"));
     // Its ligatures would draw `!=` in a diff as another sign.
     static MONOSPACE: LazyLock<&[u8]> = LazyLock::new(|| retagged(JETBRAINS_MONO_VARIABLE, b"calt", b"zzzz"));

@@ -9,3 +9,5 @@ pub mod kinds;
 pub mod labels;
 pub mod text;
 pub mod theme;
+
+pub use kinds::status::icons::find as icon_named;

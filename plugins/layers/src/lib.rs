@@ -2,7 +2,6 @@
 //!
 //! Whatever is costly is made off the frame and kept, so a frame only lists what exists.
 
-mod beliefs;
 mod clouds;
 mod fusion;
 mod marks;
@@ -18,6 +17,7 @@ use canvas_link::Layer;
 use canvas_model::LayerKind;
 use canvas_render::SceneSystems;
 
+pub use canvas_feeds::{Feeding, Moment};
 pub use clouds::CloudLayer;
 pub use meshes::MeshLayer;
 pub use paths::PathLayer;

@@ -1,4 +1,4 @@
-//! Images, depth images, masks and maps as pictures.
+//! Images, depth images, masks and maps in the scene.
 
 use std::sync::Arc;
 
@@ -6,8 +6,9 @@ use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
 };
+use canvas_feeds::pictures::{Meaning, depth_range, picture};
 use canvas_link::{Layer, Preferences, RowCache, WorldRef, Worlds};
-use canvas_model::{Depth, LayerData, LayerKind, Occupancy, Pose};
+use canvas_model::LayerKind;
 use canvas_recording::{Cache, Newest, Track, Weigh};
 use canvas_render::{Drawn, Face, Picture, Quad, Scene};
 use canvas_space::Annotations;
@@ -15,40 +16,11 @@ use canvas_spatial::colormap::Colormap;
 use canvas_widgets::{labels::Tag, text};
 use egui::Color32;
 
-use crate::{Stage, beliefs, poses, read};
-
-/// The metres that a depth picture's colours span: the first of these that holds nearly all of the layer's first frame.
-const DEPTH_RANGES: [f32; 4] = [8.0, 20.0, 100.0, 1000.0];
-/// A map's cells are drawn this many texels wide, so that they keep their edges.
-const TEXELS_PER_CELL: u32 = 2;
+use crate::{Stage, poses, read};
 
 pub struct Pictured {
     pub picture: Arc<Picture>,
-    /// Of the data, in pixels or cells. The picture may be coarser or finer.
-    pub size: [u32; 2],
-    /// For depth and value maps, what the colours span.
-    pub range: Option<(f32, f32)>,
-    pub classes: Vec<(String, Color32)>,
-    /// For a map: from the picture's plane to the layer's frame, and the size in metres.
-    laid: Option<(DAffine3, Vec2)>,
-}
-
-impl Pictured {
-    fn of(picture: Picture) -> Self {
-        Self { size: picture.size(), picture: picture.into(), range: None, classes: Vec::new(), laid: None }
-    }
-
-    fn of_cells(columns: u32, rows: u32, color: impl Fn(usize) -> Color32) -> Self {
-        let texels = if columns.max(rows) > 1024 { 1 } else { TEXELS_PER_CELL };
-        let texel = |x, y| image::Rgba(color((y / texels * columns + x / texels) as usize).to_array());
-        let pixels = image::RgbaImage::from_fn(columns * texels, rows * texels, texel);
-        Self { size: [columns, rows], ..Self::of(Picture::new(pixels)) }
-    }
-
-    fn laid_at(self, corner: Pose, resolution: f32) -> Self {
-        let plane = corner.affine() * DAffine3::from_rotation_x(std::f64::consts::FRAC_PI_2);
-        Self { laid: Some((plane, UVec2::from(self.size).as_vec2() * resolution)), ..self }
-    }
+    pub meaning: Meaning,
 }
 
 impl Weigh for Pictured {
@@ -89,55 +61,11 @@ pub fn follow(
     };
     newest.follow(cache, (row.address()?.id(), tint), || {
         let row = row.clone();
-        move || match read(&row)? {
-            LayerData::Image(image) => Picture::decode(&image)
-                .map(|picture| Pictured { size: [image.width, image.height], ..Pictured::of(picture) }),
-            LayerData::Depth(depth) => Ok(depth_picture(&depth, far)),
-            LayerData::Occupancy(map) => Ok(map_picture(&map, tint)),
-            LayerData::ValueMap(map) => {
-                let (colors, range) = beliefs::value_colors(&map);
-                let cells = Pictured::of_cells(map.columns, map.rows, |cell| colors[cell]);
-                Ok(Pictured { range: Some(range), ..cells.laid_at(map.corner, map.resolution) })
-            }
-            LayerData::ClassMap(map) => {
-                let (colors, classes) = beliefs::class_colors(&map.ids, &map.classes, true);
-                let cells = Pictured::of_cells(map.columns, map.rows, |cell| colors[cell]);
-                Ok(Pictured { classes, ..cells.laid_at(map.corner, map.resolution) })
-            }
-            LayerData::Mask(mask) => {
-                let (colors, classes) = beliefs::class_colors(&mask.ids, &mask.classes, false);
-                Ok(Pictured { classes, ..Pictured::of_cells(mask.width, mask.height, |pixel| colors[pixel]) })
-            }
-            other => Err(format!("a {} row is not a picture", other.kind().name())),
+        move || {
+            let (pixels, meaning) = picture(&read(&row)?, far, tint)?;
+            Ok(Pictured { picture: Picture::new(pixels).into(), meaning })
         }
     })
-}
-
-fn depth_range(first: &LayerData) -> f32 {
-    let LayerData::Depth(depth) = first else { return DEPTH_RANGES[0] };
-    let measured = depth.metres.iter().step_by(7).filter(|metres| **metres > 0.0).map(|metres| f64::from(*metres));
-    let far = canvas_spatial::cloud::middle_range(measured).map_or(5.0, |(_, far)| far as f32);
-    DEPTH_RANGES.into_iter().find(|range| *range >= far * 0.7).unwrap_or(far)
-}
-
-fn depth_picture(depth: &Depth, far: f32) -> Pictured {
-    let table = Colormap::Field.table();
-    let pixels = image::RgbaImage::from_fn(depth.width, depth.height, |x, y| {
-        let metres = depth.metres[(y * depth.width + x) as usize];
-        let [red, green, blue] = if metres > 0.0 { table[usize::from((metres / far * 255.0) as u8)] } else { [0; 3] };
-        [red, green, blue, 255].into()
-    });
-    Pictured { range: Some((0.0, far)), ..Pictured::of(Picture::new(pixels)) }
-}
-
-fn map_picture(map: &Occupancy, tint: Color32) -> Pictured {
-    let (free, occupied) = (tint.gamma_multiply(0.13), tint.gamma_multiply(0.9));
-    let color = |cell: usize| match map.cells[cell] {
-        Occupancy::UNKNOWN => Color32::TRANSPARENT,
-        Occupancy::FREE => free,
-        _ => occupied,
-    };
-    Pictured::of_cells(map.columns, map.rows, color).laid_at(map.corner, map.resolution)
 }
 
 #[derive(Component, Default)]
@@ -169,11 +97,11 @@ pub(crate) fn draw(
                 low: figure(low),
                 high: figure(high),
             };
-            annotations.legends.extend(pictured.range.map(ramp));
-            let classes = || Tag::Classes { title: title(), classes: pictured.classes.clone() };
-            annotations.legends.extend((!pictured.classes.is_empty()).then(classes));
+            annotations.legends.extend(pictured.meaning.range.map(ramp));
+            let classes = || Tag::Classes { title: title(), classes: pictured.meaning.classes.clone() };
+            annotations.legends.extend((!pictured.meaning.classes.is_empty()).then(classes));
         }
-        let (to_canvas, quad) = match pictured.laid {
+        let (to_canvas, quad) = match pictured.meaning.laid {
             Some((laid, size)) => (world.to_canvas(path) * laid, Quad { lift: 8.0, ..Quad::new(Vec2::ZERO, size) }),
             None => image_quad(&world, path, pictured.picture.size()),
         };

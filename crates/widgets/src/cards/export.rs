@@ -5,7 +5,9 @@ use canvas_model::PlacedBoard;
 use super::Card;
 
 pub fn board_markdown(placed: &PlacedBoard) -> String {
-    let cards = placed.board.components.iter().map(Card::read).chain(placed.prompts.iter().map(Card::of_prompt));
+    let shown = placed.shown();
+    let cards =
+        shown.iter().map(|shown| Card::read(&shown.component)).chain(placed.prompts.iter().map(Card::of_prompt));
     let mut page = format!("# {}\n", escaped(placed.title()));
     for card in cards {
         if !card.title.is_empty() {

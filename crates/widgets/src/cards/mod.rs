@@ -2,6 +2,7 @@
 
 mod export;
 pub(crate) mod fields;
+pub mod print;
 mod ruler;
 mod stage;
 mod tabulation;
@@ -35,6 +36,11 @@ pub trait Content: Send + Sync {
     /// Without one it flows down the page: the card measures it, and scrolls it.
     fn height(&self, _width: f32) -> Option<f32> {
         None
+    }
+
+    /// Its height in a file, if what it would scroll cannot simply go on below.
+    fn printed_height(&self, width: f32) -> Option<f32> {
+        self.height(width)
     }
 
     /// The height past which content that flows is scrolled.
@@ -177,6 +183,11 @@ impl Card {
 
     /// Fills `ui` with the title and the content.
     pub fn show(&self, ui: &mut Ui, stage: &mut Stage) {
+        self.fill(ui, stage);
+    }
+
+    /// Returns where the content ended.
+    fn fill(&self, ui: &mut Ui, stage: &mut Stage) -> f32 {
         stage.begin(ui);
         let whole = ui.max_rect().shrink2(PADDING);
         self.titled(ui, whole, stage, |ui, stage| {
@@ -188,7 +199,7 @@ impl Card {
                 ui.colored_label(Palette::current(ui).warning, problem);
             } else if let [Feed { data: FeedData::Probabilities(odds), .. }] = stage.feeds {
                 crate::beliefs::show_probabilities(ui, odds);
-            } else if self.content.height(ui.available_width()).is_some() {
+            } else if self.content.height(ui.available_width()).is_some() || print::is_on(ui) {
                 self.content.show(ui, stage);
             } else {
                 // The scroll bar lies in the padding, so it takes no width from the text.
@@ -199,7 +210,7 @@ impl Card {
                     self.content.show(ui, stage);
                 });
             }
-        });
+        })
     }
 
     /// Draws it within another card, at the cursor, as wide as there is room and as tall as it likes.
@@ -207,11 +218,19 @@ impl Card {
     pub fn show_nested(&self, ui: &mut Ui, index: usize, framed: bool, stage: &mut Stage) {
         let (palette, padding) = (Palette::current(ui), if framed { PADDING } else { Vec2::ZERO });
         let (corner, width) = (ui.cursor().min, (ui.available_width() - 2.0 * padding.x).max(8.0));
-        let height = self.content.height(width).map(|height| height + self.title_height());
+        let is_printed = print::is_on(ui);
+        let height = if is_printed { self.content.printed_height(width) } else { self.content.height(width) };
+        let height = height.map(|height| height + self.title_height());
         let inner = Rect::from_min_size(corner + padding, vec2(width, height.unwrap_or(self.title_height())));
         let scope = &mut ui.new_child(UiBuilder::new().id_salt(("nested", index)).max_rect(inner));
         let bottom = self.titled(scope, inner, stage, |ui, stage| self.content.show(ui, stage));
-        let outer = inner.with_max_y(if height.is_some() { inner.bottom() } else { bottom }).expand2(padding);
+        let bottom = match height {
+            Some(_) if is_printed => bottom.max(inner.bottom()),
+            Some(_) => inner.bottom(),
+            None => bottom,
+        };
+        let outer = inner.with_max_y(bottom).expand2(padding);
+        print::inset(ui, outer, print::Inset::Whole);
         if framed {
             ui.painter().rect_stroke(outer, 6, (1.0, palette.border), StrokeKind::Inside);
         }

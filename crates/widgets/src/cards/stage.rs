@@ -188,6 +188,10 @@ impl<'a> Stage<'a> {
 
     /// Scrolls what `add` draws, which is told the part in sight.
     pub fn scroll<R>(&mut self, ui: &mut Ui, area: ScrollArea, add: impl FnOnce(&mut Ui, Rect, &mut Self) -> R) -> R {
+        if super::print::is_on(ui) {
+            let all = Rect::from_min_max(egui::Pos2::ZERO, (ui.clip_rect().max - ui.cursor().min).to_pos2());
+            return add(ui, all, self);
+        }
         self.remember(ui.id(), |Scrolled(offset), stage| {
             let area = area.auto_shrink(false).animated(false).min_scrolled_height(0.0).scroll_offset(*offset);
             let output = area.show_viewport(ui, |ui, in_sight| add(ui, in_sight, stage));

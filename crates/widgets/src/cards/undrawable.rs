@@ -1,7 +1,7 @@
 use egui::{RichText, Ui};
 use serde_json::Value;
 
-use super::{Content, Stage, fenced};
+use super::{Content, Stage, fenced, print};
 use crate::theme::Palette;
 
 /// Laying out more than this would hold up a frame.
@@ -29,11 +29,11 @@ impl Content for Undrawable {
     }
 
     fn show(&self, ui: &mut Ui, _: &mut Stage) {
-        let shown = &self.data[..self.data.floor_char_boundary(SHOWN)];
+        let shown = &self.data[..self.data.floor_char_boundary(if print::is_on(ui) { 10 * SHOWN } else { SHOWN })];
         ui.colored_label(Palette::current(ui).warning, &self.reason[..self.reason.floor_char_boundary(600)]);
         ui.label(RichText::new(shown).monospace());
         if shown.len() < self.data.len() {
-            ui.weak(format!("{} more bytes are in the board's export.", self.data.len() - shown.len()));
+            ui.weak(format!("{} more bytes are in the board's JSON export.", self.data.len() - shown.len()));
         }
     }
 

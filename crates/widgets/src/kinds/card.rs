@@ -1,7 +1,7 @@
 //! Markdown, with buttons that ask something of the agent.
 
 use canvas_model::Dispatch;
-use egui::Ui;
+use egui::{FontId, Ui};
 use serde_json::{Value, json};
 
 use super::{
@@ -9,7 +9,10 @@ use super::{
     controls::{self, Emphasis, dispatch},
     readout::read_words,
 };
-use crate::cards::{Card, Content, Intent, Reader, Stage, escaped, fields};
+use crate::{
+    cards::{Card, Content, Intent, Reader, Stage, escaped, fields, print},
+    theme::Palette,
+};
 
 pub(super) const KIND: Kind = Kind {
     name: "card",
@@ -92,6 +95,11 @@ impl Content for ActionCard {
             return;
         }
         ui.add_space(4.0);
+        if print::is_on(ui) {
+            let labels: Vec<_> = self.actions.iter().map(|action| action.label.as_str()).collect();
+            let (font, color) = (FontId::proportional(11.5), Palette::current(ui).muted);
+            return controls::paragraph(ui, &format!("Actions: {}", labels.join(" · ")), font, color);
+        }
         ui.horizontal_wrapped(|ui| {
             for Action { label, emphasis, dispatch } in &self.actions {
                 if controls::button(ui, label, emphasis.unwrap_or(Emphasis::Plain)) {

@@ -25,7 +25,7 @@ pub(crate) mod prompt;
 mod readout;
 pub(crate) mod rows;
 mod spellings;
-mod status;
+pub(crate) mod status;
 mod table;
 mod timeline;
 mod tree;

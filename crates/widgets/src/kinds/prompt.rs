@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::controls::{self, Choices, Emphasis, TextField, paragraph};
 use crate::{
-    cards::{Content, Intent, Stage, escaped},
+    cards::{Content, Intent, Stage, escaped, print},
     fonts,
     theme::Palette,
 };
@@ -42,7 +42,7 @@ impl Question {
         ticked.retain(|option| choices.takes_many && options.contains(option));
         let pressed = choices.show(ui, ui.id().with("options"), &|index| ticked.contains(&options[index]), stage);
         let pressed = pressed.map(|index| options[index].clone());
-        if !choices.takes_many {
+        if !choices.takes_many || print::is_on(ui) {
             return pressed.map(Value::from);
         }
         if let Some(option) = pressed.filter(|option| !ticked.remove(option)) {
@@ -110,6 +110,7 @@ impl Content for Question {
             ui.add_space(2.0);
             let answer = stage.remember(ui.id(), |draft: &mut Draft, stage| match &self.choices {
                 Some(choices) => Self::choose(choices, ui, &mut draft.ticked, stage),
+                None if print::is_on(ui) => None,
                 None => Self::write(ui, &mut draft.typed, stage),
             });
             stage.state.intents.extend(answer.map(Intent::Answer));

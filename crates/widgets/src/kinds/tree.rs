@@ -115,7 +115,7 @@ impl Content for Tree {
             }
             let wraps = is_open && !self.0.has_children(index);
             let end = row.words(x..=right, &entry.label, plain(12.5, palette.text), wraps).right() + 8.0;
-            if wraps || is_open && end + rows::rough_width(&entry.detail) > right {
+            if wraps || (is_open || row.is_printed) && end + rows::rough_width(&entry.detail) > right {
                 row.words_below(x..=right, &entry.detail, plain(12.0, palette.muted));
             } else if end + 16.0 < right {
                 row.words(end..=right, &entry.detail, plain(12.0, palette.muted), false);

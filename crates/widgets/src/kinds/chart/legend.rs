@@ -5,12 +5,19 @@ use std::{collections::HashSet, sync::Arc};
 use egui::{Color32, Galley, Rect, Response, Sense, Ui, WidgetInfo, WidgetType, pos2, vec2};
 
 use super::{LABEL, brief};
-use crate::{cards::Stage, text, theme::Palette};
+use crate::{
+    cards::{Stage, print},
+    text,
+    theme::Palette,
+};
 
 const ROW: f32 = 16.0;
 pub const DOT_ROOM: f32 = 13.0;
 const GAP: f32 = 12.0;
 const MORE_ROOM: f32 = 56.0;
+/// A name is not cut to less than this.
+const SHORTEST: f32 = 110.0;
+const MOST_PRINTED_ROWS: usize = 24;
 
 /// A series is known by its name and by which of that name it is, so that it stays hidden as data changes.
 pub type Key = (String, usize);
@@ -20,6 +27,17 @@ pub fn keys<'a>(names: impl Iterator<Item = &'a String>) -> Vec<Key> {
     let mut seen = std::collections::HashMap::new();
     let mut key = |name: &'a str| (name.into(), *seen.entry(name).and_modify(|count| *count += 1).or_insert(0));
     names.map(|name| key(brief(name))).collect()
+}
+
+/// A file has no pages of keys to turn, so it has rows enough for all.
+fn printed_rows(keys: usize, width: f32) -> usize {
+    let across = ((width - MORE_ROOM) / (DOT_ROOM + SHORTEST + GAP)) as usize;
+    keys.div_ceil(across.max(1)).clamp(2, MOST_PRINTED_ROWS)
+}
+
+/// How much taller a chart is for those rows.
+pub fn printed_growth(keys: usize, width: f32) -> f32 {
+    (printed_rows(keys, width) - 2) as f32 * ROW
 }
 
 #[derive(Default)]
@@ -38,9 +56,10 @@ impl Legend {
     pub fn show(&mut self, ui: &mut Ui, stage: &mut Stage, keys: &[Key], entry: impl Fn(usize) -> (String, Color32)) {
         let (palette, width) = (Palette::current(ui), ui.available_width());
         let rows = if ui.available_height() > 150.0 { 2 } else { 1 };
+        let rows = if print::is_on(ui) { printed_rows(keys.len(), width) } else { rows };
         let first = if self.page_start < keys.len() { self.page_start } else { 0 };
         let share = (width + GAP) / keys.len().div_ceil(rows) as f32 - DOT_ROOM - GAP;
-        let longest = share.max(110.0).min(width - DOT_ROOM - if rows == 1 { 24.0 } else { 0.0 });
+        let longest = share.max(SHORTEST).min(width - DOT_ROOM - if rows == 1 { 24.0 } else { 0.0 });
         let (mut placed, mut pen, mut row) = (Vec::new(), 0.0, 0);
         for index in first..keys.len() {
             let (words, color) = entry(index);

@@ -9,7 +9,7 @@ use super::{
     brief,
     frame::Frame,
     hover,
-    legend::{Key, Legend},
+    legend::{self, Key, Legend},
     lines, note,
     scatter::Cloud,
     series::{Series, Span, span},
@@ -174,6 +174,11 @@ impl Content for Plot {
             _ if self.lies_down(width) => sideways::height(self),
             _ => (width * 0.44).clamp(150.0, 250.0),
         })
+    }
+
+    fn printed_height(&self, width: f32) -> Option<f32> {
+        let height = if self.lies_down(width) { sideways::whole_height(self) } else { self.height(width)? };
+        Some(height + if self.apart { 0.0 } else { legend::printed_growth(self.keys.len(), width) })
     }
 
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {

@@ -44,6 +44,11 @@ pub fn height(plot: &Plot) -> f32 {
     (rows(plot) as f32 * pitch(plot, plot.series.len()).max + 40.0).clamp(110.0, 420.0)
 }
 
+/// With room for every row, a legend and the captions.
+pub fn whole_height(plot: &Plot) -> f32 {
+    height(plot).max(rows(plot) as f32 * pitch(plot, plot.series.len()).min + 88.0)
+}
+
 pub fn show(ui: &mut Ui, stage: &mut Stage, plot: &Plot, area: Rect, shown: &[usize]) {
     let (palette, painter, count) = (Palette::current(ui), ui.painter().clone(), rows(plot));
     let (unit, caption) = captioned(plot.unit(shown).unwrap_or(""), &plot.captions[1]);

@@ -3,7 +3,11 @@
 use egui::{Align, FontId, Id, Rect, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, WidgetInfo, WidgetType, vec2};
 
 use super::{HEIGHT, pressed};
-use crate::{cards::Stage, kinds::readout, theme::Palette};
+use crate::{
+    cards::{Stage, print},
+    kinds::readout,
+    theme::Palette,
+};
 
 const TEXT_SIZE: f32 = 13.0;
 const GAP: f32 = 6.0;
@@ -39,7 +43,7 @@ impl Choices {
         let fitting = ((ui.available_width() + GAP) / (self.widest + INDENT + MARGIN + GAP)) as usize;
         let down = self.labels.len().div_ceil(fitting.clamp(1, 6)).max(1);
         let across = self.labels.len().div_ceil(down).max(1);
-        if down <= MOST_ROWS {
+        if down <= MOST_ROWS || print::is_on(ui) {
             return self.show_rows(ui, id, across, is_chosen, stage);
         }
         let rect = ui.allocate_space(vec2(ui.available_width(), (MOST_ROWS as f32 - 0.5) * (HEIGHT + GAP))).1;
@@ -122,6 +126,7 @@ impl Choice<'_> {
             (ui.painter(), Palette::current(ui), ui.interact(rect, self.id, Sense::click()));
         let role = if self.is_square { WidgetType::Checkbox } else { WidgetType::RadioButton };
         response.widget_info(|| WidgetInfo::selected(role, true, self.is_chosen, readout::shown(self.label)));
+        print::inset(ui, rect, print::Inset::Whole);
         let is_lit = self.is_chosen || response.hovered();
         if is_framed {
             let fill = palette.panel.lerp_to_gamma(palette.accent, if is_lit { 0.1 } else { 0.0 });

@@ -28,9 +28,11 @@ const MOST_PARTS: usize = 300;
 const QUICK_BYTES: usize = 3000;
 /// Either side, in the diagram's own units.
 const LARGEST: f32 = 100_000.0;
+const MOST_KEPT: usize = 32;
 
 /// A document that changes around a diagram does not lay it out again.
 static IN_USE: Mutex<BTreeMap<String, Weak<Drawing>>> = Mutex::new(BTreeMap::new());
+static PRINTED: Mutex<Vec<Arc<Drawing>>> = Mutex::new(Vec::new());
 static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 pub struct Drawing {
@@ -46,7 +48,7 @@ pub struct LaidOut {
     pub size: Vec2,
     svg: String,
     /// Light, then dark.
-    trees: [OnceLock<Result<usvg::Tree, String>>; 2],
+    trees: [OnceLock<Result<Arc<usvg::Tree>, String>>; 2],
 }
 
 impl Drawing {
@@ -79,12 +81,23 @@ impl Drawing {
         made.as_ref().map_err(String::clone)
     }
 
+    pub fn tree(&self, is_dark: bool) -> Result<&Arc<usvg::Tree>, String> {
+        let (laid_out, palette) = (self.lay_out()?, Palette::of(if is_dark { Theme::Dark } else { Theme::Light }));
+        let parse = || tree(&look::recolored(&laid_out.svg, palette)).map(Arc::new);
+        laid_out.trees[usize::from(is_dark)].get_or_init(parse).as_ref().map_err(String::clone)
+    }
+
+    /// A shared page is printed again at each update, and no card holds its diagrams in between.
+    pub fn keep(self: &Arc<Self>) {
+        let mut kept = PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.retain(|known| known.serial != self.serial);
+        kept.insert(0, self.clone());
+        kept.truncate(MOST_KEPT);
+    }
+
     /// The pixels from `corner` on, of the diagram at `scale` pixels to its unit.
     pub fn render(&self, is_dark: bool, scale: f32, corner: Vec2, pixels: Vec2) -> Result<RgbaImage, String> {
-        let laid_out = self.lay_out()?;
-        let palette = Palette::of(if is_dark { Theme::Dark } else { Theme::Light });
-        let tree = laid_out.trees[usize::from(is_dark)].get_or_init(|| tree(&look::recolored(&laid_out.svg, palette)));
-        let tree = tree.as_ref().map_err(String::clone)?;
+        let (laid_out, tree) = (self.lay_out()?, self.tree(is_dark)?);
         let (width, height) = ((pixels.x as u32).max(1), (pixels.y as u32).max(1));
         let mut pixmap = Pixmap::new(width, height).ok_or("The diagram is too large")?;
         let scale = scale * (laid_out.size / vec2(tree.size().width(), tree.size().height())).min_elem();

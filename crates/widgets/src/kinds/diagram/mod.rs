@@ -16,7 +16,10 @@ use super::{
     document::{Block, Document},
 };
 use crate::{
-    cards::{Content, Reader, Stage, Texture, fenced, fields},
+    cards::{
+        Content, Reader, Stage, Texture, fenced, fields,
+        print::{self, Inset},
+    },
     theme::Palette,
 };
 
@@ -76,8 +79,15 @@ impl Content for Diagram {
         )
     }
 
+    fn printed_height(&self, width: f32) -> Option<f32> {
+        let size = self.drawing.lay_out().ok()?.size;
+        Some(size.y * printed_scale(size, vec2(width, TALLEST)) + 8.0)
+    }
+
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
-        if self.drawing.laid_out().is_none() {
+        if print::is_on(ui) {
+            return self.print(ui).unwrap_or_else(|reason| self.show_problem(ui, &reason, stage));
+        } else if self.drawing.laid_out().is_none() {
             // Laying out is a picture's job, so that the host runs it on another thread and then draws this again.
             stage.host.picture(hash((self.key, self.drawing.serial)), &|| {
                 let drawing = self.drawing.clone();
@@ -117,7 +127,20 @@ fn scale(size: Vec2, room: Vec2) -> f32 {
     (((room / size).min_elem() * 50.0).floor() / 50.0).clamp(SMALLEST, LARGEST)
 }
 
+/// Nothing scrolls in a file, so there it shrinks as far as its width needs.
+fn printed_scale(size: Vec2, room: Vec2) -> f32 {
+    scale(size, room).min(room.x / size.x)
+}
+
 impl Diagram {
+    fn print(&self, ui: &Ui) -> Result<(), String> {
+        let (size, room) = (self.drawing.lay_out()?.size, ui.available_rect_before_wrap());
+        let rect = Rect::from_center_size(room.center(), size * printed_scale(size, room.size()));
+        print::inset(ui, rect, Inset::Diagram(self.drawing.tree(ui.visuals().dark_mode)?.clone()));
+        self.drawing.keep();
+        Ok(())
+    }
+
     fn paint(&self, ui: &Ui, rect: Rect, scale: f32, whole: Option<Texture>, stage: &mut Stage) {
         let (density, seen) = (ui.pixels_per_point().min(16.0), rect.intersect(ui.clip_rect()));
         if !seen.is_positive() {

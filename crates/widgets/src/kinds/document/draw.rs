@@ -10,7 +10,13 @@ use super::{
     paragraph,
     table::{self, Row, Table},
 };
-use crate::{cards::Stage, theme::Palette};
+use crate::{
+    cards::{
+        Stage,
+        print::{self, Inset},
+    },
+    theme::Palette,
+};
 
 const TALLEST_PICTURE: f32 = 480.0;
 const NARROWEST: f32 = 16.0;
@@ -152,7 +158,11 @@ fn grid(ui: &mut Ui, cells: &[Block], across: usize, gap: f32, place: Place, sta
 }
 
 fn table(ui: &mut Ui, table: &Table, place: Place, stage: &mut Stage) -> f32 {
-    let edges = table.edges(place.width);
+    let mut edges = table.edges(place.width);
+    if print::is_on(ui) {
+        let squeeze = (place.width / edges[edges.len() - 1]).min(1.0);
+        edges.iter_mut().for_each(|edge| *edge *= squeeze);
+    }
     let width = edges[edges.len() - 1];
     let rows = Place { edges: &edges, ..place.child(0, 0.0, 0.0, width) };
     let height = if width < place.width + 1.0 {
@@ -180,6 +190,7 @@ fn row(ui: &mut Ui, row: &Row, place: Place, stage: &mut Stage) -> f32 {
         block(ui, cell, place.child(*column, left, 5.0, right - left), stage)
     });
     let rect = place.rect(heights.fold(19.0, f32::max) + 10.0);
+    print::inset(ui, rect, Inset::Whole);
     if row.is_head {
         let round = if row.is_first { 6 } else { 0 };
         let corners = CornerRadius { nw: round, ne: round, sw: 0, se: 0 };

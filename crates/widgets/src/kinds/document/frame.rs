@@ -8,7 +8,10 @@ use egui::{
 };
 
 use super::model::{Frame, Ink, Marker};
-use crate::theme::Palette;
+use crate::{
+    cards::print::{self, Inset},
+    theme::Palette,
+};
 
 impl Frame {
     pub(super) fn padding(&self) -> MarginF32 {
@@ -48,6 +51,7 @@ impl Frame {
             }
         };
         ui.painter().set(slot, shape);
+        print::inset(ui, rect, Inset::Whole);
     }
 }
 

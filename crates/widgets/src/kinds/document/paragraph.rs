@@ -11,7 +11,11 @@ use super::{
     kit::Look,
     model::{BODY_SIZE, Backing, Block, Frame, Ink, LEADING, Paragraph, Shape, Style},
 };
-use crate::{fonts, theme::Palette};
+use crate::{
+    cards::print::{self, Inset},
+    fonts,
+    theme::Palette,
+};
 
 /// egui lays out a paragraph whole, so longer text is cut into several, in bytes.
 const LONGEST: usize = 3000;
@@ -179,6 +183,10 @@ pub fn paint(ui: &Ui, paragraph: &Paragraph, id: Id, at: Pos2, width: f32) -> f3
     let galley = painter.layout_job(job);
     let origin = at + vec2(width * paragraph.align.to_factor(), (line - 1.21 * largest) / 2.0);
     let whole = Rect::from_min_size(at, vec2(width, galley.size().y));
+    if paragraph.heading > 0 {
+        // It stays on a page with the line that follows it.
+        print::inset(ui, whole.with_max_y(whole.bottom() + 24.0), Inset::Whole);
+    }
     ui.interact(whole, id, Sense::hover())
         .widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, paragraph.plain()));
 
@@ -220,6 +228,7 @@ pub fn paint(ui: &Ui, paragraph: &Paragraph, id: Id, at: Pos2, width: f32) -> f3
 pub fn follow(ui: &Ui, address: &Arc<str>, label: &str, id: Id, rect: Rect) -> Response {
     let response = ui.interact(rect, id, Sense::click()).on_hover_cursor(CursorIcon::PointingHand);
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Link, true, label));
+    print::inset(ui, rect, Inset::Link(address.clone()));
     if response.clicked() {
         ui.ctx().open_url(OpenUrl::new_tab(address));
     }

@@ -8,7 +8,11 @@ use std::{
 use canvas_browser::Page;
 use egui::{Align2, FontId, Rect, ScrollArea, StrokeKind, Ui, UiBuilder, vec2};
 
-use crate::{cards::Stage, fonts, text, theme::Palette};
+use crate::{
+    cards::{Stage, print},
+    fonts, text,
+    theme::Palette,
+};
 
 const ROW: f32 = 17.0;
 const MARGIN: f32 = 6.0;
@@ -79,16 +83,20 @@ fn visible(code: &str) -> String {
     code.replace('\t', "  ").replace(hides, "\u{fffd}")
 }
 
-pub(super) fn show(ui: &mut Ui, well: Rect, page: &Arc<Page>, stage: &mut Stage) {
+pub(super) fn show(ui: &mut Ui, mut well: Rect, page: &Arc<Page>, stage: &mut Stage) {
     let (palette, font) = (Palette::current(ui), FontId::monospace(11.5));
+    let cell = ui.fonts_mut(|fonts| fonts.glyph_width(&font, '0'));
+    let gutter = if well.width() > 202.0 { 42.0 } else { MARGIN };
+    let cells = (((well.width() - gutter - 12.0) / cell) as usize).max(2);
+    if print::is_on(ui) {
+        well.set_height(Wrapped::new(page, cells).rows.len() as f32 * ROW + 2.0 * MARGIN + 2.0);
+        ui.expand_to_include_y(well.bottom() + 4.0);
+    }
     ui.painter().rect(well, 6, palette.panel, (1.0, palette.border), StrokeKind::Inside);
     let inner = well.shrink(1.0);
     if !inner.is_positive() {
         return;
     }
-    let cell = ui.fonts_mut(|fonts| fonts.glyph_width(&font, '0'));
-    let gutter = if inner.width() > 200.0 { 42.0 } else { MARGIN };
-    let cells = (((inner.width() - gutter - 10.0) / cell) as usize).max(2);
     let ui = &mut ui.new_child(UiBuilder::new().id_salt("listing").max_rect(inner));
     ui.shrink_clip_rect(inner);
     stage.remember(ui.id(), |wrapped: &mut Wrapped, stage| {
@@ -99,7 +107,8 @@ pub(super) fn show(ui: &mut Ui, well: Rect, page: &Arc<Page>, stage: &mut Stage)
             let corner = ui.max_rect().min + vec2(0.0, MARGIN);
             ui.set_height(wrapped.rows.len() as f32 * ROW + 2.0 * MARGIN);
             let first = ((in_sight.top() - MARGIN) / ROW) as usize;
-            for (index, row) in wrapped.rows.iter().enumerate().skip(first).take((inner.height() / ROW) as usize + 2) {
+            for (index, row) in wrapped.rows.iter().enumerate().skip(first).take((in_sight.height() / ROW) as usize + 2)
+            {
                 let rect = Rect::from_min_size(corner + vec2(0.0, index as f32 * ROW), vec2(inner.width(), ROW));
                 let (painter, body) = (ui.painter(), rect.with_min_x(rect.left() + gutter));
                 match row {

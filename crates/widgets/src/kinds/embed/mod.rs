@@ -15,7 +15,7 @@ use serde_json::Value;
 use self::live::Live;
 use super::Kind;
 use crate::{
-    cards::{Content, Reader, Stage, fenced, fields},
+    cards::{Content, Reader, Stage, fenced, fields, print},
     fonts,
     theme::Palette,
 };
@@ -136,6 +136,10 @@ impl Content for Embed {
             }
             if *self.page == Page::default() {
                 ui.centered_and_justified(|ui| ui.weak("Nothing to run yet"));
+            } else if print::is_on(ui) {
+                let whole = ui.available_rect_before_wrap();
+                let top = print::note(ui, whole.top() - 4.0, "The source of a page that runs in Agent Canvas");
+                listing::show(ui, whole.with_min_y(top + 2.0), &self.page, stage);
             } else if let Some(live) = &mut run.live {
                 if let Err(notice) = live.show(ui, stage) {
                     (run.live, run.notice) = (None, notice);

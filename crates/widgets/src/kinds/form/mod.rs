@@ -15,7 +15,7 @@ use super::{
     readout::{self, NOTE_SIZE, read_words},
 };
 use crate::{
-    cards::{Content, Intent, Reader, Stage, escaped, fields},
+    cards::{Content, Intent, Reader, Stage, escaped, fields, print},
     theme::Palette,
 };
 
@@ -174,6 +174,9 @@ impl Content for Form {
             for field in &self.fields {
                 is_submitted |= filling.show_field(ui, field, stage);
                 ui.add_space(7.0);
+            }
+            if print::is_on(ui) {
+                return;
             }
             // An id of its own, so that the button keeps the focus as messages come and go above it.
             let footer = egui::UiBuilder::new().id(ui.id().with("footer"));

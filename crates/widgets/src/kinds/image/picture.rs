@@ -12,7 +12,7 @@ use egui::{Color32, Id, Rect, Sense, Ui, Vec2, WidgetInfo, WidgetType, vec2};
 use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage, metadata::Orientation};
 
 use crate::{
-    cards::{Maker, Reader, Stage, escaped},
+    cards::{Maker, Reader, Stage, escaped, print},
     kinds::document::address,
     text,
     theme::Palette,
@@ -21,6 +21,7 @@ use crate::{
 /// A few kilobytes of PNG can ask for gigabytes.
 const MOST_DECODED_BYTES: u64 = 256 << 20;
 const LARGEST_TEXTURE: u32 = 4096;
+const PRINTED_SIDE: u32 = 2048;
 
 pub struct Picture {
     data: Arc<str>,
@@ -65,7 +66,9 @@ impl Picture {
 
     pub fn paint(&self, ui: &Ui, id: Id, rect: Rect, stage: &mut Stage) {
         let needed = (rect.size().max_elem() * ui.pixels_per_point()).clamp(32.0, LARGEST_TEXTURE as f32) as u32;
-        let side = needed.next_power_of_two().min(self.size.max_elem() as u32);
+        // In a file it has one size, so that its wide and narrow layouts share it.
+        let side =
+            if print::is_on(ui) { PRINTED_SIDE } else { needed.next_power_of_two() }.min(self.size.max_elem() as u32);
         let made = stage.remember(id, |Painted(last), stage| {
             let mut at = |side: u32| stage.host.picture(self.key.wrapping_add(side.into()), &|| self.plan(side));
             let made = at(side);

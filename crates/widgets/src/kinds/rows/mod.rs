@@ -8,7 +8,11 @@ mod scroll;
 use egui::{Align2, FontId, Rect, Sense, Ui, UiBuilder, WidgetInfo, WidgetType, vec2};
 
 pub use self::{row::*, scroll::Scroll};
-use crate::{cards::Stage, text, theme::Palette};
+use crate::{
+    cards::{Stage, print},
+    text,
+    theme::Palette,
+};
 
 /// A list of up to this many rows is measured and drawn whole.
 const FEW: usize = 40;
@@ -40,6 +44,27 @@ pub fn flow<'a>(ui: &mut Ui, stage: &mut Stage, count: usize, fill: impl Fn(usiz
         rect.max.y = place.bottom();
     }
     ui.allocate_rect(rect, Sense::hover());
+}
+
+/// For a file: draws rows from the top of `area` on, and says how many are left out. Returns where they end.
+pub fn print<'a>(ui: &mut Ui, area: Rect, count: usize, keeps_tail: bool, fill: impl Fn(usize, &mut Row<'a>)) -> f32 {
+    let (most, mut top) = (print::most_rows(ui).unwrap_or(count), area.top());
+    let first = if keeps_tail { count.saturating_sub(most) } else { 0 };
+    if first > 0 {
+        top = print::note(ui, top - 4.0, &format!("{} left out", counted(first, "earlier row")));
+    }
+    for index in first..count {
+        let mut row = Row::new(ui, area.width(), 0.0);
+        fill(index, &mut row);
+        if index - first == most || top + row.height + 3.0 * LINE > ui.clip_rect().bottom() {
+            return print::note(ui, top, &format!("{} left out", counted(count - index, "more row")));
+        }
+        let place = Rect::from_min_size(egui::pos2(area.left(), top), vec2(area.width(), row.height));
+        row.show(ui, index, place);
+        top = place.bottom();
+    }
+    ui.expand_to_include_y(top);
+    top
 }
 
 /// The calm note in the place of a list with nothing in it.

@@ -6,7 +6,7 @@ use egui::{Id, Ui};
 use egui_phosphor::regular as icons;
 
 use super::{LINE, Row, Scroll};
-use crate::cards::Stage;
+use crate::cards::{Stage, print};
 
 const PADDING: f32 = 2.0;
 const INDENT: f32 = 16.0;
@@ -94,6 +94,10 @@ impl<T> Outline<T> {
     /// `fill` is given a node's index, whether it is open, and where its content starts.
     pub fn show<'a>(&self, ui: &mut Ui, stage: &mut Stage, fill: impl Fn(usize, bool, f32, &mut Row<'a>)) {
         stage.remember(ui.id(), |folds: &mut Folds, stage| {
+            if print::is_on(ui) {
+                let parents = (0..self.nodes.len()).filter(|index| self.has_children(*index));
+                folds.chosen = parents.map(|index| (self.nodes[index].id, true)).collect();
+            }
             if !Arc::ptr_eq(&folds.of, &self.first) {
                 folds.of = self.first.clone();
                 folds.shown = (!folds.chosen.is_empty()).then(|| self.showing(&folds.chosen));

@@ -8,7 +8,11 @@ use egui::{
 };
 
 use super::grouped;
-use crate::{fonts, text, theme::Palette};
+use crate::{
+    cards::print::{self, Inset},
+    fonts, text,
+    theme::Palette,
+};
 
 /// The height of a line of text.
 pub const LINE: f32 = 18.0;
@@ -28,6 +32,8 @@ pub struct Row<'a> {
     pub shade: Option<Color32>,
     /// Some text ends in an ellipsis.
     pub is_cut: bool,
+    /// It is for a file, where all text wraps.
+    pub is_printed: bool,
     pub palette: &'static Palette,
     painter: Painter,
     marks: Vec<Box<dyn FnOnce(&Painter, Rect) + 'a>>,
@@ -46,6 +52,7 @@ impl<'a> Row<'a> {
             clickable: false,
             shade: None,
             is_cut: false,
+            is_printed: print::is_on(ui),
             palette: Palette::current(ui),
             painter: ui.painter().clone(),
             marks: Vec::new(),
@@ -88,11 +95,15 @@ impl<'a> Row<'a> {
             return Rect::from_min_size(pos2(span.min, top), vec2(0.0, LINE));
         }
         let width = span.span().max(12.0);
-        let shown = &words[..words.floor_char_boundary(if wraps { LONGEST } else { width as usize + 16 })];
+        let (wraps, longest) = if self.is_printed { (true, 10 * LONGEST) } else { (wraps, LONGEST) };
+        let shown = &words[..words.floor_char_boundary(if wraps { longest } else { width as usize + 16 })];
         let rect = self.place(pos2(span.min, top), self.lay_out(shown, format, width, wraps));
         self.is_cut |= !wraps && (shown.len() < words.len() || shown.contains('\n'));
         self.name(rect, shown);
-        if wraps && shown.len() < words.len() {
+        if self.is_printed && shown.len() < words.len() {
+            let note = format!("{} more bytes left out", grouped(words.len() - shown.len()));
+            self.place(rect.left_bottom(), self.lay_out(&note, plain(11.5, self.palette.muted), width, true));
+        } else if wraps && shown.len() < words.len() {
             let note = format!("Copy all {} bytes", grouped(words.len()));
             let link = self.lay_out(&note, plain(12.0, self.palette.accent), width, false);
             let link = self.place(rect.left_bottom(), link);
@@ -158,6 +169,10 @@ impl<'a> Row<'a> {
             ui.painter().rect_filled(whole, 0, shade);
         }
         self.marks.into_iter().for_each(|mark| mark(ui.painter(), rect));
+        if self.is_printed {
+            print::inset(ui, rect, Inset::Whole);
+            return false;
+        }
         for (part, (place, name)) in self.names.iter().enumerate() {
             let words = ui.interact(place.translate(offset), id.with(part), Sense::hover());
             words.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, name));

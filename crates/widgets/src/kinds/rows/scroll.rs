@@ -6,7 +6,10 @@ use std::collections::VecDeque;
 use egui::{Color32, Mesh, Rangef, Rect, Sense, Ui, Vec2, pos2, vec2};
 
 use super::{BLEED, LINE, Row, clipped};
-use crate::{cards::Stage, theme::Palette};
+use crate::{
+    cards::{Stage, print},
+    theme::Palette,
+};
 
 const FADE: f32 = 44.0;
 
@@ -39,7 +42,10 @@ impl Scroll {
         count: usize,
         fill: impl Fn(usize, &mut Row<'a>),
     ) -> Option<usize> {
-        if count == 0 || !area.is_positive() {
+        if print::is_on(ui) {
+            super::print(ui, area, count, self.follows_tail, fill);
+            return None;
+        } else if count == 0 || !area.is_positive() {
             self.left_tail = false;
             return None;
         }

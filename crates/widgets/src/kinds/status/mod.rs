@@ -1,6 +1,6 @@
 //! The health of a thing, or what an agent is doing.
 
-mod icons;
+pub(crate) mod icons;
 
 use canvas_model::Level;
 use egui::{Align, Align2, Color32, FontId, Rect, Ui, pos2, vec2};

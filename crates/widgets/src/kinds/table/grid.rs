@@ -23,53 +23,70 @@ const NARROWEST: Rangef = Rangef { min: 72.0, max: 120.0 };
 const WIDEST: f32 = 260.0;
 
 /// The widths of the columns, if those of text give way towards `limit`.
-fn widths(columns: &[Column], limit: f32) -> impl Iterator<Item = f32> {
-    columns.iter().map(move |column| match column.fixed {
+fn widths<'a>(columns: impl IntoIterator<Item = &'a Column>, limit: f32) -> impl Iterator<Item = f32> {
+    columns.into_iter().map(move |column| match column.fixed {
         Some(fixed) => fixed - GAP,
         None if column.is_numeric => column.natural,
         None => column.natural.min(limit.max(NARROWEST.clamp(column.natural * SQUEEZE))),
     })
 }
 
-pub fn total_width(columns: &[Column], limit: f32) -> f32 {
+pub fn total_width<'a>(columns: impl IntoIterator<Item = &'a Column>, limit: f32) -> f32 {
     widths(columns, limit).map(|width| width + GAP).sum::<f32>() - GAP
 }
 
 pub struct Grid<'a> {
     sheet: &'a Sheet,
+    /// The sheet's column at each place.
+    shown: Vec<usize>,
     spans: Vec<Rangef>,
 }
 
 impl<'a> Grid<'a> {
     pub fn new(sheet: &'a Sheet, room: f32) -> Self {
-        let columns = &sheet.columns;
+        Self::of(sheet, (0..sheet.columns.len()).collect(), room)
+    }
+
+    pub fn of(sheet: &'a Sheet, shown: Vec<usize>, room: f32) -> Self {
+        let columns = shown.iter().map(|index| &sheet.columns[*index]);
         let mut limit = WIDEST;
-        if total_width(columns, 0.0) <= room {
+        if total_width(columns.clone(), 0.0) <= room {
             let mut range = [0.0, room];
             for _ in 0..10 {
                 let middle = range[0].midpoint(range[1]);
-                range[usize::from(total_width(columns, middle) > room)] = middle;
+                range[usize::from(total_width(columns.clone(), middle) > room)] = middle;
             }
             limit = range[0];
         }
-        let spare = (room - total_width(columns, limit)).max(0.0);
-        let are_all_fixed = columns.iter().all(|column| column.fixed.is_some());
+        let spare = (room - total_width(columns.clone(), limit)).max(0.0);
+        let are_all_fixed = columns.clone().all(|column| column.fixed.is_some());
         let stretches = |column: &Column| are_all_fixed || column.fixed.is_none();
-        let share = spare / columns.iter().filter(|column| stretches(column)).count().max(1) as f32;
+        let share = spare / columns.clone().filter(|column| stretches(column)).count().max(1) as f32;
         let mut left = 0.0;
         let span = |(column, width): (&Column, f32)| {
             let span = Rangef::new(left, left + width + if stretches(column) { share } else { 0.0 });
             left = span.max + GAP;
             span
         };
-        let mut spans: Vec<_> = columns.iter().zip(widths(columns, limit)).map(span).collect();
+        let mut spans: Vec<_> = columns.clone().zip(widths(columns.clone(), limit)).map(span).collect();
         // Spare room goes between a column of figures and text that follows it, or the two would huddle.
-        for (index, column) in columns.iter().enumerate().filter(|(_, column)| column.is_numeric && stretches(column)) {
-            if columns.get(index + 1).is_some_and(|next| !next.is_numeric) {
+        for (index, column) in columns.clone().enumerate().filter(|(_, column)| column.is_numeric && stretches(column))
+        {
+            if shown.get(index + 1).is_some_and(|next| !sheet.columns[*next].is_numeric) {
                 spans[index].max -= if index == 0 && column.fixed.is_none() { share } else { share / 2.0 };
             }
         }
-        Self { sheet, spans }
+        Self { sheet, shown, spans }
+    }
+
+    /// With no column reaching past `room`.
+    pub fn within(mut self, room: f32) -> Self {
+        self.spans.iter_mut().for_each(|span| span.max = span.max.min(room).max(span.min));
+        self
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = (&Column, Rangef)> {
+        self.shown.iter().map(|index| &self.sheet.columns[*index]).zip(self.spans.iter().copied())
     }
 
     pub fn width(&self) -> f32 {
@@ -90,8 +107,8 @@ impl<'a> Grid<'a> {
         row.pad(PADDING);
         row.rule_above();
         for place in self.in_sight(row.left, row.width) {
-            let (column, cell, mut span) =
-                (&self.sheet.columns[place], self.sheet.cell(index, place), self.span(place, row.left));
+            let (mut span, place) = (self.span(place, row.left), self.shown[place]);
+            let (column, cell) = (&self.sheet.columns[place], self.sheet.cell(index, place));
             if cell.is_empty() {
                 continue;
             }

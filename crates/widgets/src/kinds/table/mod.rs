@@ -1,6 +1,7 @@
 mod controls;
 mod grid;
 mod order;
+mod print;
 mod sheet;
 mod view;
 
@@ -195,6 +196,8 @@ impl Content for Table {
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
         if self.sheet.columns.is_empty() {
             return rows::empty(ui, ui.max_rect(), "No rows yet");
+        } else if crate::cards::print::is_on(ui) {
+            return print::show(ui, &self.sheet);
         }
         stage.remember(ui.id(), |state: &mut Browsing, stage| self.browse(ui, stage, state));
     }

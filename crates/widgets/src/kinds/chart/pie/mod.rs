@@ -24,13 +24,17 @@ use super::{
     tabulate::head,
 };
 use crate::{
-    cards::{Content, Reader, Stage, Tabulation, fields},
+    cards::{Content, Reader, Stage, Tabulation, fields, print},
     fonts, text,
     theme::Palette,
 };
 
 /// The radius of a donut's hole, as a share of its own.
 const HOLE: f32 = 0.66;
+/// The list stands beside the disc in a card that is this many times wider than tall.
+const BESIDE: f32 = 1.15;
+/// Of the disc above a long list, in a file.
+const PRINTED_SIDE: f32 = 120.0;
 
 struct Slice {
     name: String,
@@ -183,13 +187,18 @@ impl Content for Pie {
         Some(if width < 240.0 { 130.0 + ROW * self.slices.len().min(5) as f32 } else { 160.0 })
     }
 
+    fn printed_height(&self, width: f32) -> Option<f32> {
+        let (list, usual) = (ROW * self.slices.len() as f32, self.height(width)?);
+        Some(if width >= list.max(usual) * BESIDE { list.max(usual) } else { list + 8.0 + width.min(PRINTED_SIDE) })
+    }
+
     fn show(&self, ui: &mut Ui, stage: &mut Stage) {
         let area = ui.available_rect_before_wrap();
         if self.slices.is_empty() {
             return note(ui, area, "No data yet");
         }
         let list;
-        let (square, beside) = if area.width() >= area.height() * 1.15 {
+        let (square, beside) = if area.width() >= area.height() * BESIDE {
             let side = area.height().min(area.width() * 0.42);
             let gap = (side * 0.14).min(28.0);
             let wide = (area.width() - side - gap).min(280.0);
@@ -201,9 +210,10 @@ impl Content for Pie {
                 place(left + vec2(side + gap, 0.0), vec2(wide, list.height.min(area.height()))),
             )
         } else {
-            let room = area.height() - area.width().min(area.height() * 0.5) - 8.0;
+            let least = if print::is_on(ui) { PRINTED_SIDE } else { area.height() * 0.5 };
+            let room = area.height() - area.width().min(least) - 8.0;
             list = List::new(ui.painter(), &self.slices, area.width(), room);
-            let side = area.width().min((area.height() - list.height - 8.0).max(area.height() * 0.5));
+            let side = area.width().min((area.height() - list.height - 8.0).max(least));
             let square = Align2::CENTER_TOP.anchor_size(area.center_top(), Vec2::splat(side));
             (square, area.with_min_y((square.bottom() + 8.0).min(area.bottom())))
         };
