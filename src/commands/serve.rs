@@ -4,9 +4,10 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::{Home, Options};
-use canvas_gateway::{Call, Deliver, RunTool, Workers};
+use canvas_gateway::{Call, Client, Deliver, OpenSite, RunTool, Web, Workers};
+use canvas_model::{Command, Reply, SharingOrder, SharingReply, WebPort};
 
 const IDLE_EXIT: Duration = Duration::from_secs(60);
 
@@ -21,6 +22,12 @@ pub struct Serve {
     /// Also take workers and windows over TCP, at HOST:PORT or at a port on loopback. They need the home's token
     #[arg(long, value_name = "ADDR", value_parser = canvas_gateway::listen_address)]
     listen: Option<SocketAddr>,
+    /// Also serve shared pages and the REST API, at HOST:PORT or at a port on loopback. Joins an engine that is running
+    #[arg(long, value_name = "ADDR", value_parser = canvas_gateway::listen_address)]
+    http: Option<SocketAddr>,
+    /// What browsers call the server, if that is not its address, such as https://boards.example.com behind a proxy
+    #[arg(long, value_name = "URL", requires = "http", value_parser = canvas_web::public_url)]
+    public_url: Option<String>,
 }
 
 impl Serve {
@@ -31,9 +38,53 @@ impl Serve {
             ..Options::from_environment()?
         };
         let home = Home::locate()?;
+        let port = self.http.map(|address| WebPort { address, public_url: self.public_url });
+        if let Some(port) = port.clone().filter(|_| canvas_gateway::is_running(&home)) {
+            ensure!(
+                self.listen.is_none(),
+                "an engine already serves {}, and --listen needs a new one; run `agent-canvas stop` first",
+                home.path().display()
+            );
+            return join(&home, port);
+        }
         let listen = self.listen.map(|address| open_port(address, &home)).transpose()?;
         let run_tool = Some(tools(home.clone(), !self.headless)?);
-        canvas_gateway::serve_with(&home, options, Workers { listen, run_tool })
+        let web = Web { open: site(home.clone())?, port };
+        canvas_gateway::serve_all(&home, options, Workers { listen, run_tool }, Some(web))
+    }
+}
+
+fn site(home: Home) -> Result<OpenSite> {
+    let program = std::env::current_exe()?;
+    Ok(Arc::new(move |engine, port| {
+        let site = canvas_web::serve(engine, &home, &program, &port)?;
+        announce(site.address, &site.url, &port);
+        Ok(site)
+    }))
+}
+
+/// Has the running engine serve pages until this process ends, so that its windows and recordings go on.
+fn join(home: &Home, port: WebPort) -> Result<()> {
+    let mut client = Client::for_calls(home, &std::env::current_exe()?)?;
+    match client.call(Command::Sharing(SharingOrder::Serve(port.clone())))? {
+        Reply::Sharing(SharingReply::Serving { address, url }) => announce(address, &url, &port),
+        _ => bail!("the engine gave no address"),
+    }
+    eprintln!("The engine was running already. Ending this command closes the port, and leaves the engine be.");
+    while client.event().is_ok() {}
+    // An engine that is stopped takes its address away before it lets its clients go.
+    ensure!(!home.address_file().exists(), "the engine ended unexpectedly; see {}", home.log_file().display());
+    Ok(())
+}
+
+fn announce(address: SocketAddr, url: &str, port: &WebPort) {
+    let inner = port.public_url.as_ref().map(|_| format!(", from http://{address}"));
+    eprintln!("Serving pages at {url}{}", inner.unwrap_or_default());
+    if address.ip().is_unspecified() && port.public_url.is_none() {
+        eprintln!("warning: links will work only on this machine; give --public-url http://HOST:{}", address.port());
+    }
+    if !address.ip().is_loopback() {
+        eprintln!("warning: the web port is not encrypted; on a network that you do not trust, put HTTPS before it");
     }
 }
 

@@ -10,10 +10,12 @@ mod process;
 mod screencast;
 mod session;
 mod site;
+mod tab;
 
 pub use input::{Button, Input, Modifiers};
 pub use process::{INSTALL_HINT, find};
 pub use session::{Alarm, MOST_SESSIONS, Session, Settings, Sight};
+pub use tab::Tab;
 
 pub const MOST_LIBRARIES: usize = 32;
 const MOST_PIXELS_A_SIDE: f32 = 2560.0;

@@ -86,6 +86,15 @@ pub(crate) struct Process {
 impl Process {
     /// Returns the two ends of the DevTools pipe too. The browser is killed when `lifeline`'s writer closes.
     pub fn start(program: &Path, lifeline: PipeReader) -> io::Result<(Self, PipeWriter, PipeReader)> {
+        Self::start_with(program, lifeline, &[])
+    }
+
+    /// Each of `flags` overrides the usual one of its name.
+    pub fn start_with(
+        program: &Path,
+        lifeline: PipeReader,
+        flags: &[String],
+    ) -> io::Result<(Self, PipeWriter, PipeReader)> {
         let folder = tempfile::Builder::new().prefix("canvas-embed-").tempdir()?;
         let ((its_input, commands), (replies, its_output)) = (io::pipe()?, io::pipe()?);
         let pipes = vec![
@@ -94,6 +103,7 @@ impl Process {
         ];
         let browser = Command::new(program)
             .args(FLAGS)
+            .args(flags)
             // Chromium refuses to start as root with its sandbox.
             .args(geteuid().is_root().then_some("--no-sandbox"))
             .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))

@@ -25,6 +25,8 @@ pub(crate) struct Subscribers {
     all: Vec<(u64, Subscriber)>,
     number: u64,
     retry_at: Option<Instant>,
+    /// Hears each event, but is no viewer and needs no snapshot.
+    pub tap: Option<Box<dyn Fn(&Event) + Send>>,
 }
 
 impl Subscribers {
@@ -53,6 +55,7 @@ impl Subscribers {
     }
 
     pub fn publish(&mut self, event: Event) {
+        self.tap.iter().for_each(|tap| tap(&event));
         self.number += 1;
         self.offer(false, event);
     }

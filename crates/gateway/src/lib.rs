@@ -6,10 +6,12 @@ mod remote;
 mod router;
 mod server;
 mod viewers;
+mod web;
 mod wire;
 
 pub use calls::{Deliver, RunTool};
 pub use canvas_workers::wire::Call;
 pub use client::{Client, Gone, attach, is_running, stop};
 pub use remote::{HISTORY_TASK, attach_remote, attach_remote_in};
-pub use server::{Workers, listen_address, serve, serve_with};
+pub use server::{Workers, listen_address, serve, serve_all, serve_with};
+pub use web::{OpenSite, Site, Web};

@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use canvas_engine::{Delivery, Engine, Handle, Home, Options, Session};
-use canvas_model::{Command, Message, PROTOCOL_VERSION, Request};
+use canvas_model::{Command, Message, PROTOCOL_VERSION, Request, SharingOrder};
 use canvas_workers::wire::{self as workers, token::Token};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -20,7 +20,7 @@ use tokio::{
 };
 
 use crate::{
-    RunTool,
+    OpenSite, RunTool, Web,
     router::Router,
     wire::{self, Purpose},
 };
@@ -54,14 +54,23 @@ pub fn serve(home: &Home, options: Options) -> Result<()> {
     serve_with(home, options, Workers::default())
 }
 
-pub fn serve_with(home: &Home, mut options: Options, workers: Workers) -> Result<()> {
+pub fn serve_with(home: &Home, options: Options, workers: Workers) -> Result<()> {
+    serve_all(home, options, workers, None)
+}
+
+pub fn serve_all(home: &Home, mut options: Options, workers: Workers, web: Option<Web>) -> Result<()> {
     home.create()?;
     let token = workers.listen.as_ref().map(|_| Token::keep_at(&home.path().join("token"))).transpose()?;
     options.idle_exit.take_if(|_| workers.listen.is_some());
     let engine = Engine::start(home, options)?;
+    let site = web.as_ref().and_then(|web| Some((web.open)(&engine.handle, web.port.clone()?)));
+    let _site = match site.transpose() {
+        Ok(site) => site,
+        Err(error) => return engine.stop().and(Err(error)),
+    };
     let router = Router::new(engine.handle.clone(), token, workers.run_tool);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    runtime.block_on(listen(home, engine, router, workers.listen))
+    runtime.block_on(listen(home, engine, router, workers.listen, web.map(|web| web.open)))
 }
 
 struct Socket {
@@ -95,7 +104,13 @@ async fn accept_remote(port: Option<&TcpListener>) -> Option<TcpStream> {
     Some(port?.accept().await.ok()?.0)
 }
 
-async fn listen(home: &Home, engine: Engine, router: Arc<Router>, port: Option<std::net::TcpListener>) -> Result<()> {
+async fn listen(
+    home: &Home,
+    engine: Engine,
+    router: Arc<Router>,
+    port: Option<std::net::TcpListener>,
+    web: Option<OpenSite>,
+) -> Result<()> {
     let port = port.map(|port| port.set_nonblocking(true).and_then(|()| TcpListener::from_std(port))).transpose()?;
     remove_stale_socket(home);
     let mut socket = Socket::open(home)?;
@@ -128,7 +143,7 @@ async fn listen(home: &Home, engine: Engine, router: Arc<Router>, port: Option<s
             }
             Some(stream) = accept_remote(port.as_ref()) => router.accept(stream.into_std().map(workers::Socket::Tcp)),
             Ok((stream, _)) = socket.listener.accept() => {
-                clients.spawn(converse(stream, socket.owner, handle.clone()));
+                clients.spawn(converse(stream, socket.owner, handle.clone(), web.clone()));
             }
             Some(Ok(Err(error))) = clients.join_next() => tracing::warn!("a client was dropped: {error:#}"),
         }
@@ -156,7 +171,7 @@ fn remove_stale_socket(home: &Home) {
     }
 }
 
-async fn converse(stream: UnixStream, owner: u32, engine: Handle) -> Result<()> {
+async fn converse(stream: UnixStream, owner: u32, engine: Handle, web: Option<OpenSite>) -> Result<()> {
     ensure!(stream.peer_cred()?.uid() == owner, "it belongs to another user");
     let (reader, mut writer) = stream.into_split();
     let (mut reader, mut line) = (BufReader::new(reader), String::new());
@@ -189,7 +204,7 @@ async fn converse(stream: UnixStream, owner: u32, engine: Handle) -> Result<()> 
     };
     tokio::select! {
         sent = send => sent,
-        received = receive(reader, &session, outgoing) => received,
+        received = receive(reader, &session, outgoing, web.map(|open| (open, engine))) => received,
     }
 }
 
@@ -197,13 +212,20 @@ async fn receive(
     mut reader: BufReader<OwnedReadHalf>,
     engine: &Session,
     outgoing: mpsc::Sender<Message>,
+    web: Option<(OpenSite, Handle)>,
 ) -> Result<()> {
+    let mut site = None;
     while let Ok(length) = reader.read_u32_le().await {
         let mut bytes = Vec::new();
         (&mut reader).take(wire::checked_length(length as usize)?).read_to_end(&mut bytes).await?;
         let Request { id, command } = rmp_serde::from_slice(&bytes)?;
         // Room for the outcome is taken first, so a client that does not read is slowed, and loses none.
         let room = outgoing.clone().reserve_owned().await?;
+        if let (Command::Sharing(SharingOrder::Serve(port)), Some((open, handle))) = (&command, &web) {
+            let outcome = block_in_place(|| crate::web::open_for(&mut site, open, handle, port.clone()));
+            room.send(Message::Outcome { id, outcome });
+            continue;
+        }
         let submit = || engine.submit(command, move |outcome| drop(room.send(Message::Outcome { id, outcome })));
         // Handing this thread's other tasks away costs more than a small command does.
         if bytes.len() > SMALL_COMMAND || engine.is_backed_up() { block_in_place(submit) } else { submit() }

@@ -12,7 +12,9 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::{Delivery, Handle};
-use canvas_model::{Actor, Command, DemoOptions, Event, Item, Message, PROTOCOL_VERSION, Request, WorldId};
+use canvas_model::{
+    Actor, Command, DemoOptions, Event, Item, Message, PROTOCOL_VERSION, Request, SharingOrder, WorldId,
+};
 use canvas_recording::Scanner;
 use canvas_workers::wire::{Header, Link, Outgoing, Parcel, Reader};
 use crossbeam_channel::{Receiver, Sender, select};
@@ -169,8 +171,12 @@ impl Viewer<'_> {
     }
 }
 
-/// A window does not speak for an agent or for the screenshot viewer, and chooses no file to write.
+/// A window does not speak for an agent or for the screenshot viewer, chooses no file to write, and has no say over keys
+/// or ports.
 fn is_for_windows(command: &Command) -> bool {
+    if let Command::Sharing(order) = command {
+        return matches!(order, SharingOrder::Share { .. } | SharingOrder::Shares(_) | SharingOrder::Revoke(_));
+    }
     !matches!(
         command,
         Command::Agent(_)

@@ -76,3 +76,19 @@ fn the_wire_refuses_another_version_and_reads_only_recordings() {
     }
     assert_eq!(ask(json!({"v": 1, "type": "request"}), "error").0["error"], "a request has no frame");
 }
+
+#[test]
+fn a_window_has_a_say_over_links_but_not_keys_or_ports() {
+    let server = Server::new();
+    let mut window = Window::on(&server);
+    assert!(window.call(Command::Sharing(SharingOrder::Shares(None))).is_ok());
+    for order in [
+        SharingOrder::AddKey { name: "a".into(), holder: KeyHolder::Agent("a".into()) },
+        SharingOrder::Keys,
+        SharingOrder::RevokeKey("a".into()),
+        SharingOrder::Audit(1),
+        SharingOrder::Serve(WebPort { address: ([127, 0, 0, 1], 0).into(), public_url: None }),
+    ] {
+        assert!(window.call(Command::Sharing(order)).unwrap_err().contains("own machine"));
+    }
+}
