@@ -20,7 +20,9 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> Result<()> {
         let bar = progress_bar(format!("Reading {}", self.file.display()));
-        let (summary, warnings) = if canvas_recording::is_foreign(&self.file) {
+        let (summary, warnings) = if canvas_model::is_canvas_file(&self.file) {
+            (canvas_engine::Engine::describe_canvas_file(&self.file)?, Vec::new())
+        } else if canvas_recording::is_foreign(&self.file) {
             canvas_recording::describe(&self.file).map(|(summary, warnings)| (summary.into(), warnings))?
         } else if canvas_formats::is_recording(&self.file) {
             recording(&self.file)?

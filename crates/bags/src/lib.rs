@@ -25,7 +25,7 @@ pub use describe::describe;
 pub use glimpse::GLIMPSE_NANOS;
 pub use piece::{Content, Piece, Stored};
 pub use reader::Reader;
-pub use storage::is_log;
+pub use storage::{files_of, is_log};
 
 /// The error is a cause in one line. The caller adds the file's name.
 pub type Result<T> = std::result::Result<T, String>;

@@ -7,8 +7,10 @@ use std::{
 use anyhow::{Context, Result};
 use canvas_model::WorldId;
 use etcetera::BaseStrategy;
+use sha2::{Digest, Sha256};
 
 const IMPORT_ENDING: &str = ".agent-canvas-copy.mcap";
+const OPENED_ENDING: &str = ".opened";
 const LISTED_RECORDINGS: usize = 20;
 
 /// The folder that one engine serves.
@@ -20,11 +22,22 @@ impl Home {
     pub fn locate() -> Result<Self> {
         match std::env::var_os("AGENT_CANVAS_HOME").filter(|path| !path.is_empty()) {
             Some(path) => Ok(Self(std::path::absolute(path)?)),
-            None => {
-                let platform = etcetera::base_strategy::choose_native_strategy()
-                    .context("there is no home folder; set AGENT_CANVAS_HOME")?;
-                Ok(Self(platform.data_dir().join("agent-canvas")))
-            }
+            None => Self::usual(),
+        }
+    }
+
+    fn usual() -> Result<Self> {
+        let platform = etcetera::base_strategy::choose_native_strategy()
+            .context("there is no home folder; set AGENT_CANVAS_HOME")?;
+        Ok(Self(platform.data_dir().join("agent-canvas")))
+    }
+
+    /// Each home has a service of its own. The home must exist.
+    pub fn service_name(&self) -> String {
+        let real = |home: &Self| home.0.canonicalize().unwrap_or(home.0.clone());
+        match Self::usual().is_ok_and(|usual| real(&usual) == real(self)) {
+            true => "agent-canvas".into(),
+            false => format!("agent-canvas-{}", tag(real(self).as_os_str().as_encoded_bytes())),
         }
     }
 
@@ -102,6 +115,15 @@ impl Home {
         self.workers().join("logs").join(format!("{name}.log"))
     }
 
+    pub fn refresh_commands(&self) -> PathBuf {
+        self.0.join("refresh-commands.toml")
+    }
+
+    /// What the latest command that refreshed a board printed.
+    pub fn refresh_log(&self, board: &str) -> PathBuf {
+        self.0.join("refresh-logs").join(format!("{}-{}.log", file_stem(board), tag(board.as_bytes())))
+    }
+
     pub fn log_file(&self) -> PathBuf {
         self.0.join("engine.log")
     }
@@ -117,27 +139,58 @@ impl Home {
         entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(IMPORT_ENDING)).map(|entry| entry.path())
     }
 
+    /// Holds what canvas files bring, until all of it has been checked.
+    pub(crate) fn unpacking(&self) -> PathBuf {
+        self.0.join("imports").join("agent-canvas-unpacking")
+    }
+
+    /// Removes what a killed engine left there.
+    pub fn clear_unpacking(&self) {
+        std::fs::remove_dir_all(self.unpacking()).ok();
+    }
+
     pub(crate) fn new_recording(&self, name: &str) -> PathBuf {
+        self.free_among_recordings(name, ".mcap")
+    }
+
+    /// A folder for the recordings of a canvas file, which lie one level further down.
+    pub(crate) fn new_opened_folder(&self, name: &str) -> PathBuf {
+        self.free_among_recordings(name, OPENED_ENDING)
+    }
+
+    fn free_among_recordings(&self, name: &str, ending: &str) -> PathBuf {
         let stem = format!("{}-{}", jiff::Zoned::now().strftime("%Y-%m-%d-%H%M%S"), file_stem(name));
         let folder = self.0.join("recordings");
-        let mut path = folder.join(format!("{stem}.mcap"));
+        let mut path = folder.join(format!("{stem}{ending}"));
         for number in 2.. {
             if !path.exists() {
                 break;
             }
-            path = folder.join(format!("{stem}-{number}.mcap"));
+            path = folder.join(format!("{stem}-{number}{ending}"));
         }
         path
     }
 
     pub(crate) fn latest_recordings(&self) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(self.0.join("recordings")).into_iter().flatten().flatten();
-        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "mcap") && path.to_str().is_some());
-        paths.sort_by(|a, b| b.cmp(a));
-        paths.truncate(LISTED_RECORDINGS);
-        paths
+        let within = |path: PathBuf| match path.to_string_lossy().ends_with(OPENED_ENDING) {
+            true => last_first(&path).iter().flat_map(|folder| last_first(folder)).collect(),
+            false => vec![path],
+        };
+        let paths = last_first(&self.0.join("recordings")).into_iter().flat_map(within);
+        let is_listed = |path: &PathBuf| path.extension().is_some_and(|end| end == "mcap") && path.to_str().is_some();
+        paths.filter(is_listed).take(LISTED_RECORDINGS).collect()
     }
+}
+
+fn last_first(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort_by(|a, b| b.cmp(a));
+    paths
+}
+
+/// Tells apart names that look alike as part of a file's.
+fn tag(name: &[u8]) -> String {
+    Sha256::digest(name).iter().take(4).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A name as part of a file name.

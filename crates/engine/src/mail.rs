@@ -30,6 +30,16 @@ struct Letter {
     lent_to: Option<ClientId>,
 }
 
+impl Letter {
+    /// Its prompt, if it asks for a refresh of this board.
+    fn refresh_of(&self, canvas: &str) -> Option<&str> {
+        match &self.event.deed {
+            Deed::Refresh { prompt, .. } if self.event.canvas.as_deref() == Some(canvas) => Some(prompt),
+            _ => None,
+        }
+    }
+}
+
 struct Waiter {
     client: ClientId,
     caller: Caller,
@@ -98,6 +108,31 @@ impl Canvas {
         self.acknowledge(agent, repeated.into_iter().collect())
     }
 
+    /// The prompt of a board's refresh that has not been given to anyone.
+    pub fn unread_refresh(&self, agent: &str, canvas: &str) -> Option<&str> {
+        let mut letters = self.mail.unread(agent).iter().filter(|letter| letter.lent_to.is_none());
+        letters.find_map(|letter| letter.refresh_of(canvas))
+    }
+
+    /// A board has one refresh in the mail at most, so this takes the place of any other.
+    pub fn tell_of_refresh(&mut self, board: &str, prompt: String, cause: String) -> Result<()> {
+        let earlier = self.refresh_letters(board);
+        self.tell(board, Deed::Refresh { prompt, cause })?;
+        earlier.map_or(Ok(()), |(agent, ids)| self.acknowledge(&agent, ids))
+    }
+
+    pub fn withdraw_refresh(&mut self, board: &str) -> Result<()> {
+        self.refresh_letters(board).map_or(Ok(()), |(agent, ids)| self.acknowledge(&agent, ids))
+    }
+
+    /// With their agent, if there are any. The board may be gone.
+    fn refresh_letters(&self, board: &str) -> Option<(String, Vec<u64>)> {
+        let (agent, canvas) = board.split_once('/')?;
+        let letters = self.mail.unread(agent).iter().filter(|letter| letter.refresh_of(canvas).is_some());
+        let ids: Vec<_> = letters.map(|letter| letter.event.id).collect();
+        (!ids.is_empty()).then(|| (agent.into(), ids))
+    }
+
     /// Once a window is open again, an unread close would wrongly say that the person has walked away.
     pub fn forget_window_closes(&mut self) -> Result<()> {
         let is_close = |letter: &Letter| letter.event.deed == Deed::ClosedWindow;
@@ -144,6 +179,9 @@ impl Canvas {
     pub fn serve_waiters(&mut self) {
         for waiter in std::mem::take(&mut self.mail.waiters) {
             let (events, is_window) = (self.lend(&waiter), matches!(waiter.wish, Wish::Window));
+            for event in events.iter().filter(|event| matches!(event.deed, Deed::Refresh { .. })) {
+                self.refresh_was_read(&Board::id_of(&waiter.caller.agent, event.canvas.as_deref().unwrap_or_default()));
+            }
             if !events.is_empty() || is_window && self.windows.is_any_open() || Instant::now() >= waiter.deadline {
                 let body = if is_window { Body::Done } else { Body::Events(events) };
                 self.answer(waiter.caller, Ok(body), waiter.respond);

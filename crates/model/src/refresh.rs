@@ -1,5 +1,8 @@
 //! Asking a board's agent to bring it up to date.
 
+mod schedule;
+
+pub use schedule::Schedule;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +31,9 @@ pub struct RefreshState {
     /// When and why, if the latest run failed.
     pub failed: Option<(i64, String)>,
     pub next: Option<i64>,
+    /// What came with the board in a canvas file. It does nothing, and no agent sees it, until a person accepts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offered: Option<Box<Refresh>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

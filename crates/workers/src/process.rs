@@ -50,7 +50,17 @@ pub struct Process {
 impl Process {
     /// `ended` is called on another thread, once the worker and its descendants have gone and the log is whole.
     pub fn start(
+        command: Command,
+        log: &Path,
+        ended: impl FnOnce(io::Result<ExitStatus>) + Send + 'static,
+    ) -> Result<Self> {
+        Self::start_reading(command, Stdio::null(), log, ended)
+    }
+
+    /// As [`Self::start`], with a standard input.
+    pub fn start_reading(
         mut command: Command,
+        stdin: Stdio,
         log: &Path,
         ended: impl FnOnce(io::Result<ExitStatus>) + Send + 'static,
     ) -> Result<Self> {
@@ -60,7 +70,7 @@ impl Process {
         // It comes first, so that there is no moment at which the worker is unwatched.
         let mut watchdog = Watchdog::start(&mark).context("could not start /bin/sh")?;
         let (output, input) = io::pipe()?;
-        command.stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input).process_group(watchdog.shell.id() as i32);
+        command.stdin(stdin).stdout(input.try_clone()?).stderr(input).process_group(watchdog.shell.id() as i32);
         let mut worker =
             command.spawn().with_context(|| format!("could not start {}", command.get_program().display()))?;
         writeln!(watchdog.orders, "{}", worker.id()).ok();

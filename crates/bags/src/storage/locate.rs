@@ -133,6 +133,19 @@ pub(super) fn log(path: &Path) -> Result<Log> {
     named(folder, files, true)
 }
 
+/// The files that reading a log takes, all in one folder. What a bag names is among them only if it is a log's.
+pub fn files_of(path: &Path) -> Result<Vec<PathBuf>> {
+    let Log { files, is_bag, .. } = log(path)?;
+    let metadata = is_bag.then(|| if path.is_dir() { path.join(METADATA) } else { path.into() });
+    let with_write_ahead_log = |file: PathBuf| {
+        let mut beside = file.clone().into_os_string();
+        beside.push("-wal");
+        [Some(file), Some(PathBuf::from(beside)).filter(|beside| beside.is_file())]
+    };
+    let readable = metadata.into_iter().chain(files).filter(|file| sniff(file).is_ok());
+    Ok(readable.flat_map(with_write_ahead_log).flatten().collect())
+}
+
 pub(super) fn part(path: &Path, label: &str, catalog: &mut Catalog) -> Result<Box<dyn Part>> {
     let (kind, compression) = sniff(path)?;
     let copy = compression.map(|compression| unpack::to_file(compression, open(path)?)).transpose()?;

@@ -8,7 +8,7 @@ pub(crate) mod unpack;
 
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
-pub use locate::is_log;
+pub use locate::{files_of, is_log};
 pub(crate) use message::{HEAD_BYTES, Message, Spot, Want};
 
 use crate::{

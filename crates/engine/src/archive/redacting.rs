@@ -1,0 +1,142 @@
+//! What stays behind when a canvas is saved: this machine's paths and state and, unless chosen, what models are asked.
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::Result;
+use canvas_model::*;
+use canvas_recording::{Sample, Scanner, Writer, WriterOptions};
+use serde_json::Value;
+
+use super::references::components;
+
+const LEFT_OUT: &str = "Left out when this canvas was saved";
+
+pub(super) fn redact_board(placed: &mut PlacedBoard, with_prompts: bool) {
+    let RefreshState { succeeded, offered, .. } = std::mem::take(&mut placed.refreshed);
+    placed.refreshed.succeeded = succeeded;
+    placed.keeping.refresh = placed.keeping.refresh.take().or(offered.map(|offered| *offered));
+    placed.prompts.clear();
+    components(placed).for_each(hide_image_paths);
+    if !with_prompts {
+        placed.keeping.refresh.take_if(|refresh| {
+            refresh.prompt.clear();
+            !refresh.is_automatic()
+        });
+        components(placed).for_each(hide_assignments);
+    }
+}
+
+/// Causes and warnings can name files.
+pub(super) fn redact_world(world: &mut World) {
+    match &mut world.status {
+        WorldStatus::Live => world.status = WorldStatus::Stopped("the canvas was saved while it was recording".into()),
+        WorldStatus::Stopped(cause) if cause.contains('/') => *cause = "it could not be written".into(),
+        _ => {}
+    }
+    world.warnings.retain(|warning| !warning.contains('/'));
+    (world.recording, world.imported_from, world.readings, world.driver, world.writer) = Default::default();
+}
+
+/// An image is in the card already, so its path is only a key.
+fn hide_image_paths(component: &mut Component) {
+    let mut media: Vec<_> = std::mem::take(&mut component.media).into_iter().collect();
+    // One path may be part of another.
+    media.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
+    for (number, (mut key, image)) in media.into_iter().enumerate() {
+        if key.starts_with(['/', '~']) || key.starts_with("file:") {
+            let new = format!("packed-{number}-{}", key.rsplit('/').next().unwrap_or_default());
+            if replace_text(Arc::make_mut(&mut component.data), &key, &new) {
+                key = new;
+            }
+        }
+        component.media.insert(key, image.map_err(|_| "it could not be loaded where the canvas was saved".into()));
+    }
+}
+
+/// Returns whether there was any.
+fn replace_text(data: &mut Value, old: &str, new: &str) -> bool {
+    let replace = |any: bool, inner: &mut Value| replace_text(inner, old, new) | any;
+    match data {
+        Value::String(text) if text.contains(old) => {
+            *text = text.replace(old, new);
+            true
+        }
+        Value::Array(items) => items.iter_mut().fold(false, replace),
+        Value::Object(fields) => fields.values_mut().fold(false, replace),
+        _ => false,
+    }
+}
+
+/// Whether this field of an object is what a button asks of an agent or an orchestrator, in any of its spellings.
+fn is_assignment(object: &Value, key: &str) -> bool {
+    let has_tier = || !(object["tier"].is_null() && object["_tier"].is_null());
+    object[key].is_string()
+        && (matches!(key, "_assignment" | "_scope") || matches!(key, "assignment" | "scope") && has_tier())
+}
+
+/// Data is copied only if it has an assignment.
+fn hide_assignments(component: &mut Component) {
+    for pointer in assignments(&component.data) {
+        Arc::make_mut(&mut component.data).pointer_mut(&pointer).into_iter().for_each(|text| *text = LEFT_OUT.into());
+    }
+}
+
+/// As JSON pointers. A table's rows are no buttons, whatever their columns are called.
+fn assignments(data: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    let mut add = |step: &dyn std::fmt::Display, rest: String| {
+        found.push(format!("/{}{rest}", step.to_string().replace('~', "~0").replace('/', "~1")));
+    };
+    for (index, item) in data.as_array().into_iter().flatten().enumerate() {
+        assignments(item).into_iter().for_each(|rest| add(&index, rest));
+    }
+    for (key, field) in data.as_object().into_iter().flatten().filter(|(key, _)| *key != "rows") {
+        let own = is_assignment(data, key).then(String::new);
+        own.into_iter().chain(assignments(field)).for_each(|rest| add(key, rest));
+    }
+    found
+}
+
+/// Gives `each` the rows in a recording's first `length` bytes, its scene's among them.
+fn scan(path: &Path, length: u64, mut each: impl FnMut(LayerSpec, Vec<Sample>) -> Result<()>) -> Result<()> {
+    let mut scanner = Scanner::open(path)?;
+    loop {
+        let (growth, is_more) = scanner.advance_a_piece(length)?;
+        growth.into_values().try_for_each(|(spec, samples)| each(spec, samples))?;
+        if !is_more {
+            return Ok(());
+        }
+    }
+}
+
+/// Recordings hold boards too.
+pub(super) fn holds_assignments(recording: &Path, length: u64) -> Result<bool> {
+    let has_any = |sample: &Sample| match sample.loaded() {
+        Some(LayerData::Board(board)) => board.components.iter().any(|card| !assignments(&card.data).is_empty()),
+        _ => false,
+    };
+    let mut holds = false;
+    scan(recording, length, |_, samples| {
+        holds |= samples.iter().any(has_any);
+        Ok(())
+    })?;
+    Ok(holds)
+}
+
+/// Returns the copy's length. It includes the scene.
+pub(super) fn copy_without_assignments(recording: &Path, length: u64, copy: &Path, disk_reserve: u64) -> Result<u64> {
+    let mut writer =
+        Writer::create(copy, &Scanner::open(recording)?.info, &WriterOptions { disk_reserve, shared: None })?;
+    scan(recording, length, |spec, samples| {
+        writer.append(&[Entry::Declare(spec.clone())])?;
+        for sample in samples {
+            let (time, mut data) = sample.read()?;
+            if let LayerData::Board(board) = &mut data {
+                board.components.iter_mut().for_each(hide_assignments);
+            }
+            writer.append(&[Entry::row(&spec.key.path, time, data)])?;
+        }
+        Ok(())
+    })?;
+    Ok(writer.finish()?)
+}
