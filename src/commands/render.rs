@@ -110,7 +110,7 @@ pub(super) fn draw_files(files: &Open, shot: &Shot, output: &Path) -> Result<()>
 
 fn draw(connection: Connection, shot: &Shot, output: &Path) -> Result<()> {
     let picture = DynamicImage::from(Viewer::new(connection)?.take(shot)?.0).into_rgb8();
-    let named = || output.display().to_string();
-    output.parent().map_or(Ok(()), std::fs::create_dir_all).with_context(named)?;
-    picture.save_with_format(output, ImageFormat::Png).with_context(named)
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, ImageFormat::Png)?;
+    canvas_reading::write_whole(output, |file| file.write_all(bytes.get_ref()))
 }

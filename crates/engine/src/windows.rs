@@ -44,6 +44,9 @@ impl Canvas {
             return Ok(());
         }
         self.windows.opening_since = None;
+        if let Some(id) = presence.open_board.as_ref().filter(|id| self.windows.open_boards().all(|open| open != *id)) {
+            self.library.person_faces(id);
+        }
         let is_new = self.windows.open.insert(client, presence).is_none();
         if is_new { self.forget_window_closes() } else { Ok(()) }
     }

@@ -1,21 +1,21 @@
 //! Keeping boards current: what sets a refresh off, and what viewers are told of it.
 
 mod ending;
-mod events;
+mod loops;
 mod plans;
 mod run;
 mod starting;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use canvas_model::*;
 use jiff::{Zoned, tz::TimeZone};
 
 use self::{
-    events::Streaks,
+    loops::Loops,
     plans::Plan,
-    run::{Ask, Cause, Run},
+    run::{Ask, Run},
 };
 use crate::{Handle, STOPPED, canvas::Canvas};
 
@@ -28,7 +28,7 @@ pub(crate) struct Refreshes {
     queue: VecDeque<String>,
     /// Boards that have changed since they were last looked at.
     changed: BTreeSet<String>,
-    streaks: Streaks,
+    loops: Loops,
     /// No plan is due, and no run is late, before this.
     quiet_until: i64,
     /// The clock, as it was last read. Absent until the stored boards have been looked at.
@@ -60,24 +60,36 @@ impl Handle {
 
 impl Canvas {
     pub fn order_refresh(&mut self, order: RefreshOrder) -> Result<Reply> {
-        Ok(Reply::Refreshing(match order {
-            RefreshOrder::Now(board) => {
-                self.ask_for_refresh(&board, Ask { prompt: None, cause: Cause::Other("manual".into()) })?;
-                vec![board]
-            }
-            RefreshOrder::Event { name, agent } => self.fire_event(&name, agent.as_deref())?,
-        }))
+        let (boards, cause) = match &order {
+            RefreshOrder::Now(board) => (vec![board.clone()], "manual".into()),
+            RefreshOrder::Event { name, agent } => (self.waiting_for(name, agent.as_deref()), format!("event {name}")),
+        };
+        boards.iter().try_for_each(|board| self.require_agent(board))?;
+        if boards.iter().any(|board| self.refreshes.runs.get(board).is_none_or(Run::would_repeat)) {
+            self.count_round(&order)?;
+        }
+        boards.iter().for_each(|board| self.trigger(board, Ask::because(&cause)));
+        Ok(Reply::Refreshing(boards))
+    }
+
+    fn waiting_for(&self, event: &str, agent: Option<&str>) -> Vec<String> {
+        let waits = |placed: &&PlacedBoard| {
+            placed.keeping.refresh.as_ref().is_some_and(|refresh| refresh.event.as_deref() == Some(event))
+                && placed.agent.as_deref().is_some_and(|own| agent.is_none_or(|agent| agent == own))
+        };
+        self.boards.values().filter(waits).map(|placed| placed.board.id.clone()).collect()
     }
 
     /// Starts a run of a board with this prompt in place of its own.
     pub fn refresh_with(&mut self, board: &str, prompt: String, cause: &str) -> Result<()> {
-        self.ask_for_refresh(board, Ask { prompt: Some(prompt), cause: Cause::Other(cause.into()) })
+        self.require_agent(board)?;
+        self.trigger(board, Ask { prompt: Some(prompt), ..Ask::because(cause) });
+        Ok(())
     }
 
-    fn ask_for_refresh(&mut self, board: &str, ask: Ask) -> Result<()> {
+    fn require_agent(&self, board: &str) -> Result<()> {
         ensure!(!self.stopping, STOPPED);
-        self.board(board)?.agent.as_ref().context("this board has no agent to refresh it")?;
-        self.trigger(board, ask);
+        ensure!(self.board(board)?.agent.is_some(), "this board has no agent to refresh it");
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use canvas_model::Schedule;
 use jiff::tz::TimeZone;
 
-use super::run::{Ask, Cause};
+use super::run::{Ask, BY_SCHEDULE};
 use crate::canvas::Canvas;
 
 /// A clock that is set back by less than this does not repeat a time of day.
@@ -81,6 +81,6 @@ impl Canvas {
             plan.advance(now, zone);
             due.push(board.clone());
         }
-        due.iter().for_each(|board| self.trigger(board, Ask { prompt: None, cause: Cause::Other("schedule".into()) }));
+        due.iter().for_each(|board| self.trigger(board, Ask::because(BY_SCHEDULE)));
     }
 }

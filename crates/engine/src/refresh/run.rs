@@ -3,36 +3,27 @@
 use canvas_workers::Process;
 use crossbeam_channel::Receiver;
 
+pub(super) const BY_SCHEDULE: &str = "schedule";
 const MINUTE: i64 = 60_000;
 pub(super) const MINUTES_TO_READ: i64 = 2;
 pub(super) const MINUTES_TO_WRITE: i64 = 15;
 
+#[derive(Default)]
 pub(super) struct Ask {
     /// In place of the board's own.
     pub prompt: Option<String>,
-    pub cause: Cause,
-}
-
-pub(super) enum Cause {
-    Event(String),
-    Other(String),
+    /// What set it off, as the agent is told.
+    pub cause: String,
 }
 
 impl Ask {
+    pub fn because(cause: impl Into<String>) -> Self {
+        Self { prompt: None, cause: cause.into() }
+    }
+
     /// Triggers collapse into the latest, which keeps a prompt that came with an earlier one.
     pub fn absorb(&mut self, later: Self) {
         *self = Self { prompt: later.prompt.or(self.prompt.take()), ..later };
-    }
-
-    pub fn is_by_event(&self) -> bool {
-        matches!(self.cause, Cause::Event(_))
-    }
-
-    pub fn cause(&self) -> String {
-        match &self.cause {
-            Cause::Event(name) => format!("event {name}"),
-            Cause::Other(words) => words.clone(),
-        }
     }
 }
 
@@ -41,7 +32,7 @@ pub(super) struct Run {
     pub stage: Stage,
     /// When the stage began.
     pub began: i64,
-    pub is_by_event: bool,
+    pub is_scheduled: bool,
     /// All that has set the board off since the agent got its prompt.
     pub again: Option<Ask>,
 }
@@ -76,7 +67,7 @@ impl Run {
     }
 
     pub fn may_be_in_a_loop(&self) -> bool {
-        self.is_by_event && !matches!(self.stage, Stage::Unread)
+        !self.is_scheduled && !matches!(self.stage, Stage::Unread)
     }
 
     pub fn has_reached_agent(&self) -> bool {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use canvas_workers::{Process, RefreshCommand, RefreshCommands};
 
-use super::run::{Ask, Cause, Run, Stage, parts};
+use super::run::{Ask, BY_SCHEDULE, Run, Stage, parts};
 use crate::canvas::Canvas;
 
 const COMMANDS_AT_ONCE: usize = 4;
@@ -20,7 +20,7 @@ impl Canvas {
 
     /// A command starts only when it `has_turn`, and is queued otherwise.
     fn begin(&mut self, board: &str, ask: Ask, has_turn: bool) {
-        let (now, is_by_event) = (self.refreshes.now(), ask.is_by_event());
+        let (now, is_scheduled) = (self.refreshes.now(), ask.cause == BY_SCHEDULE);
         let earlier = self.refreshes.runs.remove(board);
         let stage = RefreshCommands::read(&self.home.refresh_commands()).and_then(|mut commands| {
             match commands.agents.remove(parts(board).0) {
@@ -41,7 +41,7 @@ impl Canvas {
         self.refreshes.queue.extend(matches!(stage, Stage::Queued(_)).then(|| board.into()));
         self.put_run(
             board,
-            Run { since: earlier.map_or(now, |run| run.since), stage, began, is_by_event, again: None },
+            Run { since: earlier.map_or(now, |run| run.since), stage, began, is_scheduled, again: None },
         );
     }
 
@@ -57,7 +57,7 @@ impl Canvas {
             && let Some(board) = self.refreshes.queue.pop_front()
         {
             if let Some(Run { stage: Stage::Queued(ask), .. }) = self.refreshes.runs.get_mut(&board) {
-                let ask = std::mem::replace(ask, Ask { prompt: None, cause: Cause::Other(String::new()) });
+                let ask = std::mem::take(ask);
                 self.begin(&board, ask, true);
             }
         }
@@ -73,12 +73,11 @@ impl Canvas {
     }
 
     fn post(&mut self, board: &str, ask: Ask) -> Result<()> {
-        let cause = ask.cause();
-        self.tell_of_refresh(board, self.prompt_for(board, ask.prompt), cause)
+        self.tell_of_refresh(board, self.prompt_for(board, ask.prompt), ask.cause)
     }
 
     fn launch(&mut self, board: &str, set: &RefreshCommand, ask: Ask) -> Result<Stage> {
-        let ((agent, canvas), cause) = (parts(board), ask.cause());
+        let ((agent, canvas), cause) = (parts(board), ask.cause);
         let (mut command, input) = set.launcher(&self.prompt_for(board, ask.prompt), self.home.path())?;
         command.env("AGENT_CANVAS_HOME", self.home.path()).env_remove("AGENT_CANVAS_ADDRESS");
         command.env("AGENT_CANVAS_AGENT", agent).env("AGENT_CANVAS_BOARD", canvas).env("AGENT_CANVAS_CAUSE", cause);
@@ -97,10 +96,10 @@ impl Canvas {
         if let Some(placed) = self.boards.get(board)
             && run.is_none_or(|run| matches!(run.stage, Stage::Unread))
         {
-            let (since, is_by_event) = run.map_or((now, false), |run| (run.since, run.is_by_event));
+            let (since, is_scheduled) = run.map_or((now, false), |run| (run.since, run.is_scheduled));
             self.put_run(
                 board,
-                Run { since, stage: Stage::Read(placed.updated), began: now, is_by_event, again: None },
+                Run { since, stage: Stage::Read(placed.updated), began: now, is_scheduled, again: None },
             );
         }
     }

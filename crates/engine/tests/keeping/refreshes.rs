@@ -135,6 +135,21 @@ fn refreshes_that_fire_each_others_events_come_to_an_end() {
 }
 
 #[test]
+fn a_refresh_that_asks_for_itself_comes_to_an_end() {
+    let machine = Machine::new();
+    machine.writes(CI);
+    let (ask, answer) = (|| machine.call(Command::Refresh(RefreshOrder::Now(CI.into()))), || machine.writes(CI));
+    for _ in 0..20 {
+        assert!(ask().is_ok() && machine.reads(CI).len() == 1);
+        answer();
+    }
+    machine.refreshes(CI);
+    let rounds = (0..100).take_while(|_| !machine.reads(CI).is_empty()).map(|_| (ask(), answer())).count();
+    assert_eq!((rounds, machine.state(CI).running_since), (10, None));
+    machine.refreshes(CI);
+}
+
+#[test]
 fn a_deleted_board_is_not_refreshed_until_it_is_put_back() {
     let machine = Machine::new();
     machine.keeps(CI, json!({"schedule": "5m"}));
