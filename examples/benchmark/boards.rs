@@ -11,22 +11,22 @@ use serde_json::{Value, json};
 use crate::desktop::{Desktop, Process, Sandbox, Window};
 
 /// One MCP connection, with one call in flight at a time.
-struct Agent {
+pub struct Agent {
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     _server: Process,
 }
 
 impl Agent {
-    fn new(sandbox: &Sandbox) -> Self {
+    pub fn new(sandbox: &Sandbox) -> Self {
         sandbox.home().create().unwrap();
-        std::fs::write(sandbox.home().settings(), "[limits]\nboards_per_agent = 1000").unwrap();
+        std::fs::write(sandbox.home().settings(), "[limits]\nboards_per_agent = 2000").unwrap();
         let mut server = sandbox.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         Self { input, output, _server: Process(server) }
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) {
+    pub fn call(&mut self, tool: &str, arguments: Value) {
         let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
         let mut request = json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": "tools/call", "params": {"name": tool, "_meta": meta}});
         request["params"]["arguments"] = arguments;
@@ -60,7 +60,7 @@ fn chart(points: u32) -> Value {
     json!({"type": "chart", "title": "Reward", "data": {"series": [{"values": (0..points).map(value).collect::<Vec<_>>()}]}})
 }
 
-fn ten_cards() -> Vec<Value> {
+pub fn ten_cards() -> Vec<Value> {
     let metric = |n| json!({"id": format!("m{n}"), "type": "metric", "title": "Steps", "data": {"value": n}});
     let log = json!({"type": "log", "data": {"lines": ["started", "finished"]}});
     (0..4).map(metric).chain([chart(50), chart(50), table(8), log.clone(), log, chart(50)]).collect()

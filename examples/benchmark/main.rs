@@ -1,6 +1,7 @@
 //! The benchmarks of `docs/performance.md`. Run them with `scripts/bench [NAME...]`.
 
 mod boards;
+mod crowd;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
@@ -10,13 +11,14 @@ mod scale;
 mod simulator;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 7] = [
+const BENCHMARKS: [(&str, fn()); 8] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
     ("window", window::run),
     ("writes", boards::writes),
     ("boards", boards::frames),
+    ("crowd", crowd::run),
     ("log", log::run),
 ];
 

@@ -66,7 +66,7 @@ impl Viewer {
         let fonts = std::thread::spawn(canvas_widgets::fonts::load_system_fonts);
         let (waker, (woken, wakes)) = (Waker::default(), crossbeam_channel::bounded(1));
         waker.connect(move || _ = woken.try_send(()));
-        let link = Link::new(connection.requests, connection.messages.into_iter(), 0, waker.clone());
+        let link = Link::new(connection.requests, connection.messages.into_iter(), 0, waker.clone(), false);
         let windowless = WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
         // Without pipelining, the picture is there when `update` returns.
         let bevy = DefaultPlugins.set(windowless).disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>();

@@ -6,6 +6,7 @@ mod doctor;
 mod export;
 mod info;
 mod library;
+mod links;
 mod open;
 mod photographer;
 mod refreshing;
@@ -54,6 +55,9 @@ pub enum Subcommand {
     /// Add, start, stop and steer simulators that run as processes of their own
     #[command(subcommand)]
     Worker(worker::Workers),
+    /// Have agent-canvas:// links open in this program
+    #[command(subcommand)]
+    Links(links::Links),
     /// Report the graphics adapter, and anything that is missing
     Doctor(doctor::Doctor),
     /// Run the engine in the foreground
@@ -62,6 +66,8 @@ pub enum Subcommand {
     Stop,
     #[command(hide = true)]
     Photographer,
+    #[command(hide = true)]
+    PopOut(open::PopOut),
 }
 
 impl Default for Subcommand {
@@ -82,6 +88,8 @@ impl Subcommand {
             Self::Library(command) => command.run(),
             Self::Refreshing(command) => command.run(),
             Self::Photographer => photographer::run(),
+            Self::PopOut(command) => command.run(),
+            Self::Links(command) => command.run(),
             Self::Demo(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Ape(command) => command.run(),

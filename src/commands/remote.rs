@@ -1,9 +1,10 @@
 //! The options that name an engine on another machine.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result};
 use canvas_engine::{Connection, Home};
+use canvas_gateway::Client;
 use canvas_model::{Command, Message, Reply, Request};
 
 #[derive(clap::Args, Default)]
@@ -31,21 +32,29 @@ impl Remote {
         canvas_gateway::attach_remote(address, &token)
     }
 
+    /// What starts a popped-out window on the same engine, but for the window's id.
+    pub fn pop_out_command(&self) -> Result<Vec<OsString>> {
+        let mut words = vec![std::env::current_exe()?.into(), "pop-out".into()];
+        words.extend(self.engine.iter().flat_map(|address| ["--engine".into(), address.into()]));
+        words.extend(self.token_file.iter().flat_map(|path| ["--token-file".into(), path.into()]));
+        Ok(words)
+    }
+
     /// The id of the board that a person means by `name`.
     pub(super) fn find_board(&self, name: &str) -> Result<String> {
+        match self.call(Command::FindBoard { name: name.into(), agent: canvas_tools::default_agent_name() })? {
+            Reply::Board(placed) => Ok(placed.board.id),
+            _ => anyhow::bail!("the engine gave no board"),
+        }
+    }
+
+    pub(super) fn call(&self, command: Command) -> Result<Reply> {
         if self.engine.is_none() {
-            return Ok(super::export::find_board(name, None)?.board.id);
+            return Client::for_calls(&Home::locate()?, &std::env::current_exe()?)?.call(command);
         }
         let Connection { requests, messages } = self.attach()?;
-        let command = Command::FindBoard { name: name.into(), agent: canvas_tools::default_agent_name() };
         requests.send(Request { id: 0, command }).ok();
-        for message in messages {
-            if let Message::Outcome { outcome, .. } = message
-                && let Reply::Board(placed) = outcome.map_err(Error::msg)?
-            {
-                return Ok(placed.board.id);
-            }
-        }
-        bail!("the engine gave no board")
+        let outcome = |message| if let Message::Outcome { outcome, .. } = message { Some(outcome) } else { None };
+        messages.into_iter().find_map(outcome).context("the engine did not answer")?.map_err(Error::msg)
     }
 }

@@ -142,7 +142,7 @@ impl Desktop {
     }
 
     pub fn window_of(&self, process: Process, log: PathBuf) -> Window<'_> {
-        let id = wait_for("the window", || self.xdotool("search --onlyvisible --name Agent.Canvas"));
+        let id = wait_for("the window", || self.xdotool("search --onlyvisible --name ^Agent.Canvas$"));
         let said = self.xdotool(&format!("mousemove --window {id} 0 0 getmouselocation --shell")).unwrap();
         let corner =
             ["X=", "Y="].map(|key| said.lines().find_map(|line| line.strip_prefix(key)?.parse().ok()).unwrap());

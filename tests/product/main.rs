@@ -1,6 +1,7 @@
 //! The product as users meet it. These are one program, because each that links Bevy is large.
 
 mod agents;
+mod arranging;
 mod boards;
 mod canvas_files;
 mod commands;

@@ -36,7 +36,7 @@ fn a_pinch_zooms_to_the_cursor_and_two_fingers_pan() {
     let bevy = DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() });
     let bevy = bevy.disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>().disable::<LogPlugin>();
     let mut app = App::new();
-    app.insert_resource(Link::new(crossbeam_channel::unbounded().0, std::iter::empty(), 0, Waker::default()))
+    app.insert_resource(Link::new(crossbeam_channel::unbounded().0, std::iter::empty(), 0, Waker::default(), true))
         .init_resource::<Waker>()
         .insert_resource(Viewport {
             free: Rect::from_corners(Vec2::ZERO, size.as_vec2()),

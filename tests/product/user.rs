@@ -26,17 +26,13 @@ impl Sizes for Read {
 }
 
 /// The prompts' cards, then the components', and where they lie.
-fn lay_out(placed: &PlacedBoard) -> (Vec<Card>, BoardLayout) {
-    let (board, prompts) = (&placed.board, placed.prompts.len());
-    let cards = placed.prompts.iter().map(Card::of_prompt).chain(board.components.iter().map(Card::read));
-    let (mut read, components) = (Read(cards.collect(), Ruler::default()), vec![Component::default(); prompts]);
-    let layout = BoardLayout::of(
-        &[components, board.components.clone()].concat(),
-        prompts,
-        board.columns,
-        board.template,
-        &mut read,
-    );
+pub fn lay_out(placed: &PlacedBoard) -> (Vec<Card>, BoardLayout) {
+    let (shown, prompts): (Vec<_>, _) =
+        (placed.shown().into_iter().map(|one| one.component).collect(), placed.prompts.len());
+    let cards = placed.prompts.iter().map(Card::of_prompt).chain(shown.iter().map(Card::read));
+    let mut read = Read(cards.collect(), Ruler::default());
+    let all = [vec![Component::default(); prompts], shown].concat();
+    let layout = placed.lay_out(&all, prompts, placed.board.columns, &mut read);
     (read.0, layout)
 }
 

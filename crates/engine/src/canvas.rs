@@ -59,6 +59,7 @@ impl Canvas {
         // A copy that was closed, or whose import was interrupted, belongs to no world.
         let orphans = home.imports().filter(|copy| worlds.iter().all(|world| world.recording != *copy));
         orphans.for_each(|copy| _ = std::fs::remove_file(copy));
+        home.clear_unpacking();
         let mut mail = Mail::default();
         store.events()?.into_iter().for_each(|(agent, event)| mail.add(agent, event));
         let mut canvas = Self {

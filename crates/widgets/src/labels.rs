@@ -113,6 +113,10 @@ pub fn paint_ramp(painter: &Painter, rect: Rect, map: Colormap) {
 pub struct Heading<'a> {
     pub title: &'a str,
     pub agent: Option<&'a str>,
+    pub icon: Option<&'static str>,
+    pub pinned: bool,
+    /// How its last refresh went.
+    pub standing: Option<(Level, String)>,
     /// In seconds since 1970.
     pub updated: Option<i64>,
     pub live: bool,
@@ -129,7 +133,15 @@ pub fn board_header(ui: &Ui, heading: &Heading) {
         rect.max.x = word.left() - 24.0;
     }
     let font = FontId::proportional(12.5);
-    if let Some(updated) = heading.updated {
+    if let Some((level, words)) = &heading.standing {
+        let color = if matches!(level, Level::Error | Level::Warning) { palette.level(*level) } else { palette.muted };
+        let line = text::line(painter, words, font.clone(), color, rect.width() * 0.55);
+        let left = rect.right() - line.size().x;
+        painter.galley(pos2(left, rect.center().y - line.size().y / 2.0), line, color);
+        painter.circle_filled(pos2(left - 10.0, rect.center().y), 3.5, palette.mark(palette.level(*level)));
+        rect.max.x = left - 30.0;
+    }
+    if let Some(updated) = heading.updated.filter(|_| heading.standing.is_none() || rect.width() > 520.0) {
         let words = format!("Updated {}", text::moment(updated));
         let stamp = text::paint_figures(
             painter,
@@ -141,7 +153,17 @@ pub fn board_header(ui: &Ui, heading: &Heading) {
         );
         rect.max.x = stamp.left() - 16.0;
     }
-    let title = text::paint_line(painter, rect, heading.title, fonts::strong(19.0), palette.text);
+    if let Some(icon) = heading.icon {
+        rect.min.x =
+            painter.text(rect.left_center(), Align2::LEFT_CENTER, icon, fonts::icons(20.0), palette.accent).right()
+                + 8.0;
+    }
+    let room = rect.with_max_x(rect.right() - if heading.pinned { 22.0 } else { 0.0 });
+    let mut title = text::paint_line(painter, room, heading.title, fonts::strong(19.0), palette.text);
+    if heading.pinned {
+        let (at, pin) = (title.right_center() + vec2(8.0, 1.0), egui_phosphor::fill::PUSH_PIN);
+        title.max.x = painter.text(at, Align2::LEFT_CENTER, pin, fonts::filled_icons(13.0), palette.muted).right();
+    }
     let rest = rect.with_min_x(title.right() + 12.0).translate(vec2(0.0, 2.0));
     if let Some(agent) = heading.agent.filter(|_| rest.width() > 60.0) {
         text::paint_line(painter, rest, agent, font, palette.muted);

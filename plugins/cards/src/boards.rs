@@ -7,12 +7,13 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{BoardState, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
-use canvas_model::{Command, Slot};
+use canvas_model::{Command, Form, Level, RefreshState, Slot};
 use canvas_render::{Drawn, Face, Quad, Scene};
 use canvas_space::{CameraMode, Rig, Viewport};
 use canvas_widgets::{
     cards::Headline,
     labels::{self, Heading},
+    text,
     theme::RADIUS,
 };
 use egui::Color32;
@@ -33,6 +34,7 @@ const READABLE: f32 = 0.26;
 const RECOGNISABLE: f32 = 56.0;
 /// A board counts as seen once it has been this large, in logical pixels per point, for this long.
 const LEGIBLE: (f32, Duration) = (0.45, Duration::from_millis(600));
+const NOTE_TINT: f32 = 0.16;
 /// How often, at most, the engine hears that a board which keeps changing has been seen.
 const SEEN_EVERY: Duration = Duration::from_secs(1);
 
@@ -53,18 +55,40 @@ fn heading<'a>(board: &'a BoardState, world: Option<WorldRef>) -> Heading<'a> {
     Heading {
         title: board.title(),
         agent: board.agent.as_deref().filter(|agent| *agent != board.title()),
-        updated: board.agent.as_ref().map(|_| board.updated / 1000),
+        icon: board.keeping.saved.as_ref().and_then(|saved| canvas_widgets::icon_named(&saved.icon)),
+        pinned: board.keeping.pinned,
+        standing: standing(board),
+        updated: (board.agent.is_some() || board.world.is_none() && board.updated > 0).then_some(board.updated / 1000),
         live: world.is_some_and(|world| world.is_live()),
         unseen: board.is_unseen(),
         questions: board.prompts.len(),
     }
 }
 
+/// What the header says of refreshing, or of an earlier version.
+fn standing(board: &BoardState) -> Option<(Level, String)> {
+    let moment = |time: i64| text::moment(time / 1000);
+    Some(match &board.refreshed {
+        _ if board.is_preview => (Level::Warning, "Earlier version".into()),
+        RefreshState { running_since: Some(_), .. } => (Level::Info, "Refreshing…".into()),
+        RefreshState { failed: Some((time, cause)), .. } => {
+            (Level::Error, format!("Refresh failed {}: {cause}", moment(*time)))
+        }
+        RefreshState { succeeded: Some(time), .. } => (Level::Success, format!("Refreshed {}", moment(*time))),
+        RefreshState { next, .. } => (Level::Info, format!("First refresh {}", moment((*next)?))),
+    })
+}
+
 /// The first metric's, or else the first that any card has, or else the count of cards.
-fn headline(board: &BoardState, world: Option<WorldRef>) -> Headline {
+fn headline(board: &BoardState, worlds: &Worlds) -> Headline {
     let figures = board.cards.iter().filter(|entry| matches!(entry.component.kind.as_str(), "metric" | "kpi"));
     let unfed = board.cards.iter().filter(|entry| entry.component.layers.is_empty());
-    let found = figures.chain(unfed).find_map(|entry| entry.card.headline(&Sources::rows(entry, world).feeds()));
+    let found = figures
+        .chain(unfed)
+        .find_map(|entry| entry.card.headline(&Sources::rows(entry, worlds.by_id(entry.world)).feeds()));
+    if !board.is_read || board.layout.is_bare() && found.is_none() {
+        return Headline::default();
+    }
     let count = board.cards.len() - board.prompts.len();
     found
         .unwrap_or_else(|| Headline { name: format!("{count} card{}", if count == 1 { "" } else { "s" }), ..default() })
@@ -76,7 +100,7 @@ pub(crate) fn draw(
     worlds: Worlds,
     (mut scene, mut pace, mut cache, mut live): (ResMut<Scene>, ResMut<Pace>, ResMut<RowCache>, ResMut<Live>),
     (painter, preferences, selection, viewport): (Res<Painter>, Res<Preferences>, Res<Selection>, Res<Viewport>),
-    (rig, waker): (Res<Rig>, Res<Waker>),
+    (rig, waker, link): (Res<Rig>, Res<Waker>, Res<Link>),
 ) {
     let (lens, palette) = (scene.lens, preferences.palette());
     let pixel_from_canvas = lens.pixel_from_canvas();
@@ -94,7 +118,7 @@ pub(crate) fn draw(
     let budget = BUDGET.max(Duration::from_secs_f64(pace.delta * 0.25));
     let deadline = (!viewport.headless).then(|| Instant::now() + budget);
     let mut easel = Easel { painter: &painter, scene: &mut scene, pace: &mut pace, theme: preferences.theme, deadline };
-    let mut stale_first = Vec::new();
+    let (mut stale_first, mut wanted) = (Vec::new(), Vec::new());
     for (entity, mut board, mut face) in boards.iter_mut().filter(|_| !viewport.clean && !viewport.hides_boards) {
         let (board, face) = (board.bypass_change_detection(), &mut *face);
         let (to_canvas, whole) = (board.to_canvas(), Slot { min: Vec2::ZERO, size: board.layout.size });
@@ -109,7 +133,8 @@ pub(crate) fn draw(
         let from_plane = (lens.pose.position - to_canvas.translation).dot(to_canvas.matrix3.z_axis.normalize()).abs();
         let depth = depths[0].min(depths[1]).max(from_plane.min(depths[0].max(depths[1])));
         let magnification = (lens.focal() / depth.max(1e-9) * to_canvas.matrix3.x_axis.length()) as f32 / lens.scale;
-        board.in_view = seen && from_front && (magnification >= READABLE || is_faced && viewport.headless);
+        board.in_view =
+            seen && from_front && board.is_read && (magnification >= READABLE || is_faced && viewport.headless);
         let is_central =
             || lens.project(to_canvas.transform_point3(middle)).is_some_and(|pixel| viewport.free.contains(pixel));
         let is_legible = board.in_view
@@ -124,7 +149,7 @@ pub(crate) fn draw(
         let world = board.world.and_then(|id| worlds.by_id(Some(id)));
         let quad = |slot: Slot, face: &Face, fill, border| {
             let draw = Quad {
-                radius: f32::from(RADIUS) * if slot == whole { 2.0 } else { 1.0 },
+                radius: f32::from(RADIUS) * if slot == whole && !board.layout.is_bare() { 2.0 } else { 1.0 },
                 fill,
                 border,
                 face: face.clone(),
@@ -134,7 +159,12 @@ pub(crate) fn draw(
             };
             Drawn { owner: Some(entity), to_canvas: slot_to_canvas(&to_canvas, slot), draw }
         };
-        let border = if selection.0 == Some(entity) { palette.accent } else { palette.border };
+        let card_fill = if board.form == Form::Note {
+            palette.card.lerp_to_gamma(palette.warning_fill, NOTE_TINT)
+        } else {
+            palette.card
+        };
+        let border = if selection.contains(entity) { palette.accent } else { palette.border };
         if !board.in_view {
             if std::mem::take(&mut face.detailed) {
                 face.header = Surface::default();
@@ -144,7 +174,9 @@ pub(crate) fn draw(
             }
             let is_recognisable = seen && from_front && magnification * whole.size.x >= RECOGNISABLE;
             if is_recognisable {
-                let (heading, headline) = (Heading { updated: None, ..heading(board, world) }, headline(board, world));
+                let (heading, headline) =
+                    (Heading { updated: None, standing: None, ..heading(board, world) }, headline(board, &worlds));
+                wanted.extend((!board.is_read).then(|| board.board.id.clone()));
                 easel.refresh(
                     &mut face.summary,
                     Subject::new(entity, &to_canvas, whole, (&heading, &headline)),
@@ -157,29 +189,38 @@ pub(crate) fn draw(
                 face.summary = Surface::default();
             }
             let tint = if board.is_unseen() && !is_recognisable { 0.25 } else { 0.0 };
-            let fill = palette.card.lerp_to_gamma(palette.accent, tint);
+            let fill = card_fill.lerp_to_gamma(palette.accent, tint);
             easel.scene.quads.extend(seen.then(|| quad(whole, &face.summary.face, fill, border)));
             continue;
         }
 
         (face.detailed, face.summary) = (true, Surface::default());
-        let (heading, header) = (heading(board, world), board.layout.header);
-        easel.refresh(&mut face.header, Subject::new(entity, &to_canvas, header, &heading), |ui| {
-            labels::board_header(ui, &heading);
-            Drawing::default()
-        });
-        easel.scene.quads.push(quad(whole, &Face::Plain, palette.panel, border));
-        easel.scene.quads.push(quad(header, &face.header.face, Color32::TRANSPARENT, Color32::TRANSPARENT));
+        if !board.layout.is_bare() {
+            let (heading, header) = (heading(board, world), board.layout.header);
+            easel.refresh(&mut face.header, Subject::new(entity, &to_canvas, header, &heading), |ui| {
+                labels::board_header(ui, &heading);
+                Drawing::default()
+            });
+            easel.scene.quads.push(quad(whole, &Face::Plain, palette.panel, border));
+            easel.scene.quads.push(quad(header, &face.header.face, Color32::TRANSPARENT, Color32::TRANSPARENT));
+        }
         for (index, ((_, card), slot)) in face.cards.iter().zip(&board.layout.cards).enumerate() {
             let Ok(mut card_face) = faces.get_mut(*card) else { continue };
             if in_sight(&to_pixel, *slot) {
-                let border = if board.cards[index].is_prompt { palette.accent } else { palette.border };
+                let border = match () {
+                    () if board.cards[index].is_prompt => palette.accent,
+                    () if board.layout.is_bare() => border,
+                    () => palette.border,
+                };
                 stale_first.push((card_face.surface.painted, easel.scene.quads.len(), entity, index));
-                easel.scene.quads.push(Drawn { owner: Some(*card), ..quad(*slot, &Face::Plain, palette.card, border) });
+                easel.scene.quads.push(Drawn { owner: Some(*card), ..quad(*slot, &Face::Plain, card_fill, border) });
             } else {
                 card_face.put_away();
             }
         }
+    }
+    if !wanted.is_empty() {
+        link.hurry(wanted);
     }
     // So that each gets its turn when the budget is short.
     stale_first.sort_unstable();
@@ -189,7 +230,13 @@ pub(crate) fn draw(
         let Ok(mut face) = faces.get_mut(card) else { continue };
         let mut subject = Subject::new(card, &to_canvas, board.layout.cards[index], ());
         subject.seat = live.seat_of(card);
-        face.refresh(&mut easel, subject, &board.cards[index], worlds.by_id(board.world), (&mut cache, &waker));
+        face.refresh(
+            &mut easel,
+            subject,
+            &board.cards[index],
+            worlds.by_id(board.cards[index].world),
+            (&mut cache, &waker),
+        );
         easel.scene.quads[quad].draw.face = face.surface.face.clone();
     }
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bevy::prelude::*;
 use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead, Sequel, WorldState};
-use canvas_model::{Command, Deed, Level};
+use canvas_model::{Command, Deed, Item, Level};
 use canvas_space::{CardOf, DOUBLE_CLICK};
 use canvas_widgets::cards::Intent;
 
@@ -34,16 +34,19 @@ pub(crate) fn carry_out(
         else {
             continue;
         };
+        // A guest's deeds go to the agent that writes it.
+        let home = entry.origin.as_ref().map(|origin| directory.get(&Item::Board(origin.board.clone())));
+        let home = home.map_or(Some(board).filter(|_| !entry.is_guest), |home| boards.get(home?).ok());
         for intent in std::mem::take(&mut face.bypass_change_detection().state.intents) {
-            let component = entry.component.id.clone();
+            let component = entry.origin.as_ref().map_or(&entry.component.id, |origin| &origin.component).clone();
             let deed = match intent {
                 Intent::Seek(seconds) => {
-                    let world = board.world.and_then(|id| worlds.get_mut(directory.world(id)?).ok());
+                    let world = entry.world.and_then(|id| worlds.get_mut(directory.world(id)?).ok());
                     world.into_iter().for_each(|(_, layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
                     continue;
                 }
                 Intent::Visit { reading, seconds } => {
-                    let world = board.world.and_then(|id| worlds.get(directory.world(id)?).ok());
+                    let world = entry.world.and_then(|id| worlds.get(directory.world(id)?).ok());
                     if let Some(path) = world.and_then(|(state, ..)| state.imported_from.clone()) {
                         let open = Command::OpenFile { path, up: None, reading: Some(reading) };
                         link.send_then(open, Some(Sequel::StartAt((seconds * 1e9) as u64)));
@@ -60,8 +63,9 @@ pub(crate) fn carry_out(
                 Intent::Submit { values, dispatch } => Deed::Submitted { component, values, dispatch },
                 Intent::Click { label, dispatch } => Deed::Clicked { component, label, dispatch },
             };
-            match (board.agent.clone(), board.board.id.clone()) {
-                (None, _) => notices.tell(Level::Info, "This board has no agent to tell"),
+            match home.map_or((None, String::new()), |home| (home.agent.clone(), home.board.id.clone())) {
+                _ if board.is_preview => notices.tell(Level::Info, "This is an earlier version, so nothing was sent"),
+                (None, _) => notices.tell(Level::Info, "This card has no agent to tell"),
                 (Some(agent), board) if deed.dispatch().is_some() => {
                     _ = proposed.0.get_or_insert(Proposal { board, agent, deed })
                 }

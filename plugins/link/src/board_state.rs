@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use bevy::{math::DAffine3, prelude::*};
-use canvas_model::{BoardLayout, PlacedBoard, Placement};
+use canvas_arranging::Body;
+use canvas_model::{BoardLayout, CardId, Item, PlacedBoard, Placement, WorldId};
 use canvas_widgets::cards::Card;
 
 /// A board, read and laid out. Its components are in `cards`, and `board.components` is empty.
@@ -13,6 +14,12 @@ pub struct BoardState {
     /// The prompts, then the components.
     pub cards: Vec<CardEntry>,
     pub layout: BoardLayout,
+    /// Until it is, it has no cards, and its size is a guess.
+    pub is_read: bool,
+    /// An earlier version stands in its place.
+    pub is_preview: bool,
+    /// What a search looks through: each card's id and its [words](crate::words).
+    pub words: Vec<(String, Arc<str>)>,
     /// It is laid out in one column, for a narrow window.
     pub narrowed: bool,
     /// It is in sight, and large enough for its cards to be drawn.
@@ -24,9 +31,15 @@ pub struct BoardState {
 
 #[derive(Clone)]
 pub struct CardEntry {
-    /// Without its data. For a prompt, only the id is set.
+    /// Without its data, unless it is a note. For a prompt, only the id is set.
     pub component: canvas_model::Component,
     pub is_prompt: bool,
+    /// The world whose layers and clock it follows.
+    pub world: Option<WorldId>,
+    /// A person put it on this board.
+    pub is_guest: bool,
+    /// Where its agent writes it, if that is another board.
+    pub origin: Option<CardId>,
     pub card: Arc<Card>,
     /// No other reading of any card has had this number.
     pub revision: u64,
@@ -36,6 +49,14 @@ impl BoardState {
     /// From points on the board to the canvas.
     pub fn to_canvas(&self) -> DAffine3 {
         self.placed.to_canvas(self.layout.size)
+    }
+
+    pub fn item(&self) -> Item {
+        Item::Board(self.board.id.clone())
+    }
+
+    pub fn body(&self) -> Body {
+        Body::of_board(self.placement, self.layout.size)
     }
 
     /// It has changed since a person last looked.

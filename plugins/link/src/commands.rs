@@ -4,23 +4,16 @@ use std::{
 };
 
 use bevy::prelude::*;
-use canvas_model::{Command, Message, Request, Sight};
+use canvas_model::{Actor, Command, Message, Outcome, Request, Sight, Step};
 use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
     Waker,
-    reader::{self, Batch},
+    history::{History, Way},
+    reader::{self, Batch, Wish},
 };
 
 const QUEUE: usize = 1024;
-const UNDO_STEPS: usize = 200;
-
-/// A person's change, and the command that takes it back.
-#[derive(Clone)]
-pub struct Edit {
-    pub apply: Command,
-    pub revert: Command,
-}
 
 /// What follows a command's outcome.
 pub enum Sequel {
@@ -32,6 +25,10 @@ pub enum Sequel {
     Select,
     /// The same, but it starts at this time and is not selected.
     StartAt(u64),
+    /// What comes of a person's edit goes into the history, and what it made is selected.
+    Remember(Way),
+    /// The outcome waits for [`Link::answer`].
+    Keep,
 }
 
 #[derive(Resource)]
@@ -40,41 +37,43 @@ pub struct Link {
     pub(crate) inbox: Receiver<Batch>,
     /// While this is set, the entities stay as they are, but for a board that narrows.
     pub paused: bool,
-    narrowings: Sender<Option<String>>,
+    wishes: Sender<Wish>,
     pub(crate) narrowed: Option<String>,
     next_id: u64,
     pub(crate) unanswered: HashMap<u64, Option<Sequel>>,
     /// A command was dropped because the engine takes none.
     pub(crate) overflowed: bool,
-    done: Vec<Edit>,
-    undone: Vec<Edit>,
+    pub(crate) history: History,
+    pub(crate) answers: HashMap<u64, Outcome>,
 }
 
 impl Link {
     /// `messages` may wait for each one. `sent` is the number of the last request that was made before this link.
+    /// If `is_hasty`, many boards that come at once are shown by their titles until they have been read.
     pub fn new(
         requests: Sender<Request>,
         messages: impl Iterator<Item = Message> + Send + 'static,
         sent: u64,
         waker: Waker,
+        is_hasty: bool,
     ) -> Self {
         let (forward, arrivals) = crossbeam_channel::bounded(QUEUE);
         std::thread::spawn(move || messages.into_iter().try_for_each(|message| forward.send(message).map_err(drop)));
-        let ((batches, inbox), (narrowings, wishes)) = (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
-        std::thread::spawn(move || reader::run(&arrivals, &wishes, &batches, &waker));
-        let (done, undone, narrowed) = default();
+        let ((batches, inbox), (wishes, wished)) = (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
+        std::thread::spawn(move || reader::run(&arrivals, &wished, &batches, &waker, is_hasty));
+        let (history, answers, narrowed) = default();
         let unanswered = (1..=sent).map(|id| (id, None)).collect();
         Self {
             requests,
             inbox,
             paused: false,
-            narrowings,
+            wishes,
             narrowed,
             next_id: sent,
             unanswered,
             overflowed: false,
-            done,
-            undone,
+            history,
+            answers,
         }
     }
 
@@ -97,29 +96,66 @@ impl Link {
     pub fn narrow(&mut self, board: Option<&str>) {
         if self.narrowed.as_deref() != board {
             self.narrowed = board.map(Into::into);
-            self.narrowings.send(self.narrowed.clone()).ok();
+            self.wishes.send(Wish::Narrow(self.narrowed.clone())).ok();
         }
     }
 
-    pub fn edit(&mut self, edit: Edit) {
-        self.send(edit.apply.clone());
-        self.undone.clear();
-        self.done.push(edit);
-        self.done.drain(..self.done.len().saturating_sub(UNDO_STEPS));
+    /// Shows an earlier version in its board's place, until `None` is given.
+    pub fn preview(&mut self, version: Option<Box<canvas_model::PlacedBoard>>) {
+        self.wishes.send(Wish::Preview(version)).ok();
+    }
+
+    /// Has these boards read before the others that wait.
+    pub fn hurry(&self, boards: Vec<String>) {
+        self.wishes.send(Wish::Hurry(boards)).ok();
+    }
+
+    /// Every command has been answered.
+    pub fn is_idle(&self) -> bool {
+        self.unanswered.is_empty()
+    }
+
+    /// Returns the ticket for [`Self::answer`].
+    pub fn ask(&mut self, command: Command) -> u64 {
+        self.send_then(command, Some(Sequel::Keep));
+        self.next_id
+    }
+
+    /// It is given once.
+    pub fn answer(&mut self, ticket: u64) -> Option<Outcome> {
+        let is_lost = || !self.unanswered.contains_key(&ticket);
+        self.answers.remove(&ticket).or_else(|| is_lost().then(|| Err("The engine did not answer".into())))
+    }
+
+    /// A person's change, which one undo takes back.
+    pub fn edit(&mut self, steps: impl IntoIterator<Item = Step>) {
+        let steps: Vec<_> = steps.into_iter().collect();
+        if !steps.is_empty() {
+            self.arrange(steps, Way::Done);
+        }
     }
 
     pub fn undo(&mut self) {
-        if let Some(edit) = self.done.pop() {
-            self.send(edit.revert.clone());
-            self.undone.push(edit);
-        }
+        self.history.wish(Way::Undone);
+        self.travel();
     }
 
     pub fn redo(&mut self) {
-        if let Some(edit) = self.undone.pop() {
-            self.send(edit.apply.clone());
-            self.done.push(edit);
+        self.history.wish(Way::Redone);
+        self.travel();
+    }
+
+    /// Undoing waits for the engine to say how.
+    pub(crate) fn travel(&mut self) {
+        if !self.unanswered.values().any(|sequel| matches!(sequel, Some(Sequel::Remember(_))))
+            && let Some((way, steps)) = self.history.next()
+        {
+            self.arrange(steps, way);
         }
+    }
+
+    fn arrange(&mut self, steps: Vec<Step>, way: Way) {
+        self.send_then(Command::Arrange { steps, by: Actor::Owner }, Some(Sequel::Remember(way)));
     }
 
     /// For a window that is closing: gives the last commands a moment to reach the store.

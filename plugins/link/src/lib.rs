@@ -5,23 +5,30 @@
 mod board_state;
 mod commands;
 mod follower;
+mod held;
+mod history;
 mod mirror;
 mod pace;
 mod pieces;
 mod playhead;
 mod reader;
+mod selection;
+mod solo;
+pub mod words;
 mod worlds;
 
 use bevy::prelude::*;
-use canvas_model::{Level, Notice, Task, View};
+use canvas_model::{AgentRun, Level, Marks, Notice, Tabs, Task, View};
 use canvas_recording::Cache;
 use canvas_widgets::theme::Palette;
 
 pub use board_state::{BoardState, CardEntry};
-pub use commands::{Edit, Link, Sequel};
+pub use commands::{Link, Sequel};
 pub use mirror::{Arrived, Directory, Invited, WorldState};
 pub use pace::{Pace, Waker};
 pub use playhead::{Motion, Playhead};
+pub use selection::Selection;
+pub use solo::{Solo, only_for_window};
 pub use worlds::{Layer, Layers, WorldRef, Worlds};
 
 const CACHE_BYTES: usize = 512 << 20;
@@ -40,7 +47,9 @@ impl Plugin for LinkPlugin {
             .init_resource::<Pace>()
             .init_resource::<Preferences>()
             .init_resource::<Selection>()
-            .init_resource::<Pairing>()
+            .init_resource::<MarksState>()
+            .init_resource::<TabsState>()
+            .init_resource::<Solo>()
             .add_message::<Arrived>()
             .add_message::<Invited>()
             .add_systems(First, pace::begin_frame)
@@ -68,6 +77,11 @@ pub struct EngineState {
     pub tasks: Vec<Task>,
     pub workers: Vec<canvas_model::Worker>,
     pub recordings: Vec<std::path::PathBuf>,
+    /// By agent.
+    pub runs: std::collections::BTreeMap<String, AgentRun>,
+    pub boards_per_agent: usize,
+    /// How many boards are shown only by their titles so far.
+    pub unread: usize,
 }
 
 /// The view that will be stored.
@@ -80,25 +94,12 @@ impl Preferences {
     }
 }
 
-/// A board, a card, a world or a layer.
-#[derive(Resource, Default)]
-pub struct Selection(pub Option<Entity>);
+#[derive(Resource, Default, Deref, DerefMut)]
+pub struct MarksState(pub Marks);
 
-/// What was selected, and a second thing that was added with Shift. It lapses when the selection moves on.
-#[derive(Resource, Default)]
-pub struct Pairing(pub Option<[Entity; 2]>);
-
-impl Pairing {
-    pub fn of(&self, selection: &Selection) -> Option<[Entity; 2]> {
-        self.0.filter(|[first, _]| selection.0 == Some(*first))
-    }
-
-    /// Selects `entity` alone or, if `adding`, beside what is selected.
-    pub fn select(&mut self, selection: &mut Selection, entity: Option<Entity>, adding: bool) {
-        self.0 = selection.0.zip(entity).filter(|(first, second)| adding && first != second).map(Into::into);
-        selection.0 = if self.0.is_some() { selection.0 } else { entity };
-    }
-}
+/// A tab that is dragged or closed changes this ahead of the engine.
+#[derive(Resource, Default, Deref, DerefMut)]
+pub struct TabsState(pub Tabs);
 
 /// What the person has yet to be told, oldest first.
 #[derive(Resource, Default)]

@@ -2,12 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{ecs::world::World as Ecs, prelude::*};
-use canvas_model::{Event, Invitation, Item, Level, Message, Reply, Sight, Snapshot, World, WorldId, WorldStatus};
+use bevy::{
+    ecs::{entity::EntityHashMap, world::World as Ecs},
+    prelude::*,
+};
+
+use canvas_model::{
+    Event, Invitation, Item, Level, Message, Outcome, Reply, Sight, Snapshot, World, WorldId, WorldStatus,
+};
 
 use crate::{
-    BoardState, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Selection, Sequel, Waker,
-    follower::Follower, reader::Batch,
+    BoardState, EngineState, Layers, Link, MarksState, Notices, Pace, Playhead, Preferences, Selection, Sequel, Solo,
+    TabsState, Waker, follower::Follower, history::Way, reader::Batch,
 };
 
 /// A drag or a slider changes this ahead of the engine.
@@ -15,7 +21,7 @@ use crate::{
 pub struct WorldState(pub World);
 
 #[derive(Resource, Default)]
-pub struct Directory(BTreeMap<Item, Entity>);
+pub struct Directory(BTreeMap<Item, Entity>, EntityHashMap<Item>);
 
 impl Directory {
     pub fn get(&self, item: &Item) -> Option<Entity> {
@@ -27,7 +33,12 @@ impl Directory {
     }
 
     pub fn item(&self, entity: Entity) -> Option<Item> {
-        self.0.iter().find(|(_, own)| **own == entity).map(|(item, _)| item.clone())
+        self.1.get(&entity).cloned()
+    }
+
+    fn insert(&mut self, item: Item, entity: Entity) {
+        self.1.insert(entity, item.clone());
+        self.0.insert(item, entity);
     }
 
     /// In the order of their ids.
@@ -48,7 +59,7 @@ pub struct Arrived(pub WorldId);
 pub struct Invited(pub Invitation);
 
 impl Invited {
-    fn by_the_person(sight: Sight) -> Self {
+    pub fn by_the_person(sight: Sight) -> Self {
         Self(Invitation { agent: String::new(), sight, unasked: false })
     }
 }
@@ -59,48 +70,63 @@ pub(crate) fn receive(ecs: &mut Ecs) {
     let mut boards = ecs.query::<(Entity, &BoardState)>();
     let link = ecs.resource::<Link>();
     let is_held = link.paused && boards.iter(ecs).all(|(entity, board)| board.narrowed == (narrowing == Some(entity)));
-    let Batch { boards, messages, number } = (!is_held)
-        .then(|| link.inbox.try_recv().ok())
-        .flatten()
-        .unwrap_or(Batch { number: ecs.resource::<EngineState>().number, ..default() });
+    let EngineState { number, unread, .. } = *ecs.resource::<EngineState>();
+    let Batch { boards, messages, number, unread } =
+        (!is_held).then(|| link.inbox.try_recv().ok()).flatten().unwrap_or(Batch { number, unread, ..default() });
     boards.into_iter().for_each(|(id, board)| put_board(ecs, Item::Board(id), board));
-    ecs.resource_mut::<EngineState>().number = number;
+    let mut engine = ecs.resource_mut::<EngineState>();
+    (engine.number, engine.unread) = (number, unread);
     for message in messages {
         match message {
             Message::Event { event, .. } => apply(ecs, event),
-            Message::Outcome { id, outcome } => {
-                let sequel = ecs.resource_mut::<Link>().unanswered.remove(&id).flatten();
-                match outcome {
-                    Ok(Reply::World(id)) => {
-                        ecs.resource_mut::<Preferences>().active_world = Some(id);
-                        match (sequel, ecs.resource::<Directory>().world(id)) {
-                            (Some(Sequel::Select), world) => ecs.resource_mut::<Selection>().0 = world,
-                            (Some(Sequel::StartAt(nanos)), Some(world)) => {
-                                ecs.entity_mut(world).insert(Playhead::new(Some(nanos), false));
-                            }
-                            _ => _ = ecs.write_message(Arrived(id)),
-                        }
-                    }
-                    Ok(_) => match sequel {
-                        Some(Sequel::Say(words)) => ecs.resource_mut::<Notices>().tell(Level::Success, words),
-                        Some(Sequel::Show(sight)) => _ = ecs.write_message(Invited::by_the_person(sight)),
-                        Some(Sequel::Hint | Sequel::Select | Sequel::StartAt(_)) | None => {}
-                    },
-                    Err(cause) => {
-                        let level = if matches!(sequel, Some(Sequel::Hint)) { Level::Info } else { Level::Error };
-                        ecs.resource_mut::<Notices>().tell(level, cause);
-                    }
-                }
-            }
+            Message::Outcome { id, outcome } => conclude(ecs, id, outcome),
         }
     }
     if std::mem::take(&mut ecs.resource_mut::<Link>().overflowed) {
         ecs.resource_mut::<Notices>().tell(Level::Error, "The engine is not answering, so a change was not saved");
     }
-    let waiting = !ecs.resource::<EngineState>().known || !ecs.resource::<Link>().unanswered.is_empty();
+    ecs.resource_mut::<Link>().travel();
+    let waiting = unread > 0 || !ecs.resource::<EngineState>().known || !ecs.resource::<Link>().unanswered.is_empty();
     ecs.resource_mut::<Pace>().waiting |= waiting;
-    if ecs.resource::<Selection>().0.is_some_and(|entity| ecs.get_entity(entity).is_err()) {
-        ecs.resource_mut::<Selection>().0 = None;
+    let mut selected = ecs.resource::<Selection>().all();
+    selected.retain(|entity| ecs.get_entity(*entity).is_ok());
+    ecs.resource_mut::<Selection>().set(selected);
+}
+
+fn conclude(ecs: &mut Ecs, id: u64, outcome: Outcome) {
+    let sequel = ecs.resource_mut::<Link>().unanswered.remove(&id).flatten();
+    match (outcome, sequel) {
+        (outcome, Some(Sequel::Keep)) => _ = ecs.resource_mut::<Link>().answers.insert(id, outcome),
+        (Ok(Reply::Arranged(arranged)), Some(Sequel::Remember(way))) => {
+            ecs.resource_mut::<Link>().history.remember(way, arranged.undo);
+            let made: Vec<_> = arranged.made.iter().filter_map(|item| ecs.resource::<Directory>().get(item)).collect();
+            if way == Way::Done && !made.is_empty() {
+                ecs.resource_mut::<Selection>().set(made);
+            }
+        }
+        (Ok(Reply::World(id)), sequel) => {
+            ecs.resource_mut::<Preferences>().active_world = Some(id);
+            match (sequel, ecs.resource::<Directory>().world(id)) {
+                (Some(Sequel::Select), world) => ecs.resource_mut::<Selection>().set(world),
+                (Some(Sequel::StartAt(nanos)), Some(world)) => {
+                    ecs.entity_mut(world).insert(Playhead::new(Some(nanos), false));
+                }
+                _ => _ = ecs.write_message(Arrived(id)),
+            }
+        }
+        (Ok(_), Some(Sequel::Say(words))) => ecs.resource_mut::<Notices>().tell(Level::Success, words),
+        (Ok(_), Some(Sequel::Show(sight))) => _ = ecs.write_message(Invited::by_the_person(sight)),
+        (Ok(_), _) => {}
+        (Err(cause), sequel) => {
+            let level = if matches!(sequel, Some(Sequel::Hint)) { Level::Info } else { Level::Error };
+            ecs.resource_mut::<Notices>().tell(level, cause);
+            if let Some(Sequel::Remember(_)) = sequel {
+                // A move that was not stored must not look as if it had been.
+                for mut board in ecs.query::<&mut BoardState>().iter_mut(ecs) {
+                    board.placement = board.stored_placement;
+                }
+            }
+        }
     }
 }
 
@@ -133,12 +159,12 @@ fn apply(ecs: &mut Ecs, event: Event) {
             }
         }
         // These stay with the reader.
-        Event::Board(_)
-        | Event::Edited { .. }
-        | Event::Theme(_)
-        | Event::Marks(_)
-        | Event::Tabs(_)
-        | Event::Ran { .. } => {}
+        Event::Board(_) | Event::Edited { .. } => {}
+        Event::Marks(marks) => ecs.resource_mut::<MarksState>().0 = marks,
+        Event::Tabs(tabs) => ecs.resource_mut::<TabsState>().0 = tabs,
+        Event::Theme(theme) if ecs.resource::<Solo>().0.is_some() => ecs.resource_mut::<Preferences>().theme = theme,
+        Event::Theme(_) => {}
+        Event::Ran { agent, run } => _ = ecs.resource_mut::<EngineState>().runs.insert(agent, run),
         Event::Invited(invitation) => _ = ecs.write_message(Invited(invitation)),
         Event::Closed(item) => close(ecs, &item),
         Event::Tasks(tasks) => ecs.resource_mut::<EngineState>().tasks = tasks,
@@ -149,7 +175,10 @@ fn apply(ecs: &mut Ecs, event: Event) {
     }
 }
 
-fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, workers, .. }: Snapshot) {
+fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
+    let Snapshot { worlds, view, tasks, recordings, workers, marks, tabs, runs, boards_per_agent, .. } = snapshot;
+    ecs.insert_resource(MarksState(marks));
+    ecs.insert_resource(TabsState(tabs));
     if !ecs.resource::<EngineState>().known {
         ecs.resource_mut::<Preferences>().0 = view.unwrap_or_default();
     } else {
@@ -165,6 +194,9 @@ fn replace_all(ecs: &mut Ecs, Snapshot { worlds, view, tasks, recordings, worker
         workers,
         tasks,
         recordings,
+        runs,
+        boards_per_agent,
+        unread: engine.unread,
     };
     let is_gone = |item: &&Item| match item {
         Item::World(id) => !worlds.iter().any(|world| world.id == *id),
@@ -183,7 +215,7 @@ fn put_world(ecs: &mut Ecs, world: World) {
         let playhead = Playhead::new(left_at, world.status == WorldStatus::Live);
         ecs.spawn((follower, playhead, Layers::default())).id()
     });
-    ecs.resource_mut::<Directory>().0.insert(Item::World(world.id), entity);
+    ecs.resource_mut::<Directory>().insert(Item::World(world.id), entity);
     ecs.entity_mut(entity).insert(WorldState(world));
 }
 
@@ -193,13 +225,14 @@ fn put_board(ecs: &mut Ecs, item: Item, board: Option<BoardState>) {
         Some(mut known) => known.succeed(board),
         None => {
             let entity = ecs.spawn(board).id();
-            ecs.resource_mut::<Directory>().0.insert(item, entity);
+            ecs.resource_mut::<Directory>().insert(item, entity);
         }
     }
 }
 
 fn close(ecs: &mut Ecs, item: &Item) {
     if let Some(entity) = ecs.resource_mut::<Directory>().0.remove(item) {
+        ecs.resource_mut::<Directory>().1.remove(&entity);
         ecs.despawn(entity);
     }
 }

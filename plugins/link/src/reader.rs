@@ -3,15 +3,21 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::Arc,
+    time::{Duration, Instant},
 };
 
-use canvas_model::{Board, BoardLayout, Change, Component, Event, Item, Message, NARROW_COLUMNS, PlacedBoard, Sizes};
-use canvas_widgets::cards::{Card, Ruler};
+use canvas_model::{Event, Item, Message, PlacedBoard};
 use crossbeam_channel::{Receiver, Select, Sender, TryRecvError};
 
-use crate::{BoardState, CardEntry, Waker};
+use crate::{
+    BoardState, Waker,
+    held::{Desk, Held},
+};
 
+/// How long a hasty reader works on one batch: while a person waits, and on boards that nobody is looking at.
+const SLICE: [Duration; 2] = [Duration::from_millis(40), Duration::from_millis(400)];
+/// Fewer boards than this are always read before they are shown.
+const CROWD: usize = 12;
 /// With this many other messages untaken, reading stops, and the engine sends a snapshot later.
 const MOST_HELD: usize = 1024;
 /// A stream that never pauses still gives a batch after this many messages.
@@ -26,20 +32,15 @@ pub(crate) struct Batch {
     pub messages: Vec<Message>,
     /// Of the last event.
     pub number: u64,
+    pub unread: usize,
 }
 
-struct Reading {
-    card: Arc<Card>,
-    revision: u64,
-    /// The heights that it would like, by the bits of a width.
-    heights: HashMap<u32, f32>,
-}
-
-#[derive(Default)]
-struct Held {
-    placed: PlacedBoard,
-    /// By whether it is a prompt, and its id.
-    readings: HashMap<(bool, String), Reading>,
+/// What the frames ask of this thread.
+pub(crate) enum Wish {
+    /// The one board that is to be laid out in one column.
+    Narrow(Option<String>),
+    Preview(Option<Box<PlacedBoard>>),
+    Hurry(Vec<String>),
 }
 
 #[derive(Default)]
@@ -49,18 +50,22 @@ struct Reader {
     messages: Vec<Message>,
     number: u64,
     narrowed: Option<String>,
-    revisions: u64,
-    ruler: Ruler,
+    preview: Option<Held>,
+    is_hasty: bool,
+    /// Boards that have been sent without their cards, and those of them that are in sight.
+    unread: BTreeSet<String>,
+    hurried: Vec<String>,
+    desk: Desk,
 }
 
-/// `narrowings` names the one board that is to be laid out in one column.
 pub(crate) fn run(
     messages: &Receiver<Message>,
-    narrowings: &Receiver<Option<String>>,
+    wishes: &Receiver<Wish>,
     batches: &Sender<Batch>,
     waker: &Waker,
+    is_hasty: bool,
 ) {
-    let (mut reader, mut sent_number) = (Reader::default(), 0);
+    let (mut reader, mut sent_number) = (Reader { is_hasty, ..Default::default() }, 0);
     loop {
         let mut connected = true;
         for _ in 0..MOST_AT_ONCE {
@@ -72,21 +77,24 @@ pub(crate) fn run(
                 }
             }
         }
-        match narrowings.try_recv() {
-            Ok(id) => reader.changed.extend(std::mem::replace(&mut reader.narrowed, id.clone()).into_iter().chain(id)),
+        match wishes.try_recv() {
+            Ok(wish) => std::iter::once(wish).chain(wishes.try_iter()).for_each(|wish| reader.grant(wish)),
             Err(TryRecvError::Disconnected) => return,
             Err(TryRecvError::Empty) => {}
         }
-        let mut has_news = !reader.changed.is_empty() || !reader.messages.is_empty() || reader.number != sent_number;
+        let mut has_news = !reader.changed.is_empty()
+            || !reader.unread.is_empty()
+            || !reader.messages.is_empty()
+            || reader.number != sent_number;
         if has_news && !batches.is_full() {
             if batches.send(reader.batch()).is_err() {
                 return;
             }
-            (sent_number, has_news) = (reader.number, false);
+            (sent_number, has_news) = (reader.number, !reader.unread.is_empty());
             waker.wake();
         }
         let mut select = Select::new();
-        select.recv(narrowings);
+        select.recv(wishes);
         (connected && reader.messages.len() < MOST_HELD).then(|| select.recv(messages));
         has_news.then(|| select.send(batches));
         select.ready();
@@ -94,6 +102,19 @@ pub(crate) fn run(
 }
 
 impl Reader {
+    fn grant(&mut self, wish: Wish) {
+        match wish {
+            Wish::Narrow(id) => {
+                self.changed.extend(std::mem::replace(&mut self.narrowed, id.clone()).into_iter().chain(id))
+            }
+            Wish::Preview(version) => {
+                let old = std::mem::replace(&mut self.preview, version.map(|placed| Held::of(*placed)));
+                self.changed.extend(old.iter().chain(&self.preview).map(|held| held.placed.board.id.clone()));
+            }
+            Wish::Hurry(ids) => self.hurried = ids,
+        }
+    }
+
     fn take(&mut self, message: Message) {
         let Message::Event { number, event } = message else { return self.messages.push(message) };
         self.number = number;
@@ -110,6 +131,9 @@ impl Reader {
                 self.changed.insert(id);
             }
             Event::Snapshot(mut snapshot) => {
+                if let Some(Item::Board(open)) = snapshot.view.as_ref().and_then(|view| view.active_tab.clone()) {
+                    self.hurried.push(open);
+                }
                 let ids: BTreeSet<_> = snapshot.boards.iter().map(|placed| &placed.board.id).collect();
                 self.changed.extend(self.boards.extract_if(|id, _| !ids.contains(id)).map(|(id, _)| id));
                 std::mem::take(&mut snapshot.boards).into_iter().for_each(|placed| self.put(placed));
@@ -119,95 +143,45 @@ impl Reader {
         }
     }
 
-    /// What is the same as before is not read or painted again.
     fn put(&mut self, placed: PlacedBoard) {
         self.changed.insert(placed.board.id.clone());
-        let Held { placed: old, readings } = self.boards.entry(placed.board.id.clone()).or_default();
-        readings.retain(|(is_prompt, id), _| match is_prompt {
-            true => old.prompts == placed.prompts,
-            false => old.board.component(id) == placed.board.component(id),
-        });
-        *old = placed;
+        self.boards.entry(placed.board.id.clone()).or_default().replace(placed);
     }
 
     fn batch(&mut self) -> Batch {
-        let Self { boards, narrowed, revisions, ruler, .. } = self;
-        let state = |id: String| {
-            let state = boards.get_mut(&id).map(|held| held.state(narrowed.as_ref() == Some(&id), revisions, ruler));
-            (id, state)
-        };
-        let boards = std::mem::take(&mut self.changed).into_iter().map(state).collect();
-        Batch { boards, messages: std::mem::take(&mut self.messages), number: self.number }
-    }
-}
-
-impl Held {
-    fn apply(&mut self, change: Change) {
-        let outdated = match &change {
-            Change::Ask(canvas_model::Prompt { id, .. }) | Change::Withdraw(id) => Some((true, id.clone())),
-            other => other.component().map(|id| (false, id.into())),
-        };
-        outdated.map(|key| self.readings.remove(&key));
-        self.placed.apply(change);
-    }
-
-    fn state(&mut self, narrowed: bool, revisions: &mut u64, ruler: &Ruler) -> BoardState {
-        let Self { placed, readings } = self;
-        let mut entry = |component: Component, is_prompt, read: &dyn Fn() -> Card| {
-            let reading = readings.entry((is_prompt, component.id.clone())).or_insert_with(|| {
-                *revisions += 1;
-                Reading { card: Arc::new(read()), revision: *revisions, heights: HashMap::new() }
-            });
-            CardEntry { component, is_prompt, card: reading.card.clone(), revision: reading.revision }
-        };
-        let mut cards = Vec::new();
-        for prompt in &placed.prompts {
-            cards.push(entry(Component { id: prompt.id.clone(), ..Default::default() }, true, &|| {
-                Card::of_prompt(prompt)
-            }));
+        let mut due: Vec<_> = std::mem::take(&mut self.hurried)
+            .into_iter()
+            .filter(|id| self.changed.remove(id) || self.unread.contains(id))
+            .collect();
+        due.extend(std::mem::take(&mut self.changed));
+        let deadline = Instant::now() + SLICE[usize::from(due.is_empty())];
+        let (is_crowd, mut boards) = (due.len() > CROWD, Vec::new());
+        for id in due {
+            let waits = self.is_hasty && is_crowd && Instant::now() > deadline;
+            boards.push((id.clone(), self.state(id, waits)));
         }
-        for component in &placed.board.components {
-            cards.push(entry(component.without_content(), false, &|| Card::read(component)));
+        let is_idle = boards.is_empty() && self.messages.is_empty();
+        // Each batch reads at least one, so that a steady stream of changes starves none.
+        while let Some(id) = self.unread.pop_first() {
+            boards.push((id.clone(), self.state(id, false)));
+            if !is_idle || Instant::now() > deadline {
+                break;
+            }
         }
-        let Board { id, title, columns, template, .. } = &placed.board;
-        let components: Vec<_> = cards.iter().map(|entry| entry.component.clone()).collect();
-        let shown_columns = if narrowed { NARROW_COLUMNS.min(*columns) } else { *columns };
-        let sizes = &mut Measured { cards: &cards, readings, ruler };
-        let layout = BoardLayout::of(&components, placed.prompts.len(), shown_columns, *template, sizes);
-        let board = Board {
-            id: id.clone(),
-            title: title.clone(),
-            columns: *columns,
-            template: *template,
-            components: Vec::new(),
-        };
-        let placed = PlacedBoard { board, ..placed.clone() };
-        BoardState {
-            stored_placement: placed.placement,
-            placed,
-            cards,
-            layout,
-            narrowed,
-            in_view: false,
-            watched: false,
-        }
-    }
-}
-
-struct Measured<'a> {
-    cards: &'a [CardEntry],
-    readings: &'a mut HashMap<(bool, String), Reading>,
-    ruler: &'a Ruler,
-}
-
-impl Sizes for Measured<'_> {
-    fn columns(&self, card: usize) -> u32 {
-        self.cards[card].card.columns()
+        Batch { boards, messages: std::mem::take(&mut self.messages), number: self.number, unread: self.unread.len() }
     }
 
-    fn height(&mut self, card: usize, width: f32) -> f32 {
-        let entry = &self.cards[card];
-        let Some(reading) = self.readings.get_mut(&(entry.is_prompt, entry.component.id.clone())) else { return 0.0 };
-        *reading.heights.entry(width.to_bits()).or_insert_with(|| self.ruler.height(&entry.card, width))
+    fn state(&mut self, id: String, waits: bool) -> Option<BoardState> {
+        self.unread.remove(&id);
+        let (held, narrowed) = (self.boards.get_mut(&id)?, self.narrowed.as_ref() == Some(&id));
+        if let Some(preview) = self.preview.as_mut().filter(|preview| preview.placed.board.id == id) {
+            preview.stand_in_for(&held.placed);
+            return Some(BoardState { is_preview: true, ..preview.state(narrowed, &mut self.desk) });
+        }
+        if waits && !held.was_read() {
+            self.unread.insert(id);
+            return Some(held.outline());
+        }
+        Some(held.state(narrowed, &mut self.desk))
     }
 }

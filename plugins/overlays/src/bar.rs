@@ -1,12 +1,13 @@
 use canvas_model::{Theme, WorldStatus};
-use canvas_widgets::{fonts, theme::Palette};
-use egui::{Align, Layout, Margin, Panel, RichText, Ui};
+use canvas_widgets::theme::Palette;
+use egui::{Align, Layout, Margin, Panel, Ui};
 use egui_phosphor::regular as icon;
 
 use crate::{
     Shell,
     actions::Action,
     controls::{action_button, panel_frame},
+    tabs,
 };
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
@@ -16,19 +17,17 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         ui.horizontal_centered(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             action_button(ui, asked, Action::ToggleOutline, icon::SIDEBAR_SIMPLE, "", false);
-            ui.label(RichText::new("Agent Canvas").font(fonts::strong(14.0)).color(palette.text));
-            let is_wide = ui.available_width() > 720.0;
+            let is_wide = ui.available_width() > 1000.0;
             let worded = |words| if is_wide { words } else { "" };
-            ui.add_space(if is_wide { 76.0 } else { 8.0 });
-            action_button(ui, asked, Action::NewEpisode, icon::PLUS, worded("New episode"), false);
-            action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, worded("Open"), false);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 action_button(ui, asked, Action::ToggleInspector, icon::SLIDERS_HORIZONTAL, "", false);
                 let other_theme = if shell.preferences.theme == Theme::Dark { icon::SUN } else { icon::MOON };
                 action_button(ui, asked, Action::ToggleTheme, other_theme, "", false);
                 action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);
                 action_button(ui, asked, Action::Palette, icon::MAGNIFYING_GLASS, worded("Search"), false);
-                ui.add_space(12.0);
+                action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, worded("Open"), false);
+                action_button(ui, asked, Action::NewEpisode, icon::PLAY_CIRCLE, worded("New episode"), false);
+                ui.add_space(8.0);
                 let asking: Vec<_> = shell.items.boards().filter(|(_, board)| !board.prompts.is_empty()).collect();
                 // Each click goes on to the next board that asks.
                 let next =
@@ -54,6 +53,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                     let (dot, _) = ui.allocate_exact_size(egui::vec2(10.0, 10.0), egui::Sense::hover());
                     ui.painter().circle_filled(dot.center(), 3.5, color);
                 }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| tabs::show(ui, shell, asked));
             });
         });
     });

@@ -32,7 +32,7 @@ fn route_of<'a>(shell: &'a Shell, entity: Entity) -> Option<(WorldRef<'a>, &'a T
 }
 
 pub(crate) fn selected<'a>(shell: &'a Shell) -> Option<Pair<'a>> {
-    let [first, second] = shell.pairing.of(&shell.selection)?;
+    let [first, second] = shell.selection.pair()?;
     Some([route_of(shell, first)?, route_of(shell, second)?])
 }
 
@@ -56,7 +56,11 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, pair: &Pair, asked: &mut Vec<Acti
     fact(ui, "Estimate", name(&pair[1].0, pair[1].1, &pair[0].0));
     if property(ui, "", |ui| ui.button("Swap").clicked()) {
         asked.extend(
-            shell.pairing.0.into_iter().flat_map(|[first, second]| [Action::Select(second), Action::SelectAlso(first)]),
+            shell
+                .selection
+                .pair()
+                .into_iter()
+                .flat_map(|[first, second]| [Action::Select(second), Action::SelectAlso(first)]),
         );
     }
     let mut align = shell.alignment.0;

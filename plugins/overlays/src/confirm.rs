@@ -10,7 +10,7 @@ use canvas_widgets::{fonts, theme::Palette};
 use egui::{Align, Button, Context, Frame, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};
 use serde_json::Value;
 
-use crate::controls::floating_frame;
+use crate::controls::{filled_button, floating_frame};
 
 const WIDTH: f32 = 440.0;
 /// The second half of a double click must not confirm.
@@ -106,9 +106,7 @@ pub(crate) fn show(
         confirmation.details(ui);
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let words = RichText::new("Confirm").font(fonts::strong(13.0)).color(palette.panel);
-                let confirm =
-                    ui.add_enabled(is_armed, Button::new(words).fill(palette.accent).min_size([84.0, 28.0].into()));
+                let confirm = ui.add_enabled(is_armed, filled_button("Confirm", palette.accent, ui));
                 let cancel = ui.add(Button::new("Cancel").min_size([72.0, 28.0].into()));
                 confirm.clicked().then_some(true).or(cancel.clicked().then_some(false))
             })

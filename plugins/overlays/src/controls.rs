@@ -94,3 +94,47 @@ pub(crate) fn choice<T: PartialEq + Clone>(ui: &mut Ui, name: &str, value: &mut 
         })
     });
 }
+
+/// A button that is only an icon, for what is no named action.
+pub(crate) fn icon_button(ui: &mut Ui, icon: &str, name: &str) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(BUTTON, BUTTON), Sense::CLICK);
+    let palette = Palette::current(ui);
+    response.hovered().then(|| ui.painter().rect_filled(rect, 6, palette.raised));
+    paint_icon(ui, rect.center(), icon, 16.0, if response.hovered() { palette.text } else { palette.muted });
+    response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, name));
+    response.on_hover_text(name)
+}
+
+/// A name on the left, and a hint on the right.
+pub(crate) fn paint_pair(ui: &Ui, rect: Rect, name: &str, hint: &str) {
+    let (painter, colors) = (ui.painter(), Palette::current(ui));
+    let hint = text::line(painter, hint, FontId::proportional(12.0), colors.muted, rect.width() * 0.62);
+    let left = rect.right() - hint.size().x;
+    painter.galley(egui::pos2(left, rect.center().y - hint.size().y / 2.0), hint, colors.muted);
+    text::paint_line(painter, rect.with_max_x(left - 8.0), name, FontId::proportional(13.0), colors.text);
+}
+
+/// A row with an icon, a name and a hint. `trailing` is kept free at its right.
+pub(crate) fn hinted_row(ui: &mut Ui, chosen: bool, [icon, name, hint]: [&str; 3], trailing: f32) -> Response {
+    let (rect, response) = list_row(ui, BUTTON, chosen, name);
+    paint_icon(ui, rect.left_center() + vec2(15.0, 0.0), icon, 15.0, Palette::current(ui).muted);
+    paint_pair(ui, rect.with_min_x(rect.left() + 32.0).with_max_x(rect.right() - 8.0 - trailing), name, hint);
+    response
+}
+
+pub(crate) fn menu_row(ui: &mut Ui, icon: &str, name: &str, keys: &str) -> bool {
+    hinted_row(ui, false, [icon, name, keys], 0.0).clicked()
+}
+
+pub(crate) fn filled_button(words: &str, fill: Color32, ui: &Ui) -> egui::Button<'static> {
+    let words = egui::RichText::new(words).font(fonts::strong(13.0)).color(Palette::current(ui).panel);
+    egui::Button::new(words).fill(fill).min_size(vec2(84.0, BUTTON))
+}
+
+/// A frameless field that keeps the keyboard.
+pub(crate) fn search_field(ui: &mut Ui, query: &mut String, hint: &str) -> Response {
+    let field = egui::TextEdit::singleline(query).hint_text(hint).font(FontId::proportional(15.0));
+    let response = ui.add(field.frame(Frame::new().inner_margin(8)).desired_width(f32::INFINITY));
+    response.request_focus();
+    response
+}

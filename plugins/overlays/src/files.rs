@@ -23,10 +23,14 @@ impl Dialog {
             let ((answer, answers), waker) = (crossbeam_channel::bounded(1), waker.clone());
             std::thread::spawn(move || {
                 let opened = Instant::now();
-                let endings: Vec<_> =
-                    canvas_formats::EXTENSIONS.iter().flat_map(|one| [one.to_string(), one.to_uppercase()]).collect();
+                let endings: Vec<_> = canvas_formats::EXTENSIONS
+                    .iter()
+                    .chain(&[canvas_model::CANVAS_ENDING])
+                    .flat_map(|one| [one.to_string(), one.to_uppercase()])
+                    .collect();
                 let dialog = rfd::FileDialog::new().set_title("Open on the canvas");
-                let files = dialog.add_filter("Clouds, meshes, trajectories, maps and logs", &endings).pick_files();
+                let files =
+                    dialog.add_filter("Clouds, meshes, trajectories, maps, logs and canvases", &endings).pick_files();
                 answer.send(files.or_else(|| (opened.elapsed() > TOO_QUICK).then(Vec::new))).ok();
                 waker.wake();
             });

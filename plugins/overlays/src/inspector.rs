@@ -2,13 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use bevy::{
-    math::{DQuat, DVec3, EulerRot},
-    prelude::Entity,
-};
+use bevy::{math::DVec3, prelude::Entity};
 use canvas_cards::feeds::Sources;
-use canvas_link::{BoardState, WorldRef};
-use canvas_model::{Command, Component, Item, LayerData, LayerKind, Mode, Placement, Style, UpAxis, WorldStatus};
+use canvas_link::WorldRef;
+use canvas_model::{Command, Component, Item, LayerData, LayerKind, Mode, Style, UpAxis, WorldStatus};
 use canvas_reading::Output;
 use canvas_recording::Track;
 use canvas_widgets::{
@@ -17,15 +14,18 @@ use canvas_widgets::{
     text::{self, number},
     theme::Palette,
 };
-use egui::{DragValue, Margin, Panel, ScrollArea, Sense, Slider, Ui, UiBuilder, vec2};
+use egui::{Margin, Panel, ScrollArea, Sense, Ui, UiBuilder, vec2};
 use egui_phosphor::regular as icon;
 
 use crate::{
     Shell,
     actions::Action,
+    arrangement::{self, placement},
+    board_facts,
+    chores::Chore,
     compare,
     controls::{action_button, choice, fact, heading, paint_icon, panel_frame, property},
-    outline::{Row, kind_icon},
+    outline::kind_icon,
     saving::Saving,
     sections, styles,
 };
@@ -39,10 +39,15 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             ui.spacing_mut().item_spacing.y = 3.0;
             if let Some(pair) = compare::selected(shell) {
                 title(ui, icon::GIT_DIFF, "Two trajectories", asked);
-                return compare::show(ui, shell, &pair, asked);
+                compare::show(ui, shell, &pair, asked);
+                return shell.items.body(entity).into_iter().for_each(|_| arrangement::lining_up(ui, shell, asked));
+            } else if shell.selection.count() > 1 {
+                return arrangement::several(ui, shell, asked);
+            } else if let Ok(arrow) = shell.arrows.get(entity) {
+                return arrangement::arrow(ui, shell, &arrow.0, asked);
             }
             match (shell.items.board_of(entity), shell.worlds.get(entity), shell.worlds.layer(entity)) {
-                (Some((_, placed)), ..) => board(ui, shell, placed, asked),
+                (Some((_, placed)), ..) => board_facts::show(ui, shell, placed, asked),
                 (_, Some(world), Some(found)) => layer(ui, shell, &world, entity, &found.track, asked),
                 (_, Some(found), None) => world(ui, shell, &found, asked),
                 _ => {}
@@ -51,7 +56,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     });
 }
 
-fn title(ui: &mut Ui, symbol: &str, name: &str, asked: &mut Vec<Action>) {
+pub(crate) fn title(ui: &mut Ui, symbol: &str, name: &str, asked: &mut Vec<Action>) {
     let palette = Palette::current(ui);
     ui.horizontal(|ui| {
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 36.0, 28.0), Sense::hover());
@@ -60,27 +65,6 @@ fn title(ui: &mut Ui, symbol: &str, name: &str, asked: &mut Vec<Action>) {
         response.on_hover_text(name);
         action_button(ui, asked, Action::FocusSelection, icon::CROSSHAIR, "", false);
     });
-}
-
-fn board(ui: &mut Ui, shell: &Shell, placed: &BoardState, asked: &mut Vec<Action>) {
-    title(ui, icon::SQUARES_FOUR, placed.title(), asked);
-    fact(ui, "Id", &placed.board.id);
-    fact(ui, "Cards", (placed.cards.len() - placed.prompts.len()).to_string());
-    if let Some(agent) = &placed.agent {
-        fact(ui, "Agent", agent);
-        fact(ui, "Updated", text::moment(placed.updated / 1000));
-        let restore = Action::Restore(placed.board.id.clone());
-        action_button(ui, asked, restore, icon::CLOCK_COUNTER_CLOCKWISE, "Restore previous version", false);
-    }
-    let charts: Vec<_> = placed.cards.iter().filter(|entry| entry.component.kind == "chart").collect();
-    (!charts.is_empty()).then(|| heading(ui, "Save a chart's data as CSV"));
-    for chart in charts {
-        let Component { id, title, .. } = &chart.component;
-        let name = if title.is_empty() { id } else { title };
-        let clicked = Row::new(icon::DOWNLOAD_SIMPLE, name, 0.0).show(ui, false).1.clicked();
-        asked.extend(clicked.then(|| Saving::chart(name, chart, shell.worlds.by_id(placed.world))));
-    }
-    placement(ui, Item::Board(placed.board.id.clone()), placed.placement, asked);
 }
 
 fn world(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) {
@@ -136,35 +120,10 @@ fn world(ui: &mut Ui, shell: &Shell, world: &WorldRef, asked: &mut Vec<Action>) 
     sections::show(ui, shell, world, &mut look);
     asked.extend((look != state.look).then_some(Action::SetLook(state.id, look)));
     compare::offer(ui, shell, world.entity, asked);
+    ui.add_space(6.0);
+    action_button(ui, asked, Action::Chore(Chore::CopyLink), icon::LINK, "Copy a link to this view", false);
+    action_button(ui, asked, Action::Chore(Chore::PopOut), icon::APP_WINDOW, "Pop out to a window", false);
     placement(ui, Item::World(state.id), state.placement, asked);
-}
-
-fn placement(ui: &mut Ui, item: Item, before: Placement, asked: &mut Vec<Action>) {
-    heading(ui, "Placement");
-    let mut placement = before;
-    property(ui, "Position", |ui| {
-        ui.spacing_mut().item_spacing.x = 4.0;
-        for axis in placement.position.as_mut() {
-            ui.add_sized([48.0, 24.0], DragValue::new(axis).speed(0.02).max_decimals(1).range(-1e9..=1e9));
-        }
-    });
-    let (yaw, lean, _) = before.rotation.to_euler(EulerRot::YXZ);
-    let mut angles = [yaw, -lean].map(|angle| angle.to_degrees().round() + 0.0);
-    let is_board = matches!(item, Item::Board(_));
-    let mut turned =
-        property(ui, "Turn", |ui| ui.add(Slider::new(&mut angles[0], -180.0..=180.0).integer().suffix("°")).changed());
-    turned |= is_board
-        && property(ui, "Lean", |ui| ui.add(Slider::new(&mut angles[1], 0.0..=89.0).integer().suffix("°")).changed());
-    if turned {
-        placement.rotation = DQuat::from_euler(EulerRot::YXZ, angles[0].to_radians(), -angles[1].to_radians(), 0.0);
-    }
-    if is_board {
-        let scale = DragValue::new(&mut placement.scale).speed(before.scale * 0.005).max_decimals(2).suffix("×");
-        property(ui, "Scale", |ui| ui.add(scale.range(0.01..=1e4).clamp_existing_to_range(false)));
-    }
-    asked.extend((placement != before).then_some(Action::Place(item, placement)));
-    ui.add_space(10.0);
-    action_button(ui, asked, Action::CloseSelection, icon::X, "Take off the canvas", false);
 }
 
 fn layer(ui: &mut Ui, shell: &Shell, world: &WorldRef, entity: Entity, track: &Track, asked: &mut Vec<Action>) {

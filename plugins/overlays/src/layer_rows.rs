@@ -131,6 +131,10 @@ fn layer_row(
     let (rect, response) = row.show(ui, shell.is_selected(entity));
     let response = if name.len() > 16 { response.on_hover_text(&key.path) } else { response };
     selectable(&response, shell, entity, asked);
+    if response.interact(Sense::drag()).drag_started() {
+        let hint = Action::Hint("Only images, maps, scalars and text make cards");
+        asked.push(canvas_space::card_of_layer(key).map_or(hint, |_| Action::Hand(entity)));
+    }
     if let Some(value) = value.filter(|_| !style.hidden && !response.contains_pointer()) {
         let at = rect.right_center() - vec2(6.0, 0.0);
         text::paint_figures(ui.painter(), at, Align2::RIGHT_CENTER, &value, FontId::proportional(11.5), palette.muted);

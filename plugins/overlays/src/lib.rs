@@ -3,24 +3,36 @@
 //! The panels only read. What a person asks of them becomes an [`actions::Action`], which one system carries out.
 
 mod actions;
+mod arrangement;
 mod bar;
+mod board_facts;
+mod chores;
 mod compare;
 mod confirm;
 mod controls;
+mod dialogs;
+mod exporting;
 mod files;
 mod glue;
 mod inspector;
+mod keys;
 mod layer_rows;
+mod menus;
+mod minimap;
 mod notices;
 mod outline;
 mod palette;
 mod perform;
+mod pop_outs;
 mod presence;
 mod readout;
 mod resolve;
 mod saving;
+mod search;
 mod sections;
+mod solo;
 mod styles;
+mod tabs;
 mod timeline;
 mod toolbar;
 mod view;
@@ -30,44 +42,60 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};
 use canvas_cards::{CardDesk, Proposed};
 use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Probe, Stage};
-use canvas_link::{EngineState, Link, Notices, Pace, Pairing, Preferences, Selection, Waker, WorldRef, Worlds};
+use canvas_link::{
+    EngineState, Link, MarksState, Notices, Pace, Preferences, Selection, Solo, TabsState, Waker, WorldRef, Worlds,
+};
 use canvas_render::{Scene, SceneSystems};
-use canvas_space::{Items, Rig, Ruler, Viewport};
+use canvas_space::{Arranging, ArrowOf, Items, Pointer, Rig, Ruler, Viewport};
 use canvas_widgets::theme;
 use egui::{LayerId, Ui, UiBuilder};
 
 use crate::actions::Action;
 
 pub use perform::FIRST_SEED;
+pub use pop_outs::PopOutCommand;
+pub use solo::Orphaned;
 
+/// Needs a [`PopOutCommand`].
 pub struct OverlaysPlugin;
 
 impl Plugin for OverlaysPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
+            .init_resource::<Copied>()
+            .init_resource::<Orphaned>()
+            .init_resource::<dialogs::Dialogs>()
+            .init_resource::<exporting::Exports>()
+            .init_resource::<menus::Menu>()
             .init_resource::<presence::Offered>()
             .init_resource::<compare::Alignment>()
             .init_resource::<files::Dialog>()
             .init_resource::<saving::Saves>()
             .init_resource::<palette::Palette>()
             .configure_sets(PostUpdate, EguiPostUpdateSet::EndPass.before(SceneSystems::Camera))
-            .add_systems(Update, (files::receive, saving::report, actions::read_keys))
+            .add_systems(Update, (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend))
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(
                 PostUpdate,
-                (resolve::resolve, perform::perform, presence::attend)
+                (resolve::resolve, perform::perform, presence::attend, solo::aim)
                     .chain()
                     .after(EguiPostUpdateSet::EndPass)
                     .before(SceneSystems::Camera),
             )
-            .add_systems(Last, view::keep.after(bevy::window::ExitSystems));
+            .add_systems(PostUpdate, solo::hide_worlds.after(SceneSystems::Worlds).before(SceneSystems::Boards))
+            .add_systems(PostUpdate, menus::open.in_set(SceneSystems::Done))
+            .add_systems(Last, (view::keep, solo::keep).after(bevy::window::ExitSystems));
     }
 }
 
 /// This frame's actions.
 #[derive(Resource, Default, Deref, DerefMut)]
 struct Asked(Vec<Action>);
+
+/// For the clipboard, which only a pass can reach.
+#[derive(Resource, Default)]
+struct Copied(Option<String>);
 
 /// All that the panels read.
 #[derive(SystemParam)]
@@ -78,7 +106,12 @@ struct Shell<'w, 's> {
     selection: Res<'w, Selection>,
     engine: Res<'w, EngineState>,
     rig: Res<'w, Rig>,
-    pairing: Res<'w, Pairing>,
+    marks: Res<'w, MarksState>,
+    tabs: Res<'w, TabsState>,
+    solo: Res<'w, Solo>,
+    pointer: Res<'w, Pointer>,
+    arranging: Res<'w, Arranging>,
+    arrows: Query<'w, 's, &'static ArrowOf>,
     alignment: Res<'w, compare::Alignment>,
     ruler: Res<'w, Ruler>,
     probe: Res<'w, Probe>,
@@ -93,7 +126,14 @@ impl Shell<'_, '_> {
     }
 
     fn is_selected(&self, entity: Entity) -> bool {
-        self.selection.0 == Some(entity) || self.pairing.of(&self.selection).is_some_and(|pair| pair[1] == entity)
+        self.selection.contains(entity)
+    }
+
+    /// The board or world that a command means: the one that is selected, or else the one whose tab is open.
+    fn subject(&self) -> Option<Entity> {
+        let selected = self.selection.0.map(|entity| self.worlds.get(entity).map_or(entity, |world| world.entity));
+        let open = || self.items.entity(self.preferences.active_tab.as_ref()?);
+        selected.or(self.rig.faced()).or_else(open).or(self.active().map(|world| world.entity))
     }
 
     fn is_driving(&self) -> bool {
@@ -112,6 +152,7 @@ fn show(
         ResMut<Link>,
         ResMut<presence::Offered>,
     ),
+    (mut dialogs, mut menu, mut copied): (ResMut<dialogs::Dialogs>, ResMut<menus::Menu>, ResMut<Copied>),
     mut confirmation: Local<Option<confirm::Confirmation>>,
 ) -> Result {
     let context = contexts.ctx_mut()?;
@@ -121,22 +162,36 @@ fn show(
     }
     let asked = &mut asked.0;
 
-    let in_menu = palette.is_open() || proposed.0.is_some() || egui::Popup::is_any_open(context);
+    let in_menu = palette.is_open()
+        || dialogs.is_modal()
+        || menu.0.is_some()
+        || proposed.0.is_some()
+        || egui::Popup::is_any_open(context);
 
     let root = UiBuilder::new().layer_id(LayerId::background()).max_rect(context.viewport_rect());
     let ui = &mut Ui::new(context.clone(), "root".into(), root);
-    bar::show(ui, &shell, asked);
+    let is_main = shell.solo.0.is_none();
+    is_main.then(|| bar::show(ui, &shell, asked));
     timeline::show(ui, &shell, asked);
-    outline::show(ui, &shell, asked);
-    inspector::show(ui, &shell, asked);
+    if is_main {
+        outline::show(ui, &shell, asked);
+        if !dialogs.show_panel(ui, &shell, &mut link, asked) {
+            inspector::show(ui, &shell, asked);
+        }
+    }
     let free = ui.available_rect_before_wrap();
     let mut floating = toolbar::show(context, free, &shell, asked);
     floating.extend(notices::show(context, free, &shell, &mut notices, &mut offered, asked, &waker));
     floating.extend(sections::handles(context, free, &shell, asked));
+    floating.extend(minimap::show(context, free, &shell, asked));
     readout::show(context, free, &shell);
+    menu.show(context, &shell, asked);
+    dialogs.show(context, &shell, &mut link, asked, &waker);
     palette.show(context, &shell, asked);
     confirm::show(context, &mut proposed, &mut confirmation, &mut link, &waker);
     glue::serve_cards(context, &mut desk);
+    copied.0.take().into_iter().for_each(|text| context.copy_text(text));
+    shell.arranging.cursor.into_iter().for_each(|cursor| context.set_cursor_icon(cursor));
 
     let pixels = |rect: egui::Rect| egui_rect_into_rect(rect * context.pixels_per_point());
     (viewport.free, viewport.floating) = (pixels(free), floating.into_iter().map(pixels).collect());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use canvas_link::{Notices, Waker};
-use canvas_model::Level;
+use canvas_model::{Level, Step};
 use canvas_widgets::theme::Palette;
 use egui::{Align2, Area, Context, Id, ProgressBar, Rect, Sense, Ui, vec2};
 use egui_phosphor::regular as icon;
@@ -44,7 +44,9 @@ pub(crate) fn show(
         }
         waker.wake_after(BRIEF);
     }
-    if notices.0.is_empty() && work.is_empty() && offered.0.is_none() {
+    let suggests = |(_, board): &(_, &canvas_link::BoardState)| board.keeping.pin_suggested && !board.keeping.pinned;
+    let suggested = shell.items.boards().find(suggests).map(|(_, board)| board).filter(|_| shell.solo.0.is_none());
+    if notices.0.is_empty() && work.is_empty() && offered.0.is_none() && suggested.is_none() {
         return None;
     }
     let area = Area::new(Id::new("notices")).pivot(Align2::RIGHT_TOP).fixed_pos(free.right_top() + vec2(-12.0, 12.0));
@@ -57,16 +59,16 @@ pub(crate) fn show(
             });
         }
         offered.0.take_if(|offer| {
-            let (goes, dismissed) = toast(ui, |ui| {
-                ui.strong(&offer.words);
-                ui.horizontal(|ui| {
-                    (ui.button("Show").clicked(), ui.add(egui::Button::new("Not now").frame(false)).clicked())
-                })
-                .inner
-            });
-            asked.extend(goes.then(|| offer.action.clone()));
-            goes || dismissed
+            question(ui, &offer.words, "Show")
+                .inspect(|goes| asked.extend(goes.then(|| offer.action.clone())))
+                .is_some()
         });
+        if let Some(board) = suggested {
+            let words = format!("{} suggests pinning {}", board.agent.as_deref().unwrap_or("An agent"), board.title());
+            asked.extend(
+                question(ui, &words, "Pin").map(|pinned| Step::Pin { board: board.board.id.clone(), pinned }.into()),
+            );
+        }
         let mut count = 0;
         notices.0.retain(|notice| {
             count += 1;
@@ -110,6 +112,17 @@ pub(crate) fn show(
         });
     });
     Some(shown.response.rect)
+}
+
+/// Gives the answer, once there is one.
+fn question(ui: &mut Ui, words: &str, yes: &str) -> Option<bool> {
+    toast(ui, |ui| {
+        ui.strong(words);
+        let buttons =
+            |ui: &mut Ui| (ui.button(yes).clicked(), ui.add(egui::Button::new("Not now").frame(false)).clicked());
+        let (agreed, dismissed) = ui.horizontal(buttons).inner;
+        (agreed || dismissed).then_some(agreed)
+    })
 }
 
 fn toast<R>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> R) -> R {

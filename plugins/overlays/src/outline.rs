@@ -2,16 +2,17 @@
 
 use bevy::prelude::Entity;
 use canvas_link::{BoardState, WorldRef};
-use canvas_model::{LayerKind, WorldStatus};
+use canvas_model::{Group, LayerKind, Step, WorldStatus};
 use canvas_widgets::{fonts, text, theme::Palette};
-use egui::{Color32, FontId, Id, Margin, Panel, Rect, Response, ScrollArea, Sense, Ui, vec2};
+use egui::{Color32, FontId, Id, Margin, Panel, Popup, Rect, Response, ScrollArea, Sense, Ui, vec2};
 use egui_phosphor::regular as icon;
 
 use crate::{
     Shell,
     actions::Action,
-    controls::{heading, list_row, paint_icon, panel_frame},
-    layer_rows, workers,
+    controls::{heading, list_row, menu_row, paint_icon, panel_frame},
+    dialogs::{Naming, Wanted},
+    layer_rows, menus, search, tabs, workers,
 };
 
 pub(crate) const ROW: f32 = 24.0;
@@ -57,9 +58,26 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             for worker in shell.engine.workers.iter().filter(|_| shell.engine.workers.len() > 1) {
                 workers::row(ui, shell, worker, asked);
             }
+            let (pinned, boards): (Vec<_>, Vec<_>) = boards.into_iter().partition(|(_, board)| board.keeping.pinned);
+            section(ui, "Pinned", !pinned.is_empty());
+            board_rows(ui, shell, &pinned, asked);
+            let is_there = |group: &&Group| group.members.iter().any(|item| shell.items.entity(item).is_some());
+            let groups: Vec<_> = shell.marks.groups.values().filter(is_there).collect();
+            section(ui, "Groups", !groups.is_empty());
+            for group in groups {
+                if Row::new(icon::SELECTION, &group.name, 0.0).show(ui, false).1.clicked() {
+                    asked.extend(search::frame_group(shell, group));
+                }
+            }
+            section(ui, "Bookmarks", !shell.marks.bookmarks.is_empty());
+            bookmark_rows(ui, shell, asked);
             section(ui, "Worlds", !worlds.is_empty());
             worlds.iter().for_each(|world| world_rows(ui, shell, world, asked));
-            section(ui, "Boards", !boards.is_empty());
+            if let Some(row) = section(ui, "Boards", !boards.is_empty() || !pinned.is_empty()) {
+                let place = row.response.rect.with_min_x(row.response.rect.right() - 60.0).translate(vec2(-4.0, 3.0));
+                let manage = egui::Button::new(egui::RichText::new("Manage").size(11.5).weak()).frame(false);
+                asked.extend(ui.place(place, manage).clicked().then_some(Action::Dialog(Wanted::Manage)));
+            }
             board_rows(ui, shell, &boards, asked);
             let closed = shell
                 .engine
@@ -79,6 +97,21 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     });
 }
 
+fn bookmark_rows(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
+    let mut all: Vec<_> = shell.marks.bookmarks.iter().collect();
+    all.sort_by_key(|(_, mark)| &mark.name);
+    for (id, mark) in all {
+        let response = ui.push_id(id, |ui| Row::new(icon::BOOKMARK_SIMPLE, &mark.name, 0.0).show(ui, false).1).inner;
+        asked.extend(response.clicked().then(|| search::visit(mark)).into_iter().flatten());
+        Popup::context_menu(&response).show(|ui| {
+            menus::prepare(ui);
+            let rename = Wanted::Name(Naming::Bookmark(id.clone(), mark.clone()), mark.name.clone());
+            asked.extend(menu_row(ui, icon::PENCIL_SIMPLE, "Rename…", "").then_some(Action::Dialog(rename)));
+            asked.extend(menu_row(ui, icon::TRASH, "Delete", "").then(|| Step::Bookmark(id.clone(), None).into()));
+        });
+    }
+}
+
 /// Only those in sight are laid out.
 fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], asked: &mut Vec<Action>) {
     let row_at = |y: f32| (((y - ui.cursor().top()) / ROW).max(0.0) as usize).min(boards.len());
@@ -89,9 +122,9 @@ fn board_rows(ui: &mut Ui, shell: &Shell, boards: &[(Entity, &BoardState)], aske
         let row = Row {
             trailing: 20.0,
             strong: shell.rig.faced() == Some(entity),
-            ..Row::new(icon::SQUARES_FOUR, board.title(), 0.0)
+            ..Row::new(tabs::symbol(board), board.title(), 0.0)
         };
-        let (rect, response) = ui.push_id(entity, |ui| row.show(ui, shell.selection.0 == Some(entity))).inner;
+        let (rect, response) = ui.push_id(entity, |ui| row.show(ui, shell.is_selected(entity))).inner;
         selectable(&response, shell, entity, asked);
         if board.is_unseen() || !board.prompts.is_empty() {
             let color = if board.prompts.is_empty() { palette.accent } else { palette.warning_fill };
@@ -144,6 +177,12 @@ impl<'a> Row<'a> {
 
 /// A second click goes there, however slow the frames between the two are.
 pub(crate) fn selectable(response: &Response, shell: &Shell, entity: Entity, asked: &mut Vec<Action>) {
+    if shell.items.item(entity).is_some() {
+        Popup::context_menu(response).show(|ui| {
+            menus::prepare(ui);
+            menus::of_item(ui, shell, entity, asked);
+        });
+    }
     // In a narrow window the inspector would take the outline's place before a second click could land.
     let is_narrow = response.ctx.viewport_rect().width() < ROOM_FOR_BOTH;
     if response.clicked() && response.ctx.input(is_shift_click) {

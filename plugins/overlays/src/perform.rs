@@ -8,58 +8,55 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{
-    Arrived, BoardState, Directory, Edit, Link, Motion, Notices, Pace, Pairing, Playhead, Preferences, Selection,
-    Sequel, WorldState, Worlds,
+    Arrived, BoardState, Directory, Invited, Link, Motion, Notices, Pace, Playhead, Preferences, Selection, Sequel,
+    TabsState, WorldState, Worlds,
 };
-use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Theme, Worker, WorkerOrder};
-use canvas_space::{CameraMode, CameraMove, Items, Rig, Ruler, Viewport};
+use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Step, Theme, Worker, WorkerOrder};
+use canvas_space::{Arranging, CameraMode, CameraMove, Items, Rig, Ruler, Viewport};
 
-use crate::{Asked, actions::Action, compare::Alignment, files::Dialog, palette::Palette, saving::Saves};
+use crate::{
+    Asked, Copied, actions::Action, compare::Alignment, dialogs::Dialogs, exporting::Exports, files::Dialog,
+    palette::Palette, saving::Saves,
+};
 
 /// The demo's seed unless another is given: a long walk that maps most of the apartment.
 pub const FIRST_SEED: u64 = 6;
 
 /// `draft` is the edit that a slider is still making; it goes to the engine, and into undo, on release.
-pub(crate) fn perform(ecs: &mut Ecs, mut draft: Local<Option<Edit>>) {
+pub(crate) fn perform(ecs: &mut Ecs, mut draft: Local<Option<Step>>) {
     for action in std::mem::take(&mut ecs.resource_mut::<Asked>().0) {
         ecs.resource_mut::<Pace>().moving = true;
-        match preview(ecs, &action) {
-            Some(edit) => {
-                *draft = Some(Edit { revert: draft.take().map_or(edit.revert, |first| first.revert), ..edit })
-            }
-            None => act(ecs, action),
+        match action {
+            Action::SetLook(world, look) => _ = preview(ecs, draft.insert(Step::SetLook { world, look })),
+            Action::Place(item, placement) => _ = preview(ecs, draft.insert(Step::place(item, placement))),
+            other => act(ecs, other),
         }
     }
-    // What is typed next belongs to a palette that has just opened.
-    if ecs.resource::<Palette>().is_open() {
+    // What is typed next belongs to a field that has just opened.
+    if ecs.resource::<Palette>().is_open() || ecs.resource::<Dialogs>().is_modal() {
         ecs.resource_mut::<Viewport>().keyboard_taken = true;
     }
-    if !ecs.resource::<ButtonInput<MouseButton>>().pressed(MouseButton::Left)
-        && let Some(edit) = draft.take()
-    {
-        ecs.resource_mut::<Link>().edit(edit);
+    if !ecs.resource::<ButtonInput<MouseButton>>().pressed(MouseButton::Left) {
+        ecs.resource_mut::<Link>().edit(draft.take());
     }
 }
 
 /// Shows an edit at once, ahead of the engine.
-fn preview(ecs: &mut Ecs, action: &Action) -> Option<Edit> {
-    match action {
-        Action::SetLook(id, look) => {
-            let mut world = ecs.get_mut::<WorldState>(ecs.resource::<Directory>().world(*id)?)?;
-            let set = |look| Command::from(canvas_model::Step::SetLook { world: *id, look });
-            Some(Edit { revert: set(std::mem::replace(&mut world.look, look.clone())), apply: set(look.clone()) })
+fn preview(ecs: &mut Ecs, step: &Step) -> Option<()> {
+    match step {
+        Step::SetLook { world, look } => {
+            ecs.get_mut::<WorldState>(ecs.resource::<Directory>().world(*world)?)?.look = look.clone();
         }
-        Action::Place(item, placement) => {
+        Step::Place { item, placement, .. } => {
             let entity = ecs.resource::<Directory>().get(item)?;
-            let before = match item {
-                Item::World(_) => std::mem::replace(&mut ecs.get_mut::<WorldState>(entity)?.placement, *placement),
-                Item::Board(_) => std::mem::replace(&mut ecs.get_mut::<BoardState>(entity)?.placement, *placement),
-            };
-            let place = |placement| Command::from(canvas_model::Step::place(item.clone(), placement));
-            Some(Edit { revert: place(before), apply: place(*placement) })
+            match item {
+                Item::World(_) => ecs.get_mut::<WorldState>(entity)?.placement = *placement,
+                Item::Board(_) => ecs.get_mut::<BoardState>(entity)?.placement = *placement,
+            }
         }
-        _ => None,
+        _ => {}
     }
+    Some(())
 }
 
 fn act(ecs: &mut Ecs, action: Action) {
@@ -86,18 +83,46 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Undo => ecs.resource_mut::<Link>().undo(),
         Action::Redo => ecs.resource_mut::<Link>().redo(),
         Action::Quit => _ = ecs.write_message(AppExit::Success),
-        Action::CloseSelection => {
-            let item = selected.and_then(|entity| ecs.resource::<Directory>().item(entity));
-            if let Some(item) = item {
-                send(ecs, canvas_model::Step::Delete(item).into());
+        Action::Edit(steps) => {
+            steps.iter().for_each(|step| _ = preview(ecs, step));
+            ecs.resource_mut::<Link>().edit(steps);
+        }
+        Action::Tool(tool) => {
+            let held = &mut ecs.resource_mut::<Arranging>().tool;
+            *held = Some(tool).filter(|_| *held != Some(tool));
+        }
+        Action::Hand(layer) => ecs.resource_mut::<Arranging>().handed = Some(layer),
+        Action::SelectThese(entities) => ecs.resource_mut::<Selection>().set(entities),
+        Action::Tab(order) => {
+            ecs.resource_mut::<TabsState>().apply(order.clone());
+            send(ecs, Command::Tabs(order));
+        }
+        Action::Show(item) => show_tab(ecs, item, mode),
+        Action::See(sight) => {
+            ecs.resource_mut::<Selection>().0 = None;
+            ecs.write_message(Invited::by_the_person(sight));
+        }
+        Action::SlideTo(place) => ecs.resource_mut::<Rig>().slide_to(place),
+        Action::SeekIn(id, nanos) => {
+            if let Some(mut playhead) = ecs.resource::<Directory>().world(id).and_then(|e| ecs.get_mut::<Playhead>(e)) {
+                playhead.seek(nanos);
+                ecs.resource_mut::<Preferences>().active_world = Some(id);
             }
         }
-        Action::FitAll => fly(ecs, CameraMove::FitAll),
+        Action::Dialog(wanted) => ecs.resource_mut::<Dialogs>().wanted = Some(wanted),
+        Action::Export(export) => _ = ecs.run_system_once_with(Exports::begin, export),
+        Action::CopyText(text) => ecs.resource_mut::<Copied>().0 = Some(text),
+        Action::ToggleMinimap => ecs.resource_mut::<Preferences>().minimap_hidden ^= true,
+        Action::FitAll => {
+            ecs.resource_mut::<Preferences>().active_tab = None;
+            fly(ecs, CameraMove::FitAll);
+        }
         Action::SetAlignment(align) => ecs.insert_resource(Alignment(align)),
         Action::Measure => ecs.resource_mut::<Ruler>().toggle(),
         Action::Save(saving) => _ = ecs.run_system_once_with(Saves::begin, *saving),
         Action::Send(command) => send(ecs, *command),
         Action::Hint(words) => ecs.resource_mut::<Notices>().tell(Level::Info, words),
+        Action::FocusSelection if ecs.resource::<Selection>().count() > 1 => fly(ecs, CameraMove::FocusSelection),
         Action::FocusSelection => fly(ecs, selected.map_or(CameraMove::FitAll, CameraMove::Focus)),
         Action::Focus(entity) => {
             // A board is read without the inspector beside it.
@@ -116,10 +141,7 @@ fn act(ecs: &mut Ecs, action: Action) {
             ecs.write_message(Arrived(id));
         }
         Action::Fly(flight) => fly(ecs, flight),
-        // It swaps two versions, so it is its own undoing.
-        Action::Restore(id) => {
-            drop(id);
-        }
+        Action::Back if ecs.resource::<Arranging>().is_busy() => ecs.resource_mut::<Arranging>().cancel(),
         Action::Back if ecs.resource::<Ruler>().on => ecs.resource_mut::<Ruler>().cancel(),
         Action::Back if ecs.resource::<Rig>().plan.is_some() && selected.is_none() => fly(ecs, CameraMove::Back),
         Action::Back if mode == CameraMode::Free => ecs.resource_mut::<Selection>().0 = None,
@@ -127,13 +149,12 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Select(entity) | Action::SelectAlso(entity) => {
             let mut state = SystemState::<Items>::new(ecs);
             let clock = state.get(ecs).ok().and_then(|items| items.clock_of(entity));
-            ecs.resource_scope(|ecs, mut pairing: Mut<Pairing>| {
-                pairing.select(
-                    &mut ecs.resource_mut::<Selection>(),
-                    Some(entity),
-                    action == Action::SelectAlso(entity),
-                );
-            });
+            let mut selection = ecs.resource_mut::<Selection>();
+            if action == Action::SelectAlso(entity) {
+                selection.toggle(&[entity])
+            } else {
+                selection.set([entity])
+            }
             clock.into_iter().for_each(|id| ecs.resource_mut::<Preferences>().active_world = Some(id));
         }
         Action::ToggleTheme => {
@@ -144,6 +165,17 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::ToggleInspector => ecs.resource_mut::<Preferences>().inspector_hidden ^= true,
         timed => _ = act_on_active_world(ecs, timed, mode),
     }
+}
+
+fn show_tab(ecs: &mut Ecs, item: Option<Item>, mode: CameraMode) {
+    let action = match &item {
+        Some(Item::Board(id)) => Action::See(Sight::Board { id: id.clone(), component: None }),
+        Some(Item::World(id)) => Action::Visit(*id),
+        None if matches!(mode, CameraMode::Facing(_)) => Action::Fly(CameraMove::Back),
+        None => Action::FitAll,
+    };
+    act(ecs, action);
+    ecs.resource_mut::<Preferences>().active_tab = item;
 }
 
 fn act_on_active_world(ecs: &mut Ecs, action: Action, mode: CameraMode) -> Option<()> {

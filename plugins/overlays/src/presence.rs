@@ -34,6 +34,7 @@ pub(crate) fn attend(
     (desk, proposed, mouse): (Res<CardDesk>, Res<Proposed>, Res<ButtonInput<MouseButton>>),
     mut told: Local<Option<(u64, Presence)>>,
     mut waiting: Local<Vec<Invited>>,
+    mut window: Single<&mut Window>,
 ) {
     waiting.extend(invitations.read().cloned());
     if !engine.known || viewport.free.is_empty() {
@@ -51,7 +52,11 @@ pub(crate) fn attend(
     let open = shell.rig.faced().and_then(|entity| shell.items.board_of(entity));
     let presence = (
         engine.snapshots,
-        Presence { open_board: open.map(|(_, board)| board.board.id.clone()), busy, is_popped_out: false },
+        Presence {
+            open_board: open.map(|(_, board)| board.board.id.clone()),
+            busy,
+            is_popped_out: shell.solo.0.is_some(),
+        },
     );
     if told.as_ref() != Some(&presence) && !engine.stopped {
         link.send(Command::Attend(told.insert(presence).1.clone()));
@@ -68,7 +73,30 @@ pub(crate) fn attend(
         (board.watched || shell.rig.faced() == Some(entity)) && (board.prompts.is_empty() || top_is_in_sight(board))
     };
     let mut sees_nothing = scene.extents().next().is_none();
-    for Invited(invitation) in waiting.drain(..) {
+    // What a person has just made or opened may still be on its way.
+    let is_ready = |Invited(invitation): &mut Invited| match &invitation.sight {
+        Sight::Board { id, .. } => match shell.items.board(id) {
+            Some(board) if !board.is_read => {
+                link.hurry(vec![id.clone()]);
+                false
+            }
+            board => board.is_some() || link.is_idle(),
+        },
+        Sight::Moment { world, .. } => {
+            shell.worlds.by_id(Some(*world)).is_none_or(|w| w.layers.loaded || w.layers.problem.is_some())
+        }
+        _ => true,
+    };
+    for Invited(invitation) in waiting.extract_if(.., is_ready) {
+        if let Sight::Moment { world, seconds: Some(seconds), .. } = invitation.sight {
+            asked.extend(
+                shell.worlds.by_id(Some(world)).map(|found| Action::SeekIn(world, found.layers.nanos(seconds))),
+            );
+        }
+        // A link is followed from another program.
+        if invitation.agent.is_empty() && !window.focused {
+            window.focused = true;
+        }
         let Some(flight) = shell.items.flight_to(&invitation.sight) else { continue };
         // One from no agent is the person's own wish.
         let busy = busy && !invitation.agent.is_empty();

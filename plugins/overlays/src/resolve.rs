@@ -5,11 +5,29 @@ use bevy::prelude::*;
 use canvas_reading::Output;
 use canvas_space::{Aspect, CameraMove};
 
-use crate::{Asked, Shell, actions::Action, compare, saving::Saving, sections};
+use crate::{
+    Asked, Shell,
+    actions::Action,
+    chores::{Chore, Clipboard},
+    compare,
+    saving::Saving,
+    sections, solo,
+};
 
-pub(crate) fn resolve(shell: Shell, mut asked: ResMut<Asked>) {
+pub(crate) fn resolve(shell: Shell, mut asked: ResMut<Asked>, mut clipboard: Local<Clipboard>) {
+    let mut at = shell.pointer.position.unwrap_or(shell.scene.lens.size.as_vec2() / 2.0);
     for action in std::mem::take(&mut asked.0) {
-        let meant = meaning(&shell, action, &asked);
+        let is_board = || shell.subject().is_some_and(|entity| shell.items.board_of(entity).is_some());
+        let action = if action == Action::SaveSelection && is_board() { Action::Chore(Chore::Save) } else { action };
+        let meant = match action {
+            _ if shell.solo.0.is_some() && !solo::allows(&shell, &action) => continue,
+            Action::Aim(pixel) => {
+                at = pixel;
+                continue;
+            }
+            Action::Chore(chore) => chore.meaning(&shell, shell.subject(), at, &mut clipboard),
+            other => meaning(&shell, other, &asked),
+        };
         asked.extend(meant);
     }
 }

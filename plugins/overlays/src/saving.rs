@@ -8,8 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use bevy::prelude::{In, Res, ResMut, Resource};
-use canvas_link::{CardEntry, Notices, Waker, WorldRef};
-use canvas_model::{LayerKey, Level, UpAxis};
+use canvas_link::{CardEntry, Link, Notices, Sequel, Waker, WorldRef};
+use canvas_model::{Command, LayerKey, Level, UpAxis};
 use canvas_reading::{Output, Shelf};
 use canvas_recording::Track;
 use canvas_widgets::cards::Card;
@@ -66,29 +66,6 @@ impl Saving {
         Action::Save(Self { name: name.into(), output: Output::Csv, subject }.into())
     }
 
-    /// `None` if the person cancels. With no dialog to be had, it is a new file in the current folder.
-    fn ask_where(&self) -> Result<Option<PathBuf>> {
-        let plain = |letter: char| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' };
-        let stem: String = self.name.chars().take(60).map(plain).collect();
-        let (ending, opened) = (self.output.extension(), Instant::now());
-        let dialog = rfd::FileDialog::new().set_title(format!("Save as {}", self.output.name()));
-        match dialog.set_file_name(format!("{stem}.{ending}")).add_filter(self.output.name(), &[ending]).save_file() {
-            Some(path) if Output::of_name(&path).is_ok() => Ok(Some(path)),
-            Some(path) => {
-                let path = path.with_added_extension(ending);
-                ensure!(!path.exists(), "{} exists; to replace it, choose it by that name", path.display());
-                Ok(Some(path))
-            }
-            None if opened.elapsed() > TOO_QUICK => Ok(None),
-            None => {
-                let numbered = (2..).map(|number| format!("{stem}-{number}.{ending}"));
-                let free =
-                    [format!("{stem}.{ending}")].into_iter().chain(numbered).find(|name| !Path::new(name).exists());
-                Ok(free.map(std::path::absolute).transpose()?)
-            }
-        }
-    }
-
     fn write(&self, out: &Path) -> Result<()> {
         match &self.subject {
             Subject::Layer { recording, key, nanos, up } => {
@@ -103,27 +80,83 @@ impl Saving {
     }
 }
 
-/// Each gives where it was saved, unless it was cancelled.
+/// A file that a person is to name.
+pub(crate) struct Destination {
+    /// What it is offered as, without its ending.
+    pub name: String,
+    pub format: &'static str,
+    pub ending: &'static str,
+}
+
+impl Destination {
+    /// `None` if the person cancels. With no dialog to be had, it is a new file in the current folder.
+    fn ask(&self) -> Result<Option<PathBuf>> {
+        let plain = |letter: char| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' };
+        let stem: String = self.name.chars().take(60).map(plain).collect();
+        let (ending, opened) = (self.ending, Instant::now());
+        let is_known = |path: &Path| {
+            let is_layer = Output::of_name(Path::new(&format!("any.{ending}"))).is_ok();
+            is_layer && Output::of_name(path).is_ok()
+                || path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+        };
+        let dialog = rfd::FileDialog::new().set_title(format!("Save as {}", self.format));
+        match dialog.set_file_name(format!("{stem}.{ending}")).add_filter(self.format, &[ending]).save_file() {
+            Some(path) if is_known(&path) => Ok(Some(path)),
+            Some(path) => {
+                let path = path.with_added_extension(ending);
+                ensure!(!path.exists(), "{} exists; to replace it, choose it by that name", path.display());
+                Ok(Some(path))
+            }
+            None if opened.elapsed() > TOO_QUICK => Ok(None),
+            None => {
+                let numbered = (2..).map(|number| format!("{stem}-{number}.{ending}"));
+                let free =
+                    [format!("{stem}.{ending}")].into_iter().chain(numbered).find(|name| !Path::new(name).exists());
+                Ok(free.map(std::path::absolute).transpose()?)
+            }
+        }
+    }
+}
+
+/// Where it was saved, and the command that writes it if that is the engine's to do.
+type Saved = Option<(PathBuf, Option<Command>)>;
+
 #[derive(Resource, Default)]
-pub(crate) struct Saves(Vec<Receiver<Result<Option<PathBuf>>>>);
+pub(crate) struct Saves(Vec<Receiver<Result<Saved>>>);
 
 impl Saves {
     pub fn begin(In(saving): In<Saving>, mut saves: ResMut<Self>, waker: Res<Waker>) {
+        let to =
+            Destination { name: saving.name.clone(), format: saving.output.name(), ending: saving.output.extension() };
+        saves.start(to, &waker, move |out| saving.write(out).map(|()| None));
+    }
+
+    pub fn start(
+        &mut self,
+        to: Destination,
+        waker: &Waker,
+        write: impl FnOnce(&Path) -> Result<Option<Command>> + Send + 'static,
+    ) {
         let ((done, outcome), waker) = (crossbeam_channel::bounded(1), waker.clone());
-        saves.0.push(outcome);
+        self.0.push(outcome);
         std::thread::spawn(move || {
-            let write = |out: PathBuf| saving.write(&out).map(|()| out);
-            done.send(saving.ask_where().and_then(|out| out.map(write).transpose())).ok();
+            let write = |out: PathBuf| write(&out).map(|command| (out, command));
+            done.send(to.ask().and_then(|out| out.map(write).transpose())).ok();
             waker.wake();
         });
     }
 }
 
-pub(crate) fn report(mut saves: ResMut<Saves>, mut notices: ResMut<Notices>) {
+pub(crate) fn report(mut saves: ResMut<Saves>, mut notices: ResMut<Notices>, mut link: ResMut<Link>) {
     saves.0.retain(|outcome| {
         match outcome.try_recv() {
-            Ok(Ok(saved)) => {
-                saved.iter().for_each(|path| notices.tell(Level::Info, format!("Saved {}", path.display())))
+            Ok(Ok(None)) => {}
+            Ok(Ok(Some((path, command)))) => {
+                let words = format!("Saved {}", path.display());
+                match command {
+                    Some(command) => link.send_then(command, Some(Sequel::Say(words))),
+                    None => notices.tell(Level::Info, words),
+                }
             }
             Ok(Err(error)) => notices.tell(Level::Error, format!("Not saved: {error:#}")),
             Err(error) => return error.is_empty(),

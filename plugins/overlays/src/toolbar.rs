@@ -1,7 +1,7 @@
 //! What floats on the canvas: the camera's buttons, the ruler's reading, the keys for driving, and what an empty canvas says.
 
 use canvas_model::Cut;
-use canvas_space::{Aspect, CameraMode, Ruler};
+use canvas_space::{Aspect, CameraMode, Ruler, Tool};
 use canvas_widgets::{fonts, text::length};
 use egui::{Align2, Area, Context, Id, Rect, RichText, Ui, vec2};
 use egui_phosphor::regular as icon;
@@ -9,7 +9,10 @@ use egui_phosphor::regular as icon;
 use crate::{
     Shell,
     actions::Action,
-    controls::{action_button, floating_frame},
+    board_facts,
+    chores::Chore,
+    controls::{action_button, floating_frame, icon_button},
+    menus,
 };
 
 const DRIVING: [(&str, &str); 5] =
@@ -22,7 +25,7 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
         area.show(context, |ui| floating_frame(ui.style(), margin).show(ui, content)).response.rect
     };
     if shell.worlds.all().is_empty() && shell.items.boards().next().is_none() {
-        let idle = shell.engine.tasks.is_empty();
+        let idle = shell.engine.tasks.is_empty() && shell.solo.0.is_none();
         return idle
             .then(|| float("empty", Align2::CENTER_CENTER, free.center(), 24, &mut |ui| empty(ui, asked)))
             .into_iter()
@@ -34,6 +37,9 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
         })];
     let hints = match () {
         () if shell.ruler.on => measuring(&shell.ruler),
+        () if shell.arranging.tool == Some(Tool::Arrow) => {
+            vec![("Drag".into(), "from one thing to another"), ("Esc".into(), "cancel")]
+        }
         () if shell.is_driving() => DRIVING.map(|(keys, does)| (keys.into(), does)).into(),
         () => return covered,
     };
@@ -66,8 +72,32 @@ fn measuring(ruler: &Ruler) -> Vec<(String, &'static str)> {
 fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let mode = shell.rig.mode;
     ui.spacing_mut().item_spacing.x = 2.0;
-    if matches!(mode, CameraMode::Facing(_)) {
+    if let Some((entity, board)) = shell.rig.faced().and_then(|entity| shell.items.board_of(entity)) {
+        if shell.solo.0.is_some() {
+            let refresh = Action::Chore(Chore::Refresh);
+            board.agent.is_some().then(|| action_button(ui, asked, refresh, icon::ARROWS_CLOCKWISE, "", false));
+            return action_button(ui, asked, Action::Quit, icon::ARROW_SQUARE_IN, "Back to a tab", false);
+        }
         action_button(ui, asked, Action::Back, icon::ARROW_U_UP_LEFT, "Back", false);
+        ui.separator();
+        board_facts::buttons(ui, board, asked, true);
+        egui::Popup::menu(&icon_button(ui, icon::DOTS_THREE, "More")).show(|ui| {
+            menus::prepare(ui);
+            menus::of_item(ui, shell, entity, asked);
+        });
+        // A world's board is read beside its episode.
+        if board.world.is_none() {
+            return;
+        }
+        ui.separator();
+    } else if shell.solo.0.is_none() {
+        let mut tool = |ui: &mut Ui, tool, symbol| {
+            action_button(ui, asked, Action::Tool(tool), symbol, "", shell.arranging.tool == Some(tool));
+        };
+        tool(ui, Tool::Select, icon::SELECTION);
+        tool(ui, Tool::Arrow, icon::ARROW_UP_RIGHT);
+        action_button(ui, asked, Action::Chore(Chore::AddNote), icon::NOTE, "", false);
+        ui.separator();
     }
     action_button(ui, asked, Action::FitAll, icon::CORNERS_OUT, "", false);
     let view = |ui: &mut Ui, asked: &mut _, aspect, symbol| {
@@ -103,7 +133,7 @@ fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
 }
 
 fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
-    ui.set_width(320.0);
+    ui.set_width(340.0);
     ui.label(RichText::new("Nothing here yet").font(fonts::strong(18.0)).strong());
     ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory, a map or a ROS 2 bag on this window.");
     ui.label("To have your own agent build dashboards here, add the command “agent-canvas mcp” to its MCP servers.");
@@ -111,5 +141,6 @@ fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", true);
         action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, "Open files", false);
+        action_button(ui, asked, Action::Dialog(crate::dialogs::Wanted::Picker), icon::BLUEPRINT, "Templates", false);
     });
 }

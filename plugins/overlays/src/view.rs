@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use bevy::{prelude::*, window::PrimaryWindow};
-use canvas_link::{Directory, EngineState, Link, Motion, Pace, Preferences, Selection, Waker, Worlds};
-use canvas_model::{Command, View};
+use canvas_link::{Directory, EngineState, Link, Motion, Pace, Preferences, Selection, Solo, Waker, Worlds};
+use canvas_model::{Command, Geometry, Item, View};
 use canvas_space::Rig;
 
-const REST: Duration = Duration::from_millis(300);
-const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
+pub(crate) const REST: Duration = Duration::from_millis(300);
+pub(crate) const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Kept {
@@ -16,15 +16,20 @@ pub(crate) struct Kept {
     seen: Option<(View, Instant)>,
 }
 
+pub(crate) fn geometry_of(window: &Window) -> Geometry {
+    let position = if let WindowPosition::At(corner) = window.position { Some(corner.into()) } else { None };
+    Geometry { position, size: window.size().round().as_uvec2().into() }
+}
+
 pub(crate) fn keep(
     mut kept: Local<Kept>,
     (mut preferences, mut link, mut selection): (ResMut<Preferences>, ResMut<Link>, ResMut<Selection>),
     (engine, rig, directory, waker, pace): (Res<EngineState>, Res<Rig>, Res<Directory>, Res<Waker>, Res<Pace>),
     window: Option<Single<&Window, With<PrimaryWindow>>>,
-    worlds: Worlds,
+    (worlds, solo): (Worlds, Res<Solo>),
     exits: MessageReader<AppExit>,
 ) {
-    if !engine.known {
+    if !engine.known || solo.0.is_some() {
         return;
     }
     if kept.seen.is_none() {
@@ -33,7 +38,20 @@ pub(crate) fn keep(
     preferences.selected =
         selection.0.and_then(|entity| directory.item(worlds.get(entity).map_or(entity, |world| world.entity)));
     preferences.camera = rig.resting_orbit().or(preferences.camera);
-    preferences.window_size = window.map(|window| window.size().round().as_uvec2().into()).or(preferences.window_size);
+    if let Some(Geometry { position, size }) = window.map(|window| geometry_of(&window)) {
+        (preferences.window_position, preferences.window_size) = (position, Some(size));
+    }
+    if rig.resting_orbit().is_some() {
+        let world = preferences
+            .active_tab
+            .clone()
+            .filter(|item| matches!(item, Item::World(_)) && directory.get(item).is_some());
+        let active = rig.faced().and_then(|board| directory.item(board)).or(world);
+        if active != preferences.active_tab {
+            preferences.active_tab = active;
+            waker.wake();
+        }
+    }
     let leaving = !exits.is_empty();
     for world in worlds.all().iter().filter(|world| world.layers.loaded) {
         let at_end = world.playhead.motion == Motion::Live || (!world.is_live() && world.now() >= world.time_range().1);

@@ -1,6 +1,7 @@
 //! The canvas itself: the camera, the ground, and what the pointer does there.
 
 mod annotations;
+mod arranging;
 mod controls;
 mod framing;
 mod plans;
@@ -16,13 +17,14 @@ use bevy_panorbit_camera::{PanOrbitCameraPlugin, PanOrbitCameraSystemSet};
 use canvas_render::SceneSystems;
 
 pub use annotations::{Annotations, Label};
+pub use arranging::{Arranging, ArrowOf, Tool, card_of_layer, new_id, on_its_own, standing_at};
 pub use controls::{ZOOM_KEYS, orbit_controls};
 pub use framing::pose as orbit_pose;
 pub use plans::Aspect;
-pub use pointer::{Click, DOUBLE_CLICK, Pointer};
+pub use pointer::{Click, DOUBLE_CLICK, MenuClick, Pointer};
 pub use rig::{CameraMode, CameraMove, Rig, SPREAD};
 pub use ruler::Ruler;
-pub use selection::{CardOf, Items};
+pub use selection::{CardOf, Items, with_groups};
 
 /// Kept free under what is fitted, for the camera's buttons, in logical pixels.
 const TOOLBAR: f32 = 36.0;
@@ -96,6 +98,11 @@ impl Viewport {
         Rect { max: area.max - Vec2::Y * toolbar.min(area.height() / 4.0), ..area }
     }
 
+    /// Arrows and groups.
+    fn shows_marks(&self) -> bool {
+        !self.clean && !self.hides_boards
+    }
+
     fn is_canvas_at(&self, pixel: Vec2) -> bool {
         !self.pointer_taken && self.free.contains(pixel) && !self.floating.iter().any(|rect| rect.contains(pixel))
     }
@@ -112,6 +119,8 @@ impl Plugin for SpacePlugin {
             .init_resource::<Ruler>()
             .add_message::<CameraMove>()
             .add_message::<Click>()
+            .add_message::<MenuClick>()
+            .add_plugins(arranging::plugin)
             .add_systems(PostUpdate, (reading::hold_still, rig::direct, rig::aim).chain().in_set(SceneSystems::Camera))
             .add_systems(PostUpdate, (plans::scale_bar, ruler::draw).chain().in_set(SceneSystems::Boards))
             .add_systems(PostUpdate, selection::outline.in_set(SceneSystems::Labels));

@@ -3,11 +3,12 @@
 use std::f64::consts::FRAC_PI_2;
 
 use bevy::{math::DVec3, prelude::*};
+use canvas_link::Worlds;
 use canvas_model::{Orbit, Pose};
 use canvas_render::{Projection, Scene};
 use canvas_widgets::labels::Tag;
 
-use crate::{Annotations, framing};
+use crate::{Annotations, Rig, framing};
 
 /// In logical pixels.
 const LONGEST_BAR: f64 = 170.0;
@@ -51,9 +52,16 @@ pub(crate) fn enclose(pose: &mut Pose, corners: &[DVec3], radius: f64) -> f64 {
     near - far + 2.0 * margin
 }
 
-pub(crate) fn scale_bar(scene: Res<Scene>, mut annotations: ResMut<Annotations>) {
+pub(crate) fn scale_bar(scene: Res<Scene>, mut annotations: ResMut<Annotations>, rig: Res<Rig>, worlds: Worlds) {
     if let Projection::Parallel { .. } = scene.lens.projection {
-        let per_metre = scene.lens.focal() / f64::from(scene.lens.scale);
+        // A world that has been resized has metres of its own, and no one bar suits worlds of several scales.
+        let subject = rig.plan.and_then(|(_, subject)| worlds.get(subject?));
+        let shown = subject.map_or_else(|| worlds.all(), |world| vec![world]);
+        let scale = shown.first().map_or(1.0, |world| world.state.placement.scale);
+        if shown.iter().any(|world| world.state.placement.scale != scale) {
+            return;
+        }
+        let per_metre = scale * scene.lens.focal() / f64::from(scene.lens.scale);
         let power = 10_f64.powf((LONGEST_BAR / per_metre).log10().floor());
         let metres = [5.0, 2.0]
             .map(|step| step * power)

@@ -1,4 +1,4 @@
-//! Turns presses and moves into clicks, camera drags, and drags of boards and worlds.
+//! Turns presses and moves into clicks, camera drags, and drags that arrange.
 //!
 //! Events are replayed in order, so a whole gesture inside one slow frame still counts.
 
@@ -10,11 +10,12 @@ use bevy::{
     prelude::*,
     window::{CursorMoved, WindowEvent},
 };
-use canvas_link::{BoardState, Edit, Link, Selection, WorldState};
-use canvas_model::{Command, Item, Placement};
 use canvas_render::{Hit, Scene};
 
-use crate::{Annotations, CameraMode, CardOf, Rig, Ruler, Viewport};
+use crate::{
+    Annotations, CameraMode, Rig, Ruler, Viewport, ZOOM_KEYS,
+    arranging::{Hands, Keys},
+};
 
 /// In logical pixels.
 const DRAG_THRESHOLD: f32 = 4.0;
@@ -47,6 +48,15 @@ pub struct Click {
     pub double: bool,
     /// With Shift.
     pub adding: bool,
+    /// With Ctrl or Cmd, which reaches into a group.
+    pub deep: bool,
+}
+
+/// A click with the second button.
+#[derive(Message, Clone, Copy, Debug)]
+pub struct MenuClick {
+    pub pixel: Vec2,
+    pub hit: Option<Hit>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,12 +71,7 @@ enum Gesture {
     Orbit,
     Pan,
     InCard,
-    /// `grip` is where it was taken hold of.
-    Move {
-        entity: Entity,
-        grip: DVec3,
-        from: Placement,
-    },
+    Arrange,
 }
 
 #[derive(Default)]
@@ -76,23 +81,14 @@ pub(crate) struct Tracker {
     last_click: Option<(Instant, Vec2)>,
 }
 
-type Placed<'w, 's> = Query<'w, 's, AnyOf<(&'static mut BoardState, &'static mut WorldState)>>;
-
-fn placement<'a>(placed: &'a mut Placed, entity: Entity) -> Option<(Item, &'a mut Placement)> {
-    match placed.get_mut(entity).ok()? {
-        (Some(board), _) => Some((Item::Board(board.board.id.clone()), &mut board.into_inner().placed.placement)),
-        (_, world) => world.map(|world| (Item::World(world.id), &mut world.into_inner().0.placement)),
-    }
-}
-
 pub(crate) fn track(
     mut events: MessageReader<WindowEvent>,
     mut tracker: Local<Tracker>,
-    (mut pointer, mut link, mut selection): (ResMut<Pointer>, ResMut<Link>, ResMut<Selection>),
+    (mut pointer, mut hands): (ResMut<Pointer>, Hands),
     (scene, viewport, annotations, rig): (Res<Scene>, Res<Viewport>, Res<Annotations>, Res<Rig>),
     (keys, ruler): (Res<ButtonInput<KeyCode>>, Res<Ruler>),
-    (mut placed, parents, cards): (Placed, Query<&ChildOf>, Query<&CardOf>),
-    mut clicks: MessageWriter<Click>,
+    (mut clicks, mut menus): (MessageWriter<Click>, MessageWriter<MenuClick>),
+    mouse: Res<ButtonInput<MouseButton>>,
 ) {
     let pick = |pixel: Vec2| match annotations.placed.iter().find(|(rect, _)| !ruler.on && rect.contains(pixel)) {
         Some(&(_, owner)) => {
@@ -102,9 +98,15 @@ pub(crate) fn track(
         }
         None => scene.pick(pixel),
     };
-    let shift = keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
-    // In a slow frame, the key may be up again already.
-    let adding = shift || keys.any_just_released([KeyCode::ShiftLeft, KeyCode::ShiftRight]);
+    // In a slow frame, a key may be up again already.
+    let is_down = |codes: &[KeyCode]| codes.iter().any(|key| keys.pressed(*key) || keys.just_released(*key));
+    let (shift, alt) =
+        (is_down(&[KeyCode::ShiftLeft, KeyCode::ShiftRight]), is_down(&[KeyCode::AltLeft, KeyCode::AltRight]));
+    let held = Keys { shift, alt, command: is_down(&ZOOM_KEYS) };
+    hands.tend(tracker.cursor);
+    if hands.is_holding() {
+        tracker.gesture = Gesture::Arrange;
+    }
     (pointer.orbit, pointer.pan, pointer.pivot) = (Vec2::ZERO, Vec2::ZERO, None);
     for event in events.read() {
         match event {
@@ -116,16 +118,9 @@ pub(crate) fn track(
                     && at.distance(pixel) > DRAG_THRESHOLD * viewport.scale
                 {
                     from = at;
-                    // A board moves by any part. A world moves by its name, or by any part once it is selected.
-                    let movable = hit.filter(|_| button == MouseButton::Left && !shift && !ruler.on).and_then(|hit| {
-                        let parent = parents.get(hit.owner).ok().map(ChildOf::parent);
-                        let entity = parent.filter(|parent| cards.contains(hit.owner) || selection.0 == Some(*parent));
-                        let entity = entity.unwrap_or(hit.owner);
-                        Some(Gesture::Move { entity, grip: hit.point, from: *placement(&mut placed, entity)?.1 })
-                    });
                     let reading = matches!(rig.mode, CameraMode::Facing(_));
-                    tracker.gesture = match movable {
-                        Some(gesture) if !reading => gesture,
+                    tracker.gesture = match () {
+                        _ if button == MouseButton::Left && !ruler.on && hands.grab(at, hit, held) => Gesture::Arrange,
                         _ if button == MouseButton::Left && !shift && !reading => Gesture::Orbit,
                         _ => Gesture::Pan,
                     };
@@ -138,12 +133,7 @@ pub(crate) fn track(
                 match tracker.gesture {
                     Gesture::Orbit => pointer.orbit += pixel - from,
                     Gesture::Pan => pointer.pan += pixel - from,
-                    Gesture::Move { entity, grip, from } => {
-                        let offset = drag_offset(&scene, pixel, grip);
-                        if let Some(((_, placement), offset)) = placement(&mut placed, entity).zip(offset) {
-                            placement.position = from.position + offset;
-                        }
-                    }
+                    Gesture::Arrange => hands.drag(pixel, viewport.is_canvas_at(pixel), held),
                     _ => {}
                 }
             }
@@ -154,7 +144,7 @@ pub(crate) fn track(
                     // The claim was made for where the pointer was a frame ago.
                     let is_claimed =
                         pointer.drag_taken && pointer.hit.map(|hit| hit.owner) == pick(at).map(|hit| hit.owner);
-                    let in_card = is_claimed && input.button == MouseButton::Left;
+                    let in_card = is_claimed && !hands.claims(at) && input.button == MouseButton::Left;
                     tracker.gesture = if in_card {
                         pointer.card_buttons.push((at, true));
                         Gesture::InCard
@@ -173,34 +163,27 @@ pub(crate) fn track(
                     };
                     let double = tracker.last_click.is_some_and(is_first_half);
                     tracker.last_click = (!double).then(|| (Instant::now(), at));
-                    clicks.write(Click { pixel: at, hit, double, adding });
+                    clicks.write(Click { pixel: at, hit, double, adding: held.shift, deep: held.command });
+                }
+                Gesture::Pressed { button: MouseButton::Right, at, hit } => {
+                    _ = menus.write(MenuClick { pixel: at, hit })
                 }
                 Gesture::InCard => pointer.card_buttons.extend(tracker.cursor.map(|at| (at, false))),
-                Gesture::Move { entity, from, .. } => {
-                    if let Some((item, placement)) = placement(&mut placed, entity) {
-                        let place = |placement| Command::from(canvas_model::Step::place(item.clone(), placement));
-                        link.edit(Edit { apply: place(*placement), revert: place(from) });
-                        selection.0 = Some(entity);
-                    }
-                }
+                Gesture::Arrange => hands.release(held),
                 _ => {}
             },
             _ => {}
         }
+    }
+    // A panel may hand a layer over in the frame in which it is let go.
+    if let Some(pixel) = tracker.cursor.filter(|_| hands.is_holding() && !mouse.pressed(MouseButton::Left)) {
+        hands.drag(pixel, viewport.is_canvas_at(pixel), held);
+        hands.release(held);
+        tracker.gesture = Gesture::None;
     }
     let dragging_in_card = matches!(tracker.gesture, Gesture::InCard);
     pointer.position = tracker.cursor.filter(|at| dragging_in_card || viewport.is_canvas_at(*at));
     let hovers = matches!(tracker.gesture, Gesture::None | Gesture::Pressed { .. });
     pointer.is_dragging = !hovers;
     pointer.hit = pointer.position.filter(|_| hovers).and_then(pick);
-}
-
-/// How far, on the level, the point `grip` has to go to be under `pixel`.
-fn drag_offset(scene: &Scene, pixel: Vec2, grip: DVec3) -> Option<DVec3> {
-    let (ray, sight) = (scene.lens.ray(pixel), scene.lens.pose.rotation * DVec3::Z);
-    let to_grip = grip - scene.lens.pose.position;
-    // Seen edge-on, the level plane would throw things to the horizon.
-    let normal = if to_grip.normalize().y.abs() > 0.12 { DVec3::Y } else { sight };
-    let distance = ray.hit_plane(grip, normal)?.min(to_grip.length() * 10.0);
-    Some((ray.at(distance) - grip).with_y(0.0))
 }

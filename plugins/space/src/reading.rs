@@ -19,15 +19,20 @@ const LARGEST: f32 = 1.3;
 const NARROW_ROOM: f32 = 640.0;
 const POINTS_PER_NOTCH: f32 = 72.0;
 
+/// A world's board is sized to be seen whole, as is a card that stands alone.
+fn is_page(board: &BoardState) -> bool {
+    (board.agent.is_some() || board.keeping.saved.is_some() && board.world.is_none()) && !board.layout.is_bare()
+}
+
 fn is_long(board: &BoardState, room: Vec2) -> bool {
     let fitting = room / board.layout.size;
-    board.agent.is_some() && fitting.y < SMALLEST.min(fitting.x)
+    is_page(board) && fitting.y < SMALLEST.min(fitting.x)
 }
 
 /// The part of `board` to frame in a `room` of logical pixels. An agent's board starts at the top, with space to grow.
 pub(crate) fn page(board: &BoardState, room: Vec2) -> Slot {
     let size = board.layout.size;
-    if board.agent.is_none() {
+    if !is_page(board) {
         return Slot { min: Vec2::ZERO, size };
     }
     let fitting = room / size;
@@ -57,7 +62,7 @@ pub(crate) fn hold_still(
     let is_narrow = |board: &&BoardState| {
         let room = viewport.free.width() / viewport.scale;
         viewport.narrows
-            && board.agent.is_some()
+            && is_page(board)
             && room < NARROW_ROOM
             && board.board.columns > NARROW_COLUMNS
             && BoardLayout::width(board.board.columns) > room

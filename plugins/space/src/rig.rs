@@ -6,7 +6,7 @@ use bevy::{
     math::{DVec2, DVec3},
     prelude::*,
 };
-use canvas_link::{Arrived, Directory, EngineState, Pace, Preferences, WorldRef, Worlds};
+use canvas_link::{Arrived, Directory, EngineState, Pace, Preferences, Selection, WorldRef, Worlds};
 use canvas_model::{LayerKind, Orbit, Pose, UpAxis, WorldId};
 use canvas_render::{Grid, Lens, Projection, Scene};
 
@@ -20,6 +20,7 @@ const FLIGHT_SECONDS: f64 = 0.4;
 const OVERVIEW: Orbit = Orbit { focus: DVec3::ZERO, yaw: 0.0, pitch: canvas_model::OVERVIEW_PITCH, radius: 16.0 };
 /// Things without a floor plan read better from lower down, and a depth camera's scan from near where it stood.
 const LOW_PITCH: f64 = 0.4;
+const WALL_PITCH: f64 = 0.12;
 const SENSOR_PITCH: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,6 +41,10 @@ pub enum CameraMove {
     Plan(Aspect, Option<Entity>),
     /// Frames a world or a layer, or faces a board or a card.
     Focus(Entity),
+    /// Frames all that is selected.
+    FocusSelection,
+    To(Orbit),
+
     Follow(WorldId),
     Eye(WorldId),
     /// From the first point to the second, both in the world's own frame.
@@ -99,6 +104,12 @@ impl Rig {
         if let CameraMode::Facing(board) = self.mode { Some(board) } else { None }
     }
 
+    /// Puts the point that is looked at over another place on the ground, at once.
+    pub fn slide_to(&mut self, place: DVec3) {
+        self.interrupt();
+        (self.orbit.focus, self.mode) = (place.with_y(self.orbit.focus.y), CameraMode::Free);
+    }
+
     /// Moves the camera, and where it is flying to.
     pub(crate) fn shift(&mut self, by: DVec3) {
         (self.orbit.focus, self.goal.focus) = (self.orbit.focus + by, self.goal.focus + by);
@@ -115,7 +126,7 @@ impl Rig {
 
     fn fly(&mut self, goal: Orbit, mode: CameraMode) {
         if matches!(mode, CameraMode::Eye(_) | CameraMode::Facing(_)) {
-            self.way_back = self.way_back.or(self.resting_orbit());
+            self.way_back = self.way_back.or(self.resting_orbit().filter(|_| self.faced().is_none()));
         } else {
             self.way_back = None;
         }
@@ -139,7 +150,7 @@ pub(crate) fn direct(
     mut arrived: MessageReader<Arrived>,
     mut started: Local<bool>,
     (engine, preferences, directory): (Res<EngineState>, Res<Preferences>, Res<Directory>),
-    (viewport, scene): (Res<Viewport>, Res<Scene>),
+    (viewport, scene, selection): (Res<Viewport>, Res<Scene>, Res<Selection>),
     worlds: Worlds,
     items: Items,
 ) {
@@ -150,7 +161,11 @@ pub(crate) fn direct(
     let mut opening = None;
     if !std::mem::replace(&mut *started, true) {
         match preferences.camera {
-            Some(orbit) => (rig.orbit, rig.placed) = (orbit, true),
+            Some(orbit) => {
+                let open = preferences.active_tab.as_ref().and_then(|item| items.board_of(items.entity(item)?));
+                rig.mode = open.map_or(CameraMode::Free, |(board, _)| CameraMode::Facing(board));
+                (rig.orbit, rig.placed) = (orbit, true);
+            }
             None if worlds.all().is_empty() => opening = directory.entities().next().map(|_| CameraMove::FitAll),
             None => rig.arrivals.extend(worlds.all().iter().map(|world| world.state.id)),
         }
@@ -221,6 +236,19 @@ pub(crate) fn direct(
                 let back = eye - focus;
                 let (yaw, pitch) = (back.x.atan2(back.z), back.y.atan2(back.with_y(0.0).length()));
                 rig.fly(Orbit { focus, yaw, pitch, radius: back.length().max(framing::NEAREST) }, CameraMode::Free);
+            }
+            CameraMove::FocusSelection => {
+                let bodies: Vec<_> = selection.all().into_iter().filter_map(|entity| items.body(entity)).collect();
+                // A wall is looked at from the front, and the ground from above.
+                let plane = canvas_arranging::Plane::of(&bodies);
+                let pitch = if plane.up == DVec3::Y { WALL_PITCH } else { from.pitch.max(LOW_PITCH) };
+                let square_on = Orbit { yaw: (-plane.right.z).atan2(plane.right.x), pitch, ..from };
+                rig.fly(fit(square_on, &mut selection.all().into_iter()), CameraMode::Free);
+            }
+            CameraMove::To(orbit) => rig.fly(orbit, CameraMode::Free),
+
+            CameraMove::Back if rig.way_back.is_none() && rig.faced().is_some() => {
+                rig.fly(fit(overview(&worlds.all()), &mut everything()), CameraMode::Free);
             }
             CameraMove::Back => rig.fly(from, CameraMode::Free),
         }

@@ -5,8 +5,9 @@ use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
 };
-use canvas_link::{BoardState, Directory, Pairing, Preferences, Selection, Worlds};
-use canvas_model::{Bounds, Item, Sight, Slot, WorldId};
+use canvas_arranging::Body;
+use canvas_link::{BoardState, Directory, MarksState, Preferences, Selection, Worlds};
+use canvas_model::{Bounds, Item, Marks, Sight, Slot, WorldId};
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_widgets::theme::opaque;
 
@@ -40,6 +41,37 @@ impl Items<'_, '_> {
         self.directory.boards().filter_map(|entity| self.boards.get(entity).ok())
     }
 
+    pub fn entity(&self, item: &Item) -> Option<Entity> {
+        self.directory.get(item)
+    }
+
+    /// Of a board or a world itself. So is the next.
+    pub fn item(&self, entity: Entity) -> Option<Item> {
+        self.directory.item(entity)
+    }
+
+    pub fn body(&self, entity: Entity) -> Option<Body> {
+        let world =
+            || self.worlds.get(entity).filter(|world| world.entity == entity).map(|world| Body::of_world(world.state));
+        self.boards.get(entity).ok().map(|(_, board)| board.body()).or_else(world)
+    }
+
+    pub fn board(&self, id: &str) -> Option<&BoardState> {
+        Some(self.board_of(self.entity(&Item::Board(id.into()))?)?.1)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Entity> {
+        self.directory.entities()
+    }
+
+    pub(crate) fn is_clipped(&self, entity: Entity) -> bool {
+        self.worlds.get(entity).is_some_and(|world| world.state.look.clip_box.is_some())
+    }
+
+    pub(crate) fn world_to_canvas(&self, id: WorldId) -> Option<DAffine3> {
+        Some(self.worlds.by_id(Some(id))?.state.to_canvas())
+    }
+
     pub fn contains(&self, entity: Entity) -> bool {
         self.board_of(entity).is_some() || self.worlds.get(entity).is_some()
     }
@@ -54,6 +86,7 @@ impl Items<'_, '_> {
     pub fn flight_to(&self, sight: &Sight) -> Option<CameraMove> {
         Some(match sight {
             Sight::Everything => CameraMove::FitAll,
+            Sight::Moment { world, look: Some(ends), .. } => CameraMove::Look(*world, *ends),
             Sight::World(id) | Sight::Moment { world: id, .. } => CameraMove::Focus(self.directory.world(*id)?),
             Sight::Board { id, component } => {
                 let (entity, board) = self.board_of(self.directory.get(&Item::Board(id.clone()))?)?;
@@ -73,7 +106,10 @@ impl Items<'_, '_> {
     /// The world whose time `entity` shows.
     pub fn clock_of(&self, entity: Entity) -> Option<WorldId> {
         self.board_of(entity)
-            .and_then(|(_, placed)| placed.world)
+            .and_then(|(_, board)| {
+                let card = self.card_index(entity).and_then(|index| board.cards.get(index));
+                card.map_or(board.world.or(board.cards.iter().find_map(|entry| entry.world)), |entry| entry.world)
+            })
             .or(self.worlds.get(entity).map(|world| world.state.id))
     }
 
@@ -105,9 +141,21 @@ pub(crate) fn corners_of(board: &BoardState, slot: Slot) -> Vec<DVec3> {
     slot.bounds().corners().map(|corner| to_canvas.transform_point3(corner)).into()
 }
 
+/// `entities`, and all that is in a group with one of them.
+pub fn with_groups(entities: &[Entity], marks: &Marks, directory: &Directory) -> Vec<Entity> {
+    let mut all: bevy::ecs::entity::EntityIndexSet = entities.iter().copied().collect();
+    for group in marks.groups.values() {
+        let members = || group.members.iter().filter_map(|item| directory.get(item));
+        if members().any(|member| all.contains(&member)) {
+            all.extend(members());
+        }
+    }
+    all.into_iter().collect()
+}
+
 pub(crate) fn click(
     mut clicks: MessageReader<Click>,
-    (mut selection, mut pairing): (ResMut<Selection>, ResMut<Pairing>),
+    (mut selection, marks): (ResMut<Selection>, Res<MarksState>),
     mut preferences: ResMut<Preferences>,
     mut moves: MessageWriter<CameraMove>,
     items: Items,
@@ -117,14 +165,24 @@ pub(crate) fn click(
         let owner = click.hit.map(|hit| hit.owner);
         // A click in a card is the card's own; selecting would open the inspector over it.
         let in_card = owner.is_some_and(|owner| items.card_index(owner).is_some());
-        if !in_card {
-            pairing.select(&mut selection, owner, click.adding);
+        let board = owner.and_then(|owner| items.board_of(owner));
+        let is_note = board.is_some_and(|(_, board)| board.form == canvas_model::Form::Note);
+        // Only a card that stands alone has nothing else to be selected by.
+        let is_alone = board.is_some_and(|(entity, board)| board.layout.is_bare() && rig.faced() != Some(entity));
+        if !in_card || is_alone || click.adding && rig.faced().is_none() {
+            let chosen: Vec<_> = board.map(|(board, _)| board).or(owner).into_iter().collect();
+            let chosen = if click.deep { chosen } else { with_groups(&chosen, &marks, &items.directory) };
+            if click.adding { selection.toggle(&chosen) } else { selection.set(chosen) }
         }
         let Some(owner) = owner else { continue };
-        let (board, world) = (items.board_of(owner), items.worlds.get(owner));
+        let world = items.worlds.get(owner);
         preferences.active_world = items.clock_of(owner).or(preferences.active_world);
         // In front of a board, a double click is the card's.
-        if click.double && !(in_card && rig.faced() == board.map(|(board, _)| board)) {
+        if click.double
+            && !is_note
+            && items.contains(owner)
+            && !(in_card && rig.faced() == board.map(|(board, _)| board))
+        {
             selection.0 = None;
             moves.write(CameraMove::Focus(
                 board.map(|(board, _)| board).or(world.map(|world| world.entity)).unwrap_or(owner),
@@ -135,16 +193,19 @@ pub(crate) fn click(
 
 /// Brackets the corners of the selected worlds or layers. Boards and cards mark themselves.
 pub(crate) fn outline(
-    (selection, pairing): (Res<Selection>, Res<Pairing>),
+    selection: Res<Selection>,
     preferences: Res<Preferences>,
     items: Items,
     mut scene: ResMut<Scene>,
     mut last: Local<Option<(Vec<[DVec3; 8]>, [u8; 3], Arc<Lines>)>>,
 ) {
-    let selected = selection.0.into_iter().chain(pairing.of(&selection).map(|[_, second]| second));
-    // A clipping box is outline enough.
-    let is_bracketed =
-        |entity: &Entity| items.worlds.get(*entity).is_some_and(|world| world.state.look.clip_box.is_none());
+    let selected = selection.all().into_iter();
+    // A clipping box is outline enough, as is the frame of a world that is selected alone.
+    let is_bracketed = |entity: &Entity| {
+        items.worlds.get(*entity).is_some_and(|world| {
+            world.state.look.clip_box.is_none() && (world.entity != *entity || selection.count() > 1)
+        })
+    };
     let boxes: Vec<[DVec3; 8]> =
         selected.filter(is_bracketed).filter_map(|entity| items.corners(entity, &scene).try_into().ok()).collect();
     if boxes.is_empty() {

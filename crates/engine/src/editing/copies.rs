@@ -29,7 +29,12 @@ impl Draft<'_> {
         let title: String =
             source.title().trim_end_matches(" copy").chars().take(limits::TITLE_CHARACTERS - 5).collect();
         let name = if source.form == Form::Board { format!("{title} copy") } else { source.title().into() };
-        let follow = |world: Option<WorldId>| world.map(|id| self.copied_worlds.get(&id).copied().unwrap_or(id));
+        self.copies.insert(Item::Board(source.board.id.clone()), Item::Board(id.clone()));
+        // Copied along with its world, it follows the copy.
+        let follow = |world: Option<WorldId>| match self.copies.get(&Item::World(world?)) {
+            Some(Item::World(copy)) => Some(*copy),
+            _ => world,
+        };
         let guests = source.guests.iter().filter(|guest| !guest.is_absent);
         let mut board = Board { id, ..source.board.clone() };
         board.components.retain(|component| !source.lent.contains(&component.id));
@@ -52,6 +57,30 @@ impl Draft<'_> {
         self.add_board(copy)
     }
 
+    /// Of groups and arrows among what was copied.
+    pub(super) fn duplicate_marks(&mut self) {
+        if self.copies.is_empty() {
+            return;
+        }
+        let mut new = Marks { bookmarks: Default::default(), ..self.canvas.marks.clone() };
+        let is_copied = |item: &Item| self.copies.contains_key(item);
+        new.groups.retain(|_, group| {
+            group.members.retain(|member| self.canvas.has(member));
+            !group.members.is_empty() && group.members.iter().all(is_copied)
+        });
+        new.arrows.retain(|_, arrow| arrow.ends.iter().all(|end| end.item().as_ref().is_some_and(is_copied)));
+        new.rename(&|item| self.copies.get(item).unwrap_or(item).clone());
+        let mut ids = (0..).map(|number| format!("copy-{}-{number}", crate::writes::now()));
+        for (group, id) in new.groups.into_values().zip(&mut ids) {
+            self.marks_mut().groups.insert(id.clone(), group);
+            self.undo.push(Step::Group(id, None));
+        }
+        for (arrow, id) in new.arrows.into_values().zip(ids) {
+            self.marks_mut().arrows.insert(id.clone(), arrow);
+            self.undo.push(Step::Arrow(id, None));
+        }
+    }
+
     /// Both show one recording, each with its own playhead and look.
     pub(super) fn duplicate_world(&mut self, source: WorldId, placement: Placement) -> Result<Step> {
         let world = self.canvas.world(source)?;
@@ -66,7 +95,7 @@ impl Draft<'_> {
                 .with_context(|| copy.recording.display().to_string())?;
         }
         self.worlds.insert(id, copy);
-        self.copied_worlds.insert(source, id);
+        self.copies.insert(Item::World(source), Item::World(id));
         self.made.push(Item::World(id));
         Ok(Step::Delete(Item::World(id)))
     }

@@ -22,8 +22,8 @@ pub(super) struct Edits {
     marks: Option<Marks>,
     pub closed_worlds: Vec<WorldId>,
     pub reopened_worlds: Vec<WorldId>,
-    /// Each world's copy, which copies of its boards then follow.
-    pub copied_worlds: BTreeMap<WorldId, WorldId>,
+    /// Each item's copy.
+    pub copies: BTreeMap<Item, Item>,
     pub audited: Vec<(Audited, String)>,
     /// In the order of the steps that they undo.
     pub undo: Vec<Step>,
@@ -115,7 +115,8 @@ impl<'a> Draft<'a> {
         self.edits.marks.get_or_insert_with(|| self.canvas.marks.clone())
     }
 
-    pub fn finish(self) -> Result<Edits> {
+    pub fn finish(mut self) -> Result<Edits> {
+        self.duplicate_marks();
         self.marks.iter().try_for_each(Marks::check)?;
         if self.added_bytes > 0 {
             self.canvas.has_room_for(self.added_bytes)?;

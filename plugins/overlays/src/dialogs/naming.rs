@@ -1,0 +1,108 @@
+//! Naming a group, a bookmark, an arrow or a template, and saving a board.
+
+use canvas_link::{BoardState, Sequel};
+use canvas_model::{Arrow, Bookmark, Command, Group, LibraryOrder, Saved, Step};
+use canvas_widgets::theme::Palette;
+use egui::{Sense, Ui, vec2};
+
+use super::{Desk, Dialog, decision, head, name_field};
+use crate::{actions::Action, controls::paint_icon};
+
+const ICONS: [&str; 11] =
+    ["", "chart_line", "rocket_launch", "gauge", "cpu", "flask", "robot", "envelope", "bug", "database", "star"];
+
+/// Each with its id.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Naming {
+    /// With the steps that take its members out of other groups.
+    Group(String, Group, Vec<Step>),
+    Bookmark(String, Bookmark),
+    Arrow(String, Arrow),
+    /// Of this board.
+    Template(String),
+}
+
+pub(super) struct Name {
+    pub naming: Naming,
+    pub name: String,
+}
+
+impl Dialog for Name {
+    fn show(&mut self, ui: &mut Ui, desk: &mut Desk) -> bool {
+        let (title, yes) = match self.naming {
+            Naming::Group(..) => ("Name the group", "Group"),
+            Naming::Bookmark(..) => ("Bookmark this view", "Bookmark"),
+            Naming::Arrow(..) => ("Label the arrow", "Label"),
+            Naming::Template(_) => ("Save as a template, without its data", "Save"),
+        };
+        head(ui, title);
+        name_field(ui, &mut self.name);
+        let name = self.name.trim().to_owned();
+        let Some(agreed) = decision(ui, yes, !name.is_empty() || matches!(self.naming, Naming::Arrow(..))) else {
+            return false;
+        };
+        match self.naming.clone() {
+            _ if !agreed => {}
+            Naming::Group(id, group, mut steps) => {
+                steps.push(Step::Group(id, Some(Group { name, ..group })));
+                desk.asked.push(Action::Edit(steps));
+            }
+            Naming::Bookmark(id, mark) => desk.asked.push(Step::Bookmark(id, Some(Bookmark { name, ..mark })).into()),
+            Naming::Arrow(id, arrow) => desk.asked.push(Step::Arrow(id, Some(Arrow { label: name, ..arrow })).into()),
+            Naming::Template(board) => {
+                let said = Sequel::Say(format!("{name} is now among the templates"));
+                desk.link.send_then(Command::Library(LibraryOrder::ToTemplate { board, name }), Some(said));
+            }
+        }
+        true
+    }
+}
+
+pub(super) struct Save {
+    board: String,
+    saved: Saved,
+    is_new: bool,
+    was_pinned: bool,
+    pinned: bool,
+}
+
+impl Save {
+    pub fn new(board: &BoardState) -> Self {
+        let (keeping, name) = (&board.keeping, board.title().into());
+        Self {
+            board: board.board.id.clone(),
+            saved: Saved { name, ..keeping.saved.clone().unwrap_or_default() },
+            is_new: keeping.saved.is_none(),
+            was_pinned: keeping.pinned,
+            pinned: keeping.pinned || keeping.pin_suggested,
+        }
+    }
+}
+
+impl Dialog for Save {
+    fn show(&mut self, ui: &mut Ui, desk: &mut Desk) -> bool {
+        head(ui, if self.is_new { "Save the board" } else { "Rename the board" });
+        name_field(ui, &mut self.saved.name);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 3.0;
+            for name in ICONS {
+                let ((rect, response), palette) =
+                    (ui.allocate_exact_size(vec2(30.0, 30.0), Sense::CLICK), Palette::current(ui));
+                let is_chosen = self.saved.icon == name;
+                (is_chosen || response.hovered()).then(|| ui.painter().rect_filled(rect, 6, palette.raised));
+                let symbol = canvas_widgets::icon_named(name).unwrap_or(egui_phosphor::regular::SQUARES_FOUR);
+                paint_icon(ui, rect.center(), symbol, 17.0, if is_chosen { palette.accent } else { palette.muted });
+                response.clicked().then(|| self.saved.icon = name.into());
+            }
+        });
+        ui.checkbox(&mut self.pinned, "Pin it");
+        let decided = decision(ui, "Save", !self.saved.name.trim().is_empty());
+        if decided == Some(true) {
+            let (board, saved) =
+                (self.board.clone(), Saved { name: self.saved.name.trim().into(), ..self.saved.clone() });
+            let pin = (self.pinned != self.was_pinned).then(|| Step::Pin { board: board.clone(), pinned: self.pinned });
+            desk.asked.push(Action::Edit([Step::Save { board, saved: Some(saved) }].into_iter().chain(pin).collect()));
+        }
+        decided.is_some()
+    }
+}
