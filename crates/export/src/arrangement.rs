@@ -6,7 +6,7 @@ use std::{
 };
 
 use canvas_feeds::pictures::Meaning;
-use canvas_model::{Component, PlacedBoard, Shown, Sizes, World, WorldId};
+use canvas_model::{Component, NARROW_COLUMNS, PlacedBoard, Shown, Sizes, World, WorldId};
 use canvas_widgets::{
     cards::{Card, CardState, Feed, FeedData, Ruler, Stage},
     theme::{Palette, RADIUS},
@@ -99,9 +99,10 @@ impl<'a> Subject<'a> {
         Self { placed, now: Zoned::now(), components, entries, limits }
     }
 
-    /// Some card names its own place or size.
-    pub fn is_gridded(&self) -> bool {
-        self.components.iter().any(|card| card.span.is_some() || card.position.is_some())
+    /// Some card counts on its columns being as wide as they are.
+    pub fn needs_its_width(&self) -> bool {
+        let is_slim = |card: &Component| card.position.and_then(|place| place.width).is_some_and(|width| width < 3);
+        self.components.iter().any(|card| card.span.is_some() || is_slim(card))
     }
 
     /// Who wrote it and when.
@@ -109,14 +110,25 @@ impl<'a> Subject<'a> {
         let date = |time: &Zoned| time.strftime("%-d %b %Y, %H:%M %Z").to_string();
         let updated = Timestamp::from_millisecond(self.placed.updated).ok().filter(|_| self.placed.updated > 0);
         let updated = updated.map(|time| format!("Updated {}", date(&time.to_zoned(self.now.time_zone().clone()))));
-        let parts = [self.placed.agent.clone(), updated, Some(format!("Exported {}", date(&self.now)))];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("  ·  ")
+        let dates = [updated, Some(format!("Exported {}", date(&self.now)))].into_iter().flatten();
+        self.placed
+            .agent
+            .clone()
+            .into_iter()
+            .chain(dates.map(|date| date.replace(' ', "\u{a0}")))
+            .collect::<Vec<_>>()
+            .join("  ·  ")
     }
 
     /// The cards in reading order, and the size of all of them.
     pub fn arrange(&self, press: &mut Press, columns: u32) -> (Vec<Printed>, Vec2) {
         let sizes = &mut Measured { entries: &self.entries, ruler: press.ruler() };
-        let layout = self.placed.lay_out(&self.components, self.placed.prompts.len(), columns, sizes);
+        let mut components = self.components.clone();
+        if columns <= NARROW_COLUMNS && columns < self.placed.board.columns {
+            // They were counted in more columns than these, and would leave holes.
+            components.iter_mut().for_each(|component| component.span = None);
+        }
+        let layout = self.placed.lay_out(&components, self.placed.prompts.len(), columns, sizes);
         let width = if layout.is_bare() { layout.size.x } else { layout.header.size.x };
         let top = layout.cards.iter().map(|slot| slot.min.y).fold(f32::INFINITY, f32::min);
         let (mut cards, mut used, name) = (Vec::new(), 0.0, short_name((&self.placed.board.id, columns)));

@@ -33,7 +33,7 @@ const MARGIN: f32 = 36.0;
 /// A wider board is laid out in this many columns, so that its text prints at about 9 points.
 const COLUMNS: u32 = 9;
 /// From a board's points to a PDF's.
-const LARGEST_SCALE: f32 = 0.8;
+const LARGEST_SCALE: f32 = 0.85;
 const FOOTER: f32 = 26.0;
 
 #[derive(Default)]
@@ -45,16 +45,16 @@ struct Page {
 
 pub fn document(subject: &Subject) -> Result<Vec<u8>> {
     let mut press = Press::new(Theme::Light);
-    let columns = subject.placed.board.columns.min(if subject.is_gridded() { STANDARD_COLUMNS } else { COLUMNS });
+    let columns = subject.placed.board.columns.min(if subject.needs_its_width() { STANDARD_COLUMNS } else { COLUMNS });
     let (cards, size) = subject.arrange(&mut press, columns);
     let scale = ((PAPER.x - 2.0 * MARGIN) / size.x).min(LARGEST_SCALE);
     let (paper, margin) = (PAPER / scale, MARGIN / scale);
-    let (heading, heading_height) = svg::heading(subject, &mut press, paper.x - 2.0 * margin);
-    let corner = vec2(margin, margin + heading_height);
+    let (heading, heading_height) = svg::heading(subject, &mut press, size.x);
+    let corner = vec2((paper.x - size.x) / 2.0, margin + heading_height);
     let pieces = paginate(&cards, paper.y - corner.y - margin - FOOTER);
 
     let (count, mut outline) = (pieces.iter().map(|piece| piece.page + 1).max().unwrap_or(1), Outline::new());
-    let start = |_| Page { markup: moved(pos2(margin, margin), &heading), ..Default::default() };
+    let start = |_| Page { markup: moved(pos2(corner.x, margin), &heading), ..Default::default() };
     let mut pages: Vec<_> = (0..count).map(start).collect();
     for piece in &pieces {
         let card = &cards[piece.card];
@@ -68,7 +68,7 @@ pub fn document(subject: &Subject) -> Result<Vec<u8>> {
     for (page, number) in pages.iter_mut().zip(1..) {
         let words = format!("Page {number} of {count}");
         let label = press.label(&words, FontId::proportional(11.0), press.palette().muted, 200.0, 1);
-        page.markup += &moved((paper - label.size - Vec2::splat(margin)).to_pos2(), &label.whole());
+        page.markup += &moved((paper - label.size - vec2(corner.x, margin)).to_pos2(), &label.whole());
     }
 
     let (options, mut document) = (reading_options(&press.letters), Document::new());

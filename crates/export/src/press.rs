@@ -1,6 +1,6 @@
 //! Runs egui with no screen, and turns what it paints into drawings.
 
-use std::cell::Cell;
+use std::sync::{Mutex, PoisonError};
 
 use canvas_model::Theme;
 use canvas_widgets::{
@@ -23,13 +23,18 @@ use crate::{
 const PIXELS_PER_POINT: f32 = 4.0;
 
 /// They hold laid-out letters, which take longer to make than a board does to draw.
-#[derive(Default)]
 struct Tools {
     context: Context,
     ruler: Ruler,
 }
 
-thread_local!(static TOOLS: Cell<Option<Tools>> = const { Cell::new(None) });
+impl Default for Tools {
+    fn default() -> Self {
+        Self { context: Context::default(), ruler: Ruler::for_print() }
+    }
+}
+
+static SPARE: Mutex<Option<Tools>> = Mutex::new(None);
 
 pub struct Press {
     tools: Tools,
@@ -39,14 +44,17 @@ pub struct Press {
 
 impl Drop for Press {
     fn drop(&mut self) {
-        TOOLS.set((!std::thread::panicking()).then(|| std::mem::take(&mut self.tools)));
+        if !std::thread::panicking() {
+            *SPARE.lock().unwrap_or_else(PoisonError::into_inner) = Some(std::mem::take(&mut self.tools));
+        }
     }
 }
 
 impl Press {
     pub fn new(theme: Theme) -> Self {
         std::sync::LazyLock::force(&FACES);
-        Self { tools: TOOLS.take().unwrap_or_default(), theme, letters: Letters::default() }
+        let spare = SPARE.lock().unwrap_or_else(PoisonError::into_inner).take();
+        Self { tools: spare.unwrap_or_default(), theme, letters: Letters::default() }
     }
 
     pub fn palette(&self) -> &'static Palette {

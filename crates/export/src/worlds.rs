@@ -9,7 +9,7 @@ use canvas_feeds::{
     Feeding, Moment,
     pictures::{Meaning, depth_range, picture},
 };
-use canvas_model::{Component, LayerKey, Mode, World};
+use canvas_model::{Component, LayerKey, LayerKind, Mode, World};
 use canvas_recording::{Sample, Scanner, Track};
 use canvas_widgets::cards::Card;
 use egui::Color32;
@@ -25,6 +25,8 @@ static KEPT: Mutex<Vec<Arc<Ending>>> = Mutex::new(Vec::new());
 
 pub struct Ending {
     world: World,
+    /// Of the recording, when it was read.
+    length: Option<u64>,
     paths: BTreeSet<String>,
     time_range: (u64, u64),
     tracks: BTreeMap<LayerKey, Track>,
@@ -34,12 +36,14 @@ impl Ending {
     /// Keeps only the layers at `paths`, so a log of any size can be read.
     pub fn read(world: &World, paths: BTreeSet<String>) -> canvas_recording::Result<Arc<Self>> {
         let kept = || KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = kept().iter().find(|known| known.world == *world && known.paths == paths) {
+        let length = world.recording.metadata().ok().map(|file| file.len());
+        let is_same = |known: &&Arc<Self>| known.world == *world && known.length == length && known.paths == paths;
+        if let Some(known) = kept().iter().find(is_same) {
             return Ok(known.clone());
         }
         let mut scanner = Scanner::open(&world.recording)?;
         for path in &paths {
-            scanner.ask_for(&LayerKey::new(path, canvas_model::LayerKind::Scalar));
+            scanner.ask_for(&LayerKey::new(path, LayerKind::Scalar));
         }
         let (mut tracks, mut range) = (BTreeMap::new(), scanner.time_range());
         scanner.read_all(|spec, samples| {
@@ -51,7 +55,8 @@ impl Ending {
             }
             Ok(())
         })?;
-        let ending = Arc::new(Self { world: world.clone(), paths, time_range: range.unwrap_or_default(), tracks });
+        let ending =
+            Arc::new(Self { world: world.clone(), length, paths, time_range: range.unwrap_or_default(), tracks });
         let mut kept = kept();
         kept.retain(|known| known.world.recording != world.recording || known.paths != ending.paths);
         kept.insert(0, ending.clone());

@@ -147,7 +147,7 @@ pub fn write_whole(out: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Res
         let mut file = BufWriter::new(draft.as_file_mut());
         fill(&mut file)?;
         file.into_inner().map_err(|error| error.into_error())?.sync_all()?;
-        Ok(draft.persist(target).map(drop)?)
+        Ok(draft.persist(target).map(drop).map_err(|failure| failure.error)?)
     };
     attempt().with_context(|| out.display().to_string())
 }

@@ -83,10 +83,12 @@ impl Tracer<'_> {
             for line in
                 span.positioned_glyphs.chunk_by(|a, b| (a.transform().ty - b.transform().ty).abs() < font.size / 2.0)
             {
-                for glyph in line {
-                    let at = pos2(glyph.transform().tx, glyph.transform().ty);
+                for (index, glyph) in line.iter().enumerate() {
+                    let Transform { tx, ty, .. } = glyph.transform();
+                    let end = line.get(index + 1).map_or(tx + font.size * 0.6, |next| next.transform().tx);
                     for (index, letter) in glyph.text.chars().enumerate() {
-                        self.letter(letter, at, if index == 0 { font.size / 2.0 } else { 0.0 }, &font, color, false);
+                        let (x, room) = if index == 0 { (tx, end - tx) } else { (end, 0.0) };
+                        self.letter(letter, pos2(x, ty), room, &font, color, false);
                     }
                 }
                 self.end_line_within(&matrix, |point| mapped(transform, point.x, point.y));

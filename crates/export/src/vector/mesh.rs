@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
-use egui::{Color32, Mesh, Rect, epaint::Vertex};
+use egui::{Color32, Mesh, Rect, Stroke, epaint::Vertex};
 
 use super::{
     Tracer,
@@ -21,12 +21,12 @@ impl Tracer<'_> {
         if !shaded.is_empty() && !is_feathered {
             return self.gradient(mesh);
         }
-        // Cells that touch would each blur their shared edge.
-        let is_tiled =
-            shaded.is_empty() && mesh.vertices.len() * 3 == mesh.indices.len() * 2 && mesh.vertices.len() > 4;
-        let edges = if is_tiled { r#" shape-rendering="crispEdges""# } else { "" };
+        let is_tiled = mesh.vertices.len() > 4 && mesh.vertices.len() * 3 == mesh.indices.len() * 2;
         for run in flat.chunk_by(|a, b| colors(a) == colors(b)) {
-            self.path(&outline(&mesh.vertices, run.iter().copied()), &Paint::fill(colors(&run[0])[0]), edges);
+            // Cells that only touch would let the card show through their shared edges.
+            let color = colors(&run[0])[0];
+            let overlap = if is_tiled && color.is_opaque() { Stroke::new(0.8, color) } else { Stroke::NONE };
+            self.path(&outline(&mesh.vertices, run.iter().copied()), &Paint(color, overlap), "");
         }
     }
 

@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use egui::{
     Color32, FontId, Pos2, Rect,
-    epaint::{TextShape, text::LayoutJob},
+    epaint::{
+        TextShape,
+        text::{LayoutJob, LayoutSection},
+    },
     pos2, vec2,
 };
 use skrifa::outline::OutlinePen;
@@ -40,30 +43,43 @@ pub struct Letter {
     style: Style,
 }
 
-/// Finds the section of a job that each glyph came from. Glyphs skip line breaks, and may end in an ellipsis.
+/// Follows a job's text along its glyphs, which skip line breaks, may end in an ellipsis, and name only the first
+/// letter of a cluster.
 struct Cursor<'a> {
     job: &'a LayoutJob,
     byte: usize,
     section: usize,
+    /// What the last glyph named.
+    last: char,
 }
 
 impl<'a> Cursor<'a> {
-    fn format_of(&mut self, letter: char) -> Option<&'a egui::TextFormat> {
-        let mut near = self.job.text[self.byte..].char_indices().filter(|(_, next)| *next != '\n').take(4);
-        if let Some((offset, _)) = near.find(|(_, next)| *next == letter) {
-            let (sections, start) = (&self.job.sections, self.byte + offset);
-            while self.section + 1 < sections.len() && start >= sections[self.section].byte_range.end.0 {
-                self.section += 1;
+    /// The text that the next glyph stands for, unless it is not the job's.
+    fn take(&mut self, named: char) -> Option<&'a str> {
+        let (rest, last) = (&self.job.text[self.byte..], std::mem::replace(&mut self.last, named));
+        let mut near = rest.char_indices().filter(|(_, next)| *next != '\n').take(4);
+        let (start, length) = match rest.chars().next() {
+            // Such a word's glyphs come in another order, so the first stands for all of it.
+            _ if is_right_to_left(named) && is_right_to_left(last) => return Some(""),
+            _ if is_right_to_left(named) => {
+                let start = near.find(|(_, next)| is_right_to_left(*next))?.0;
+                (start, rest[start..].find(|next| !is_right_to_left(next)).unwrap_or(rest.len() - start))
             }
-            self.byte = start + letter.len_utf8();
+            Some(mark) if named == last && mark != named && !mark.is_ascii() => (0, mark.len_utf8()),
+            _ => (near.find(|(_, next)| *next == named)?.0, named.len_utf8()),
+        };
+        let sections = &self.job.sections;
+        while self.section + 1 < sections.len() && self.byte + start >= sections[self.section].byte_range.end.0 {
+            self.section += 1;
         }
-        Some(&self.job.sections.get(self.section)?.format)
+        self.byte += start + length;
+        Some(&rest[start..start + length])
     }
 }
 
 impl Tracer<'_> {
     pub(super) fn text(&mut self, text: &TextShape) {
-        let mut cursor = Cursor { job: &text.galley.job, byte: 0, section: 0 };
+        let mut cursor = Cursor { job: &text.galley.job, byte: 0, section: 0, last: ' ' };
         for row in &text.galley.rows {
             let origin = text.pos + row.pos.to_vec2();
             let goes_on = self.line.last().zip(row.glyphs.first()).is_some_and(|(last, first)| {
@@ -73,15 +89,19 @@ impl Tracer<'_> {
             if !goes_on {
                 self.end_line();
             }
+            cursor.last = ' ';
             for glyph in &row.glyphs {
-                let Some(format) = cursor.format_of(glyph.chr) else { continue };
+                let words = cursor.take(glyph.chr);
+                let Some(LayoutSection { format, .. }) = cursor.job.sections.get(cursor.section) else { continue };
                 // A status emoji has its colour only in its vertices.
                 let vertex = row.visuals.mesh.vertices.get(glyph.first_vertex as usize);
                 let own = vertex.filter(|_| !glyph.uv_rect.is_nothing()).map_or(format.color, |vertex| vertex.color);
                 let own = if own == Color32::PLACEHOLDER { text.fallback_color } else { own };
                 let color = text.override_text_color.unwrap_or(own).gamma_multiply(text.opacity_factor);
                 let at = origin + glyph.pos.to_vec2();
-                self.letter(glyph.chr, at, glyph.advance_width, &format.font_id, color, format.italics);
+                for letter in words.unwrap_or(glyph.chr.encode_utf8(&mut [0; 4])).chars() {
+                    self.letter(letter, at, glyph.advance_width, &format.font_id, color, format.italics);
+                }
             }
             if text.angle != 0.0 {
                 let (turn, [x, y]) = (egui::emath::Rot2::from_angle(text.angle), [text.pos.x, text.pos.y].map(Number));
@@ -93,9 +113,7 @@ impl Tracer<'_> {
 
     pub(super) fn letter(&mut self, letter: char, at: Pos2, room: f32, font: &FontId, color: Color32, is_italic: bool) {
         let is_unseen = matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
-            || matches!(letter, '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
-            // egui lists a word from right to left, and then most of its letters again with no width.
-            || is_right_to_left(letter) && room == 0.0;
+            || matches!(letter, '\u{fe00}'..='\u{fe0f}' | '\u{feff}');
         if is_unseen {
             return;
         }
@@ -146,13 +164,14 @@ fn element(letters: &[Letter]) -> String {
 
 /// The attributes, the end of the tag, and the text.
 fn span(letters: &[Letter]) -> String {
-    let Letter { at, style, letter: first, .. } = letters[0];
+    let Letter { at, style, .. } = letters[0];
     let mut markup = format!(r#" x="{}" y="{}" font-size="{}""#, Number(at.x), Number(at.y), Number(style.size));
-    let mut words: Vec<_> = letters.iter().map(|one| one.letter).collect();
+    let words: String = letters.iter().map(|one| one.letter).collect();
     if let Some(face) = style.face {
         let mut pen = at.x;
         let shift = |one: &Letter| {
-            let error = if one.room > 0.0 { one.at.x - pen } else { 0.0 };
+            // The rest of a ligature lies at its end, and draws back if it would reach past that.
+            let error = if one.room > 0.0 { one.at.x - pen } else { (one.at.x - one.advance - pen).min(0.0) };
             let shift = if error.abs() > NEAR_ENOUGH { (error * 10.0).round() / 10.0 } else { 0.0 };
             pen += shift + one.advance;
             shift
@@ -163,12 +182,10 @@ fn span(letters: &[Letter]) -> String {
             _ = write!(markup, r#" dx="{}""#, listed.join(" "));
         }
         _ = write!(markup, r#" class="{}""#, FACES.all[face].name);
-    } else if is_right_to_left(first) {
-        words.reverse();
     }
     // Unpainted text could not be selected.
     let paint = if style.color.a() == 0 { r#" fill-opacity="0""#.into() } else { Paint::fill(style.color).to_string() };
-    format!("{markup}{paint}>{}", escaped(&String::from_iter(words)))
+    format!("{markup}{paint}>{}", escaped(&words))
 }
 
 /// A font's Y is up.

@@ -26,6 +26,8 @@ pub use tabulation::{Tabulation, csv_table};
 
 const PADDING: Vec2 = vec2(12.0, 8.0);
 const TITLE_HEIGHT: f32 = 20.0;
+/// Of its row, a title is sure of this much. A legend or controls may take the rest.
+const TITLE_SHARE: f32 = 0.6;
 
 /// What one kind of component holds. Drawing it must cost what is in sight, however much it holds.
 pub trait Content: Send + Sync {
@@ -244,17 +246,30 @@ impl Card {
     /// Returns where the body ended.
     fn titled(&self, ui: &mut Ui, whole: Rect, stage: &mut Stage, body: impl FnOnce(&mut Ui, &mut Stage)) -> f32 {
         let (font, color) = (FontId::proportional(12.5), Palette::current(ui).muted);
+        if let Some(extra) = print::long_title(ui, whole, &self.title, &font, color) {
+            let below = whole.with_min_y(whole.top() + TITLE_HEIGHT).translate(vec2(0.0, extra));
+            let outer = stage.header.take();
+            let bottom = Self::within(ui, below, stage, body);
+            stage.header = outer;
+            // Content that fills its room does not say where it ends.
+            return if self.content.height(whole.width()).is_some() { bottom.max(below.bottom()) } else { bottom };
+        }
         let row = whole.with_max_y(whole.top() + TITLE_HEIGHT - 4.0);
-        let words = text::line(ui.painter(), &self.title, font.clone(), color, whole.width() * 0.6).size().x;
+        let words = text::line(ui.painter(), &self.title, font.clone(), color, whole.width() * TITLE_SHARE).size().x;
         let spare = (!self.title.is_empty()).then(|| row.with_min_x(row.left() + words + 12.0));
         let outer = std::mem::replace(&mut stage.header, spare);
         let below = whole.with_min_y((whole.top() + self.title_height()).min(whole.bottom()));
-        let layout = egui::Layout::top_down(egui::Align::Min);
-        let inner = &mut ui.new_child(UiBuilder::new().id_salt("body").max_rect(below).layout(layout));
-        body(inner, stage);
+        let bottom = Self::within(ui, below, stage, body);
         if let Some(left) = std::mem::replace(&mut stage.header, outer) {
             text::paint_line(ui.painter(), row.with_max_x(left.right()), &self.title, font, color);
         }
+        bottom
+    }
+
+    fn within(ui: &mut Ui, rect: Rect, stage: &mut Stage, body: impl FnOnce(&mut Ui, &mut Stage)) -> f32 {
+        let layout = egui::Layout::top_down(egui::Align::Min);
+        let inner = &mut ui.new_child(UiBuilder::new().id_salt("body").max_rect(rect).layout(layout));
+        body(inner, stage);
         inner.min_rect().bottom()
     }
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use egui::{Context, FontId, Id, PaintCallback, Rect, Ui, UiBuilder, pos2, vec2};
+use egui::{Color32, Context, FontId, Id, PaintCallback, Rect, Ui, UiBuilder, pos2, vec2};
 use resvg::usvg;
 
-use super::{Card, PADDING, Stage};
+use super::{Card, PADDING, Stage, TITLE_SHARE};
 use crate::{kinds::rows, text, theme::Palette};
 
 /// A card may be this many points tall for each row that it may have.
 const ROOM_PER_ROW: f32 = 60.0;
 const NOTE_HEIGHT: f32 = 24.0;
+const LONGEST_TITLE: usize = 1000;
 
 /// What a file needs to know that painted shapes do not say. It comes as a [`PaintCallback`] among them.
 pub enum Inset {
@@ -50,6 +51,17 @@ pub(crate) fn note(ui: &mut Ui, top: f32, words: &str) -> f32 {
     text::paint_line(ui.painter(), rect, words, FontId::proportional(11.5), Palette::current(ui).muted);
     ui.expand_to_include_y(rect.bottom());
     rect.bottom()
+}
+
+/// Paints a title that would be cut on a screen, wrapped, and returns the height of its rows after the first.
+pub(super) fn long_title(ui: &Ui, whole: Rect, title: &str, font: &FontId, color: Color32) -> Option<f32> {
+    let title = title.chars().take(LONGEST_TITLE).map(|letter| if letter.is_control() { ' ' } else { letter });
+    let galley = is_on(ui).then(|| ui.painter().layout(title.collect(), font.clone(), color, whole.width()))?;
+    let extra = galley.size().y - galley.rows.first()?.height();
+    (extra > 1.0 || galley.size().x > whole.width() * TITLE_SHARE).then(|| {
+        ui.painter().galley(whole.min, galley, color);
+        extra.round()
+    })
 }
 
 impl Card {

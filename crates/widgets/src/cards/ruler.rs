@@ -1,7 +1,7 @@
 use canvas_model::Theme;
 use egui::{Context, Pos2, RawInput, Rect, UiBuilder, ViewportId, ViewportInfo, vec2};
 
-use super::{Blind, Card, CardState, PADDING, Stage};
+use super::{Blind, Card, CardState, PADDING, Stage, TITLE_SHARE, print};
 use crate::{fonts, theme};
 
 /// Text is a little taller or shorter at each zoom step, as its rows round to pixels.
@@ -12,6 +12,13 @@ const SLACK: f32 = 1.015;
 pub struct Ruler(Context);
 
 impl Ruler {
+    /// For cards that have no buttons, as in a file.
+    pub fn for_print() -> Self {
+        let context = Context::default();
+        print::begin(&context, usize::MAX);
+        Self(context)
+    }
+
     pub fn height(&self, card: &Card, width: f32) -> f32 {
         let inner = (width - 2.0 * PADDING.x).max(8.0);
         let body = card.content.height(inner).unwrap_or_else(|| self.flowed(card, inner).min(card.content.tallest()));
@@ -31,7 +38,7 @@ impl Ruler {
                 (&mut ui.new_child(UiBuilder::new().max_rect(page)), CardState::default(), Blind);
             let mut stage = Stage::new(&mut state, &mut host, &[]);
             stage.begin(ui);
-            stage.header = (!card.title.is_empty()).then(|| page.with_min_x(width * 0.6));
+            stage.header = (!card.title.is_empty()).then(|| page.with_min_x(width * TITLE_SHARE));
             card.content.show(ui, &mut stage);
             height = ui.min_rect().height();
         });
