@@ -30,14 +30,6 @@ impl Picture {
         Self(image::imageops::thumbnail(&pixels, pixels.width().div_ceil(shrink), pixels.height().div_ceil(shrink)))
     }
 
-    pub fn decode(image: &canvas_model::Image) -> Result<Self, String> {
-        let mut pixels = canvas_formats::decode_image(image)?;
-        for image::Rgba([color @ .., alpha]) in pixels.pixels_mut().filter(|pixel| pixel[3] < 255) {
-            *color = color.map(|value| (u16::from(value) * u16::from(*alpha) / 255) as u8);
-        }
-        Ok(Self::new(pixels))
-    }
-
     pub fn size(&self) -> [u32; 2] {
         [self.0.width(), self.0.height()]
     }

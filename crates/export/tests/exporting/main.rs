@@ -209,3 +209,17 @@ fn shapes_gradients_and_pictures_have_their_colours() {
     let shades = (150..255).filter(|red| count(&|color| is_tint(color) && color[0] == *red) > 100).count();
     assert!(shades > 20, "the area fades through {shades} shades");
 }
+
+#[test]
+fn a_board_or_a_lone_card_of_any_width_makes_pages() {
+    for columns in [0, 1, 2, 5, 40] {
+        let mut placed = examples();
+        placed.board.columns = columns;
+        assert!(export(&placed, Format::Pdf, &Options::default()).unwrap().starts_with(b"%PDF"));
+        for component in std::mem::take(&mut placed.board.components) {
+            (placed.board.components, placed.form) = (vec![component], Form::Card);
+            let picture = svg(&placed);
+            assert!(card_places(&picture).len() == 1 && !lines(&picture).concat().contains("Exported"));
+        }
+    }
+}
