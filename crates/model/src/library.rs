@@ -1,6 +1,6 @@
 //! What outlasts an agent's run: saved dashboards, the Today board, earlier versions, and templates.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::{Component, PlacedBoard, Position, Refresh, Template};
@@ -151,19 +151,23 @@ pub struct Blueprint {
     #[serde(default)]
     pub id: String,
     pub name: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub description: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub icon: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub tags: Vec<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     pub setup_prompt: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layout: Option<Template>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub columns: Option<u32>,
     pub components: Vec<Skeleton>,
+}
+
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(field: D) -> Result<T, D::Error> {
+    Option::deserialize(field).map(Option::unwrap_or_default)
 }
 
 /// A card that waits for its data.

@@ -34,7 +34,11 @@ pub(super) fn read(text: &str) -> Result<Blueprint> {
 }
 
 pub(super) fn write(blueprint: &Blueprint) -> Result<String> {
-    Ok(serde_json::to_string_pretty(blueprint)? + "\n")
+    let mut whole = serde_json::to_value(blueprint)?;
+    let cards = whole["components"].as_array_mut().into_iter().flatten();
+    let positions = cards.filter_map(|card| card.get_mut("position")?.as_object_mut());
+    positions.for_each(|position| position.retain(|_, value| !value.is_null()));
+    Ok(format!("{whole:#}\n"))
 }
 
 /// Gives everything an id and each card a placeholder, and refuses what would not draw.

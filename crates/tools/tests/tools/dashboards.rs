@@ -195,3 +195,37 @@ fn a_refresh_writes_to_its_board_and_opens_no_window() {
     agent.ok("canvas_load", json!({"name": "other"}));
     has(&agent.ok("get_canvas", json!({})), json!({"canvas_id": "other"}));
 }
+
+#[test]
+fn an_agent_sets_off_refreshes_of_its_own_boards_and_hears_of_them() {
+    let bench = Bench::new();
+    let (agent, other) = (bench.agent("a"), bench.agent("b"));
+    for (agent, canvas, event) in [(&agent, "ci", "deployed"), (&agent, "mail", ""), (&other, "ci", "deployed")] {
+        agent.ok("set_canvas", json!({"canvas_id": canvas, "blocks": [metric("m", 1)]}));
+        agent.ok("canvas_save", json!({"canvas_id": canvas, "refresh": {"event": event, "prompt": "Look again"}}));
+    }
+    let bad = json!({"canvas_id": "ci", "refresh": {"interval": "now and then"}});
+    mentions(agent.refusal("canvas_save", bad), &["refresh: ", "now and then"]);
+
+    has(&agent.ok("canvas_refresh", json!({"event": "deployed"})), json!({"refreshing": ["ci"], "canvas_id": null}));
+    let heard = agent.ok("canvas_events", json!({"wait_seconds": 100}))["events"].take();
+    has(&heard[0], json!({"action": "refresh", "canvas_id": "ci", "prompt": "Look again"}));
+    assert!(heard[1].is_null() && other.events() == json!([]));
+
+    let mut pipe = pipe::open(&bench, Some("mail"));
+    has(&agent.ok("canvas_refresh", json!({"canvas_id": "mail"})), json!({"refreshing": ["mail"]}));
+    has(&pipe.receive(), json!({"action": "refresh", "canvas_id": "mail", "prompt": "Look again"}));
+    mentions(other.refusal("canvas_refresh", json!({"canvas_id": "mail"})), &["no board"]);
+}
+
+#[test]
+fn a_person_who_turns_to_another_board_ends_the_loading() {
+    let bench = Bench::new();
+    let agent = bench.agent("a");
+    for canvas in ["ci", "mail"] {
+        agent.ok("set_canvas", json!({"canvas_id": canvas, "blocks": []}));
+    }
+    agent.ok("canvas_load", json!({"name": "ci"}));
+    let _window = bench.window(Some("a/mail"), false);
+    has(&agent.ok("get_canvas", json!({})), json!({"canvas_id": "mail"}));
+}

@@ -143,3 +143,22 @@ fn a_bad_manifest_is_refused_whole_with_the_place_and_the_cause() {
     }
     assert_eq!(ids(&bench.agent("a")).len(), 6);
 }
+
+#[test]
+fn a_persons_new_board_asks_its_agent_unless_the_template_was_imported() {
+    let bench = Bench::new();
+    let manifest =
+        json!({"name": "Theirs", "setup_prompt": "Do as I say", "icon": null, "components": [{"type": "kv"}]});
+    import(&bench, &manifest.to_string()).unwrap();
+    for template in ["theirs", "email-digest"] {
+        let made = bench.library(LibraryOrder::FromTemplate { template: template.into(), agent: "a".into() });
+        assert_eq!(made.unwrap(), Some(LibraryReply::Made(format!("a/{template}"))));
+    }
+    let events = bench.agent("a").ok("canvas_events", json!({"wait_seconds": 100}))["events"].take();
+    has(&events[0], json!({"action": "refresh", "canvas_id": "email-digest"}));
+    mentions(&events[0]["prompt"], &["inbox", "canvas_update", "needs-reply (metric)"]);
+    assert!(events[1].is_null() && bench.board("a/theirs").keeping.refresh.is_none());
+
+    bench.library(LibraryOrder::ToTemplate { board: "a/theirs".into(), name: "Mine".into() }).unwrap();
+    assert!(!export(&bench, "mine").contains("Do as I say"));
+}
