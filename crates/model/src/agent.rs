@@ -222,6 +222,8 @@ pub enum Body {
         dashboard: Box<BoardSummary>,
         /// The cards of `main` took the place of those that it had.
         replaced: bool,
+        /// The name that it had, if it was saved under another.
+        renamed_from: Option<String>,
     },
     Templates(Vec<TemplateSummary>),
     Template(Box<(TemplateSummary, Blueprint)>),

@@ -20,19 +20,21 @@ impl Canvas {
         let name = name.context("name: give the dashboard one")?.trim().to_owned();
         let namesake = self.saved_as(&caller.agent, &name);
         let is_same = |other: &PlacedBoard| other.name() == caller.canvas;
+        let mut renamed_from = None;
         let replaced = if caller.canvas != DEFAULT_BOARD || namesake.is_some_and(is_same) {
             let placed = self.own_board(caller)?;
             let is_renamed = placed.keeping.saved.is_none() || !is_same_name(placed.title(), &name);
             if let Some(other) = namesake.filter(|_| is_renamed) {
                 bail!("name: dashboard {:?} has it already; choose another, or give that canvas_id", other.name());
             }
+            renamed_from = (is_renamed && placed.keeping.saved.is_some()).then(|| placed.title().into());
             self.keep_as(caller, name, &saving)?;
             false
         } else {
             self.save_scratch(caller, name, &saving)?
         };
         self.offer_tab(&caller.board_id());
-        Ok(Body::Saved { dashboard: self.summary(self.own_board(caller)?).into(), replaced })
+        Ok(Body::Saved { dashboard: self.summary(self.own_board(caller)?).into(), replaced, renamed_from })
     }
 
     fn keep_as(&mut self, caller: &Caller, name: String, saving: &Saving) -> Result<()> {

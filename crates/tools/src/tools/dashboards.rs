@@ -73,7 +73,7 @@ impl Tool for Save {
         let saving = Saving { name: self.name, icon: self.icon, suggests_pin: self.pinned, prompt, schedule, event };
         unpack!(
             call.aim(self.canvas_id).write(library(LibraryAct::Save(saving)))?,
-            Body::Saved { dashboard, replaced }
+            Body::Saved { dashboard, replaced, renamed_from }
         );
         let notes = [
             (replaced, "It now has the cards of `main`; restore_canvas brings back those that it had."),
@@ -83,7 +83,8 @@ impl Tool for Save {
         let mut result = describe(call, *dashboard);
         let notes: Vec<_> = notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| *note).collect();
         (result["replaced"], result["note"]) = (replaced.into(), notes.join(" ").into());
-        Ok(result)
+        result["renamed_from"] = renamed_from.into();
+        Ok(without_nulls(result))
     }
 }
 

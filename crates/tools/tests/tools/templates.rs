@@ -47,6 +47,7 @@ fn each_built_in_template_gives_empty_cards_that_an_update_fills() {
     let saved =
         agent.ok("canvas_save", json!({"name": "My Trading Dashboard", "pinned": true, "refresh": {"interval": "5m"}}));
     has(&saved, json!({"canvas_id": "trading-overview-2", "template_id": "trading-overview", "lifecycle": "live"}));
+    has(&saved, json!({"name": "My Trading Dashboard", "renamed_from": "Trading Overview 2"}));
     let taken = json!({"template_id": "email-digest", "canvas_id": "project-health"});
     mentions(agent.refusal("canvas_from_template", taken), &["already"]);
     mentions(agent.refusal("canvas_from_template", json!({"template_id": "x"})), &["\"x\"", "email-digest"]);

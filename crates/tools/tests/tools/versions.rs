@@ -81,3 +81,16 @@ fn a_persons_deleted_note_is_kept_and_a_workers_board_is_not() {
     bench.step(Step::Restore { board: "note".into(), number: last.number });
     assert_eq!((bench.board("note").guests.len(), listed(&bench, LibraryOrder::Deleted)), (1, vec![]));
 }
+
+#[test]
+fn thousands_of_boards_are_deleted_at_once_and_each_is_kept() {
+    let bench = Bench::with_settings("[limits]\nboards_per_agent = 2000");
+    let (agent, names) = (bench.agent("a"), (0..2000).map(|number| format!("b{number}")));
+    names.clone().for_each(|name| drop(agent.ok("set_canvas", json!({"canvas_id": name, "blocks": [metric("m", 1)]}))));
+    let steps = names.map(|name| Step::Delete(Item::Board(format!("a/{name}")))).collect();
+    let t = Instant::now(); //TMP
+    bench.client().call(Command::Arrange { steps, by: Default::default() }).unwrap();
+    eprintln!("BULK {:?}", t.elapsed()); //TMP
+    assert_eq!(listed(&bench, LibraryOrder::Deleted).len(), 2000);
+    eprintln!("BULK {:?}", t.elapsed()); //TMP
+}
