@@ -88,9 +88,6 @@ fn thousands_of_boards_are_deleted_at_once_and_each_is_kept() {
     let (agent, names) = (bench.agent("a"), (0..2000).map(|number| format!("b{number}")));
     names.clone().for_each(|name| drop(agent.ok("set_canvas", json!({"canvas_id": name, "blocks": [metric("m", 1)]}))));
     let steps = names.map(|name| Step::Delete(Item::Board(format!("a/{name}")))).collect();
-    let t = Instant::now(); //TMP
     bench.client().call(Command::Arrange { steps, by: Default::default() }).unwrap();
-    eprintln!("BULK {:?}", t.elapsed()); //TMP
     assert_eq!(listed(&bench, LibraryOrder::Deleted).len(), 2000);
-    eprintln!("BULK {:?}", t.elapsed()); //TMP
 }
