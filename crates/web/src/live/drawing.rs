@@ -44,9 +44,15 @@ fn options(theme: Theme, worlds: Vec<World>) -> Options {
     Options { theme, with_prompts: false, worlds }
 }
 
+/// Cards that follow a world change with its recording, and not with their board.
+fn last_recorded(world: &World) -> Option<i64> {
+    Some(jiff::Timestamp::try_from(world.recording.metadata().ok()?.modified().ok()?).ok()?.as_millisecond())
+}
+
 impl Frame {
     pub(super) fn draw(placed: PlacedBoard, worlds: Vec<World>, theme: Theme) -> Self {
-        let (placed, options) = (for_viewers(placed), options(theme, worlds));
+        let updated = worlds.iter().filter_map(last_recorded).fold(placed.updated, i64::max);
+        let (placed, options) = (PlacedBoard { updated, ..for_viewers(placed) }, options(theme, worlds));
         let cards = canvas_export::web_body(&placed, &options).inspect_err(|error| tracing::error!("{error:#}"));
         let html = pages::board_part(&placed, cards.ok().as_deref());
         let mut hasher = DefaultHasher::new();

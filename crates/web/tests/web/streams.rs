@@ -46,6 +46,21 @@ fn every_page_gets_the_last_of_many_updates() {
 }
 
 #[test]
+fn a_card_that_follows_a_world_stays_current() {
+    let bench = Bench::new();
+    let (mut client, info) = (bench.client(), WorldInfo { name: "run".into(), ..Default::default() });
+    let Ok(Reply::World(world)) = client.call(Command::OpenWorld { info, record_to: None }) else { panic!() };
+    let card = Component { id: "s".into(), kind: "metric".into(), layers: vec!["score".into()], ..Default::default() };
+    let board = Board { id: "run".into(), columns: 4, components: vec![card], ..Default::default() };
+    client.call(Command::PutBoard { board, world: Some(world) }).unwrap();
+    let mut stream = Stream::open(&bench, NOBODY, &bench.link("run", Scope::Public).page).shows("Updated");
+    let entries = vec![Entry::row("score", Time { step: 0, nanos: 0 }, LayerData::Scalar(737.0))];
+    client.call(Command::Log { world, entries }).unwrap();
+    let words = |html: String| html.split('<').filter_map(|tag| Some(tag.split_once('>')?.1)).collect::<String>();
+    assert!(stream.data().map(words).any(|words| words.contains("737")));
+}
+
+#[test]
 fn a_stream_ends_with_the_cause_and_nothing_written_afterwards() {
     type End = fn(&Bench, &Link, &Who);
     let cases: [(&str, End); 5] = [
