@@ -121,7 +121,7 @@ fn the_gallery_has_every_kind_draws_without_a_warning_and_exports() {
         kinds.extend(blocks.iter().map(|block| block["type"].as_str().unwrap().to_owned()));
 
         for name in ["out.json", "out.md", "out.png"] {
-            run(&sandbox, &["export", id, "-o", name]);
+            run(&sandbox, &["export", id, "-o", name, "--with-prompts"]);
         }
         let exported: Value = serde_json::from_slice(&std::fs::read(sandbox.path("out.json")).unwrap()).unwrap();
         let data = |blocks: &[Value]| blocks.iter().map(|block| block["data"].clone()).collect::<Vec<_>>();

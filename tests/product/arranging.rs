@@ -13,7 +13,7 @@ use crate::{
 
 const NAMES: [&str; 3] = ["alpha", "beta", "gamma"];
 /// The middle of each of the first tabs.
-const TABS: [&str; 3] = ["@200 22", "@370 22", "@540 22"];
+const TABS: [&str; 3] = ["@175 22", "@280 22", "@390 22"];
 
 fn with_three_boards(test: impl FnOnce(&Desktop, &Sandbox, User)) {
     let desktop = match Desktop::start() {
@@ -34,7 +34,7 @@ fn with_three_boards(test: impl FnOnce(&Desktop, &Sandbox, User)) {
     let user = User { sandbox: &sandbox, window: desktop.open(&sandbox, &[]) };
     user.window.settle();
     // With no inspector, what is selected does not change what is in sight.
-    user.does("key ctrl+i @700 120 click 5 click 5");
+    user.does("key ctrl+i");
     test(&desktop, &sandbox, user);
 }
 
@@ -75,7 +75,7 @@ impl User<'_> {
 #[test]
 fn arrange_undo_reorder_pop_out_quit_and_find_all_as_it_was() {
     with_three_boards(|desktop, sandbox, user| {
-        let start = sandbox.snapshot();
+        let start = user.does("@700 120 click 5 click 5");
         let position = |snapshot: &Snapshot, name| find(snapshot, name).placement.position;
 
         // A board that is dragged a little off its row snaps back into it.

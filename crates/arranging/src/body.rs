@@ -1,4 +1,4 @@
-use canvas_model::{Bounds, METRES_PER_POINT, Placement, World};
+use canvas_model::{Bounds, METRES_PER_POINT, OVERVIEW_PITCH, Placement, World};
 use glam::{DQuat, DVec3, EulerRot, Vec2};
 
 /// Half the side of the room that a world of unknown extent is taken to need, in metres.
@@ -98,6 +98,10 @@ impl Plane {
     /// The rectangle around `bodies`, in the order of [`Body::outline`]. On the ground it lies under them.
     pub fn frame(&self, bodies: &[Body]) -> [DVec3; 4] {
         let [across, along, out] = [self.right, self.up, self.normal()].map(|axis| Span::of(bodies, axis));
+        // A board that leans rises from the ground, and hides more of it than it stands on.
+        let hidden = |corner: DVec3| corner.dot(self.up) + (corner.y - out.low) / OVERVIEW_PITCH.tan();
+        let leaning = bodies.iter().filter(|body| body.is_board && self.up != DVec3::Y).flat_map(Body::outline);
+        let along = Span { high: leaning.map(hidden).fold(along.high, f64::max), ..along };
         let depth = self.normal() * if self.up == DVec3::Y { out.high } else { out.low };
         [(across.low, along.low), (across.high, along.low), (across.high, along.high), (across.low, along.high)]
             .map(|(x, y)| self.right * x + self.up * y + depth)

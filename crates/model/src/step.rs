@@ -58,6 +58,12 @@ pub enum Step {
         item: Item,
         placement: Placement,
     },
+    /// As `Duplicate`, for a board of an agent, which gives the copy this `canvas_id`.
+    SaveCopy {
+        board: String,
+        name: String,
+        placement: Placement,
+    },
     /// A world goes with its boards, and its recording stays on disk.
     Delete(Item),
     PutBack(Box<PlacedBoard>),

@@ -126,6 +126,12 @@ pub(crate) fn menu_row(ui: &mut Ui, icon: &str, name: &str, keys: &str) -> bool 
     hinted_row(ui, false, [icon, name, keys], 0.0).clicked()
 }
 
+/// Plain while it cannot be pressed.
+pub(crate) fn main_button(ui: &mut Ui, words: &str, is_enabled: bool) -> Response {
+    let plain = egui::Button::new(words).min_size(vec2(84.0, BUTTON));
+    ui.add_enabled(is_enabled, if is_enabled { filled_button(words, Palette::current(ui).accent, ui) } else { plain })
+}
+
 pub(crate) fn filled_button(words: &str, fill: Color32, ui: &Ui) -> egui::Button<'static> {
     let words = egui::RichText::new(words).font(fonts::strong(13.0)).color(Palette::current(ui).panel);
     egui::Button::new(words).fill(fill).min_size(vec2(84.0, BUTTON))

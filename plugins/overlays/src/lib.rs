@@ -183,8 +183,9 @@ fn show(
     let mut floating = toolbar::show(context, free, &shell, asked);
     floating.extend(notices::show(context, free, &shell, &mut notices, &mut offered, asked, &waker));
     floating.extend(sections::handles(context, free, &shell, asked));
-    floating.extend(minimap::show(context, free, &shell, asked));
-    readout::show(context, free, &shell);
+    let minimap = minimap::show(context, free, &shell, asked);
+    floating.extend(minimap);
+    readout::show(context, free, minimap, &shell);
     menu.show(context, &shell, asked);
     dialogs.show(context, &shell, &mut link, asked, &waker);
     palette.show(context, &shell, asked);

@@ -180,7 +180,7 @@ pub(crate) fn of_item(ui: &mut Ui, shell: &Shell, entity: Entity, asked: &mut Ve
             asked.extend(chore.of_one(shell, entity).unwrap_or_else(|hint| vec![Action::Hint(hint)]));
         }
     };
-    row(ui, icon::APP_WINDOW, "Pop out to a window", Chore::PopOut);
+    row(ui, icon::APP_WINDOW, "Pop out", Chore::PopOut);
     row(ui, icon::COPY_SIMPLE, "Duplicate", Chore::Duplicate);
     row(ui, icon::LINK, if board.is_some() { "Copy a link" } else { "Link to this view" }, Chore::CopyLink);
     let Some(board) = board else { return };

@@ -9,6 +9,7 @@ use crate::{Shell, actions::Action, controls::floating_frame};
 const SIZE: egui::Vec2 = vec2(168.0, 108.0);
 /// With fewer things than this, nothing gets lost.
 const FEWEST: usize = 3;
+const THINNEST: f32 = 2.0;
 const NARROWEST_ROOM: f32 = 760.0;
 
 /// Returns the rectangle that it covers.
@@ -36,9 +37,15 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec
                     () if body.is_board => palette.muted.gamma_multiply(0.7),
                     () => palette.series[2].gamma_multiply(0.7),
                 };
-                let mut room = Rect::from_points(&body.outline().map(on_map));
-                room = Rect::from_center_size(room.center(), room.size().max(vec2(1.5, 1.5)));
-                mesh.add_colored_rect(room, color);
+                // What is upright or tiny still shows.
+                let [near_left, near_right, far_right, far_left] = body.outline().map(on_map);
+                let across = (near_right - near_left).normalized();
+                let widen = across * (THINNEST - near_left.distance(near_right)).max(0.0);
+                let deepen = across.rot90() * (THINNEST - near_left.distance(far_left)).max(0.0);
+                let first = mesh.vertices.len() as u32;
+                let corners = [near_left, near_right + widen, far_right + widen + deepen, far_left + deepen];
+                corners.into_iter().for_each(|corner| mesh.colored_vertex(corner, color));
+                mesh.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
             }
             painter.add(mesh);
             let sight: Vec<Pos2> = [free.left_top(), free.right_top(), free.right_bottom(), free.left_bottom()]

@@ -11,7 +11,7 @@ const MOST_FACTS: usize = 14;
 /// On a narrower canvas it stands above the toolbar.
 const ROOM_BESIDE_TOOLBAR: f32 = 900.0;
 
-pub(crate) fn show(context: &Context, free: Rect, shell: &Shell) {
+pub(crate) fn show(context: &Context, free: Rect, minimap: Option<Rect>, shell: &Shell) {
     let Some(probed) = &shell.probe.0 else { return };
     let (painter, palette) =
         (context.layer_painter(LayerId::new(Order::Middle, Id::new("readout"))), Palette::of(shell.preferences.theme));
@@ -24,6 +24,7 @@ pub(crate) fn show(context: &Context, free: Rect, shell: &Shell) {
     facts.extend(probed.facts.iter().take(MOST_FACTS).map(|(name, value)| (name.as_str(), value.clone())));
 
     let lift = if free.width() > ROOM_BESIDE_TOOLBAR { 12.0 } else { 58.0 + 42.0 * f32::from(shell.ruler.on) };
+    let lift = minimap.map_or(lift, |minimap| free.bottom() - minimap.top() + 8.0);
     let size = vec2(WIDTH, (facts.len() + 1) as f32 * LINE + 16.0);
     let rect = Align2::RIGHT_BOTTOM.anchor_size(free.right_bottom() - vec2(12.0, lift), size);
     painter.rect(rect, 8, palette.panel.gamma_multiply(0.94), (1.0, palette.border), StrokeKind::Inside);

@@ -18,7 +18,7 @@ use crate::{
 const HEIGHT: f32 = 30.0;
 const GAP: f32 = 2.0;
 /// Tabs shrink from the second width to the first before any overflows.
-const WIDTHS: (f32, f32) = (104.0, 168.0);
+const WIDTHS: (f32, f32) = (104.0, 190.0);
 const BUTTONS: f32 = 2.0 * (28.0 + GAP);
 /// A tab that is dropped this far from the bar pops out.
 const TEAR: f32 = 48.0;
@@ -88,26 +88,28 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     asked.extend(response.clicked().then_some(Action::Show(None)));
     let room = ui.available_width() - BUTTONS;
     let fitting = ((room / (WIDTHS.0 + GAP)) as usize).min(tabs.len());
-    let width = (room / fitting.max(1) as f32 - GAP).min(WIDTHS.1).floor();
+    let widest = (room / fitting.max(1) as f32 - GAP).min(WIDTHS.1).floor();
     // The row holds still unless the active tab would be out of it.
     let (id, now) = (Id::new("first tab"), tabs.iter().position(|tab| Some(&tab.item) == active));
     let first = ui.data(|data| data.get_temp::<usize>(id)).unwrap_or(0).min(tabs.len() - fitting);
     let first = now.filter(|_| fitting > 0).map_or(first, |now| first.clamp((now + 1).saturating_sub(fitting), now));
     ui.data_mut(|data| data.insert_temp(id, first));
-    let start = ui.cursor().left();
-    for tab in &tabs[first..first + fitting] {
-        let (_, rect) = ui.allocate_space(vec2(width, HEIGHT));
+    let mut place = |tab: &Tab| {
+        let words = text::line(ui.painter(), tab.title, fonts::strong(12.5), Color32::PLACEHOLDER, widest).size().x;
+        ui.allocate_space(vec2((words.ceil() + 58.0).clamp(WIDTHS.0.min(widest), widest), HEIGHT)).1
+    };
+    let rects: Vec<_> = tabs[first..first + fitting].iter().map(&mut place).collect();
+    for (tab, &rect) in tabs[first..].iter().zip(&rects) {
         let response = ui.interact(rect, Id::new(("tab", &tab.item)), Sense::click_and_drag());
         one(ui, shell, tab, &response, asked);
         let Some(at) = response.interact_pointer_pos().filter(|_| response.dragged() || response.drag_stopped()) else {
             continue;
         };
-        let (gap, tears) = (
-            (((at.x - start) / (width + GAP)).round().max(0.0) as usize).min(fitting),
-            (at.y - rect.center().y).abs() > TEAR,
-        );
+        let (gap, tears) =
+            (rects.partition_point(|other| other.center().x < at.x), (at.y - rect.center().y).abs() > TEAR);
         if !response.drag_stopped() {
-            paint_drag(ui, tab.title, at, (!tears).then(|| rect.with_min_x(start + gap as f32 * (width + GAP) - 2.0)));
+            let x = rects.get(gap).map_or(rects[fitting - 1].right(), |next| next.left() - GAP);
+            paint_drag(ui, tab.title, at, (!tears).then(|| rect.with_min_x(x)));
         } else if tears {
             asked.extend(crate::chores::Chore::PopOut.of_one(shell, tab.entity).unwrap_or_default());
         } else {

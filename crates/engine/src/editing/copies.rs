@@ -8,7 +8,7 @@ use crate::writes::json_bytes;
 
 impl Draft<'_> {
     /// The copy is saved and has the same agent, but no pin, schedule or question. It may be of a deleted board.
-    pub(super) fn duplicate_board(&mut self, id: &str, placement: Placement) -> Result<Step> {
+    pub(super) fn duplicate_board(&mut self, id: &str, name: Option<String>, placement: Placement) -> Result<Step> {
         let source = match self.board(id) {
             Ok(standing) => standing.clone(),
             Err(error) => self.canvas.store.version(id, None)?.ok_or(error)?,
@@ -25,7 +25,8 @@ impl Draft<'_> {
         let stem =
             source.agent.as_ref().map_or(format!("my-{}", stem.trim_start_matches("my-")), |a| Board::id_of(a, stem));
         let named = |number| if number == 1 { format!("{stem}-copy") } else { format!("{stem}-copy-{number}") };
-        let id = (1..).map(named).find(|id| self.board(id).is_err()).unwrap_or_default();
+        let chosen = source.agent.as_ref().zip(name).map(|(agent, name)| Board::id_of(agent, &name));
+        let id = chosen.or_else(|| (1..).map(named).find(|id| self.board(id).is_err())).unwrap_or_default();
         let title: String =
             source.title().trim_end_matches(" copy").chars().take(limits::TITLE_CHARACTERS - 5).collect();
         let name = if source.form == Form::Board { format!("{title} copy") } else { source.title().into() };

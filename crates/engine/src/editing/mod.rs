@@ -61,7 +61,8 @@ impl Draft<'_> {
             Step::AddCard { component, world, to } => return self.add_card(component, world, &to),
             Step::RemoveCard(card) => return self.remove_card(&card),
             Step::Seat { board, seating, guests } => return self.seat(&board, seating, guests),
-            Step::Duplicate { item: Item::Board(id), placement } => self.duplicate_board(&id, placement)?,
+            Step::Duplicate { item: Item::Board(id), placement } => self.duplicate_board(&id, None, placement)?,
+            Step::SaveCopy { board, name, placement } => self.duplicate_board(&board, Some(name), placement)?,
             Step::Duplicate { item: Item::World(id), placement } => self.duplicate_world(id, placement)?,
             Step::Delete(Item::Board(id)) => Step::PutBack(self.delete_board(&id)?.into()),
             Step::Delete(Item::World(id)) => {

@@ -32,7 +32,7 @@ fn a_late_window_gets_the_history_newest_first_then_follows_and_leaves_nothing()
     let copy = window.copy_of(old, &old_path);
     assert!(Recording::open(&copy).is_ok_and(|recording| recording.finished && recording.messages() == 162));
 
-    assert_eq!(window.call(Step::Delete(Item::World(old)).into()), Ok(Reply::Done));
+    window.call(Step::Delete(Item::World(old)).into()).unwrap();
     assert!(!copy.exists() && old_path.exists() && !window.worlds.contains_key(&old));
     assert_eq!(window.notices(""), 0);
     let Window { connection, copies, .. } = window;

@@ -11,6 +11,7 @@ impl Step {
     pub(super) fn check(&self) -> Checked {
         match self {
             Self::Place { placement, .. } | Self::Duplicate { placement, .. } => placement.check(),
+            Self::SaveCopy { name, placement, .. } => id("canvas_id", name).and(placement.check()),
             Self::Columns { columns: count, .. } => columns(*count),
             Self::SetLook { look, .. } => look.check(),
             Self::NewBoard { id: board, name, columns: count, placement, .. } => {

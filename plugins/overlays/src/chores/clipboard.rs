@@ -32,11 +32,15 @@ fn copies(all: &[(Item, Body)], offset: DVec3) -> Done {
     Ok(vec![Action::Edit(all.into_iter().map(copy).collect())])
 }
 
-/// To the right, past whatever stands there.
 pub(super) fn duplicate(shell: &Shell, chosen: &[Entity]) -> Done {
     let all = Some(bodies(shell, chosen)).filter(|all| !all.is_empty()).ok_or("Select something to duplicate")?;
-    let (own, plane) = (plain(&all), Plane::of(&plain(&all)));
-    let (across, along) = (Span::of(&own, plane.right), Span::of(&own, plane.up));
+    copies(&all, way_aside(shell, &plain(&all)))
+}
+
+/// To the right, past whatever stands there.
+pub(crate) fn way_aside(shell: &Shell, own: &[Body]) -> DVec3 {
+    let plane = Plane::of(own);
+    let (across, along) = (Span::of(own, plane.right), Span::of(own, plane.up));
     let spans = |body: Body| (Span::of(&[body], plane.right), Span::of(&[body], plane.up));
     let others = shell.items.all().filter_map(|entity| shell.items.body(entity)).map(spans);
     let mut in_row: Vec<_> =
@@ -45,7 +49,7 @@ pub(super) fn duplicate(shell: &Shell, chosen: &[Entity]) -> Done {
     let gap = across.length() * GAP;
     let pass =
         |left: f64, other: &Span| if other.low < left + across.length() { left.max(other.high + gap) } else { left };
-    copies(&all, plane.right * (in_row.iter().fold(across.high + gap, pass) - across.low))
+    plane.right * (in_row.iter().fold(across.high + gap, pass) - across.low)
 }
 
 impl Clipboard {

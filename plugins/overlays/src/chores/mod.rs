@@ -9,7 +9,7 @@ use canvas_link::BoardState;
 use canvas_model::{Address, Bookmark, Command, Form, Item, RefreshOrder, STANDARD_COLUMNS, Step, TabOrder, Viewpoint};
 use canvas_space::{new_id, orbit_pose, standing_at};
 
-pub(crate) use self::clipboard::Clipboard;
+pub(crate) use self::clipboard::{Clipboard, way_aside};
 use crate::{
     Shell,
     actions::Action,

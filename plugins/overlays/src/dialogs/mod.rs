@@ -18,7 +18,7 @@ pub(crate) use self::naming::Naming;
 use crate::{
     Shell,
     actions::Action,
-    controls::{filled_button, floating_frame},
+    controls::{floating_frame, main_button},
 };
 
 /// Boards are named by their ids.
@@ -105,6 +105,9 @@ impl Dialogs {
         let shown = modal.frame(floating_frame(&context.global_style(), 16)).show(context, |ui| {
             ui.set_width(dialog.width().min(ui.content_rect().width() - 64.0));
             ui.spacing_mut().item_spacing.y = 8.0;
+            // Boxes to tick are otherwise lost on this ground.
+            ui.visuals_mut().widgets.inactive.bg_fill =
+                Palette::current(ui).raised.lerp_to_gamma(Palette::current(ui).muted, 0.3);
             dialog.show(ui, desk)
         });
         if shown.inner || shown.should_close() {
@@ -202,7 +205,7 @@ fn name_field(ui: &mut Ui, name: &mut String) {
 /// The two buttons at the foot. Enter agrees, unless a field of several lines has taken it.
 fn decision(ui: &mut Ui, yes: &str, is_possible: bool) -> Option<bool> {
     let buttons = |ui: &mut Ui| {
-        let agreed = ui.add_enabled(is_possible, filled_button(yes, Palette::current(ui).accent, ui)).clicked();
+        let agreed = main_button(ui, yes, is_possible).clicked();
         let cancelled = ui.add(Button::new("Cancel").min_size(vec2(72.0, 28.0))).clicked();
         let entered = is_possible && ui.input(|input| input.key_pressed(Key::Enter));
         (agreed || entered).then_some(true).or(cancelled.then_some(false))

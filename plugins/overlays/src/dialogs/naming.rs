@@ -1,12 +1,14 @@
 //! Naming a group, a bookmark, an arrow or a template, and saving a board.
 
 use canvas_link::{BoardState, Sequel};
-use canvas_model::{Arrow, Bookmark, Command, Group, LibraryOrder, Saved, Step};
+use canvas_model::{
+    Arrow, Board, Bookmark, Command, DEFAULT_BOARD, Group, Item, LibraryOrder, Saved, Step, TabOrder, slug,
+};
 use canvas_widgets::theme::Palette;
 use egui::{Sense, Ui, vec2};
 
 use super::{Desk, Dialog, decision, head, name_field};
-use crate::{actions::Action, controls::paint_icon};
+use crate::{actions::Action, chores::way_aside, controls::paint_icon};
 
 const ICONS: [&str; 11] =
     ["", "chart_line", "rocket_launch", "gauge", "cpu", "flask", "robot", "envelope", "bug", "database", "star"];
@@ -64,6 +66,8 @@ pub(super) struct Save {
     is_new: bool,
     was_pinned: bool,
     pinned: bool,
+    /// Offered for `main`, which its agent uses for whatever comes next.
+    as_copy: Option<bool>,
 }
 
 impl Save {
@@ -75,7 +79,28 @@ impl Save {
             is_new: keeping.saved.is_none(),
             was_pinned: keeping.pinned,
             pinned: keeping.pinned || keeping.pin_suggested,
+            as_copy: (keeping.saved.is_none() && board.agent.is_some() && board.name() == DEFAULT_BOARD)
+                .then_some(true),
         }
+    }
+
+    fn save(&self, placed: &BoardState, desk: &mut Desk) {
+        let saved = Saved { name: self.saved.name.trim().into(), ..self.saved.clone() };
+        let (mut board, mut steps, mut then) = (self.board.clone(), Vec::new(), Vec::new());
+        if let Some(agent) = placed.agent.as_ref().filter(|_| self.as_copy == Some(true)) {
+            let stem = slug(&saved.name, "saved");
+            let mut names = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+            let name =
+                names.find(|name| desk.shell.items.board(&Board::id_of(agent, name)).is_none()).unwrap_or_default();
+            let placement = placed.body().moved(way_aside(desk.shell, &[placed.body()])).placement;
+            board = Board::id_of(agent, &name);
+            steps.push(Step::SaveCopy { board: self.board.clone(), name, placement });
+            let item = Item::Board(board.clone());
+            then.extend([Action::Tab(TabOrder::Open(item.clone())), Action::Show(Some(item))]);
+        }
+        steps.push(Step::Save { board: board.clone(), saved: Some(saved) });
+        steps.extend((self.pinned != self.was_pinned).then_some(Step::Pin { board, pinned: self.pinned }));
+        desk.asked.extend([Action::Edit(steps)].into_iter().chain(then));
     }
 }
 
@@ -96,12 +121,12 @@ impl Dialog for Save {
             }
         });
         ui.checkbox(&mut self.pinned, "Pin it");
+        self.as_copy
+            .as_mut()
+            .map(|as_copy| ui.checkbox(as_copy, "As a copy, which the agent's next task will not overwrite"));
         let decided = decision(ui, "Save", !self.saved.name.trim().is_empty());
-        if decided == Some(true) {
-            let (board, saved) =
-                (self.board.clone(), Saved { name: self.saved.name.trim().into(), ..self.saved.clone() });
-            let pin = (self.pinned != self.was_pinned).then(|| Step::Pin { board: board.clone(), pinned: self.pinned });
-            desk.asked.push(Action::Edit([Step::Save { board, saved: Some(saved) }].into_iter().chain(pin).collect()));
+        if let Some(board) = desk.shell.items.board(&self.board).filter(|_| decided == Some(true)) {
+            self.save(board, desk);
         }
         decided.is_some()
     }

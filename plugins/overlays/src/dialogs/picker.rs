@@ -86,7 +86,7 @@ impl Picker {
                 .filter(|one| query.is_in(&["template", &one.name, &one.description, &one.tags.join(" ")]))
             {
                 let symbol = canvas_widgets::icon_named(&one.icon).unwrap_or(icon::BLUEPRINT);
-                all.push(("New", symbol, one.name.clone(), one.description.clone(), Choice::Template(one.clone())));
+                all.push(("New", symbol, one.name.clone(), one.tags.join(", "), Choice::Template(one.clone())));
             }
         }
         let import = ("New", icon::UPLOAD_SIMPLE, "Import a template…".into(), String::new(), Choice::Import);
@@ -158,6 +158,7 @@ impl Dialog for Picker {
                 (index == self.cursor && up + down > 0).then(|| row.scroll_to_me(None));
                 chosen = chosen.or(row.clicked().then_some(one));
                 let Choice::Template(template) = choice else { continue };
+                let row = if template.description.is_empty() { row } else { row.on_hover_text(&template.description) };
                 Popup::context_menu(&row).show(|ui| {
                     menus::prepare(ui);
                     let export = menu_row(ui, icon::DOWNLOAD_SIMPLE, "Export as JSON…", "");

@@ -2,7 +2,7 @@
 
 use canvas_link::Link;
 use canvas_model::{Command, Item, LibraryOrder, LibraryReply, Reply, Step};
-use canvas_widgets::{text, theme::Palette};
+use canvas_widgets::text;
 use egui::{Margin, Panel, ScrollArea, Ui};
 use egui_phosphor::regular as icon;
 
@@ -10,7 +10,7 @@ use super::{Desk, Inquiry, counted, head};
 use crate::{
     Shell,
     actions::Action,
-    controls::{filled_button, hinted_row, icon_button, panel_frame},
+    controls::{hinted_row, icon_button, main_button, panel_frame},
 };
 
 pub(super) struct Versions {
@@ -58,8 +58,7 @@ impl Versions {
             icon_button(ui, icon::X, "Close").clicked()
         };
         let closes = ui.horizontal(title).inner;
-        let restores = ui
-            .add_enabled(self.chosen.is_some(), filled_button("Restore this version", Palette::current(ui).accent, ui));
+        let restores = main_button(ui, "Restore this version", self.chosen.is_some());
         let restored = self.chosen.filter(|_| restores.clicked());
         asked.extend(restored.map(|number| Step::Restore { board: self.board.clone(), number }.into()));
         self.list.show_refusal(ui);

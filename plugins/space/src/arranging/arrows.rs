@@ -63,8 +63,10 @@ pub(super) fn draw(
         let pixels = |count: f64, at| (count * f64::from(lens.scale) / lens.pixels_per_metre(at)).min(length / 4.0);
         let gap = |end: usize, at| if let End::Edge(_) = arrow.ends[end] { pixels(CLEARANCE, at) } else { 0.0 };
         let (tail, tip) = (tail + way * gap(0, tail), tip - way * gap(1, tip));
-        let across = way.cross(tip - lens.pose.position).normalize_or_zero();
-        let barb = |side: f64| [tip + (across * side * 0.55 - way) * pixels(HEAD, tip), tip];
+        // The head faces the camera, however steeply the arrow points away.
+        let sight = (tip - lens.pose.position).normalize_or_zero();
+        let across = way.cross(sight).normalize_or_zero();
+        let barb = |side: f64| [tip + (across * side * 0.5 + across.cross(sight)) * pixels(HEAD, tip), tip];
         let color = if owner.is_none_or(|owner| selection.contains(owner)) { palette.accent } else { palette.text };
         strokes.draw(&mut scene, owner, vec![[tail, tip], barb(1.0), barb(-1.0)], color, 2.0, 0.6);
         if let Some(owner) = owner.filter(|_| !arrow.label.is_empty()) {

@@ -18,6 +18,8 @@ use crate::Rig;
 /// A card is taken by this many points at its top.
 const GRIP: f32 = 26.0;
 const LAYER_COLUMNS: u32 = 4;
+/// At its natural size, a new card would dwarf a world that is seen whole.
+const LAYER_SCALE: f64 = 0.6;
 
 pub(super) struct Carrying {
     load: Load,
@@ -91,7 +93,7 @@ pub fn standing_at(lens: &Lens, rig: &Rig, pixel: Vec2) -> Placement {
     let position = ground_point(lens, rig, pixel);
     let yaw = canvas_arranging::snap_angle(rig.orbit.yaw);
     let lean = if rig.orbit.pitch < 0.3 { 0.0 } else { canvas_model::OVERVIEW_PITCH };
-    let scale = f64::from(lens.scale) * 0.8 / (lens.pixels_per_metre(position) * METRES_PER_POINT);
+    let scale = f64::from(lens.scale) / (lens.pixels_per_metre(position) * METRES_PER_POINT);
     Placement { position, rotation: DQuat::from_euler(EulerRot::YXZ, yaw, -lean, 0.0), scale: scale.clamp(1e-4, 1e5) }
 }
 
@@ -142,6 +144,7 @@ impl Hands<'_, '_> {
         let (lens, hit) = (&self.scene.lens, self.scene.pick(pixel));
         if let Load::Layer(..) = carrying.load {
             carrying.alone = standing_at(lens, &self.rig, pixel);
+            carrying.alone.scale *= LAYER_SCALE;
         }
         // It slides along the ground, by the point at which it is held.
         let held = carrying.ghost().0.transform_point3(carrying.held_at.as_dvec2().extend(0.0));

@@ -63,7 +63,9 @@ pub(super) fn draw(
             let between = |a: usize, b: usize| lens.project(frame[a].midpoint(frame[b])).unwrap_or_default();
             let outwards = (between(0, 1) - between(2, 3)).try_normalize().unwrap_or(Vec2::Y);
             grips.push((between(0, 1) + outwards * TURN_HANDLE_OFFSET * lens.scale, Grip::Turn));
-            if matches!(bodies[..], [only] if only.is_board) {
+            if matches!(bodies[..], [only] if only.is_board)
+                && corners[0].distance(corners[3]) > 4.0 * HANDLE * lens.scale
+            {
                 grips.extend([(between(0, 3), Grip::Side(-1.0)), (between(1, 2), Grip::Side(1.0))]);
             }
         }
