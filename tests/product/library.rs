@@ -19,7 +19,7 @@ fn the_manuals_manifest_is_imported_used_exported_and_deleted() {
     assert!(complaint(&sandbox, &["template", "import", "bad.json"]).contains("bad.json: components[1].type"));
     std::fs::write(sandbox.path("good.json"), manifest).unwrap();
     assert_eq!(run(&sandbox, &["template", "import", "good.json"]), "nightly-builds\n");
-    let listed = || run_json(&sandbox, &["template", "list"])["templates"][6].take();
+    let listed = || run_json(&sandbox, &["template", "list"])["templates"].get(6).cloned().unwrap_or_default();
     assert_eq!(listed()["source"], "imported");
 
     let made = sandbox.command(&["template", "new", "nightly-builds", "--agent", "tester"]).output().unwrap();

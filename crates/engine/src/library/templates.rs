@@ -175,16 +175,3 @@ fn request(blueprint: &Blueprint, canvas: &str) -> String {
     }
     format!("{}\n\n{cards}", blueprint.setup_prompt).trim().into()
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_built_in_manifests_are_complete_as_written() {
-        for Shelved { blueprint, .. } in built_in().unwrap() {
-            assert_eq!(manifest::complete(blueprint.clone()).unwrap(), blueprint);
-            assert!(blueprint.components.iter().all(|card| !card.data_hint.is_empty()), "{}", blueprint.id);
-        }
-    }
-}

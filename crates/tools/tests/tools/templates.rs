@@ -42,6 +42,9 @@ fn each_built_in_template_gives_empty_cards_that_an_update_fills() {
         has(&made, json!({"canvas_id": id, "source": "builtin", "link": format!("agent-canvas://dashboard/a/{id}")}));
         assert!(made["setup_prompt"] != "" && made["components"][0]["data_hint"] != "");
         assert!(bench.library(LibraryOrder::DeleteTemplate(id.into())).is_err());
+        // Importing checks and completes a manifest, which loading a built-in one does not.
+        let copy = import(&bench, &export(&bench, id)).unwrap();
+        assert_eq!(export(&bench, &copy), export(&bench, id).replacen(id, &format!("{id}-2"), 1));
     }
     has(&instantiate_and_fill(&bench, &agent, "Trading Overview"), json!({"canvas_id": "trading-overview-2"}));
     let saved =
@@ -88,7 +91,6 @@ fn a_template_is_made_from_skeletons_and_goes_to_another_home_as_a_manifest() {
     }
     let imported = instantiate_and_fill(&elsewhere, &elsewhere.agent("a"), "ci-pipeline-monitor");
     mentions(&imported["note"], &["came from a file"]);
-    assert_eq!(import(&bench, &export(&bench, "email-digest")).unwrap(), "email-digest-2");
 }
 
 #[test]
