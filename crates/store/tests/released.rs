@@ -1,6 +1,8 @@
 //! Stores as released versions wrote them. They never change, and must always open whole.
 
-use canvas_model::{ColorBy, Deed, Template};
+use std::collections::BTreeMap;
+
+use canvas_model::{AgentRun, ColorBy, Deed, Form, Item, Lifecycle, Marks, Tabs, Template, TemplateSource};
 use canvas_store::Store;
 use serde_json::json;
 
@@ -44,4 +46,33 @@ fn version_2_opens_whole() {
     assert_eq!((versions.len(), &*versions[0].title, versions[0].components), (1, "Old", 1));
     assert!(store.bytes_of_versions().unwrap() > 100);
     assert_eq!(store.events().unwrap()[0].1.deed, Deed::ClosedWindow);
+}
+
+#[test]
+fn version_3_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = open(&folder, include_str!("released/version-3.sql"));
+    let [ci, mine, today] = &store.boards().unwrap()[..] else { panic!() };
+    assert_eq!((ci.title(), ci.lifecycle(), ci.keeping.pinned, ci.board.columns), ("CI", Lifecycle::Live, true, 9));
+    assert!(ci.sized_by_person && ci.refreshed.failed.is_some() && ci.lent == ["m"] && ci.seating.order == ["n", "m"]);
+    assert_eq!((mine.form, &*mine.guests[0].component.data), (Form::Card, &json!({"value": 2})));
+    assert_eq!(today.board.components[0].id, "a/s");
+    assert!(store.worlds().unwrap()[0].placed_by_person && store.view().unwrap().is_some());
+    assert!(matches!(&store.events().unwrap()[0].1.deed, Deed::Refresh { prompt, .. } if prompt == "Look again"));
+
+    let (tabs, marks): (Tabs, Marks) = (store.document("tabs").unwrap(), store.document("marks").unwrap());
+    assert!(tabs.has(&Item::Board("a/ci".into())) && tabs.is_out(&Item::Board("mine".into())));
+    assert_eq!((marks.groups.len(), marks.arrows.len(), marks.bookmarks.len()), (1, 1, 1));
+    assert!(ci.is_stale(store.document::<BTreeMap<String, AgentRun>>("runs").unwrap().get("a")));
+
+    let value =
+        |number| store.version("a/ci", Some(number)).unwrap().unwrap().board.components[0].data["value"].clone();
+    assert_eq!(([1, 2].map(value), store.bytes_of_versions().unwrap()), ([json!(0), json!(1)], 2276));
+    assert!(store.deleted_boards().unwrap()[0].title == "Gone" && store.last_version("a/gone").unwrap().unwrap().1);
+    let [(own, builds), (imported, _)] = &store.templates().unwrap()[..] else { panic!() };
+    assert_eq!([own, imported], [&TemplateSource::Agent("a".into()), &TemplateSource::Imported]);
+    assert_eq!(builds.components[0].data_hint, "Green");
+
+    assert_eq!((&*store.keys().unwrap()[0].name, store.audit(10).unwrap().len()), ("ana", 4));
+    assert_eq!(store.links(Some("a/ci")).unwrap()[0].board_created, ci.created);
 }
