@@ -190,6 +190,8 @@ pub(crate) fn of_item(ui: &mut Ui, shell: &Shell, entity: Entity, asked: &mut Ve
     if board.agent.is_some() {
         row(ui, icon::ARROWS_CLOCKWISE, "Refresh now", Chore::Refresh);
         row(ui, icon::CLOCK, "Schedule refreshes…", Chore::Schedule);
+    }
+    if board.agent.is_some() || board.keeping.saved.is_some() && board.world.is_none() {
         row(ui, icon::CLOCK_COUNTER_CLOCKWISE, "Earlier versions", Chore::Versions);
         row(ui, icon::BLUEPRINT, "Save as a template…", Chore::ToTemplate);
     }

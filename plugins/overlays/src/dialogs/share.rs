@@ -1,5 +1,5 @@
 use canvas_link::Link;
-use canvas_model::{Command, Reply, Scope, Share, SharingOrder, SharingReply};
+use canvas_model::{Audience, Command, Reply, Scope, Share, SharingOrder, SharingReply, Step};
 use canvas_widgets::{text, theme::Palette};
 use egui::{Align, Button, Layout, Ui, vec2};
 use egui_phosphor::regular as icon;
@@ -43,6 +43,14 @@ impl Dialog for Sharing {
         head(ui, &format!("Share {}", board.title()));
         ui.label("A link opens a read-only page that stays current as the board changes.");
         ui.radio_value(&mut self.scope, Scope::Authorized, "People who sign in with a key that may see it");
+        if self.scope == Scope::Authorized {
+            let mut is_roster = board.audience == Audience::Roster;
+            let words = "Also those whose key only sees (--sees), with or without a link";
+            if ui.horizontal(|ui| (ui.add_space(18.0), ui.checkbox(&mut is_roster, words)).1).inner.changed() {
+                let audience = if is_roster { Audience::Roster } else { Audience::Operator };
+                desk.asked.push(Step::Audience { board: self.board.clone(), audience }.into());
+            }
+        }
         ui.radio_value(&mut self.scope, Scope::Public, "Anyone with the link");
         if self.scope == Scope::Public {
             ui.colored_label(palette.warning, "No sign-in: whoever gets the link sees all that this board will show.");
