@@ -42,6 +42,7 @@ pub struct Refresh {
 enum Order {
     /// Set when a board is refreshed, and what its agent is asked. What is left out stays as it is
     #[command(group = clap::ArgGroup::new("setting").required(true).multiple(true))]
+    #[command(override_usage = "agent-canvas refresh schedule <ID> [WHEN]... [--on <EVENT>] [--prompt <TEXT>]")]
     Schedule {
         #[arg(value_name = "ID")]
         board: String,

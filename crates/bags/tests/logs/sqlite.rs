@@ -81,6 +81,12 @@ fn what_a_recorder_left_in_its_write_ahead_log_is_read() {
     bag.execute_batch("PRAGMA journal_mode = WAL").unwrap();
     bag.execute("INSERT INTO messages VALUES (NULL, 1, ?, ?)", params![START as i64 + 1, pose_stamped(1.0)]).unwrap();
     assert_eq!(count(&Read::open(&folder.path().join("a.db3")).unwrap()), 2);
+
+    let elsewhere = tempfile::tempdir().unwrap();
+    for file in canvas_bags::files_of(&folder.path().join("a.db3")).unwrap() {
+        std::fs::copy(&file, elsewhere.path().join(file.file_name().unwrap())).unwrap();
+    }
+    assert_eq!(count(&Read::open(&elsewhere.path().join("a.db3")).unwrap()), 2);
 }
 
 #[test]

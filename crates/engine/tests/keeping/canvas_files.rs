@@ -129,6 +129,8 @@ fn opening_overwrites_nothing_and_references_follow_the_new_names() {
 #[test]
 fn prompts_and_this_machines_paths_stay_behind() {
     let machine = furnished();
+    let child = json!({"actions": [{"label": "C", "_assignment": "Go", "context": "SECRET three"}]}).to_string();
+    machine.puts(CI, card("nested", "layout", json!({"children": [{"type": "card", "data": child}]})));
     let (plain, full) = (machine.saves("plain.canvas", false), machine.saves("full.canvas", true));
     assert!(!holds(&plain, "SECRET") && holds(&plain, "global"));
     assert!(["SECRET prompt", "SECRET one", "SECRET two"].iter().all(|secret| holds(&full, secret)));
