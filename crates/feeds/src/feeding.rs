@@ -31,7 +31,7 @@ impl Moment<'_> {
     }
 
     /// Where a time axis ends. A live one grows in doublings, so that what is on it does not creep at every step.
-    fn axis_seconds(&self) -> f64 {
+    pub fn axis_seconds(&self) -> f64 {
         let (seconds, is_live) = (self.seconds(self.time_range.1), self.world.status == WorldStatus::Live);
         if is_live { 5.0 * (seconds / 5.0).max(1.0).log2().ceil().exp2() } else { seconds }
     }

@@ -21,7 +21,7 @@ pub struct Sources<'a> {
     picture: Option<Arc<Pictured>>,
 }
 
-fn moment(world: WorldRef<'_>) -> Moment<'_> {
+pub fn moment(world: WorldRef<'_>) -> Moment<'_> {
     Moment { world: world.state, time_range: world.time_range(), now: world.now() }
 }
 

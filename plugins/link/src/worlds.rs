@@ -111,12 +111,6 @@ impl<'a> WorldRef<'a> {
         nanos.saturating_sub(self.time_range().0) as f64 / 1e9
     }
 
-    /// Where a time axis ends. A live one grows in doublings, so that what is on it does not creep at every step.
-    pub fn axis_seconds(&self) -> f64 {
-        let seconds = self.seconds(self.time_range().1);
-        if self.is_live() { 5.0 * (seconds / 5.0).max(1.0).log2().ceil().exp2() } else { seconds }
-    }
-
     pub fn tracks(&self) -> impl Iterator<Item = (Entity, &'a Track)> + use<'a> {
         let all = self.all;
         self.layers.by_key.values().filter_map(move |&entity| Some((entity, &all.get_inner(entity).ok()?.track)))

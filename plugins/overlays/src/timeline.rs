@@ -83,7 +83,8 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, asked: &mut Vec<Action>) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 44.0), Sense::CLICK | Sense::DRAG);
     let (painter, palette) = (ui.painter(), Palette::current(ui));
     let rail = Rect::from_center_size(area.center() - vec2(0.0, 3.0), vec2((area.width() - 28.0).max(1.0), 4.0));
-    let (recorded, axis) = (world.seconds(world.time_range().1), world.axis_seconds().max(1e-9));
+    let (recorded, axis) =
+        (world.seconds(world.time_range().1), canvas_cards::feeds::moment(*world).axis_seconds().max(1e-9));
     let x_of = |seconds: f64| rail.left() + rail.width() * (seconds / axis) as f32;
     let now = x_of(world.seconds(world.now()));
     response.widget_info(|| WidgetInfo::slider(true, world.seconds(world.now()), "Time"));

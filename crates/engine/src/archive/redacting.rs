@@ -5,11 +5,10 @@ use std::{path::Path, sync::Arc};
 use anyhow::Result;
 use canvas_model::*;
 use canvas_recording::{Sample, Scanner, Writer, WriterOptions};
+use canvas_widgets::cards::take_prompts;
 use serde_json::Value;
 
 use super::references::components;
-
-const LEFT_OUT: &str = "(left out)";
 
 pub(super) fn redact_board(placed: &mut PlacedBoard, with_prompts: bool) {
     let RefreshState { succeeded, offered, .. } = std::mem::take(&mut placed.refreshed);
@@ -68,57 +67,7 @@ fn replace_text(data: &mut Value, old: &str, new: &str) -> bool {
 }
 
 fn hide_assignments(component: &mut Component) {
-    if let Some(data) = without_assignments(&component.kind, &component.data) {
-        component.data = data.into();
-    }
-}
-
-/// A component's data without what its buttons ask of an agent or an orchestrator, if they ask anything.
-fn without_assignments(kind: &str, data: &Value) -> Option<Value> {
-    let is = |name: &str| kind.trim().eq_ignore_ascii_case(name);
-    if !(is("card") || is("form") || is("layout")) {
-        return None;
-    }
-    // A layout's child may have its data as text.
-    if let Some(text) = data.as_str() {
-        return without_assignments(kind, &serde_json::from_str(text).ok()?).map(|data| data.to_string().into());
-    }
-    let mut new = data.clone();
-    if !is("layout") {
-        return blank_buttons(&mut new).then_some(new);
-    }
-    let mut is_changed = false;
-    let lists = match &mut new {
-        Value::Object(fields) => fields.values_mut().collect(),
-        list => vec![list],
-    };
-    for child in lists.into_iter().filter_map(Value::as_array_mut).flatten() {
-        let kind = child["type"].as_str().or(child["kind"].as_str()).unwrap_or_default().to_owned();
-        let key = ["data", "payload"].into_iter().find(|key| !child[key].is_null());
-        let data = if let Some(key) = key { &mut child[key] } else { child };
-        if let Some(blanked) = without_assignments(&kind, data) {
-            (*data, is_changed) = (blanked, true);
-        }
-    }
-    is_changed.then_some(new)
-}
-
-/// In each spelling that buttons take. Returns whether there were any.
-fn blank_buttons(data: &mut Value) -> bool {
-    let has_tier = !(data["tier"].is_null() && data["_tier"].is_null());
-    let is_asked =
-        |key: &str| matches!(key, "_assignment" | "_scope") || has_tier && matches!(key, "assignment" | "scope");
-    let blank = |any: bool, inner: &mut Value| blank_buttons(inner) | any;
-    match data {
-        Value::Object(fields) if fields.keys().any(|key| is_asked(key)) => {
-            fields.iter_mut().filter(|(key, _)| is_asked(key)).for_each(|(_, words)| *words = LEFT_OUT.into());
-            fields.shift_remove("context");
-            true
-        }
-        Value::Object(fields) => fields.values_mut().fold(false, blank),
-        Value::Array(items) => items.iter_mut().fold(false, blank),
-        _ => false,
-    }
+    take_prompts(component);
 }
 
 /// Gives `each` the rows in a recording's first `length` bytes, its scene's among them.
@@ -137,7 +86,7 @@ fn scan(path: &Path, length: u64, mut each: impl FnMut(LayerSpec, Vec<Sample>) -
 pub(super) fn holds_assignments(recording: &Path, length: u64) -> Result<bool> {
     let has_any = |sample: &Sample| match sample.loaded() {
         Some(LayerData::Board(board)) => {
-            board.components.iter().any(|card| without_assignments(&card.kind, &card.data).is_some())
+            board.components.iter().any(|card| !take_prompts(&mut card.clone()).is_empty())
         }
         _ => false,
     };

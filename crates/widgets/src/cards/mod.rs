@@ -3,6 +3,7 @@
 mod export;
 pub(crate) mod fields;
 pub mod print;
+mod prompts;
 mod reader;
 mod ruler;
 mod stage;
@@ -15,7 +16,7 @@ use std::collections::BTreeSet;
 use canvas_model::{Component, Level, Prompt};
 use egui::{FontId, Rect, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2};
 
-pub use self::{export::*, reader::Reader, ruler::Ruler, stage::*};
+pub use self::{export::*, prompts::take_prompts, reader::Reader, ruler::Ruler, stage::*};
 use crate::{kinds, text, theme::Palette};
 pub use tabulation::{Tabulation, csv_table};
 
