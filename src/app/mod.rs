@@ -1,6 +1,7 @@
 //! The viewer, with a window or without. Both draw through the same plugins.
 
 pub mod capture;
+pub mod present;
 pub mod window;
 
 use anyhow::{Error, Result};
@@ -33,6 +34,7 @@ fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewpo
         canvas_space::SpacePlugin,
         canvas_layers::LayersPlugin,
         canvas_cards::CardsPlugin,
+        canvas_tours::ToursPlugin,
     ));
     Ok(app)
 }

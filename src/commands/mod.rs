@@ -4,11 +4,13 @@ mod convert;
 mod demo;
 mod doctor;
 mod export;
+mod figure;
 mod info;
 mod library;
 mod links;
 mod open;
 mod photographer;
+mod present;
 mod refreshing;
 mod remote;
 mod render;
@@ -48,8 +50,12 @@ pub enum Subcommand {
     Ape(ape::Ape),
     /// Save a file's trajectory as TUM or CSV, its cloud as PLY, its map as ROS YAML, or its scalars as CSV
     Convert(convert::Convert),
-    /// Draw files to a picture, with no display. With no file, draw the home's canvas
+    /// Draw files or a tour to a picture or a video, with no display. With no file, draw the home's canvas
     Render(render::Render),
+    /// Draw episodes as a paper's figure, in SVG or PDF
+    Figure(figure::Figure),
+    /// Show a tour or live agents full screen: for a talk, unattended, or on a video wall
+    Present(present::Present),
     /// Play lists of actions in Habitat episodes, and score them
     Rollout(rollout::Rollout),
     /// Add, start, stop and steer simulators that run as processes of their own
@@ -95,6 +101,8 @@ impl Subcommand {
             Self::Ape(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Render(command) => command.run(),
+            Self::Figure(command) => command.run(),
+            Self::Present(command) => command.run(),
             Self::Rollout(command) => command.run(),
             Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),

@@ -92,3 +92,27 @@ fn laying_out_twice_changes_nothing() {
         }
     }
 }
+
+#[test]
+fn a_flight_is_steady_on_screen_at_any_change_of_scale() {
+    let view = |x: f64, radius| canvas_model::Orbit { focus: DVec3::X * x, yaw: 0.0, pitch: 1.0, radius };
+    let flights =
+        [(view(0.0, 0.005), view(1e5, 0.01)), (view(0.0, 1e7), view(30.0, 0.005)), (view(3.0, 2.0), view(3.0, 900.0))];
+    for (from, to) in flights.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]) {
+        let path: Vec<_> = (0..=400).map(|step| between(&from, &to, f64::from(step) / 400.0)).collect();
+        for (end, wanted) in [(path[0], from), (path[400], to)] {
+            assert!(
+                end.focus.distance(wanted.focus) < 1e-3 * wanted.radius
+                    && (end.radius / wanted.radius - 1.0).abs() < 1e-6
+            );
+        }
+        // What the eye sees: zoom as a factor, and travel as a share of the view.
+        let seen = |pair: &[canvas_model::Orbit]| {
+            let across = 2.0 * pair[0].focus.distance(pair[1].focus) / (pair[0].radius * pair[1].radius).sqrt();
+            across.hypot((pair[1].radius / pair[0].radius).ln())
+        };
+        let steps: Vec<_> = path.windows(2).map(seen).collect();
+        assert!(steps.iter().all(|step| (step / steps[0] - 1.0).abs() < 0.05), "{from:?} {to:?}");
+    }
+    assert!(between(&flights[0].0, &flights[0].1, 0.5).radius > 5e4, "both ends are in sight on the way");
+}

@@ -71,6 +71,8 @@ impl Canvas {
             Command::Worker { name, order } => return self.order_worker(&name, order, respond),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
             Command::Arrange { steps, by } => self.arrange(steps, &by).map(Reply::Arranged),
+            Command::Showcase => return crate::showcase::stage(self, respond),
+            Command::Present(news) => self.present(client, news),
             Command::Tabs(order) => done(self.order_tabs(order)),
             Command::Navigate(address) => return self.navigate(address, respond),
             Command::Library(order) => self.order_library(order),
@@ -110,6 +112,7 @@ impl Canvas {
             reach: None,
             writer: None,
             placed_by_person: false,
+            borrowed_styles: Default::default(),
         };
         world.placement = arrange::after(self.occupied(), world.canvas_bounds());
         world

@@ -80,6 +80,7 @@ pub enum Act {
         wait_ms: u64,
     },
     World(WorldAct),
+    Tour(crate::TourAct),
     Library(Box<LibraryAct>),
     /// The agent's run began at this time, in milliseconds since 1970, and lasts as long as this connection.
     Run {
@@ -215,6 +216,7 @@ pub enum Body {
     Picture(Photo),
     World(Box<World>),
     Worlds(Vec<World>),
+    Tours(Vec<crate::Tour>),
     /// Whether the caller is to start a window.
     OpenWindow(bool),
     Dashboard(Box<BoardSummary>),

@@ -22,6 +22,11 @@ pub const PROMPT_OPTIONS: usize = 200;
 pub const QUESTION_CHARACTERS: usize = 4000;
 /// Groups, arrows and bookmarks together.
 pub const MARKS: usize = 10_000;
+pub const TOURS: usize = 100;
+pub const STOPS_PER_TOUR: usize = 200;
+pub const NOTES_CHARACTERS: usize = 8000;
+/// Of a flight or a stay.
+pub const STOP_SECONDS: f64 = 3600.0;
 /// For each agent.
 pub const CARDS_ON_TODAY: usize = 50;
 /// Besides those that are built in.

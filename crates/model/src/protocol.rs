@@ -125,6 +125,9 @@ pub enum Command {
     Library(LibraryOrder),
     Refresh(RefreshOrder),
     Sharing(SharingOrder),
+    /// Puts the tour that shows the product on the canvas, with what it needs. Answered once its episode has ended.
+    Showcase,
+    Present(Presenting),
     /// Answered once the file is whole.
     SaveCanvas(SaveCanvas),
     SaveView(View),
@@ -299,6 +302,7 @@ pub enum Event {
     Workers(Vec<Worker>),
     Marks(Marks),
     Tabs(Tabs),
+    Present(Presenting),
     /// A window has changed its theme, which popped-out ones follow.
     Theme(Theme),
     Ran {

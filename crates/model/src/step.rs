@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Arrow, Audience, Bookmark, CardId, Component, Form, Group, Guest, Item, Keeping, PlacedBoard, Placement, Refresh,
-    Saved, Seating, WorldId, WorldLook,
+    Saved, Seating, Tour, WorldId, WorldLook,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,6 +99,7 @@ pub enum Step {
     Group(String, Option<Group>),
     Arrow(String, Option<Arrow>),
     Bookmark(String, Option<Bookmark>),
+    Tour(String, Option<Tour>),
 }
 
 /// Where on a board a card goes.

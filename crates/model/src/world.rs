@@ -137,6 +137,9 @@ pub struct World {
     /// A person put it here, so its first rows do not move it.
     #[serde(default)]
     pub placed_by_person: bool,
+    /// Over its look, while a tour shows or hides layers. Only a viewer sets these.
+    #[serde(skip)]
+    pub borrowed_styles: BTreeMap<String, Style>,
 }
 
 impl World {
@@ -169,6 +172,7 @@ impl World {
     }
 
     pub fn style<'a>(&'a self, layer: &'a LayerSpec) -> &'a Style {
-        self.look.styles.get(&layer.key.to_string()).unwrap_or(&layer.style)
+        let key = layer.key.to_string();
+        self.borrowed_styles.get(&key).or(self.look.styles.get(&key)).unwrap_or(&layer.style)
     }
 }

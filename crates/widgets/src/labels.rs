@@ -17,6 +17,11 @@ pub enum Tag {
         text: String,
         color: Color32,
     },
+    /// A tour's, in lines of at most `width` logical pixels.
+    Caption {
+        text: String,
+        width: u32,
+    },
     Legend {
         title: String,
         map: Colormap,
@@ -56,6 +61,16 @@ impl Tag {
             Self::Title { text, selected: true } => worded(text, fonts::strong(12.0), palette.accent, palette.accent),
             Self::Title { text, .. } => worded(text, fonts::strong(12.0), palette.text, palette.border),
             Self::Note { text, color } => worded(text, fonts::strong(12.0), *color, palette.border),
+            Self::Caption { text, width } => {
+                let mut job =
+                    egui::text::LayoutJob::simple(text.clone(), fonts::strong(21.0), palette.text, *width as f32);
+                (job.halign, job.wrap.max_rows) = (egui::Align::Center, 6);
+                let words = painter.layout_job(job);
+                let rect = Rect::from_min_size(pos2(0.0, 0.0), (words.size() + vec2(44.0, 24.0)).ceil());
+                painter.rect(rect, 12, palette.panel.gamma_multiply(0.94), (1.0, palette.border), StrokeKind::Inside);
+                painter.galley(rect.center_top() + vec2(0.0, 12.0), words, palette.text);
+                rect.size()
+            }
             Self::Classes { title, classes } => {
                 let behind = painter.add(egui::Shape::Noop);
                 let inner = Rect::from_min_size(pos2(10.0, 6.0), vec2(200.0, 200.0));

@@ -13,6 +13,7 @@ use crate::painter::{Job, Painter};
 
 /// In logical pixels.
 const GAP: f32 = 10.0;
+const WIDEST_CAPTION: f32 = 760.0;
 const MOST_LEGENDS: usize = 4;
 const NEW_PER_FRAME: usize = 24;
 
@@ -31,10 +32,11 @@ pub(crate) fn draw(
     let (lens, look) = (scene.lens, (preferences.theme, fonts::generation(), viewport.scale));
     let outdated = std::mem::replace(&mut painted.look, look) != look;
     painted.tags.retain(|_, (.., used)| std::mem::take(used) && !outdated);
-    let Annotations { labels, legends, placed } = &mut *annotations;
+    let Annotations { labels, legends, placed, caption } = &mut *annotations;
     placed.clear();
     if viewport.clean {
-        return;
+        labels.clear();
+        legends.clear();
     }
     let mut new = 0;
     let mut face_of = |scene: &mut Scene, tag: &Tag| {
@@ -47,7 +49,7 @@ pub(crate) fn draw(
             let job = Job {
                 id: Entity::PLACEHOLDER,
                 theme: look.0,
-                size: Vec2::splat(400.0),
+                size: Vec2::new(WIDEST_CAPTION + 100.0, 400.0),
                 pixels_per_point: lens.scale,
                 slanted: false,
                 seat: None,
@@ -90,5 +92,13 @@ pub(crate) fn draw(
         let Some((face, size)) = face_of(&mut scene, legend) else { continue };
         put(&mut scene, face, (corner - Vec2::Y * size.y).round(), size);
         corner.y -= size.y + gap * 0.6;
+    }
+    let width = (viewport.free.width() / lens.scale * 0.8 - 44.0).clamp(120.0, WIDEST_CAPTION) as u32;
+    if let Some((text, opacity)) = caption.clone()
+        && let Some((face, size)) = face_of(&mut scene, &Tag::Caption { text, width })
+    {
+        let foot = viewport.free.max.y - viewport.foot_room * lens.scale - 2.4 * gap;
+        put(&mut scene, face, Vec2::new(viewport.free.center().x - size.x / 2.0, foot - size.y).round(), size);
+        scene.overlays.last_mut().into_iter().for_each(|quad| quad.opacity = opacity);
     }
 }

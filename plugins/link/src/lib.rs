@@ -24,7 +24,7 @@ use canvas_widgets::theme::Palette;
 
 pub use board_state::{BoardState, CardEntry};
 pub use commands::{Link, Sequel};
-pub use mirror::{Arrived, Directory, Invited, WorldState};
+pub use mirror::{Arrived, Directory, Invited, Presented, WorldState};
 pub use pace::{Pace, Waker};
 pub use playhead::{Motion, Playhead};
 pub use selection::Selection;
@@ -52,6 +52,7 @@ impl Plugin for LinkPlugin {
             .init_resource::<Solo>()
             .add_message::<Arrived>()
             .add_message::<Invited>()
+            .add_message::<Presented>()
             .add_systems(First, pace::begin_frame)
             .add_systems(
                 PreUpdate,

@@ -58,6 +58,9 @@ pub struct Arrived(pub WorldId);
 #[derive(Message, Clone)]
 pub struct Invited(pub Invitation);
 
+#[derive(Message, Clone)]
+pub struct Presented(pub canvas_model::Presenting);
+
 impl Invited {
     pub fn by_the_person(sight: Sight) -> Self {
         Self(Invitation { agent: String::new(), sight, unasked: false })
@@ -168,6 +171,7 @@ fn apply(ecs: &mut Ecs, event: Event) {
         Event::Tabs(tabs) => ecs.resource_mut::<TabsState>().0 = tabs,
         Event::Theme(theme) if ecs.resource::<Solo>().0.is_some() => ecs.resource_mut::<Preferences>().theme = theme,
         Event::Theme(_) => {}
+        Event::Present(news) => _ = ecs.write_message(Presented(news)),
         Event::Ran { agent, run } => _ = ecs.resource_mut::<EngineState>().runs.insert(agent, run),
         Event::Invited(invitation) => _ = ecs.write_message(Invited(invitation)),
         Event::Closed(item) => close(ecs, &item),

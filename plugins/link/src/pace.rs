@@ -65,16 +65,42 @@ pub struct Pace {
     /// Set when the picture lacks something that another thread is making.
     pub waiting: bool,
     pub frames: u64,
+    /// As `delta`, but counting sleep.
+    pub passed: f64,
+    /// For a film, whose clock moves only by these: the seconds that the next frame is to take.
+    step: Option<f64>,
     last_frame: Instant,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { delta: 0.0, moving: false, waiting: false, frames: 0, last_frame: Instant::now() }
+        Self {
+            delta: 0.0,
+            moving: false,
+            waiting: false,
+            frames: 0,
+            passed: 0.0,
+            step: None,
+            last_frame: Instant::now(),
+        }
     }
 }
 
 impl Pace {
+    /// From now on, time passes only when this is called: the next frame takes `seconds`, and those after it none.
+    pub fn step(&mut self, seconds: f64) {
+        self.step = Some(seconds);
+    }
+
+    pub fn is_stepped(&self) -> bool {
+        self.step.is_some()
+    }
+
+    /// Says whether something moves with time. A film's frame settles all the same.
+    pub fn animate(&mut self, moves: bool) {
+        self.moving |= moves && !self.is_stepped();
+    }
+
     /// The frame that just ended showed everything.
     pub fn is_settled(&self) -> bool {
         !self.moving && !self.waiting
@@ -83,8 +109,9 @@ impl Pace {
 
 pub(crate) fn begin_frame(mut pace: ResMut<Pace>) {
     let longest = if pace.moving { 0.5 } else { 1.0 / 60.0 };
-    let delta = pace.last_frame.elapsed().as_secs_f64().min(longest);
-    *pace = Pace { delta, frames: pace.frames + 1, ..default() };
+    let passed = pace.step.unwrap_or(pace.last_frame.elapsed().as_secs_f64());
+    let (delta, step) = (pace.step.unwrap_or(passed.min(longest)), pace.step.map(|_| 0.0));
+    *pace = Pace { delta, passed, step, frames: pace.frames + 1, ..default() };
     bevy::log::trace!(target: "frames", "frame {}", pace.frames);
 }
 

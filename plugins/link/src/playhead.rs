@@ -72,7 +72,8 @@ pub(crate) fn advance(mut worlds: Query<(&WorldState, &Layers, &mut Playhead)>, 
     for (state, layers, mut playhead) in &mut worlds {
         if let Some(range) = layers.time_range {
             let growing = state.status == WorldStatus::Live || layers.reading;
-            pace.moving |= playhead.advance(pace.delta, range, growing);
+            let moves = playhead.advance(pace.delta, range, growing);
+            pace.animate(moves);
         }
     }
 }

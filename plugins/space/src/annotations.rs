@@ -13,6 +13,8 @@ pub struct Label {
 pub struct Annotations {
     pub labels: Vec<Label>,
     pub legends: Vec<Tag>,
+    /// At the foot of the picture, with its opacity. It stays until it is set again.
+    pub caption: Option<(String, f32)>,
     /// Where labels ended up, in pixels.
     pub placed: Vec<(Rect, Entity)>,
 }

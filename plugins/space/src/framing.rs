@@ -33,18 +33,3 @@ pub(crate) fn fit(orbit: &Orbit, points: &[DVec3], low: DVec2, high: DVec2) -> O
     let shift = (upper + lower - (high + low) * radius) / 2.0;
     Orbit { focus: origin + turn * shift.extend(0.0), radius, ..*orbit }
 }
-
-/// Between two orbits. The distance changes by a steady factor, and backs off to cross a long way.
-pub(crate) fn between(from: &Orbit, to: &Orbit, share: f64) -> Orbit {
-    let turn = (to.yaw - from.yaw + std::f64::consts::PI).rem_euclid(std::f64::consts::TAU) - std::f64::consts::PI;
-    let radius = from.radius * (to.radius / from.radius).powf(share);
-    let zooms = (to.radius / from.radius).ln().abs() > 0.01;
-    let travelled = if zooms { (radius - from.radius) / (to.radius - from.radius) } else { share };
-    let arc = (from.focus.distance(to.focus) * 0.6 - from.radius.max(to.radius)).max(0.0) * 4.0 * share * (1.0 - share);
-    Orbit {
-        focus: from.focus.lerp(to.focus, travelled),
-        yaw: from.yaw + turn * share,
-        pitch: from.pitch + (to.pitch - from.pitch) * share,
-        radius: radius + arc,
-    }
-}

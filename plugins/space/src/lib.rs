@@ -56,6 +56,10 @@ pub struct Viewport {
     /// A board that is faced falls to one column if there is little room.
     pub narrows: bool,
     pub hides_boards: bool,
+    /// Kept free at the foot for the camera's buttons, in logical pixels.
+    pub foot_room: f32,
+    /// The same for captions, above that.
+    pub caption_room: f32,
     /// Only these pixels are drawn, so that a picture can be larger than any texture.
     pub tile: Option<URect>,
 }
@@ -74,6 +78,8 @@ impl Viewport {
             headless,
             narrows: true,
             hides_boards: false,
+            foot_room: if headless { 0.0 } else { TOOLBAR },
+            caption_room: 0.0,
             tile: None,
         }
     }
@@ -85,16 +91,14 @@ impl Viewport {
         if !self.clean {
             area.min.y += room(TITLE);
         }
-        if !self.headless {
-            area.max.y -= room(TOOLBAR);
-        }
+        area.max.y -= room(self.foot_room) + room(self.caption_room);
         area
     }
 
     /// The pixels that a board is read in.
     fn page_area(&self) -> Rect {
         let area = self.free.inflate(-(12.0 * self.scale).min(self.free.size().min_element() / 16.0));
-        let toolbar = if self.headless { 0.0 } else { (TOOLBAR + 12.0) * self.scale };
+        let toolbar = (self.foot_room * 4.0 / 3.0 + self.caption_room) * self.scale;
         Rect { max: area.max - Vec2::Y * toolbar.min(area.height() / 4.0), ..area }
     }
 

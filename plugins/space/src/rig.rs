@@ -44,6 +44,12 @@ pub enum CameraMove {
     /// Frames all that is selected.
     FocusSelection,
     To(Orbit),
+    /// Shows between the panels what this camera sees in a picture of this aspect; if `true`, without perspective.
+    Frame(Orbit, f32, bool),
+    /// Frames a world by itself, from the usual height.
+    Overview(WorldId),
+    /// With this orbit's turn, tilt and distance.
+    FollowFrom(WorldId, Orbit),
 
     Follow(WorldId),
     Eye(WorldId),
@@ -61,6 +67,9 @@ pub struct Rig {
     pub plan: Option<(Aspect, Option<Entity>)>,
     /// When a person last moved the camera.
     pub touched: Option<Instant>,
+    /// How many seconds the next flight takes, if not the usual moment.
+    pub next_flight: Option<f64>,
+    flight_seconds: f64,
     optics: DVec3,
     /// Where a flight began, with what optics, and how far along it is.
     flight: Option<(Orbit, DVec3, f64)>,
@@ -81,6 +90,8 @@ impl Default for Rig {
             mode: CameraMode::Free,
             plan: None,
             touched: None,
+            next_flight: None,
+            flight_seconds: FLIGHT_SECONDS,
             optics: PLAIN_OPTICS,
             flight: None,
             goal: OVERVIEW,
@@ -98,6 +109,17 @@ impl Rig {
     pub fn resting_orbit(&self) -> Option<Orbit> {
         let borrowed = self.way_back.filter(|_| matches!(self.mode, CameraMode::Eye(_)));
         self.placed.then_some(borrowed.unwrap_or(if self.flight.is_some() { self.goal } else { self.orbit }))
+    }
+
+    /// What shows between the panels, as a camera of its own and its picture's aspect.
+    pub fn framed(&self, viewport: &Viewport) -> (Orbit, f32) {
+        let (orbit, free) = (self.resting_orbit().unwrap_or(self.orbit), viewport.free.size());
+        let radius = orbit.radius * f64::from(free.y / viewport.size.y as f32);
+        (Orbit { focus: orbit.focus + off_centre(&orbit, viewport), radius, ..orbit }, free.x / free.y)
+    }
+
+    pub fn is_flying(&self) -> bool {
+        self.flight.is_some()
     }
 
     pub fn faced(&self) -> Option<Entity> {
@@ -124,13 +146,19 @@ impl Rig {
         }
     }
 
+    /// Gives up framing the worlds that have just come.
+    pub fn forget_arrivals(&mut self) {
+        self.arrivals.clear();
+    }
+
     fn fly(&mut self, goal: Orbit, mode: CameraMode) {
         if matches!(mode, CameraMode::Eye(_) | CameraMode::Facing(_)) {
             self.way_back = self.way_back.or(self.resting_orbit().filter(|_| self.faced().is_none()));
         } else {
             self.way_back = None;
         }
-        let share = if self.placed { 0.0 } else { 1.0 };
+        self.flight_seconds = self.next_flight.take().unwrap_or(FLIGHT_SECONDS);
+        let share = if self.placed && self.flight_seconds > 0.0 { 0.0 } else { 1.0 };
         (self.flight, self.goal, self.mode) = (Some((self.orbit, self.optics, share)), goal, mode);
         (self.placed, self.plan, self.followed) = (true, None, None);
     }
@@ -144,13 +172,19 @@ fn slopes(viewport: &Viewport, area: Rect) -> (DVec2, DVec2) {
     (slope(area.min).min(slope(area.max)), slope(area.min).max(slope(area.max)))
 }
 
+/// From an orbit's focus to what is in the middle between the panels.
+fn off_centre(orbit: &Orbit, viewport: &Viewport) -> DVec3 {
+    let (low, high) = slopes(viewport, viewport.free);
+    framing::rotation(orbit) * (low.midpoint(high) * orbit.radius).extend(0.0)
+}
+
 pub(crate) fn direct(
     mut rig: ResMut<Rig>,
     mut moves: MessageReader<CameraMove>,
     mut arrived: MessageReader<Arrived>,
     mut started: Local<bool>,
     (engine, preferences, directory): (Res<EngineState>, Res<Preferences>, Res<Directory>),
-    (viewport, scene, selection): (Res<Viewport>, Res<Scene>, Res<Selection>),
+    (viewport, scene, selection, pace): (Res<Viewport>, Res<Scene>, Res<Selection>, Res<Pace>),
     worlds: Worlds,
     items: Items,
 ) {
@@ -211,7 +245,7 @@ pub(crate) fn direct(
                     let square_on =
                         framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
                     let area = viewport.page_area();
-                    let corners = match entity == board && !viewport.headless {
+                    let corners = match entity == board && (!viewport.headless || pace.is_stepped()) {
                         true => selection::corners_of(placed, reading::page(placed, area.size() / viewport.scale)),
                         false => items.corners(entity, &scene),
                     };
@@ -246,6 +280,22 @@ pub(crate) fn direct(
                 rig.fly(fit(square_on, &mut selection.all().into_iter()), CameraMode::Free);
             }
             CameraMove::To(orbit) => rig.fly(orbit, CameraMode::Free),
+            CameraMove::Frame(orbit, aspect, is_plan) => {
+                let free = viewport.free.size();
+                let radius =
+                    orbit.radius * f64::from(viewport.size.y as f32 / free.y * (aspect * free.y / free.x).max(1.0));
+                let wider = Orbit { radius, ..orbit };
+                rig.fly(Orbit { focus: orbit.focus - off_centre(&wider, &viewport), ..wider }, CameraMode::Free);
+                rig.plan = is_plan.then_some((if orbit.pitch > 1.0 { Aspect::Top } else { Aspect::Front }, None));
+            }
+            CameraMove::Overview(id) => {
+                let Some(world) = worlds.by_id(Some(id)) else { continue };
+                rig.fly(fit(overview(&[world]), &mut [world.entity].into_iter()), CameraMode::Free);
+            }
+            CameraMove::FollowFrom(id, orbit) => {
+                let focus = worlds.by_id(Some(id)).as_ref().and_then(agent_position).unwrap_or(from.focus);
+                rig.fly(Orbit { focus, ..orbit }, CameraMode::Follow(id));
+            }
 
             CameraMove::Back if rig.way_back.is_none() && rig.faced().is_some() => {
                 rig.fly(fit(overview(&worlds.all()), &mut everything()), CameraMode::Free);
@@ -289,7 +339,7 @@ pub(crate) fn aim(
 ) {
     let rig = &mut *rig;
     let (mut optics, mut exact) = (PLAIN_OPTICS, None);
-    let mut awaits_agent = false;
+    let (mut awaits_agent, is_instant) = (false, viewport.headless && !pace.is_stepped());
     // A worker's next episode is a new world of the same name, and the camera goes on with it.
     if let CameraMode::Follow(id) | CameraMode::Eye(id) = &mut rig.mode {
         let successor = || worlds.all().into_iter().rfind(|world| world.state.info.name == rig.world_name);
@@ -303,9 +353,9 @@ pub(crate) fn aim(
             Some(agent) => {
                 // The camera trails the agent, and keeps whatever offset a person gives it.
                 let last = rig.followed.unwrap_or(agent);
-                let close = last.distance(agent) < rig.orbit.radius * 1e-4 || viewport.headless;
+                let close = last.distance(agent) < rig.orbit.radius * 1e-4 || is_instant;
                 let next = if close { agent } else { last.lerp(agent, 1.0 - (-pace.delta * 5.0).exp()) };
-                pace.moving |= !close;
+                pace.animate(!close);
                 (rig.orbit.focus, rig.goal.focus) = (rig.orbit.focus + (next - last), rig.goal.focus + (next - last));
                 rig.followed = Some(next);
             }
@@ -320,13 +370,14 @@ pub(crate) fn aim(
         CameraMode::Free | CameraMode::Facing(_) => {}
     }
     if let Some((from, from_optics, share)) = rig.flight {
-        let share = if viewport.headless { 1.0 } else { (share + pace.delta / FLIGHT_SECONDS).min(1.0) };
+        let share = if is_instant || share >= 1.0 { 1.0 } else { (share + pace.delta / rig.flight_seconds).min(1.0) };
         let eased = share * share * (3.0 - 2.0 * share);
-        rig.orbit = if share < 1.0 { framing::between(&from, &rig.goal, eased) } else { rig.goal };
+        rig.orbit = if share < 1.0 { canvas_arranging::between(&from, &rig.goal, eased) } else { rig.goal };
         optics = from_optics.lerp(optics, eased);
         rig.flight = (share < 1.0).then_some((from, from_optics, share));
         exact = exact.filter(|_| share >= 1.0);
-        pace.moving = true;
+        pace.animate(true);
+        pace.moving |= share >= 1.0;
     } else if exact.is_some() {
         rig.orbit = rig.goal;
     }

@@ -26,7 +26,14 @@ impl Manifest {
                 guest.origin.take_if(is_lost);
             }
         }
-        let Marks { groups, arrows, bookmarks } = &mut self.marks;
+        let Marks { groups, arrows, bookmarks, tours } = &mut self.marks;
+        for tour in tours.values_mut() {
+            tour.author = None;
+            tour.stops.retain(
+                |stop| !matches!(&stop.view, StopView::Board { id, .. } if !items.contains(&Item::Board(id.clone()))),
+            );
+            tour.stops.iter_mut().flat_map(Stop::worlds_mut).for_each(|world| _ = world.id.take_if(lacks));
+        }
         groups.values_mut().for_each(|group| group.members.retain(|item| items.contains(item)));
         groups.retain(|_, group| !group.members.is_empty());
         arrows.retain(|_, arrow| arrow.ends.iter().filter_map(End::item).all(|item| items.contains(&item)));

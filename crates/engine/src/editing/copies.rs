@@ -63,7 +63,11 @@ impl Draft<'_> {
         if self.copies.is_empty() {
             return;
         }
-        let mut new = Marks { bookmarks: Default::default(), ..self.canvas.marks.clone() };
+        let mut new = Marks {
+            groups: self.canvas.marks.groups.clone(),
+            arrows: self.canvas.marks.arrows.clone(),
+            ..Default::default()
+        };
         let is_copied = |item: &Item| self.copies.contains_key(item);
         new.groups.retain(|_, group| {
             group.members.retain(|member| self.canvas.has(member));

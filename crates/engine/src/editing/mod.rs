@@ -123,6 +123,7 @@ impl Draft<'_> {
             }
             Step::Group(id, group) => Step::Group(id.clone(), swap(&mut self.marks_mut().groups, id, group)),
             Step::Arrow(id, arrow) => Step::Arrow(id.clone(), swap(&mut self.marks_mut().arrows, id, arrow)),
+            Step::Tour(id, tour) => Step::Tour(id.clone(), swap(&mut self.marks_mut().tours, id, tour)),
             Step::Bookmark(id, mark) => Step::Bookmark(id.clone(), swap(&mut self.marks_mut().bookmarks, id, mark)),
         };
         self.undo.push(undo);

@@ -37,6 +37,7 @@ impl AgentCall {
                 Ok(())
             }
             Act::Library(act) => act.check(&self.agent),
+            Act::Tour(crate::TourAct::Set(tour)) => tour.check(),
             Act::Prompt(prompt) => prompt.check(),
             Act::World(WorldAct::Open(info)) => id("name", &info.name).and(info.check()),
             Act::World(WorldAct::Log { entries, .. }) => entries.iter().try_for_each(Entry::check),

@@ -29,6 +29,7 @@ mod library;
 mod person;
 mod refresh;
 mod sharing;
+mod tour;
 
 impl Command {
     pub fn check(&self) -> Checked {

@@ -29,6 +29,7 @@ impl Step {
             Self::Keep { keeping, .. } => keeping.check(),
             Self::Group(key, group) => id("id", key).and(group.iter().try_for_each(Group::check)),
             Self::Arrow(key, arrow) => id("id", key).and(arrow.iter().try_for_each(Arrow::check)),
+            Self::Tour(key, tour) => name("id", key).and(tour.iter().try_for_each(crate::Tour::check)),
             Self::Bookmark(key, bookmark) => id("id", key).and(bookmark.iter().try_for_each(Bookmark::check)),
             _ => Ok(()),
         }
@@ -75,7 +76,8 @@ impl Marks {
         let (count, most) = (self.groups.len() + self.arrows.len() + self.bookmarks.len(), limits::MARKS);
         require!(count <= most, "there would be {count} groups, arrows and bookmarks; the limit is {most}");
         self.groups.values().try_for_each(Group::check).and(self.arrows.values().try_for_each(Arrow::check))?;
-        self.bookmarks.values().try_for_each(Bookmark::check)
+        require!(self.tours.len() <= limits::TOURS, "a canvas holds at most {} tours", limits::TOURS);
+        self.bookmarks.values().try_for_each(Bookmark::check).and(self.tours.values().try_for_each(crate::Tour::check))
     }
 }
 
