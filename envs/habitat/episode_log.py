@@ -77,7 +77,7 @@ class EpisodeLog:
         world = self.world = self.canvas.world(self._name or title, bounds=scene.bounds, episode_id=episode_id)
         world.set_time(step=0)
         scene.log(world)
-        goals.log(world, episode, progress.shortest)
+        goals.log(world, episode, progress.shortest, progress.scores.success_distance)
         # nDTW is a headline only where the way matters, and not just its end.
         headlines = set(first.metrics) - (set() if goals.route(episode) else {"ndtw"})
         world.board(

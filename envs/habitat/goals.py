@@ -46,7 +46,7 @@ def route(episode: Any) -> list[list[float]]:
     return [] if corners is None else [triple(corner) for corner in corners]
 
 
-def log(world: World, episode: Any, shortest: list[list[float]]) -> None:
+def log(world: World, episode: Any, shortest: list[list[float]], radius: float | None) -> None:
     goals = goals_of(episode)
     for index, goal in enumerate(goals):
         path = "goal" if len(goals) == 1 else f"goal/{index}"
@@ -55,6 +55,8 @@ def log(world: World, episode: Any, shortest: list[list[float]]) -> None:
         places = view_points(goal)
         if places:
             world.points(f"{path}/view_points", places, static=True, color=GREEN, size=5)
+    if radius is not None and goals and not any(view_points(goal) for goal in goals):
+        world.scalar("goal/radius", radius, static=True, unit="m")
     if shortest:
         world.trajectory("shortest_path", shortest, static=True, color=GREEN, size=2)
     if route(episode):

@@ -65,7 +65,7 @@ class Scores:
         self.positions: list[list[float]] = []
         self.latest: dict[str, float] = {}
         self._warp = Warp(reference) if len(reference) else None
-        self._success_distance = success_distance
+        self.success_distance = success_distance
         self._length, self._collisions, self._nearest = 0.0, 0, math.inf
 
     def add(self, position: list[float], collided: bool, own: Mapping[str, float]) -> dict[str, float]:
@@ -74,9 +74,9 @@ class Scores:
         self._collisions += collided
         added = {"path_length": self._length, "collisions": self._collisions, "steps": len(self.positions)}
         self.positions.append(position)
-        if self._success_distance is not None and "distance_to_goal" in own:
+        if self.success_distance is not None and "distance_to_goal" in own:
             self._nearest = min(self._nearest, own["distance_to_goal"])
-            added["oracle_success"] = float(self._nearest < self._success_distance)
+            added["oracle_success"] = float(self._nearest < self.success_distance)
         if self._warp:
             # As in VLN-CE, turning on the spot adds no point.
             if position != previous:

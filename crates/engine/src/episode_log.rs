@@ -44,6 +44,7 @@ pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
     ];
     entries.extend(Entry::fixed("agent/camera", LayerData::Camera(simulator.pinhole()), Style::default()));
     entries.extend(Entry::fixed("goal", LayerData::Text(goal), Style::default()));
+    entries.extend(Entry::fixed("goal/radius", LayerData::Scalar(simulator.episode().success_distance), metres()));
     let unobtrusive = Style { hidden: true, ..solid(GREEN, 2.0) };
     entries.extend(Entry::fixed("shortest_path", LayerData::Trajectory(shortest), unobtrusive));
     entries

@@ -50,6 +50,9 @@ pub enum Control {
     SetState(serde_json::Value),
 }
 
+/// The demo's seed unless another is given: a long walk that maps most of the apartment.
+pub const FIRST_SEED: u64 = 6;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DemoOptions {
     pub seed: u64,

@@ -75,6 +75,8 @@ pub struct EngineState {
     /// Of the last event that the entities reflect.
     pub number: u64,
     pub stopped: bool,
+    /// This home had no window before, and nothing on its canvas.
+    pub is_first_launch: bool,
     pub tasks: Vec<Task>,
     pub workers: Vec<canvas_model::Worker>,
     pub recordings: Vec<std::path::PathBuf>,

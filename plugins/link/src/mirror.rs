@@ -188,6 +188,8 @@ fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
     ecs.insert_resource(MarksState(marks));
     ecs.insert_resource(TabsState(tabs));
     if !ecs.resource::<EngineState>().known {
+        ecs.resource_mut::<EngineState>().is_first_launch =
+            view.is_none() && worlds.is_empty() && ecs.resource::<Directory>().0.is_empty();
         ecs.resource_mut::<Preferences>().0 = view.unwrap_or_default();
     } else {
         // What an engine that has gone was asked will never be answered.
@@ -199,6 +201,7 @@ fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
         snapshots: engine.snapshots + 1,
         number: engine.number,
         stopped: false,
+        is_first_launch: engine.is_first_launch,
         workers,
         tasks,
         recordings,

@@ -11,7 +11,7 @@ use canvas_model::{
 };
 use canvas_space::{Aspect, CameraMove, Tool};
 
-use crate::{chores::Chore, dialogs::Wanted, exporting::Export, saving::Saving};
+use crate::{chores::Chore, dialogs::Wanted, exporting::Export, rendering::Job, saving::Saving, touring::Touring};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
@@ -90,6 +90,8 @@ pub(crate) enum Action {
     /// To the clipboard.
     CopyText(String),
     ToggleMinimap,
+    Tour(Touring),
+    Run(Box<Job>),
 }
 
 impl From<Step> for Action {

@@ -7,7 +7,10 @@ use crate::{
     Shell,
     actions::Action,
     controls::{action_button, panel_frame},
+    dialogs::Wanted,
+    rendering::Product,
     tabs,
+    touring::Touring,
 };
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
@@ -25,6 +28,8 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                 action_button(ui, asked, Action::ToggleTheme, other_theme, "", false);
                 action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);
                 action_button(ui, asked, Action::Palette, icon::MAGNIFYING_GLASS, worded("Search"), false);
+                action_button(ui, asked, Action::Dialog(Wanted::Render(Product::Picture)), icon::EXPORT, "", false);
+                action_button(ui, asked, Action::Tour(Touring::ToggleStrip), icon::PRESENTATION, "", false);
                 action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, worded("Open"), false);
                 action_button(ui, asked, Action::NewEpisode, icon::PLAY_CIRCLE, worded("New episode"), false);
                 ui.add_space(8.0);

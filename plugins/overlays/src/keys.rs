@@ -10,7 +10,10 @@ use canvas_model::Action as Step;
 use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use crate::{Asked, Shell, actions::Action, chores::Chore, dialogs::Wanted, exporting::Export};
+use crate::{
+    Asked, Shell, actions::Action, chores::Chore, dialogs::Wanted, exporting::Export, rendering::Product,
+    touring::Touring,
+};
 
 pub(crate) struct Named {
     pub action: Action,
@@ -102,6 +105,17 @@ pub(crate) const ACTIONS: &[Named] = &[
     command(Key::R, "Refresh the board now", Action::Chore(Chore::Refresh)),
     with(BOTH, Key::M, "Manage boards", Action::Dialog(Wanted::Manage)),
     with(BOTH, Key::C, "Copy a link to this", Action::Chore(Chore::CopyLink)),
+    key(Key::K, "Add a stop to the tour", Action::Tour(Touring::AddStop)),
+    with(Modifiers::SHIFT, Key::K, "Show or hide the tour's stops", Action::Tour(Touring::ToggleStrip)),
+    key(Key::P, "Play the tour", Action::Tour(Touring::Play)),
+    key(Key::PageDown, "Next stop", Action::Tour(Touring::Turn(true))),
+    key(Key::PageUp, "Previous stop", Action::Tour(Touring::Turn(false))),
+    key(Key::F5, "Present", Action::Tour(Touring::Present)),
+    command(Key::E, "Make a picture", Action::Dialog(Wanted::Render(Product::Picture))),
+    keyless("Make a video of the episode", Action::Dialog(Wanted::Render(Product::WorldVideo))),
+    keyless("Make a video of the tour", Action::Dialog(Wanted::Render(Product::TourVideo))),
+    keyless("Make a paper's figure", Action::Dialog(Wanted::Render(Product::Figure))),
+    keyless("Take the one-minute tour of Agent Canvas", Action::Tour(Touring::Showcase)),
     chore("New blank board", Chore::NewBoard),
     chore("Save or rename the board", Chore::Save),
     chore("Pin or unpin the board", Chore::Pin),

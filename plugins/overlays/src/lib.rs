@@ -15,6 +15,7 @@ mod exporting;
 mod files;
 mod glue;
 mod inspector;
+mod jobs;
 mod keys;
 mod layer_rows;
 mod menus;
@@ -26,6 +27,7 @@ mod perform;
 mod pop_outs;
 mod presence;
 mod readout;
+mod rendering;
 mod resolve;
 mod saving;
 mod search;
@@ -35,6 +37,7 @@ mod styles;
 mod tabs;
 mod timeline;
 mod toolbar;
+mod touring;
 mod view;
 mod workers;
 
@@ -52,7 +55,7 @@ use egui::{LayerId, Ui, UiBuilder};
 
 use crate::actions::Action;
 
-pub use perform::FIRST_SEED;
+pub use canvas_model::FIRST_SEED;
 pub use pop_outs::PopOutCommand;
 pub use solo::Orphaned;
 
@@ -63,6 +66,8 @@ impl Plugin for OverlaysPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
+            .init_resource::<jobs::Jobs>()
+            .init_resource::<touring::Strip>()
             .init_resource::<Copied>()
             .init_resource::<Orphaned>()
             .init_resource::<dialogs::Dialogs>()
@@ -74,14 +79,17 @@ impl Plugin for OverlaysPlugin {
             .init_resource::<saving::Saves>()
             .init_resource::<palette::Palette>()
             .configure_sets(PostUpdate, EguiPostUpdateSet::EndPass.before(SceneSystems::Camera))
-            .add_systems(Update, (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend))
+            .add_systems(
+                Update,
+                (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend, touring::tend),
+            )
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(
                 PostUpdate,
                 (resolve::resolve, perform::perform, presence::attend, solo::aim)
                     .chain()
                     .after(EguiPostUpdateSet::EndPass)
-                    .before(SceneSystems::Camera),
+                    .before(canvas_tours::Conducting),
             )
             .add_systems(PostUpdate, solo::hide_worlds.after(SceneSystems::Worlds).before(SceneSystems::Boards))
             .add_systems(PostUpdate, menus::open.in_set(SceneSystems::Done))
@@ -107,6 +115,9 @@ struct Shell<'w, 's> {
     engine: Res<'w, EngineState>,
     rig: Res<'w, Rig>,
     marks: Res<'w, MarksState>,
+    strip: Res<'w, touring::Strip>,
+    player: Res<'w, canvas_tours::Player>,
+    jobs: Res<'w, jobs::Jobs>,
     tabs: Res<'w, TabsState>,
     solo: Res<'w, Solo>,
     pointer: Res<'w, Pointer>,
@@ -153,6 +164,7 @@ fn show(
         ResMut<presence::Offered>,
     ),
     (mut dialogs, mut menu, mut copied): (ResMut<dialogs::Dialogs>, ResMut<menus::Menu>, ResMut<Copied>),
+    mut stop: Local<touring::Editor>,
     mut confirmation: Local<Option<confirm::Confirmation>>,
 ) -> Result {
     let context = contexts.ctx_mut()?;
@@ -174,8 +186,9 @@ fn show(
     is_main.then(|| bar::show(ui, &shell, asked));
     timeline::show(ui, &shell, asked);
     if is_main {
+        touring::show(ui, &shell, asked);
         outline::show(ui, &shell, asked);
-        if !dialogs.show_panel(ui, &shell, &mut link, asked) {
+        if !dialogs.show_panel(ui, &shell, &mut link, asked) && !stop.show(ui, &shell, asked) {
             inspector::show(ui, &shell, asked);
         }
     }

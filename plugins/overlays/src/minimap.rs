@@ -14,7 +14,11 @@ const NARROWEST_ROOM: f32 = 760.0;
 
 /// Returns the rectangle that it covers.
 pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec<Action>) -> Option<Rect> {
-    if shell.preferences.minimap_hidden || shell.rig.faced().is_some() || free.width() < NARROWEST_ROOM {
+    if shell.preferences.minimap_hidden
+        || shell.rig.faced().is_some()
+        || shell.player.run.is_some()
+        || free.width() < NARROWEST_ROOM
+    {
         return None;
     }
     let bodies: Vec<_> = shell.items.all().filter_map(|entity| Some((entity, shell.items.body(entity)?))).collect();

@@ -44,9 +44,19 @@ pub(crate) fn show(
         }
         waker.wake_after(BRIEF);
     }
+    let answered = Id::new("answered the offer of a tour");
+    let offers_tour = shell.engine.is_first_launch
+        && shell.solo.0.is_none()
+        && context.data(|data| data.get_temp::<()>(answered).is_none());
     let suggests = |(_, board): &(_, &canvas_link::BoardState)| board.keeping.pin_suggested && !board.keeping.pinned;
     let suggested = shell.items.boards().find(suggests).map(|(_, board)| board).filter(|_| shell.solo.0.is_none());
-    if notices.0.is_empty() && work.is_empty() && offered.0.is_none() && suggested.is_none() {
+    if notices.0.is_empty()
+        && work.is_empty()
+        && offered.0.is_none()
+        && suggested.is_none()
+        && !offers_tour
+        && shell.jobs.running().next().is_none()
+    {
         return None;
     }
     let area = Area::new(Id::new("notices")).pivot(Align2::RIGHT_TOP).fixed_pos(free.right_top() + vec2(-12.0, 12.0));
@@ -63,6 +73,20 @@ pub(crate) fn show(
                 .inspect(|goes| asked.extend(goes.then(|| offer.action.clone())))
                 .is_some()
         });
+        for (job, share) in shell.jobs.running() {
+            toast(ui, |ui| {
+                ui.strong(&job.label);
+                ui.add(ProgressBar::new(share).desired_height(4.0).fill(palette.accent));
+                job.is_cancelled.fetch_or(ui.button("Cancel").clicked(), std::sync::atomic::Ordering::Relaxed);
+            });
+        }
+        if let Some(agreed) =
+            offers_tour.then(|| question(ui, "New here? See it all in a minute.", "Take the tour")).flatten()
+        {
+            ui.data_mut(|data| data.insert_temp(answered, ()));
+            ui.request_repaint();
+            asked.extend(agreed.then_some(Action::Tour(crate::touring::Touring::Showcase)));
+        }
         if let Some(board) = suggested {
             let words = format!("{} suggests pinning {}", board.agent.as_deref().unwrap_or("An agent"), board.title());
             asked.extend(

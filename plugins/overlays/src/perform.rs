@@ -8,24 +8,31 @@ use bevy::{
     prelude::*,
 };
 use canvas_link::{
-    Arrived, BoardState, Directory, Invited, Link, Motion, Notices, Pace, Playhead, Preferences, Selection, Sequel,
-    TabsState, WorldState, Worlds,
+    Arrived, BoardState, Directory, Invited, Link, MarksState, Motion, Notices, Pace, Playhead, Preferences, Selection,
+    Sequel, TabsState, WorldState, Worlds,
 };
 use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Step, Theme, Worker, WorkerOrder};
 use canvas_space::{Arranging, CameraMode, CameraMove, Items, Rig, Ruler, Viewport};
+use canvas_tours::Player;
 
 use crate::{
-    Asked, Copied, actions::Action, compare::Alignment, dialogs::Dialogs, exporting::Exports, files::Dialog,
-    palette::Palette, saving::Saves,
+    Asked, Copied,
+    actions::Action,
+    compare::Alignment,
+    dialogs::Dialogs,
+    exporting::Exports,
+    files::Dialog,
+    jobs::Jobs,
+    palette::Palette,
+    saving::Saves,
+    touring::{self, Touring},
 };
-
-/// The demo's seed unless another is given: a long walk that maps most of the apartment.
-pub const FIRST_SEED: u64 = 6;
 
 /// `draft` is the edit that a slider is still making; it goes to the engine, and into undo, on release.
 pub(crate) fn perform(ecs: &mut Ecs, mut draft: Local<Option<Step>>) {
     for action in std::mem::take(&mut ecs.resource_mut::<Asked>().0) {
         ecs.resource_mut::<Pace>().moving = true;
+        interrupt_tour(ecs, &action);
         match action {
             Action::SetLook(world, look) => _ = preview(ecs, draft.insert(Step::SetLook { world, look })),
             Action::Place(item, placement) => _ = preview(ecs, draft.insert(Step::place(item, placement))),
@@ -41,12 +48,37 @@ pub(crate) fn perform(ecs: &mut Ecs, mut draft: Local<Option<Step>>) {
     }
 }
 
+/// A tour would undo what a person does to the time or the layers, so it waits.
+fn interrupt_tour(ecs: &mut Ecs, action: &Action) {
+    use Action::*;
+    if matches!(
+        action,
+        SetLook(..)
+            | Seek(_)
+            | SeekIn(..)
+            | PlayPause
+            | StepBack
+            | StepForward
+            | ToStart
+            | ToEnd
+            | Show(_)
+            | See(_)
+            | Visit(_)
+    ) && let Some(run) = &mut ecs.resource_mut::<Player>().run
+    {
+        run.is_interrupted = true;
+    }
+}
+
 /// Shows an edit at once, ahead of the engine.
 fn preview(ecs: &mut Ecs, step: &Step) -> Option<()> {
     match step {
         Step::SetLook { world, look } => {
-            ecs.get_mut::<WorldState>(ecs.resource::<Directory>().world(*world)?)?.look = look.clone();
+            let state = &mut ecs.get_mut::<WorldState>(ecs.resource::<Directory>().world(*world)?)?.0;
+            state.borrowed_styles.retain(|key, _| state.look.styles.get(key) == look.styles.get(key));
+            state.look = look.clone();
         }
+        Step::Tour(id, Some(tour)) => _ = ecs.resource_mut::<MarksState>().tours.insert(id.clone(), tour.clone()),
         Step::Place { item, placement, .. } => {
             let entity = ecs.resource::<Directory>().get(item)?;
             match item {
@@ -112,6 +144,8 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Dialog(wanted) => ecs.resource_mut::<Dialogs>().wanted = Some(wanted),
         Action::Export(export) => _ = ecs.run_system_once_with(Exports::begin, export),
         Action::CopyText(text) => ecs.resource_mut::<Copied>().0 = Some(text),
+        Action::Tour(wish) => touring::act(ecs, wish).into_iter().for_each(|then| act(ecs, then)),
+        Action::Run(job) => _ = ecs.run_system_once_with(Jobs::begin, *job),
         Action::ToggleMinimap => ecs.resource_mut::<Preferences>().minimap_hidden ^= true,
         Action::FitAll => {
             ecs.resource_mut::<Preferences>().active_tab = None;
@@ -142,6 +176,7 @@ fn act(ecs: &mut Ecs, action: Action) {
         }
         Action::Fly(flight) => fly(ecs, flight),
         Action::Back if ecs.resource::<Arranging>().is_busy() => ecs.resource_mut::<Arranging>().cancel(),
+        Action::Back if ecs.resource::<Player>().run.is_some() => act(ecs, Action::Tour(Touring::End)),
         Action::Back if ecs.resource::<Ruler>().on => ecs.resource_mut::<Ruler>().cancel(),
         Action::Back if ecs.resource::<Rig>().plan.is_some() && selected.is_none() => fly(ecs, CameraMove::Back),
         Action::Back if mode == CameraMode::Free => ecs.resource_mut::<Selection>().0 = None,

@@ -16,6 +16,15 @@ use crossbeam_channel::Receiver;
 #[derive(Resource, Clone)]
 pub struct PopOutCommand(pub Vec<OsString>);
 
+impl PopOutCommand {
+    /// Another command of the same program, which may be `on_the_engine` that this window shows.
+    pub(crate) fn subcommand(&self, name: &str, on_the_engine: bool) -> std::process::Command {
+        let mut command = std::process::Command::new(&self.0[0]);
+        command.arg(name).args(self.0[2..].iter().filter(|_| on_the_engine));
+        command
+    }
+}
+
 pub(crate) struct Viewer {
     _lifeline: Option<ChildStdin>,
     /// Gives why it failed, if it does.

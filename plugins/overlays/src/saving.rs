@@ -81,6 +81,7 @@ impl Saving {
 }
 
 /// A file that a person is to name.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Destination {
     /// What it is offered as, without its ending.
     pub name: String,
@@ -118,6 +119,15 @@ impl Destination {
     }
 }
 
+#[derive(Debug)]
+pub(crate) struct Cancelled;
+
+impl std::fmt::Display for Cancelled {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("it was cancelled")
+    }
+}
+
 /// Where it was saved, and the command that writes it if that is the engine's to do.
 type Saved = Option<(PathBuf, Option<Command>)>;
 
@@ -137,11 +147,20 @@ impl Saves {
         waker: &Waker,
         write: impl FnOnce(&Path) -> Result<Option<Command>> + Send + 'static,
     ) {
+        let write = |out: PathBuf| write(&out).map(|command| (out, command));
+        self.spawn(waker, move || to.ask().and_then(|out| out.map(write).transpose()).context("Not saved"));
+    }
+
+    /// For work that saves nothing, and is heard of only if it fails.
+    pub fn watch(&mut self, waker: &Waker, work: impl FnOnce() -> Result<()> + Send + 'static) {
+        self.spawn(waker, move || work().map(|()| None));
+    }
+
+    fn spawn(&mut self, waker: &Waker, work: impl FnOnce() -> Result<Saved> + Send + 'static) {
         let ((done, outcome), waker) = (crossbeam_channel::bounded(1), waker.clone());
         self.0.push(outcome);
         std::thread::spawn(move || {
-            let write = |out: PathBuf| write(&out).map(|command| (out, command));
-            done.send(to.ask().and_then(|out| out.map(write).transpose())).ok();
+            done.send(work()).ok();
             waker.wake();
         });
     }
@@ -158,7 +177,8 @@ pub(crate) fn report(mut saves: ResMut<Saves>, mut notices: ResMut<Notices>, mut
                     None => notices.tell(Level::Info, words),
                 }
             }
-            Ok(Err(error)) => notices.tell(Level::Error, format!("Not saved: {error:#}")),
+            Ok(Err(error)) if error.is::<Cancelled>() => {}
+            Ok(Err(error)) => notices.tell(Level::Error, format!("{error:#}")),
             Err(error) => return error.is_empty(),
         }
         false

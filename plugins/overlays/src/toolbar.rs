@@ -72,6 +72,9 @@ fn measuring(ruler: &Ruler) -> Vec<(String, &'static str)> {
 fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let mode = shell.rig.mode;
     ui.spacing_mut().item_spacing.x = 2.0;
+    if crate::touring::transport(ui, shell, asked) {
+        return;
+    }
     if let Some((entity, board)) = shell.rig.faced().and_then(|entity| shell.items.board_of(entity)) {
         if shell.solo.0.is_some() {
             let refresh = Action::Chore(Chore::Refresh);

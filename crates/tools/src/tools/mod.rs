@@ -5,6 +5,7 @@ pub(crate) mod components;
 mod dashboards;
 pub(crate) mod person;
 pub(crate) mod templates;
+mod tours;
 mod view;
 mod worlds;
 
@@ -47,6 +48,9 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<templates::Create>("canvas_create_template"),
         Entry::of::<dashboards::Publish>("skill_output"),
         Entry::of::<dashboards::Unpublish>("delete_skill_output"),
+        Entry::of::<tours::Set>("tour_set"),
+        Entry::of::<tours::List>("tour_list"),
+        Entry::of::<tours::Delete>("tour_delete"),
         Entry::of::<worlds::List>("world_list"),
         Entry::of::<worlds::Open>("world_open"),
         Entry::of::<worlds::Log>("world_log"),

@@ -4,6 +4,7 @@ mod manage;
 mod naming;
 mod note;
 mod picker;
+mod render;
 mod schedule;
 mod share;
 mod versions;
@@ -26,6 +27,7 @@ use crate::{
 pub(crate) enum Wanted {
     Manage,
     Picker,
+    Render(crate::rendering::Product),
     Save(String),
     /// With a prompt from an imported template, which is not sent until a person has read it.
     Schedule(String, Option<String>),
@@ -122,6 +124,7 @@ impl Dialogs {
         Some(match wanted {
             Wanted::Manage => Box::new(manage::Manage::default()),
             Wanted::Picker => Box::new(picker::Picker::new(desk)),
+            Wanted::Render(product) => Box::new(render::order(product)),
             Wanted::Save(id) => Box::new(naming::Save::new(board(&id)?)),
             Wanted::Schedule(id, prompt) => Box::new(schedule::Scheduling::new(board(&id)?, prompt)),
             Wanted::Share(id) => Box::new(share::Sharing::new(id, desk.link)),

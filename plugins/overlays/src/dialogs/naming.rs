@@ -2,7 +2,7 @@
 
 use canvas_link::{BoardState, Sequel};
 use canvas_model::{
-    Arrow, Board, Bookmark, Command, DEFAULT_BOARD, Group, Item, LibraryOrder, Saved, Step, TabOrder, slug,
+    Arrow, Board, Bookmark, Command, DEFAULT_BOARD, Group, Item, LibraryOrder, Saved, Step, TabOrder, Tour, slug,
 };
 use canvas_widgets::theme::Palette;
 use egui::{Sense, Ui, vec2};
@@ -20,6 +20,7 @@ pub(crate) enum Naming {
     Group(String, Group, Vec<Step>),
     Bookmark(String, Bookmark),
     Arrow(String, Arrow),
+    Tour(String, Tour),
     /// Of this board.
     Template(String),
 }
@@ -35,6 +36,7 @@ impl Dialog for Name {
             Naming::Group(..) => ("Name the group", "Group"),
             Naming::Bookmark(..) => ("Bookmark this view", "Bookmark"),
             Naming::Arrow(..) => ("Label the arrow", "Label"),
+            Naming::Tour(..) => ("Name the tour", "Rename"),
             Naming::Template(_) => ("Save as a template, without its data", "Save"),
         };
         head(ui, title);
@@ -51,6 +53,7 @@ impl Dialog for Name {
             }
             Naming::Bookmark(id, mark) => desk.asked.push(Step::Bookmark(id, Some(Bookmark { name, ..mark })).into()),
             Naming::Arrow(id, arrow) => desk.asked.push(Step::Arrow(id, Some(Arrow { label: name, ..arrow })).into()),
+            Naming::Tour(id, tour) => desk.asked.push(crate::touring::store(&id, Tour { name, ..tour })),
             Naming::Template(board) => {
                 let said = Sequel::Say(format!("{name} is now among the templates"));
                 desk.link.send_then(Command::Library(LibraryOrder::ToTemplate { board, name }), Some(said));
