@@ -41,7 +41,7 @@ impl Bench {
     }
 
     fn restart(&mut self) {
-        self.engine.take().map(|engine| engine.stop().unwrap());
+        self.engine.take().into_iter().for_each(|engine| engine.stop().unwrap());
         self.engine = Some(Engine::start(&Home::at(self.folder.path()), Options::default()).unwrap());
     }
 
@@ -154,6 +154,26 @@ fn a_card_on_its_own_leaves_nothing_behind_when_it_goes_home() {
     let guest = bench.placed("mine").guests[0].component.id.clone();
     bench.edit(vec![Step::MoveCard { card: card("mine", &guest), to: Spot::end_of("a/one") }]).unwrap();
     assert_eq!((bench.shown("a/one").as_str(), bench.snapshot().boards.len()), ("y=1 z=1 x=9", 2));
+}
+
+#[test]
+fn restoring_a_deleted_board_over_a_new_one_brings_back_its_pin() {
+    let bench = Bench::new();
+    bench.edit(vec![Step::Pin { board: "a/one".into(), pinned: true }]).unwrap();
+    let pinned = bench.placed("a/one");
+    bench.act("one", Act::Clear).unwrap();
+    // A board is told from the one before it by the millisecond in which it was made.
+    std::thread::sleep(std::time::Duration::from_millis(2));
+    bench.set("one", &["x"], 5);
+    let Ok(Reply::Library(LibraryReply::Versions(versions))) =
+        bench.call(Command::Library(LibraryOrder::Versions("a/one".into())))
+    else {
+        panic!()
+    };
+    let undo = bench.edit(vec![Step::Restore { board: "a/one".into(), number: versions[0].number }]).unwrap();
+    assert_eq!(bench.placed("a/one"), pinned);
+    bench.edit(undo).unwrap();
+    assert_eq!((bench.shown("a/one").as_str(), bench.placed("a/one").keeping.pinned), ("x=5", false));
 }
 
 #[test]

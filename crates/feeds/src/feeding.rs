@@ -88,7 +88,7 @@ impl<'a> Feeding<'a> {
     }
 
     /// Changes whenever the rows give the card something else to show.
-    pub fn hash(&self, hasher: &mut impl Hasher) {
+    pub fn fingerprint(&self, hasher: &mut impl Hasher) {
         self.tracks.len().hash(hasher);
         let Some(moment) = self.moment else { return };
         let seconds = moment.seconds(moment.now);

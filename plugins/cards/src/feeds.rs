@@ -60,7 +60,7 @@ impl<'a> Sources<'a> {
     /// Changes whenever the layers give the card something else to show.
     pub(crate) fn hash(&self, hasher: &mut impl Hasher) {
         self.picture.as_ref().map(Arc::as_ptr).hash(hasher);
-        self.feeding.hash(hasher);
+        self.feeding.fingerprint(hasher);
     }
 
     pub fn feeds(&self) -> Vec<Feed<'a>> {

@@ -68,7 +68,16 @@ impl Held {
     pub fn stand_in_for(&mut self, present: &PlacedBoard) {
         let board = Board { columns: present.board.columns, ..std::mem::take(&mut self.placed.board) };
         let updated = self.placed.updated;
-        self.replace(PlacedBoard { board, updated, seen: i64::MAX, prompts: Vec::new(), ..present.clone() });
+        let PlacedBoard { guests, seating, .. } = if present.agent.is_none() { &self.placed } else { present }.clone();
+        self.replace(PlacedBoard {
+            board,
+            guests,
+            seating,
+            updated,
+            seen: i64::MAX,
+            prompts: Vec::new(),
+            ..present.clone()
+        });
     }
 
     /// Without reading any card.

@@ -15,6 +15,7 @@ pub(super) fn redact_board(placed: &mut PlacedBoard, with_prompts: bool) {
     placed.refreshed.succeeded = succeeded;
     placed.keeping.refresh = placed.keeping.refresh.take().or(offered.map(|offered| *offered));
     placed.prompts.clear();
+    placed.guests.retain(|guest| !guest.is_absent);
     components(placed).for_each(hide_image_paths);
     if !with_prompts {
         placed.keeping.refresh.take_if(|refresh| {

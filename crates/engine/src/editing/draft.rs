@@ -160,7 +160,12 @@ impl Edits {
         let store = &canvas.store;
         for (id, edited) in &self.boards {
             match edited {
-                Edited::Changed(_, changes) => store.change_board(id, changes)?,
+                Edited::Changed(_, changes) => {
+                    let writes = changes.iter().any(|change| matches!(change, Change::Guests(_)));
+                    let own = canvas.boards.get(id).filter(|old| writes && old.agent.is_none() && old.world.is_none());
+                    own.into_iter().try_for_each(|old| canvas.keep_now_and_then(old))?;
+                    store.change_board(id, changes)?;
+                }
                 Edited::Whole(placed) => canvas.keep_previous(id).and_then(|()| store.put_board(placed))?,
                 Edited::Deleted => canvas.keep_previous(id).and_then(|()| store.remove(&[Item::Board(id.clone())]))?,
             }

@@ -88,10 +88,7 @@ impl Draft<'_> {
             }
             Step::Restore { board, number } => {
                 let old = self.canvas.store.version(&board, Some(number))?.context("that version is no longer kept")?;
-                return self.take(match self.board(&board) {
-                    Ok(_) => Step::Rewrite(old.board.into()),
-                    Err(_) => Step::PutBack(old.into()),
-                });
+                return self.restore(old);
             }
             Step::Rewrite(board) => {
                 let old = self.board(&board.id)?.clone();
@@ -127,6 +124,21 @@ impl Draft<'_> {
         };
         self.undo.push(undo);
         Ok(())
+    }
+
+    /// A board that was deleted comes back whole, also in place of a newer one that nobody has saved.
+    fn restore(&mut self, old: PlacedBoard) -> Result<()> {
+        let id = old.board.id.clone();
+        match self.board(&id) {
+            Ok(standing) if standing.created == old.created || standing.keeping != Keeping::default() => {
+                // All the cards of a person's own board are guests.
+                let is_own = standing.agent.is_none();
+                self.take(Step::Rewrite(old.board.into()))?;
+                if is_own { self.seat(&id, old.seating, Some(old.guests)) } else { Ok(()) }
+            }
+            Ok(_) => self.take(Step::Delete(Item::Board(id))).and_then(|()| self.take(Step::PutBack(old.into()))),
+            Err(_) => self.take(Step::PutBack(old.into())),
+        }
     }
 
     fn keep(&mut self, board: String, edit: impl FnOnce(&mut Keeping)) -> Result<Step> {

@@ -73,11 +73,20 @@ impl Canvas {
             self.store.last_version(&id)?.with_context(|| format!("board {id:?} has no previous version"))?;
         let ids = old.board.components.iter().map(|component| component.id.clone()).collect();
         let placed = match self.boards.get(&id).cloned() {
-            Some(standing) => {
+            Some(standing)
+                if !by_its_agent
+                    || standing.created == old.created
+                    || standing.keeping != Keeping::default()
+                    || old.keeping == Keeping::default() =>
+            {
                 let columns = if standing.sized_by_person { standing.board.columns } else { old.board.columns };
-                let is_unsaved = standing.created != old.created && standing.keeping == Keeping::default();
-                let keeping = if by_its_agent && is_unsaved { old.keeping } else { standing.keeping };
-                PlacedBoard { board: Board { columns, ..old.board }, audience: old.audience, keeping, ..standing }
+
+                PlacedBoard { board: Board { columns, ..old.board }, audience: old.audience, ..standing }
+            }
+            Some(standing) => {
+                let placement = if old.placed_by_person { old.placement } else { standing.placement };
+                let refreshed = RefreshState { running_since: None, ..old.refreshed };
+                PlacedBoard { placement, refreshed, prompts: standing.prompts, ..old }
             }
             None if by_its_agent => {
                 let free = self.new_board(caller)?.placement;
@@ -87,7 +96,7 @@ impl Canvas {
             }
             None => PlacedBoard { board: old.board, audience: old.audience, ..self.new_board(caller)? },
         };
-        let was_gone = !self.boards.contains_key(&id);
+        let was_gone = self.boards.get(&id).is_none_or(|standing| standing.created != placed.created);
         self.put_version(placed)?;
         if was_gone {
             let audited = self.audit(&Actor::Agent(caller.agent.clone()), Audited::Undelete, &id);

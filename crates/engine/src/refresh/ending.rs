@@ -74,7 +74,7 @@ impl Canvas {
         if run.has_reached_agent() {
             let finished = self.refreshes.now();
             self.agent_ran(parts(board).0, AgentRun { started: run.began, finished });
-            (!run.is_scheduled).then(|| self.refreshes.loops.run_ended(finished));
+            (!run.is_scheduled).then(|| self.refreshes.loops.run_ended(&run, finished));
         }
         self.show_refresh(board, Some(ending));
         if let Some(ask) = run.again.filter(|_| !self.stopping && self.boards.contains_key(board)) {

@@ -16,14 +16,26 @@ const PAUSE: i64 = 10_000;
 
 #[derive(Default)]
 pub(super) struct Loops {
-    rounds_by_event: HashMap<String, u32>,
-    rounds_by_board: HashMap<String, u32>,
+    /// By the event's name and whose boards it reaches, or by a board's id.
+    counts: HashMap<Order, Count>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Order {
+    Event(String, Option<String>),
+    Board(String),
+}
+
+/// Only runs that began at or after the first round can be part of its loop.
+struct Count {
+    since: i64,
+    rounds: u32,
     last_end: Option<i64>,
 }
 
 impl Loops {
-    pub fn run_ended(&mut self, now: i64) {
-        self.last_end = Some(now);
+    pub fn run_ended(&mut self, run: &Run, now: i64) {
+        self.counts.values_mut().filter(|count| count.since <= run.since).for_each(|count| count.last_end = Some(now));
     }
 }
 
@@ -31,17 +43,16 @@ impl Canvas {
     /// For an order that would add a run.
     pub(super) fn count_round(&mut self, order: &RefreshOrder) -> Result<()> {
         let (now, Refreshes { loops, runs, .. }) = (self.refreshes.now(), &mut self.refreshes);
-        if !runs.values().any(Run::may_be_in_a_loop) {
-            loops.rounds_by_board.clear();
-            if loops.last_end.is_none_or(|end| !(end..end + PAUSE).contains(&now)) {
-                loops.rounds_by_event.clear();
-            }
-        }
-        let (all, name, what) = match order {
-            RefreshOrder::Now(board) => (&mut loops.rounds_by_board, board, "asking for the board"),
-            RefreshOrder::Event { name, .. } => (&mut loops.rounds_by_event, name, "the event"),
+        loops.counts.retain(|order, count| {
+            let is_recent = count.last_end.is_some_and(|end| (end..end + PAUSE).contains(&now));
+            matches!(order, Order::Event(..)) && is_recent
+                || runs.values().any(|run| run.may_be_in_a_loop() && run.since >= count.since)
+        });
+        let (key, name, what) = match order {
+            RefreshOrder::Now(board) => (Order::Board(board.clone()), board, "asking for the board"),
+            RefreshOrder::Event { name, agent } => (Order::Event(name.clone(), agent.clone()), name, "the event"),
         };
-        let rounds = all.entry(name.clone()).or_default();
+        let rounds = &mut loops.counts.entry(key).or_insert(Count { since: now, rounds: 0, last_end: None }).rounds;
         *rounds = rounds.saturating_add(1);
         if *rounds <= MOST_ROUNDS {
             return Ok(());

@@ -144,7 +144,7 @@ fn a_refresh_that_asks_for_itself_comes_to_an_end() {
         answer();
     }
     machine.refreshes(CI);
-    let rounds = (0..100).take_while(|_| !machine.reads(CI).is_empty()).map(|_| (ask(), answer())).count();
+    let rounds = (0..100).take_while(|_| !machine.reads(CI).is_empty()).inspect(|_| _ = (ask(), answer())).count();
     assert_eq!((rounds, machine.state(CI).running_since), (10, None));
     machine.refreshes(CI);
 }

@@ -99,7 +99,8 @@ impl Entry {
     pub fn perform(&self, call: &mut Call, arguments: Value) -> Result<Output> {
         match self.attempt(call, arguments) {
             Ok(fields) => Ok(call.output(fields)),
-            Err(error) if error.is::<Trouble>() => Err(error),
+            // A full disk is no fault of the arguments.
+            Err(error) if error.is::<Trouble>() || error.to_string().contains("store.sqlite: ") => Err(error),
             Err(error) => {
                 Err(anyhow!("{}. A valid {}: {}", arguments::brief(&format!("{error:#}")), self.name, self.example))
             }

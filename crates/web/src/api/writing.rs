@@ -70,11 +70,17 @@ fn call(app: &App, agent: &str, tool: &str, arguments: Value) -> Result<Value, F
     let mut result = Value::Null;
     let outcome = Agent::new(options).map_err(Failure::internal)?.call(tool, arguments, |output| {
         result = output.json.clone();
+        // A missing image's warning says where it was looked for.
+        let home = app.home.path().display().to_string();
+        for warning in result.get_mut("warnings").and_then(Value::as_array_mut).into_iter().flatten() {
+            *warning = warning.as_str().unwrap_or_default().replace(&home, "…").into();
+        }
         Ok(())
     });
     // A tool adds an example to each refusal that is the caller's to mend.
     outcome.map(|()| result).map_err(|error| match error.to_string().rsplit_once(&format!(". A valid {tool}: ")) {
         Some((cause, _)) => Failure::refusal(cause),
+        None if error.to_string().contains("store.sqlite: ") => error.into(),
         None => Failure::internal(error),
     })
 }

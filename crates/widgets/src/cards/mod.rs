@@ -3,7 +3,7 @@
 mod export;
 pub(crate) mod fields;
 pub mod print;
-mod prompts;
+pub(crate) mod prompts;
 mod reader;
 mod ruler;
 mod stage;

@@ -27,7 +27,7 @@ struct Layout {
 }
 
 fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
-    let listed = fields::list(data, &["children", "blocks", "components", "items"]);
+    let listed = fields::list(data, crate::cards::prompts::CHILDREN);
     let listed = listed.ok_or("\"children\" must be a list of components, each with a type and data")?;
     let columns = fields::number(&data["columns"]).map(|columns| columns as usize);
     let across = match fields::text(&data["direction"]).trim().to_lowercase().as_str() {

@@ -35,7 +35,7 @@ pub(super) struct Carrying {
 
 enum Load {
     Card(CardId),
-    Layer(Component, WorldId),
+    Layer(Box<Component>, WorldId),
 }
 
 pub(super) enum Landing {
@@ -131,7 +131,7 @@ impl Hands<'_, '_> {
         let size = Vec2::new(BoardLayout::width(LAYER_COLUMNS), if component.kind == "image" { 316.0 } else { 172.0 });
         let (title, alone) = (component.title.clone(), standing_at(&self.scene.lens, &self.rig, pixel));
         Some(Carrying {
-            load: Load::Layer(component, world.id),
+            load: Load::Layer(component.into(), world.id),
             title,
             size,
             alone,
@@ -189,7 +189,7 @@ impl Hands<'_, '_> {
         let step = match load {
             Load::Card(card) if copies => Step::CopyCard { card, to },
             Load::Card(card) => Step::MoveCard { card, to },
-            Load::Layer(component, world) => Step::AddCard { component, world: Some(world), to },
+            Load::Layer(component, world) => Step::AddCard { component: *component, world: Some(world), to },
         };
         made.into_iter().chain([step]).collect()
     }
