@@ -66,6 +66,8 @@ pub enum Step {
     },
     /// A world goes with its boards, and its recording stays on disk.
     Delete(Item),
+    /// Undoes the making of a board. Unless that has been written since, no version of it is kept.
+    Discard(String),
     PutBack(Box<PlacedBoard>),
     ReopenWorld(WorldId),
     /// An earlier version's cards and title take the place of the present ones, or bring a deleted board back.

@@ -43,7 +43,11 @@ impl Sieve {
             Event::Snapshot(snapshot) => {
                 self.follow(&snapshot.tabs);
                 snapshot.marks = Default::default();
-                snapshot.view = snapshot.view.take().map(|view| View { theme: view.theme, ..Default::default() });
+                snapshot.view = snapshot.view.take().map(|view| View {
+                    theme: view.theme,
+                    playheads: view.playheads,
+                    ..Default::default()
+                });
                 snapshot.boards.retain(|placed| self.admit(placed));
                 let others = snapshot.worlds.extract_if(.., |world| !self.wanted.contains(&world.id));
                 self.withheld = others.map(|world| (world.id, world)).collect();

@@ -21,7 +21,13 @@ pub(crate) fn placement(ui: &mut Ui, item: Item, before: Placement, asked: &mut 
     property(ui, "Position", |ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
         for axis in placement.position.as_mut() {
-            ui.add_sized([48.0, 24.0], DragValue::new(axis).speed(0.02).max_decimals(1).range(-1e9..=1e9));
+            ui.add_sized(
+                [48.0, 24.0],
+                DragValue::new(axis)
+                    .speed(0.02)
+                    .custom_formatter(|metres, _| format!("{:.1}", (metres * 10.0).round() / 10.0 + 0.0))
+                    .range(-1e9..=1e9),
+            );
         }
     });
     let (yaw, lean, _) = before.rotation.to_euler(EulerRot::YXZ);
@@ -95,7 +101,14 @@ pub(crate) fn arrow(ui: &mut Ui, shell: &Shell, id: &str, asked: &mut Vec<Action
     let Some(arrow) = shell.marks.arrows.get(id) else { return };
     title(ui, icon::ARROW_UP_RIGHT, if arrow.label.is_empty() { "Arrow" } else { &arrow.label }, asked);
     let label = Wanted::Name(Naming::Arrow(id.into(), arrow.clone()), arrow.label.clone());
-    action_button(ui, asked, Action::Dialog(label), icon::TEXT_T, "Label it", false);
+    action_button(
+        ui,
+        asked,
+        Action::Dialog(label),
+        icon::TEXT_T,
+        if arrow.label.is_empty() { "Label it" } else { "Change the label" },
+        false,
+    );
     let reversed = Arrow { ends: [arrow.ends[1].clone(), arrow.ends[0].clone()], ..arrow.clone() };
     action_button(ui, asked, Step::Arrow(id.into(), Some(reversed)).into(), icon::ARROWS_LEFT_RIGHT, "Reverse", false);
     action_button(ui, asked, Action::Chore(Chore::Delete), icon::TRASH, "Delete", false);

@@ -58,7 +58,10 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             for worker in shell.engine.workers.iter().filter(|_| shell.engine.workers.len() > 1) {
                 workers::row(ui, shell, worker, asked);
             }
-            let (pinned, boards): (Vec<_>, Vec<_>) = boards.into_iter().partition(|(_, board)| board.keeping.pinned);
+            let (pinned, mut boards): (Vec<_>, Vec<_>) =
+                boards.into_iter().partition(|(_, board)| board.keeping.pinned);
+            // The ids of what a person made say nothing, so those come last, by title.
+            boards.sort_by_key(|(_, board)| (board.agent.is_none() && board.world.is_none()).then(|| board.title()));
             section(ui, "Pinned", !pinned.is_empty());
             board_rows(ui, shell, &pinned, asked);
             let is_there = |group: &&Group| group.members.iter().any(|item| shell.items.entity(item).is_some());

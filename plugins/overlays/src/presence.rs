@@ -109,6 +109,8 @@ pub(crate) fn attend(
         let goes =
             !invitation.unasked || shell.rig.faced().is_none() && (sees_nothing || is_alone && !scene.quads.is_empty());
         if !busy && goes {
+            // Keys would otherwise act on something that is now out of sight.
+            asked.extend(board.is_some().then(|| Action::SelectThese(Vec::new())));
             match action {
                 Action::Fly(flight) => _ = moves.write(flight),
                 visit => asked.push(visit),

@@ -10,7 +10,7 @@ use egui_phosphor::regular as icon;
 use crate::{
     Shell,
     actions::Action,
-    controls::{action_button, icon_button, menu_row, paint_icon},
+    controls::{action_button, hinted_row, icon_button, menu_row, paint_icon},
     dialogs::Wanted,
     menus,
 };
@@ -123,7 +123,8 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             menus::prepare(ui);
             ScrollArea::vertical().max_height(420.0).show(ui, |ui| {
                 for tab in &tabs {
-                    let chosen = menu_row(ui, tab.board.map_or(icon::GLOBE_SIMPLE, symbol), tab.title, "");
+                    let words = [tab.board.map_or(icon::GLOBE_SIMPLE, symbol), tab.title, ""];
+                    let chosen = hinted_row(ui, Some(&tab.item) == active, words, 0.0).clicked();
                     asked.extend(chosen.then(|| Action::Show(Some(tab.item.clone()))));
                 }
             });
@@ -163,6 +164,10 @@ fn one(ui: &mut Ui, shell: &Shell, tab: &Tab, response: &Response, asked: &mut V
     let is_pinned = tab.board.is_some_and(|board| board.keeping.pinned);
     let symbol = tab.board.map_or(icon::GLOBE_SIMPLE, symbol);
     paint(ui, rect, response, (symbol, tab.title), is_active, 26.0);
+    if tab.is_passing {
+        let edge = [rect.left_bottom() + vec2(6.0, 0.0), rect.right_bottom() - vec2(6.0, 0.0)];
+        ui.painter().extend(egui::Shape::dashed_line(&edge, (1.0, palette.muted), 3.0, 3.0));
+    }
     let end = Rect::from_center_size(rect.right_center() - vec2(14.0, 0.0), vec2(20.0, 20.0));
     let mut closes = response.middle_clicked();
     let dot = tab.board.and_then(|board| match () {
@@ -199,7 +204,13 @@ fn one(ui: &mut Ui, shell: &Shell, tab: &Tab, response: &Response, asked: &mut V
     if closes {
         asked.extend(close(shell, &tab.item));
     }
-    (!response.dragged()).then(|| response.clone().on_hover_text(tab.title));
+    (!response.dragged()).then(|| {
+        response.clone().on_hover_text(format!(
+            "{}{}",
+            tab.title,
+            if tab.is_passing { "\nDouble-click to keep this tab" } else { "" }
+        ))
+    });
 }
 
 /// `gap` starts where the tab would go.

@@ -41,6 +41,12 @@ pub(crate) fn page(board: &BoardState, room: Vec2) -> Slot {
     Slot { min: Vec2::new((size.x - framed.x) / 2.0, 0.0), size: framed }
 }
 
+/// A card, with enough around it that it is not blown up.
+pub(crate) fn around(card: Slot, room: Vec2) -> Slot {
+    let size = card.size.max(room / LARGEST);
+    Slot { min: card.min - (size - card.size) / 2.0, size }
+}
+
 /// What was on screen of the board that is faced, a frame ago.
 pub(crate) struct Place {
     board: Entity,

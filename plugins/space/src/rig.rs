@@ -78,6 +78,8 @@ pub struct Rig {
     /// Worlds to frame, with their boards, once they have been read.
     pub(crate) arrivals: Vec<WorldId>,
     placed: bool,
+    /// The board or card that was last flown to, and the room that it was fitted in.
+    aimed: Option<(Entity, Rect)>,
     followed: Option<DVec3>,
     /// Of the world that is followed or seen through.
     world_name: String,
@@ -98,6 +100,7 @@ impl Default for Rig {
             way_back: None,
             arrivals: Vec::new(),
             placed: false,
+            aimed: None,
             followed: None,
             world_name: String::new(),
         }
@@ -204,6 +207,11 @@ pub(crate) fn direct(
             None => rig.arrivals.extend(worlds.all().iter().map(|world| world.state.id)),
         }
     }
+    // A panel often closes as a flight begins.
+    let is_refitted = |(_, room): &(Entity, Rect)| {
+        *room != viewport.free && rig.is_flying() && rig.faced().is_some() && !viewport.headless
+    };
+    opening = opening.or(rig.aimed.filter(is_refitted).map(|(entity, _)| CameraMove::Focus(entity)));
     let (low, high) = slopes(&viewport, viewport.fitted_area());
     let fit = |from: Orbit, entities: &mut dyn Iterator<Item = Entity>| {
         let points: Vec<_> = entities.flat_map(|entity| items.corners(entity, &scene)).collect();
@@ -247,10 +255,14 @@ pub(crate) fn direct(
                     let area = viewport.page_area();
                     let corners = match entity == board && (!viewport.headless || pace.is_stepped()) {
                         true => selection::corners_of(placed, reading::page(placed, area.size() / viewport.scale)),
-                        false => items.corners(entity, &scene),
+                        false if viewport.headless || rig.next_flight.is_some() => items.corners(entity, &scene),
+                        false => items.slot_of(entity).map_or(Vec::new(), |(_, slot)| {
+                            selection::corners_of(placed, reading::around(slot, area.size() / viewport.scale))
+                        }),
                     };
                     let (low, high) = slopes(&viewport, area);
                     rig.fly(framing::fit(&square_on, &corners, low, high), CameraMode::Facing(board));
+                    rig.aimed = Some((entity, viewport.free));
                 }
                 None => rig.fly(fit(from, &mut [entity].into_iter()), CameraMode::Free),
             },

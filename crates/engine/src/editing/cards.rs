@@ -59,7 +59,7 @@ impl Draft<'_> {
         seating.order.retain(|id| *id != card.component);
         seating.seats.remove(&card.component);
         if guests.is_empty() && host.form != Form::Board {
-            let emptied = self.delete_board(&card.board)?;
+            let emptied = self.discard_board(&card.board)?;
             self.undo.push(Step::PutBack(emptied.into()));
             return Ok(());
         }

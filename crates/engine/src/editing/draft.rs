@@ -12,6 +12,8 @@ enum Edited {
     Changed(PlacedBoard, Vec<Change>),
     Whole(PlacedBoard),
     Deleted,
+    /// Deleted, with no trace.
+    Discarded,
 }
 
 /// All that the steps so far have done.
@@ -59,7 +61,7 @@ impl<'a> Draft<'a> {
     pub fn board(&self, id: &str) -> Result<&PlacedBoard> {
         let placed = match self.boards.get(id) {
             Some(Edited::Changed(placed, _) | Edited::Whole(placed)) => Some(placed),
-            Some(Edited::Deleted) => None,
+            Some(Edited::Deleted | Edited::Discarded) => None,
             None => self.canvas.boards.get(id),
         };
         placed.with_context(|| format!("there is no board {id:?}"))
@@ -94,7 +96,13 @@ impl<'a> Draft<'a> {
         );
         self.made.push(Item::Board(id.clone()));
         self.put(placed);
-        Ok(Step::Delete(Item::Board(id)))
+        Ok(Step::Discard(id))
+    }
+
+    pub fn discard_board(&mut self, id: &str) -> Result<PlacedBoard> {
+        let placed = self.board(id)?.clone();
+        self.boards.insert(id.into(), Edited::Discarded);
+        Ok(placed)
     }
 
     pub fn delete_board(&mut self, id: &str) -> Result<PlacedBoard> {
@@ -134,6 +142,7 @@ impl Edits {
             match edited {
                 Edited::Changed(_, changes) => canvas.show_changes(&id, changes),
                 Edited::Whole(placed) => canvas.show_whole_board(placed),
+                Edited::Discarded => _ = canvas.forget_board(&id),
                 Edited::Deleted => abandoned.extend(canvas.forget_board(&id)),
             }
         }
@@ -166,6 +175,7 @@ impl Edits {
                     own.into_iter().try_for_each(|old| canvas.keep_now_and_then(old))?;
                     store.change_board(id, changes)?;
                 }
+                Edited::Discarded => store.remove(&[Item::Board(id.clone())])?,
                 Edited::Whole(placed) => canvas.keep_previous(id).and_then(|()| store.put_board(placed))?,
                 Edited::Deleted => canvas.keep_previous(id).and_then(|()| store.remove(&[Item::Board(id.clone())]))?,
             }

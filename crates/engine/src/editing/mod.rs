@@ -65,17 +65,24 @@ impl Draft<'_> {
             Step::SaveCopy { board, name, placement } => self.duplicate_board(&board, Some(name), placement)?,
             Step::Duplicate { item: Item::World(id), placement } => self.duplicate_world(id, placement)?,
             Step::Delete(Item::Board(id)) => Step::PutBack(self.delete_board(&id)?.into()),
+            Step::Discard(id) => {
+                let is_as_made =
+                    self.board(&id).is_ok_and(|placed| placed.updated == placed.created || placed.form == Form::Card);
+                Step::PutBack(if is_as_made { self.discard_board(&id) } else { self.delete_board(&id) }?.into())
+            }
             Step::Delete(Item::World(id)) => {
                 self.world_mut(id)?;
                 self.closed_worlds.push(id);
                 Step::ReopenWorld(id)
             }
             Step::PutBack(placed) => {
-                self.audited.push((Audited::Undelete, placed.board.id.clone()));
+                let id = placed.board.id.clone();
+                self.audited.extend((placed.form == Form::Board).then(|| (Audited::Undelete, id.clone())));
                 self.add_board(PlacedBoard {
                     refreshed: RefreshState { running_since: None, ..placed.refreshed },
                     ..*placed
-                })?
+                })?;
+                Step::Delete(Item::Board(id))
             }
             Step::ReopenWorld(id) => {
                 ensure!(

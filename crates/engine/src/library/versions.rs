@@ -8,7 +8,9 @@ use crate::{agents::Caller, canvas::Canvas, writes::now};
 /// A world's board is made from its recording, and a worker's is put again at every step.
 fn has_history(placed: &PlacedBoard) -> bool {
     let is_a_persons = placed.keeping.saved.is_some() || placed.board.components.is_empty();
-    placed.agent.is_some() || placed.world.is_none() && is_a_persons
+    // A card that stands alone goes home when it is deleted.
+    let is_lent = placed.form == Form::Card && placed.guests.iter().all(|guest| guest.origin.is_some());
+    placed.agent.is_some() || placed.world.is_none() && is_a_persons && !is_lent
 }
 
 fn has_cards(placed: &PlacedBoard) -> bool {

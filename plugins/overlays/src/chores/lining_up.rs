@@ -41,13 +41,20 @@ pub(super) fn shift(shell: &Shell, fewest: usize, offsets: impl FnOnce(&[Vec<Bod
 
 /// The camera goes along, so the placements are shown ahead of the engine.
 pub(super) fn form(shell: &Shell, formation: Formation) -> Done {
-    let (items, bodies): (Vec<_>, Vec<_>) = bodies(shell, &shell.selection.all()).into_iter().unzip();
+    let mut chosen = shell.selection.all();
+    // A world stays on the ground.
+    chosen.retain(|entity| formation == Formation::Grid || shell.items.board_of(*entity).is_some());
+    let (items, bodies): (Vec<_>, Vec<_>) = bodies(shell, &chosen).into_iter().unzip();
     if items.len() < 2 {
-        return Err("Select two things or more");
+        return Err(if formation == Formation::Grid {
+            "Select two things or more"
+        } else {
+            "Select two boards or more"
+        });
     }
     let placed = items.into_iter().zip(canvas_arranging::form(&bodies, formation));
     let steps = placed.map(|(item, placement)| Step::place(item, placement));
-    Ok(vec![Action::Edit(steps.collect()), Action::Fly(CameraMove::FocusSelection)])
+    Ok(vec![Action::Edit(steps.collect()), Action::SelectThese(chosen), Action::Fly(CameraMove::FocusSelection)])
 }
 
 /// Dissolves each group that something selected is in.

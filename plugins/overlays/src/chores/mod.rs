@@ -133,7 +133,9 @@ fn delete(shell: &Shell, spares_live: bool) -> Done {
     let arrows =
         chosen.iter().filter_map(|entity| shell.arrows.get(*entity).ok()).map(|of| Step::Arrow(of.0.clone(), None));
     let items = chosen.iter().filter_map(|entity| shell.items.item(*entity)).map(Step::Delete);
-    Ok(vec![Action::Edit(arrows.chain(items).collect())])
+    let steps: Vec<_> = arrows.chain(items).collect();
+    let hint = (!steps.is_empty()).then_some(Action::Hint("Taken off the canvas. Undo brings it back"));
+    Ok([Action::Edit(steps)].into_iter().chain(hint).collect())
 }
 
 fn bookmark(shell: &Shell) -> Done {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use canvas_link::BoardState;
 use canvas_model::{Command, Form, Item, LibraryOrder, LibraryReply, Lifecycle, Reply, Step};
 use canvas_widgets::{text, theme::Palette};
-use egui::{Align, Button, FontId, Layout, Rect, ScrollArea, Sense, Ui, vec2};
+use egui::{Align, Button, FontId, Key, Layout, Modifiers, Rect, ScrollArea, Sense, Ui, vec2};
 use egui_phosphor::regular as icon;
 
 use super::{Desk, Dialog, Inquiry, age, counted, head};
@@ -57,6 +57,10 @@ impl Dialog for Manage {
         head(ui, &format!("Manage {}", counted(all.len(), "board")));
         quotas(ui, shell, &all);
         ui.spacing_mut().item_spacing.y = 4.0;
+        // Before the field, which would take it for its own.
+        if self.undoable.take_if(|_| ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Z))).is_some() {
+            desk.asked.push(Action::Undo);
+        }
         search_field(ui, &mut self.query, "Search by title, id or agent");
         self.filters(ui, desk);
         ui.separator();
@@ -161,7 +165,7 @@ impl Manage {
                 shown.iter().filter(|board| board.keeping.pinned && self.ticked.contains(&board.board.id)).count();
             let of_them = if pinned > 0 { format!(", {pinned} of them pinned") } else { String::new() };
             ui.strong(format!("Delete {}{of_them}?", counted(count, "board")));
-        } else if ui.add(plain(if count < shown.len() { "Select all" } else { "Select none" })).clicked() {
+        } else if ui.add(plain(if count < shown.len().max(1) { "Select all" } else { "Select none" })).clicked() {
             self.ticked = shown.iter().filter(|_| count < shown.len()).map(|board| board.board.id.clone()).collect();
         }
         if let Some(gone) = self.undoable.filter(|_| !self.is_confirming) {
@@ -170,7 +174,12 @@ impl Manage {
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if !self.is_confirming {
-                self.is_confirming = ui.add_enabled(count > 0, plain(&format!("Delete {count}…"))).clicked();
+                self.is_confirming = ui
+                    .add_enabled(
+                        count > 0,
+                        plain(&if count > 0 { format!("Delete {count}…") } else { "Delete…".into() }),
+                    )
+                    .clicked();
                 return;
             }
             // Cancel takes the place of the first button, so a double click deletes nothing.
@@ -191,9 +200,15 @@ impl Manage {
         let shown: Vec<_> =
             all.iter().filter(|one| is_gone(&one.board) && query.is_in(&[&one.title, &one.board])).collect();
         list.show_rows(ui, 28.0, shown.len(), |ui, range| {
-            shown.is_empty().then(|| ui.weak("No deleted board is kept"));
+            shown.is_empty().then(|| {
+                ui.weak(if self.query.is_empty() { "No deleted board is kept" } else { "No deleted board matches" })
+            });
             for one in &shown[range] {
-                let hint = format!("{}, deleted {}", one.board, age(one.kept));
+                let hint = format!(
+                    "{}deleted {}",
+                    if one.board.contains('/') { format!("{}, ", one.board) } else { String::new() },
+                    age(one.kept)
+                );
                 let rect = hinted_row(ui, false, [icon::TRASH, &one.title, &hint], 92.0).rect;
                 if ui.place(rect.with_min_x(rect.right() - 90.0).shrink(2.0), Button::new("Bring back")).clicked() {
                     desk.asked.push(Step::Restore { board: one.board.clone(), number: one.number }.into());

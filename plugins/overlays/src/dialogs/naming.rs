@@ -127,7 +127,16 @@ impl Dialog for Save {
         self.as_copy
             .as_mut()
             .map(|as_copy| ui.checkbox(as_copy, "As a copy, which the agent's next task will not overwrite"));
-        let decided = decision(ui, "Save", !self.saved.name.trim().is_empty());
+        // An agent loads its dashboards by name.
+        let (name, own) = (self.saved.name.trim().to_lowercase(), desk.shell.items.board(&self.board));
+        let is_taken = desk.shell.items.boards().any(|(_, other)| {
+            let is_sibling = other.agent.is_some()
+                && own.is_some_and(|own| own.agent == other.agent && own.board.id != other.board.id);
+            is_sibling && other.keeping.saved.is_some() && other.title().to_lowercase() == name
+        });
+        is_taken
+            .then(|| ui.colored_label(Palette::current(ui).bad, "Another of this agent's dashboards has that name."));
+        let decided = decision(ui, "Save", !name.is_empty() && !is_taken);
         if let Some(board) = desk.shell.items.board(&self.board).filter(|_| decided == Some(true)) {
             self.save(board, desk);
         }

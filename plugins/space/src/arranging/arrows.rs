@@ -15,11 +15,19 @@ const CLEARANCE: f64 = 8.0;
 #[derive(Component)]
 pub struct ArrowOf(pub String);
 
-pub(super) fn sync(mut commands: Commands, marks: Res<MarksState>, arrows: Query<(Entity, &ArrowOf)>) {
+pub(super) fn sync(
+    mut commands: Commands,
+    marks: Res<MarksState>,
+    arrows: Query<(Entity, &ArrowOf)>,
+    (mut arranging, mut selection): (ResMut<Arranging>, ResMut<Selection>),
+) {
     if marks.is_changed() {
         let mut new: std::collections::BTreeSet<_> = marks.arrows.keys().collect();
         arrows.iter().filter(|(_, of)| !new.remove(&of.0)).for_each(|(entity, _)| commands.entity(entity).despawn());
-        new.into_iter().for_each(|id| _ = commands.spawn(ArrowOf(id.clone())));
+        for id in new {
+            let arrow = commands.spawn(ArrowOf(id.clone())).id();
+            arranging.drawn_arrow.take_if(|drawn| drawn == id).into_iter().for_each(|_| selection.set([arrow]));
+        }
     }
 }
 

@@ -141,7 +141,12 @@ impl Hands<'_, '_> {
         let steps = match self.state.hold.take() {
             Some(Hold::Bodies(moving)) => self.set_down(moving),
             Some(Hold::Card(carrying)) => self.drop_card(carrying, keys.alt),
-            Some(Hold::Arrow(id, arrow, _)) if arrow.ends[0] != arrow.ends[1] => vec![Step::Arrow(id, Some(arrow))],
+            Some(Hold::Arrow(id, arrow, _)) if arrow.ends[0] != arrow.ends[1] => {
+                if !self.marks.arrows.contains_key(&id) {
+                    (self.selection.0, self.state.drawn_arrow) = (None, Some(id.clone()));
+                }
+                vec![Step::Arrow(id, Some(arrow))]
+            }
             _ => Vec::new(),
         };
         self.link.edit(steps);

@@ -40,6 +40,8 @@ pub struct Arranging {
     pub cursor: Option<egui::CursorIcon>,
     hold: Option<Hold>,
     is_cancelled: bool,
+    /// The id of an arrow that is selected once the engine has it.
+    drawn_arrow: Option<String>,
     guides: Vec<[DVec3; 2]>,
     /// The selection's handles as they were last drawn, in pixels.
     grips: Vec<(Vec2, grips::Grip)>,
