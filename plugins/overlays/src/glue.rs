@@ -9,7 +9,7 @@ use canvas_space::Viewport;
 /// Cards have the contexts below this one.
 const CONTEXT: u8 = u8::MAX;
 
-pub(crate) fn plugin(app: &mut App) {
+pub fn plugin(app: &mut App) {
     app.add_plugins(EguiPlugin { bindless_mode_array_size: None })
         .add_systems(
             PreUpdate,

@@ -56,6 +56,7 @@ use egui::{LayerId, Ui, UiBuilder};
 use crate::actions::Action;
 
 pub use canvas_model::FIRST_SEED;
+pub use glue::plugin as egui_glue;
 pub use pop_outs::PopOutCommand;
 pub use solo::Orphaned;
 
