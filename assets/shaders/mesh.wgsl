@@ -69,7 +69,7 @@ fn plain_cut(corner: Corner) -> @location(0) vec4f {
 
 @fragment
 fn textured(corner: Corner) -> @location(0) vec4f {
-    return shade(corner, texel(corner));
+    return vec4f(shade(corner, texel(corner)).rgb, 1.0);
 }
 
 @fragment

@@ -23,6 +23,8 @@ const BY_INTENSITY = 3u;
 // Marks a pixel that holds a place on the colour map.
 const RAMP = 0x1000000u;
 const THREADS = 64u;
+// In pixels: more than half of the largest point.
+const MARGIN = 64.0;
 
 // The corner and the size of the strip that is being drawn.
 @group(0) @binding(0) var<uniform> band: vec4i;
@@ -33,7 +35,7 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
     let batch = batches[group];
     let size = band.zw;
     let origin = vec2f(band.xy);
-    let limits = vec2f(size) + 32.0;
+    let limits = vec2f(size) + MARGIN;
     let count = batch.count_and_sizes & 0xffffu;
     let least = f32((batch.count_and_sizes >> 16u) & 0xffu);
     let most = f32(batch.count_and_sizes >> 24u);
@@ -46,7 +48,7 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
         let pixel = clip.xy * nearness - origin;
         let values = local * batch.planes;
         let inside = all(min(values, batch.depths.xyz - values) >= vec3f());
-        if inside & (clip.z > 0.0) & (clip.z < clip.w) & all(pixel > vec2f(-32.0)) & all(pixel < limits) {
+        if inside & (clip.z > 0.0) & (clip.z < clip.w) & all(pixel > vec2f(-MARGIN)) & all(pixel < limits) {
             let measured = select(local, vec4f(f32(point.w >> 24u), 0.0, 0.0, 1.0), mode == BY_INTENSITY);
             let on_ramp = RAMP | u32(saturate(dot(batch.ramp, measured)) * 255.0);
             let color = select(batch.paint, point.w, mode == OWN_COLOR) & 0xffffffu;

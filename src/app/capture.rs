@@ -10,7 +10,7 @@ use bevy::{
 use canvas_engine::Connection;
 use canvas_link::{Directory, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Waker, WorldState};
 use canvas_model::{Level, Sight, Theme, limits};
-use canvas_render::Capture;
+use canvas_render::{Capture, Lens, Scene};
 use canvas_space::{Aspect, CameraMove, Items, Viewport};
 use crossbeam_channel::Receiver;
 use image::GenericImage;
@@ -125,6 +125,15 @@ impl Viewer {
             tracing::warn!("{}", failure.text);
         }
         Ok((whole, size.y))
+    }
+
+    /// Of the whole last picture.
+    pub fn lens(&self) -> Lens {
+        Lens { tile: None, ..self.app.world().resource::<Scene>().lens }
+    }
+
+    pub fn ecs(&mut self) -> &mut World {
+        self.app.world_mut()
     }
 
     fn settle(&mut self) -> Result<()> {

@@ -6,7 +6,7 @@ use bevy::{
     math::{DAffine3, DVec3},
     prelude::*,
 };
-use canvas_link::{BoardState, Preferences, Worlds};
+use canvas_link::{BoardState, Directory, Preferences, Worlds};
 use canvas_model::LayerKind;
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_space::{Annotations, Label, Viewport};
@@ -20,11 +20,12 @@ pub(crate) fn draw(
     boards: Query<(&BoardState, &BoardFace)>,
     worlds: Worlds,
     (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
-    (preferences, viewport): (Res<Preferences>, Res<Viewport>),
+    (preferences, viewport, directory): (Res<Preferences>, Res<Viewport>, Res<Directory>),
     mut leaders: Local<HashMap<Entity, Leader>>,
 ) {
     let (all, mut before, palette) = (worlds.all(), std::mem::take(&mut *leaders), preferences.palette());
-    for (board, face) in boards.iter().filter(|_| !viewport.clean && !viewport.hides_boards && !all.is_empty()) {
+    let shown = directory.boards().filter(|_| !viewport.clean && !viewport.hides_boards && !all.is_empty());
+    for (board, face) in boards.iter_many(shown) {
         for ((entry, slot), (_, card)) in board.cards.iter().zip(&board.layout.cards).zip(&face.cards) {
             let Some(anchor) = &entry.component.anchor else { continue };
             let Some(world) = all.iter().rfind(|world| world.state.info.name == anchor.world) else { continue };

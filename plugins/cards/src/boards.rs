@@ -6,7 +6,7 @@ use bevy::{
     math::{DAffine3, DMat4, DVec3},
     prelude::*,
 };
-use canvas_link::{BoardState, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
+use canvas_link::{BoardState, Directory, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
 use canvas_model::{Command, Form, Level, RefreshState, Slot};
 use canvas_render::{Drawn, Face, Quad, Scene};
 use canvas_space::{CameraMode, Rig, Viewport};
@@ -100,7 +100,7 @@ pub(crate) fn draw(
     worlds: Worlds,
     (mut scene, mut pace, mut cache, mut live): (ResMut<Scene>, ResMut<Pace>, ResMut<RowCache>, ResMut<Live>),
     (painter, preferences, selection, viewport): (Res<Painter>, Res<Preferences>, Res<Selection>, Res<Viewport>),
-    (rig, waker, link): (Res<Rig>, Res<Waker>, Res<Link>),
+    (rig, waker, link, directory): (Res<Rig>, Res<Waker>, Res<Link>, Res<Directory>),
 ) {
     let (lens, palette) = (scene.lens, preferences.palette());
     let pixel_from_canvas = lens.pixel_from_canvas();
@@ -117,9 +117,12 @@ pub(crate) fn draw(
     // Slow frames can afford more: a fixed few milliseconds would leave their cards many frames behind.
     let budget = BUDGET.max(Duration::from_secs_f64(pace.delta * 0.25));
     let deadline = (!viewport.headless).then(|| Instant::now() + budget);
-    let mut easel = Easel { painter: &painter, scene: &mut scene, pace: &mut pace, theme: preferences.theme, deadline };
+    let is_exact = viewport.headless || lens.tile.is_some();
+    let mut easel =
+        Easel { painter: &painter, scene: &mut scene, pace: &mut pace, theme: preferences.theme, deadline, is_exact };
     let (mut stale_first, mut wanted) = (Vec::new(), Vec::new());
-    for (entity, mut board, mut face) in boards.iter_mut().filter(|_| !viewport.clean && !viewport.hides_boards) {
+    for entity in directory.boards().filter(|_| !viewport.clean && !viewport.hides_boards) {
+        let Ok((_, mut board, mut face)) = boards.get_mut(entity) else { continue };
         let (board, face) = (board.bypass_change_detection(), &mut *face);
         let (to_canvas, whole) = (board.to_canvas(), Slot { min: Vec2::ZERO, size: board.layout.size });
         let (to_pixel, middle) = (pixel_from_canvas * to_canvas, (whole.size / 2.0).as_dvec2().extend(0.0));

@@ -39,6 +39,8 @@ pub(crate) struct Easel<'a> {
     pub pace: &'a mut Pace,
     pub theme: Theme,
     pub deadline: Option<Instant>,
+    /// The same view must give the same picture, whatever was seen before it.
+    pub is_exact: bool,
 }
 
 /// Something to paint on a board.
@@ -67,7 +69,15 @@ impl Easel<'_> {
     pub fn refresh(&mut self, surface: &mut Surface, subject: Subject, mut show: impl FnMut(&mut egui::Ui) -> Drawing) {
         let Subject { id, to_canvas, size, mut content, seat } = subject;
         (self.theme, fonts::generation(), size.to_array().map(f32::to_bits), seat.is_some()).hash(&mut content);
-        let zoom = Zoom::choose(&self.scene.lens, &to_canvas, size, surface.zoom);
+        let drawn = self.scene.lens.drawn();
+        let bounds = Slot { min: Vec2::ZERO, size }.bounds();
+        if self.scene.lens.tile.is_some()
+            && drawn.cover(&(drawn.pixel_from_canvas() * to_canvas), &bounds, 2.0).is_none()
+        {
+            *surface = Surface::default();
+            return;
+        }
+        let zoom = Zoom::choose(&self.scene.lens, &to_canvas, size, surface.zoom, self.is_exact);
         let has_input = seat.as_ref().is_some_and(|seat| !seat.events.is_empty());
         if (surface.content, surface.zoom) == (content.finish(), Some(zoom)) && !has_input {
             return;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy::prelude::*;
 use canvas_model::Theme;
-use canvas_render::{Painting, Picture, Scene, Sheet};
+use canvas_render::{Lens, Painting, Picture, Scene, Sheet};
 use canvas_widgets::theme;
 use egui::{Context, RawInput, Ui, ViewportId, ViewportInfo};
 
@@ -12,6 +12,13 @@ use crate::live::Seat;
 
 /// Sheets come in steps of this many pixels, so that the renderer can reuse their textures.
 const SIZE_STEP: u32 = 8;
+/// The pixels that a sheet's smallest mipmap joins. Sheets of different parts of a card agree if they start on these.
+const CORNER_STEP: f32 = 4.0;
+
+/// A very large picture has very large letters.
+pub(crate) fn atlas_side(lens: &Lens) -> usize {
+    if lens.scale > 2.5 { 8192 } else { 4096 }
+}
 
 /// One context paints every card at rest. Each live card has one of the others.
 #[derive(Resource, Default)]
@@ -73,7 +80,7 @@ impl Painter {
         let input = RawInput {
             screen_rect: Some(screen),
             viewports: [(ViewportId::ROOT, viewport)].into_iter().collect(),
-            max_texture_side: Some(4096),
+            max_texture_side: Some(atlas_side(&scene.lens)),
             time: Some(self.clock.elapsed().as_secs_f64()),
             events: job.seat.as_mut().map(|seat| std::mem::take(&mut seat.events)).unwrap_or_default(),
             ..default()
@@ -83,7 +90,7 @@ impl Painter {
             (region, pictures) = show(&mut ui.new_child(egui::UiBuilder::new().id_salt(job.id).max_rect(screen)));
         });
         canvas_widgets::emoji::colour(&mut output.shapes, theme::Palette::of(job.theme));
-        let corner = (region.min * job.pixels_per_point).floor();
+        let corner = (region.min * job.pixels_per_point / CORNER_STEP).floor() * CORNER_STEP;
         let pixels = (region.max * job.pixels_per_point - corner).ceil().as_uvec2().max(UVec2::ONE);
         let size = pixels.to_array().map(|side| side.next_multiple_of(SIZE_STEP));
         let region = Rect::from_corners(

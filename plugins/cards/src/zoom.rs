@@ -6,13 +6,16 @@ use bevy::{
 };
 use canvas_render::Lens;
 
+use crate::painter::atlas_side;
+
 /// Painting a little finer than the screen keeps text sharp at any offset between their pixels.
 const OVERSAMPLING: f32 = 1.2;
-/// In pixels per point. Beyond this, single letters would outgrow the font atlas.
-const FINEST: f32 = 24.0;
+/// In points. Nothing is painted so finely that a letter of this size would outgrow the font atlas.
+const LARGEST_LETTER: f32 = 170.0;
 /// A card larger than this, in pixels, is painted only where it is in sight.
 const WHOLE_UP_TO: f32 = 2048.0;
-const LARGEST_SHEET: f32 = 6144.0;
+/// Every adapter has textures of 8,192 pixels, and a sheet is rounded outwards.
+const LARGEST_SHEET: f32 = 8160.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Zoom {
@@ -35,32 +38,37 @@ pub(crate) fn point_under(lens: &Lens, to_canvas: &DAffine3, pixel: Vec2) -> Opt
     Some(ray.at(ray.hit_plane(DVec3::ZERO, DVec3::Z)?).truncate().as_vec2())
 }
 
+/// The part of `whole` that the picture shows.
+fn in_sight(lens: &Lens, to_canvas: &DAffine3, whole: Rect) -> Option<Rect> {
+    let corners = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
+        .map(|corner| point_under(lens, to_canvas, corner * lens.size.as_vec2()));
+    let around = |rect: Rect, corner: &Option<Vec2>| corner.map(|corner| rect.union_point(corner));
+    corners.iter().try_fold(Rect::EMPTY, around).map(|sight| sight.intersect(whole)).filter(|sight| !sight.is_empty())
+}
+
 impl Zoom {
-    /// Steps are powers of √2. `last` is kept while it is fine enough, not wasteful, and covers what is in sight.
-    pub fn choose(lens: &Lens, to_canvas: &DAffine3, size: Vec2, last: Option<Self>) -> Self {
+    /// Steps are powers of √2. `last` is kept while it is fine enough, not wasteful, and covers what is in sight;
+    /// if `is_exact`, only while it has the very step. The step suits the whole picture, and the region its tile.
+    pub fn choose(lens: &Lens, to_canvas: &DAffine3, size: Vec2, last: Option<Self>, is_exact: bool) -> Self {
         let whole = Rect::from_corners(Vec2::ZERO, size);
-        let corners = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE]
-            .map(|corner| point_under(lens, to_canvas, corner * lens.size.as_vec2()));
-        let around = |rect: Rect, corner: &Option<Vec2>| corner.map(|corner| rect.union_point(corner));
-        let sight = corners
-            .iter()
-            .try_fold(Rect::EMPTY, around)
-            .map(|sight| sight.intersect(whole))
-            .filter(|sight| !sight.is_empty());
-        let sight = sight.unwrap_or(whole);
-        let wanted = (magnification(lens, to_canvas, sight.center()) * OVERSAMPLING).clamp(0.1, FINEST);
+        let sight = in_sight(lens, to_canvas, whole).unwrap_or(whole);
+        let drawn = lens.tile.and_then(|_| in_sight(&lens.drawn(), to_canvas, sight)).unwrap_or(sight);
+        let finest = atlas_side(lens) as f32 / LARGEST_LETTER;
+        let wanted = (magnification(lens, to_canvas, sight.center()) * OVERSAMPLING).clamp(0.1, finest);
         let step = 2_f32.powf((wanted.log2() * 2.0).ceil() / 2.0);
+        let spare = (LARGEST_SHEET / step - drawn.size().max_element()).max(0.0) / 2.01;
         let region = match size.max_element() * step > WHOLE_UP_TO {
-            true => sight.inflate(sight.size().min_element() * 0.15).intersect(whole),
+            true => drawn.inflate((drawn.size().min_element() * 0.15).max(4.0 / step).min(spare)).intersect(whole),
             false => whole,
         };
         let pixels_per_point = step.min(LARGEST_SHEET / region.size().max_element());
         let line_of_sight = to_canvas.transform_point3(sight.center().as_dvec2().extend(0.0)) - lens.pose.position;
         let slanted = line_of_sight.normalize().dot(to_canvas.matrix3.z_axis.normalize()).abs() < 0.8;
         let suits = |last: &Self| {
-            (wanted.min(pixels_per_point) * 0.92..wanted * 1.7).contains(&last.pixels_per_point)
+            let is_near = (wanted.min(pixels_per_point) * 0.92..wanted * 1.7).contains(&last.pixels_per_point);
+            (if is_exact { last.pixels_per_point == pixels_per_point } else { is_near })
                 && last.slanted == slanted
-                && last.region.union(sight) == last.region
+                && last.region.union(drawn) == last.region
         };
         last.filter(suits).unwrap_or(Self { pixels_per_point, region, slanted })
     }

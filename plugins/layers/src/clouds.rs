@@ -19,7 +19,7 @@ use canvas_widgets::{
     theme::opaque,
 };
 
-use crate::{Stage, fusion::Fusion, row_ids};
+use crate::{Stage, fusion::Fusion, in_order, row_ids};
 
 struct Batched {
     cloud: Arc<Cloud>,
@@ -84,7 +84,7 @@ pub(crate) fn draw(
     (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
     (waker, preferences): (Res<Waker>, Res<Preferences>),
 ) {
-    for (entity, Layer { world, track }, mut layer) in &mut layers {
+    for (entity, Layer { world, track }, mut layer) in in_order(layers.iter_mut(), &worlds) {
         let (Some(world), Ok(mut stage)) = (worlds.get(*world), stages.get_mut(*world)) else { continue };
         let (style, rows) = (world.style(track), track.shown(world.now()));
         if style.hidden {

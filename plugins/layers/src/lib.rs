@@ -13,7 +13,7 @@ mod probe;
 mod stage;
 
 use bevy::prelude::*;
-use canvas_link::Layer;
+use canvas_link::{Layer, Worlds};
 use canvas_model::LayerKind;
 use canvas_render::SceneSystems;
 
@@ -68,6 +68,18 @@ fn equip(added: On<Add, Layer>, layers: Query<&Layer>, mut commands: Commands) {
             &mut entity
         }
     };
+}
+
+/// By world and name. A query gives layers as they happened to be read, and each viewer would then stack them its own way.
+fn in_order<'a, T>(
+    layers: impl Iterator<Item = (Entity, &'a Layer, T)>,
+    worlds: &Worlds,
+) -> Vec<(Entity, &'a Layer, T)> {
+    let mut layers: Vec<_> = layers.collect();
+    layers.sort_by_cached_key(|&(_, layer, _)| {
+        (worlds.get(layer.world).map(|world| world.state.id), &layer.track.spec.key)
+    });
+    layers
 }
 
 /// Something built on the frame, and kept until what it was built from changes.

@@ -12,7 +12,7 @@ use canvas_widgets::{
 };
 use egui::Color32;
 
-use crate::{Memo, Stage};
+use crate::{Memo, Stage, in_order};
 
 /// Of one layer, the newest this many.
 const MOST_LABELS: usize = 200;
@@ -61,7 +61,7 @@ pub(crate) fn draw(
     (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
     preferences: Res<Preferences>,
 ) {
-    for (entity, Layer { world, track }, mut layer) in &mut layers {
+    for (entity, Layer { world, track }, mut layer) in in_order(layers.iter_mut(), &worlds) {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let style = world.style(track);
         if style.hidden {

@@ -7,7 +7,7 @@ use canvas_recording::{Newest, Weigh};
 use canvas_render::{Clip, Drawn, MeshDraw, Model, Scene};
 use canvas_spatial::section;
 
-use crate::{Stage, read, row_ids};
+use crate::{Stage, in_order, read, row_ids};
 
 /// Cut faces, as an architect's section shades them.
 const CAP_COLOR: [u8; 3] = [138, 147, 165];
@@ -80,7 +80,7 @@ pub(crate) fn draw(
     mut cache: ResMut<RowCache>,
     mut scene: ResMut<Scene>,
 ) {
-    for (entity, Layer { world, track }, mut layer) in &mut layers {
+    for (entity, Layer { world, track }, mut layer) in in_order(layers.iter_mut(), &worlds) {
         let (Some(world), Ok(mut stage)) = (worlds.get(*world), stages.get_mut(*world)) else { continue };
         let (style, path) = (world.style(track), &track.spec.key.path);
         if layer.models.value.is_none() && layer.models.is_pending() {

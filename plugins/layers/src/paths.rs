@@ -14,7 +14,7 @@ use canvas_space::{Annotations, Click};
 use canvas_spatial::{cloud::middle_range, colormap::Colormap};
 use canvas_widgets::{labels::Tag, text, theme::opaque};
 
-use crate::Stage;
+use crate::{Stage, in_order};
 
 const WIDTH: f32 = 2.5;
 /// A line of more segments than this goes without a rim.
@@ -79,7 +79,7 @@ pub(crate) fn draw(
     preferences: Res<Preferences>,
 ) {
     // A line that is coloured by a measure goes over the plain ones that it follows.
-    let mut layers: Vec<_> = layers.iter_mut().collect();
+    let mut layers = in_order(layers.iter_mut(), &worlds);
     layers.sort_by_key(|(_, layer, _)| matches!(layer.track.spec.style.color_by, ColorBy::Scalar(_)));
     for (entity, Layer { world, track }, mut layer) in layers {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };

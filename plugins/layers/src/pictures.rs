@@ -16,7 +16,7 @@ use canvas_spatial::colormap::Colormap;
 use canvas_widgets::{labels::Tag, text};
 use egui::Color32;
 
-use crate::{Stage, poses, read};
+use crate::{Stage, in_order, poses, read};
 
 pub struct Pictured {
     pub picture: Arc<Picture>,
@@ -80,7 +80,7 @@ pub(crate) fn draw(
     preferences: Res<Preferences>,
     mut annotations: ResMut<Annotations>,
 ) {
-    for (entity, Layer { world, track }, mut layer) in &mut layers {
+    for (entity, Layer { world, track }, mut layer) in in_order(layers.iter_mut(), &worlds) {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let (style, path) = (world.style(track), &track.spec.key.path);
         if style.hidden || stage.seen_from_agent {

@@ -9,7 +9,7 @@ use canvas_model::{LayerKind, Pinhole};
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_widgets::theme::{Palette, opaque};
 
-use crate::{Memo, Stage};
+use crate::{Memo, Stage, in_order};
 
 /// In logical pixels.
 const MARKER_RADIUS: f32 = 11.0;
@@ -58,7 +58,7 @@ pub(crate) fn draw(
 ) {
     let palette = preferences.palette();
     // Markers go over the frustums that stand on them.
-    let mut layers: Vec<_> = layers.iter_mut().collect();
+    let mut layers = in_order(layers.iter_mut(), &worlds);
     layers.sort_by_key(|(_, layer, _)| layer.track.spec.key.kind != LayerKind::Camera);
     for (entity, Layer { world, track }, mut layer) in layers {
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };

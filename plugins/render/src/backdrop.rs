@@ -13,8 +13,9 @@ pub(crate) struct Backdrop {
 impl Backdrop {
     /// Notes the scene, and returns whether it has the same backdrop as the last.
     pub fn repeats(&mut self, scene: &Scene) -> bool {
-        let Scene { lens, background, grid, uncovered, .. } = *scene;
-        let backdrop = Scene { lens, background, grid, uncovered, meshes: scene.meshes.clone(), ..Scene::default() };
+        let Scene { lens, background, grid, uncovered, transparent, .. } = *scene;
+        let backdrop =
+            Scene { lens, background, grid, uncovered, transparent, meshes: scene.meshes.clone(), ..Scene::default() };
         let repeats = std::mem::replace(&mut self.last, backdrop).looks_like(&self.last);
         self.copies.take_if(|_| !repeats);
         repeats

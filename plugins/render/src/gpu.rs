@@ -60,6 +60,8 @@ pub(crate) struct Pipeline {
     /// Each item of the buffer is a four-cornered strip, not a vertex.
     pub instanced: bool,
     pub blended: bool,
+    /// It shows only as far as something has been drawn under it.
+    pub atop: bool,
     pub depth: DepthUse,
     pub samples: u32,
     pub format: wgpu::TextureFormat,
@@ -74,6 +76,7 @@ impl Pipeline {
             attributes,
             instanced: false,
             blended: false,
+            atop: false,
             depth: DepthUse::Absent,
             samples: 1,
             format: COLOR,
@@ -143,7 +146,9 @@ impl Gpu {
             true => wgpu::PrimitiveTopology::TriangleStrip,
             false => wgpu::PrimitiveTopology::TriangleList,
         };
-        let blend = spec.blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let src_factor = if spec.atop { wgpu::BlendFactor::DstAlpha } else { wgpu::BlendFactor::One };
+        let over = wgpu::BlendComponent { src_factor, ..wgpu::BlendComponent::OVER };
+        let blend = spec.blended.then_some(wgpu::BlendState { color: over, alpha: over });
         self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(spec.shader.name),
             layout: None,

@@ -1,4 +1,4 @@
-use bevy::math::{DMat4, DVec2, DVec3, DVec4, UVec2, Vec2, Vec4Swizzles};
+use bevy::math::{DMat4, DVec2, DVec3, DVec4, URect, UVec2, Vec2, Vec4Swizzles};
 use canvas_model::{Bounds, Pose};
 use canvas_spatial::ray::Ray;
 
@@ -26,6 +26,8 @@ pub struct Lens {
     pub span: f64,
     /// Pixels per logical pixel.
     pub scale: f32,
+    /// Only these pixels are drawn. All else here speaks of the whole picture, so that its tiles agree on what it shows.
+    pub tile: Option<URect>,
 }
 
 impl Default for Lens {
@@ -36,12 +38,18 @@ impl Default for Lens {
 
 impl Lens {
     pub fn new(pose: Pose, projection: Projection, size: UVec2) -> Self {
-        Self { pose, projection, size, center: size.as_dvec2() / 2.0, span: size.y.into(), scale: 1.0 }
+        Self { pose, projection, size, center: size.as_dvec2() / 2.0, span: size.y.into(), scale: 1.0, tile: None }
     }
 
-    /// The part of this picture that starts at `corner`.
+    /// This picture, of which only the part that starts at `corner` is drawn.
     pub fn tile(&self, corner: UVec2, size: UVec2) -> Self {
-        Self { size, center: self.center - corner.as_dvec2(), ..*self }
+        Self { tile: Some(URect { min: corner, max: corner + size }), ..*self }
+    }
+
+    /// The part that is drawn, as a picture of its own.
+    pub fn drawn(&self) -> Self {
+        let Some(tile) = self.tile else { return *self };
+        Self { size: tile.size(), center: self.center - tile.min.as_dvec2(), tile: None, ..*self }
     }
 
     /// Gives pixels from the top left in x and y, and depth from 1 (near) to 0, each times w.

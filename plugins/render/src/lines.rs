@@ -51,7 +51,9 @@ impl LineBuffers {
                 opacity: if hidden { draw.shows_through } else { 1.0 },
             };
             let depth = if hidden { DepthUse::OnlyHidden } else { DepthUse::Test };
-            gpu.begin(pass, Pipeline { depth, samples, ..PIPELINE }, uniform);
+            // A rim has the background's colour, which would be a fringe where there is no background.
+            let atop = scene.transparent && draw.is_rim();
+            gpu.begin(pass, Pipeline { depth, samples, atop, ..PIPELINE }, uniform);
             let parts = draw.lines.segments.chunks(SEGMENTS_PER_BUFFER);
             let buffers =
                 self.0.get(&draw.lines, || parts.map(|part| gpu.buffer(part, wgpu::BufferUsages::VERTEX)).collect());

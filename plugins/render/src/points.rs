@@ -19,7 +19,10 @@ const POINTS_PER_PAGE: u32 = 1 << 21;
 /// Well within one dispatch. The allocator also needs a node for each gap between batches.
 const BATCHES_PER_PAGE: u32 = 16_384;
 const IDLE_FRAMES: u32 = 600;
-const LARGEST_POINT: f32 = 32.0;
+/// In pixels.
+const LARGEST_POINT: f32 = 96.0;
+/// A software adapter ends a thread's loops after 65,535 turns, so a workgroup's 64 threads get at most this many pixels.
+const PIXELS_PER_GROUP: usize = 64 * 52_000;
 /// In logical pixels.
 const LARGEST_AUTOMATIC: f32 = 7.0;
 /// For a point with no neighbour to touch.
@@ -126,9 +129,12 @@ impl Points {
             pages.resize(self.pages.len(), Vec::new());
             let (pixel_from_cloud, clip) = (pixel_from_canvas * *to_canvas, draw.clip.in_frame(to_canvas));
             let sizes = sizes(draw, lens);
+            // Points just outside the picture shade those at its edge.
+            let margin = f64::from(sizes[1]) / 2.0 + 1.0 + f64::from(reach(lens));
+            let per_group = PIXELS_PER_GROUP / (usize::from(sizes[1]).pow(2) + 1);
             let pixels_per_unit = lens.focal() * to_canvas.matrix3.x_axis.length();
             for (batch, (page, allocation)) in draw.cloud.batches.iter().zip(places) {
-                let cover = lens.cover(&pixel_from_cloud, &batch.bounds, f64::from(sizes[1]) / 2.0 + 1.0);
+                let cover = lens.cover(&pixel_from_cloud, &batch.bounds, margin);
                 let Some((from, to)) = cover.filter(|_| !clip.removes(&batch.bounds)) else { continue };
                 (low, high) = (low.min(from), high.max(to));
                 let centered = DAffine3::from_translation(batch.bounds.center());
@@ -148,7 +154,10 @@ impl Points {
                     spread: (f64::from(batch.spacing) * pixels_per_unit * 1.2) as f32,
                     paint,
                 };
-                pages[*page].push((batch_draw, [from.y, to.y]));
+                pages[*page].extend((0..batch.points.len()).step_by(per_group).map(|skipped| {
+                    let count = (batch.points.len() - skipped).min(per_group) as u16;
+                    (BatchDraw { first: batch_draw.first + skipped as u32, count, ..batch_draw }, [from.y, to.y])
+                }));
             }
         }
         let (low, high) = (low.max(scene.visible_pixels().min), high.min(scene.visible_pixels().max));

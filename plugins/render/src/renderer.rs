@@ -99,6 +99,7 @@ impl Renderer {
     }
 
     pub fn draw(&mut self, scene: &Scene) {
+        let scene = &*scene.drawn();
         let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
         let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, lines, .. } = self;
@@ -109,7 +110,8 @@ impl Renderer {
         let keeps_backdrop = backdrop.repeats(scene) && samples == 1;
         let mut draw_backdrop = |pass: &mut wgpu::RenderPass| {
             meshes.draw(gpu, pass, samples, textures, scene);
-            scene.grid.iter().for_each(|grid| ground::draw(gpu, pass, samples, lens, grid, scene.background));
+            let grid = scene.grid.iter().filter(|_| !scene.transparent);
+            grid.for_each(|grid| ground::draw(gpu, pass, samples, lens, grid, scene.background));
         };
         if keeps_backdrop && !backdrop.restore(&mut encoder, [picture, &target.depth]) {
             draw_backdrop(&mut begin(&mut encoder, target, picture, scene, true, false));
@@ -205,7 +207,7 @@ fn begin(
     }
     // With a grid, the ground covers whatever else does not.
     let color = scene.uncovered.filter(|_| scene.grid.is_some()).map_or(scene.background, |(_, panel)| panel);
-    let [r, g, b, a] = color.to_normalized_gamma_f32().map(f64::from);
+    let [r, g, b, a] = if scene.transparent { [0.0; 4] } else { color.to_normalized_gamma_f32().map(f64::from) };
     let view = |texture: &wgpu::Texture| texture.create_view(&Default::default());
     let resolved = target.color.as_ref().filter(|_| resolves).map(|_| view(picture));
     let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

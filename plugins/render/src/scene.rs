@@ -1,4 +1,4 @@
-use std::{ops::Range, sync::Arc};
+use std::{borrow::Cow, ops::Range, sync::Arc};
 
 use bevy::{
     math::{DAffine3, DVec3, DVec4, Rect, URect, UVec2, Vec2},
@@ -16,6 +16,8 @@ pub struct Scene {
     pub lens: Lens,
     pub background: Color32,
     pub grid: Option<Grid>,
+    /// There is no background and no ground, and the picture's colours are multiplied by its alpha.
+    pub transparent: bool,
     /// Spend time on smooth edges.
     pub refined: bool,
     /// The last picture still holds, so nothing is drawn.
@@ -37,11 +39,30 @@ pub struct Scene {
 
 impl Scene {
     pub fn looks_like(&self, other: &Self) -> bool {
-        (self.lens, self.background, self.grid, self.uncovered)
-            == (other.lens, other.background, other.grid, other.uncovered)
+        (self.lens, self.background, self.grid, self.uncovered, self.transparent)
+            == (other.lens, other.background, other.grid, other.uncovered, other.transparent)
             && (&self.meshes, &self.clouds, &self.lines) == (&other.meshes, &other.clouds, &other.lines)
             && (&self.quads, &self.overlays) == (&other.quads, &other.overlays)
             && self.paints.is_empty()
+    }
+
+    /// The lens's tile, as a scene of its own.
+    pub(crate) fn drawn(&self) -> Cow<'_, Self> {
+        let Some(tile) = self.lens.tile else { return Cow::Borrowed(self) };
+        let mut part = Self { lens: self.lens.drawn(), ..self.clone() };
+        if let Some((uncovered, _)) = &mut part.uncovered {
+            *uncovered =
+                URect { min: uncovered.min.saturating_sub(tile.min), max: uncovered.max.saturating_sub(tile.min) };
+        }
+        let shift =
+            |rect: &mut Rect| *rect = Rect { min: rect.min - tile.min.as_vec2(), max: rect.max - tile.min.as_vec2() };
+        for quad in &mut part.overlays {
+            shift(&mut quad.rect);
+            if let Face::Sheet(_, region) = &mut quad.face {
+                shift(region);
+            }
+        }
+        Cow::Owned(part)
     }
 
     pub(crate) fn visible_pixels(&self) -> URect {
@@ -147,10 +168,16 @@ pub struct LinesDraw {
     pub shows_through: f32,
 }
 
+const RIM_STRENGTH: f32 = 0.15;
+
 impl LinesDraw {
+    pub(crate) fn is_rim(&self) -> bool {
+        self.strength <= RIM_STRENGTH
+    }
+
     /// Drawn first, it parts these lines from whatever they run over.
     pub fn rim(&self) -> Self {
-        Self { width: self.width + 2.5, strength: 0.15, ..self.clone() }
+        Self { width: self.width + 2.5, strength: RIM_STRENGTH, ..self.clone() }
     }
 
     pub fn new(lines: Arc<Lines>, width: f32) -> Self {

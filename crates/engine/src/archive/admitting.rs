@@ -121,7 +121,7 @@ impl Canvas {
         let mut marks = self.marks.clone();
         theirs.groups.iter().for_each(|(id, group)| add(&mut marks.groups, id, group));
         theirs.tours.iter().for_each(|(id, tour)| add(&mut marks.tours, id, tour));
- theirs.arrows.iter().for_each(|(id, arrow)| add(&mut marks.arrows, id, arrow));
+        theirs.arrows.iter().for_each(|(id, arrow)| add(&mut marks.arrows, id, arrow));
         theirs.bookmarks.iter().for_each(|(id, bookmark)| add(&mut marks.bookmarks, id, bookmark));
         if let Some(view @ View { camera: Some(camera), .. }) = view {
             let moment = view.active_world.and_then(|id| Some((id, *view.playheads.get(&id.0)?)));
@@ -171,8 +171,9 @@ impl Manifest {
         let placements = placements.chain(self.boards.iter_mut().map(|placed| &mut placed.placement));
         let ends = self.marks.arrows.values_mut().flat_map(|arrow| &mut arrow.ends);
         let stops = self.marks.tours.values_mut().flat_map(|tour| &mut tour.stops);
- let framed = stops.filter_map(|stop| if let StopView::Camera { orbit, .. } = &mut stop.view { Some(orbit) } else { None });
- let cameras = self.marks.bookmarks.values_mut().map(|bookmark| &mut bookmark.viewpoint.camera).chain(framed);
+        let framed = stops
+            .filter_map(|stop| if let StopView::Camera { orbit, .. } = &mut stop.view { Some(orbit) } else { None });
+        let cameras = self.marks.bookmarks.values_mut().map(|bookmark| &mut bookmark.viewpoint.camera).chain(framed);
         placements
             .map(|placement| &mut placement.position)
             .chain(ends.filter_map(|end| if let End::At(point) = end { Some(point) } else { None }))

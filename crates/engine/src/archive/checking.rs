@@ -37,7 +37,10 @@ impl Manifest {
         self.marks.check()?;
         let Marks { groups, arrows, bookmarks, tours } = &self.marks;
         let is_usable = |id: &String| (1..=limits::ID_BYTES).contains(&id.len()) && !id.contains(char::is_control);
-        ensure!(groups.keys().chain(arrows.keys()).chain(bookmarks.keys()).chain(tours.keys()).all(is_usable), "a mark's id is unusable");
+        ensure!(
+            groups.keys().chain(arrows.keys()).chain(bookmarks.keys()).chain(tours.keys()).all(is_usable),
+            "a mark's id is unusable"
+        );
         self.view.iter().try_for_each(|view| Command::SaveView(view.clone()).check()).context("the view")
     }
 

@@ -101,7 +101,7 @@ impl Manifest {
             "groups": self.marks.groups.len(),
             "arrows": self.marks.arrows.len(),
             "bookmarks": self.marks.bookmarks.len(),
-"tours": self.marks.tours.len(),
+        "tours": self.marks.tours.len(),
             "tabs": self.tabs.len(),
             "schedules": self.boards.iter().filter(|placed| placed.keeping.refresh.is_some()).count(),
             "recording_bytes": self.bytes_of_files(),
