@@ -10,6 +10,8 @@ struct Ground {
     reach: f32,
     // 1 when the fine cells are at their largest on screen, 0 just before the next scale takes over.
     fineness: f32,
+    // In pixels.
+    hairline: f32,
 }
 
 @group(0) @binding(0) var<uniform> ground: Ground;
@@ -25,7 +27,7 @@ fn lines(cells: vec2f, per_pixel: vec2f) -> f32 {
 fn fragment(screen: Screen) -> @location(0) vec4f {
     let hit = ground.cells_from_ndc * vec3f(screen.ndc, 1.0);
     let cells = hit.xy / hit.z;
-    let per_pixel = fwidth(cells) + 1e-9;
+    let per_pixel = fwidth(cells) * ground.hairline + 1e-9;
     let offset = (cells - ground.focus) / ground.reach;
     let fade = saturate(1.0 - dot(offset, offset));
     let fine = lines(cells, per_pixel) * 0.5 * ground.fineness;

@@ -14,6 +14,8 @@ struct Quad {
     @location(4) crop: vec4f,
     @location(5) fill: vec4f,
     @location(6) border: vec4f,
+    // The border's width in pixels.
+    @location(7) hairline: f32,
 }
 
 struct Corner {
@@ -24,6 +26,7 @@ struct Corner {
     @location(2) @interpolate(flat) shape: vec4f,
     @location(3) @interpolate(flat) fill: vec4f,
     @location(4) @interpolate(flat) border: vec4f,
+    @location(5) @interpolate(flat) hairline: f32,
 }
 
 @vertex
@@ -31,14 +34,14 @@ fn vertex(@builtin(vertex_index) index: u32, quad: Quad) -> Corner {
     let share = vec2f(vec2u(index >> 1u, index & 1u));
     let position = quad.corner + quad.right * share.x + quad.down * share.y;
     let uv = (share - quad.crop.xy) / quad.crop.zw;
-    return Corner(position, (share - 0.5) * quad.shape.xy, uv, quad.shape, quad.fill, quad.border);
+    return Corner(position, (share - 0.5) * quad.shape.xy, uv, quad.shape, quad.fill, quad.border, quad.hairline);
 }
 
 fn framed(corner: Corner, content: vec4f) -> vec4f {
     let past = abs(corner.place) - corner.shape.xy * 0.5 + corner.shape.z;
     let outside = length(max(past, vec2f())) + min(max(past.x, past.y), 0.0) - corner.shape.z;
     let pixels = -outside / max(length(vec2f(dpdx(outside), dpdy(outside))), 1e-12);
-    let border = corner.border * saturate(2.0 - pixels);
+    let border = corner.border * saturate(1.0 + corner.hairline - pixels);
     return (border + content * (1.0 - border.a)) * saturate(pixels + 0.25) * corner.shape.w;
 }
 

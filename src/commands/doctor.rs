@@ -4,7 +4,10 @@ use canvas_render::{Gpu, PointPath};
 use serde_json::json;
 
 use super::{say, say_field};
-use crate::app;
+use crate::app::{
+    self,
+    capture::ffmpeg::{self, Encoder, Format},
+};
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -33,10 +36,20 @@ impl Doctor {
             "for": "running embeds",
             "install": canvas_browser::INSTALL_HINT,
         });
+        let (writes, lacks): (Vec<_>, Vec<_>) =
+            Format::ALL.into_iter().partition(|format| Encoder::find(*format).is_ok());
+        let endings = |formats: &[Format]| formats.iter().map(|format| format.ending()).collect::<Vec<_>>();
+        let ffmpeg = json!({
+            "name": "ffmpeg",
+            "found": lacks.is_empty(),
+            "writes": endings(&writes),
+            "for": format!("videos as .{}", endings(if lacks.is_empty() { &writes } else { &lacks }).join(", .")),
+            "install": ffmpeg::INSTALL_HINT,
+        });
         let report = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "program": std::env::current_exe()?.to_string_lossy(),
-        "adapter": info.as_ref().map(|info| &info.name),
+            "adapter": info.as_ref().map(|info| &info.name),
             "backend": info.as_ref().map(|info| info.backend.to_str()),
             "driver": info.as_ref().map(|info| format!("{} {}", info.driver, info.driver_info).trim().to_owned()),
             "software": info.as_ref().map(Gpu::is_software),
@@ -44,7 +57,7 @@ impl Doctor {
             "display": app::has_display(),
             "home": home.path().to_string_lossy(),
             "engine_running": canvas_gateway::is_running(&home),
-            "programs": if cfg!(target_os = "macos") { vec![chromium] } else { vec![chromium, zenity] },
+            "programs": if cfg!(target_os = "macos") { vec![chromium, ffmpeg] } else { vec![chromium, zenity, ffmpeg] },
         });
         if self.json {
             say(&report);

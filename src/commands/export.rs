@@ -121,7 +121,7 @@ impl Export {
             Format::Png => {
                 let sight = Some(Sight::Board { id: placed.board.id, component: None });
                 return super::render::draw_home(
-                    &Shot { sight, theme, draws_what_it_can: true, ..Shot::default() },
+                    &Shot { sight, theme, draws_what_it_can: true, as_exported: !with_prompts, ..Shot::default() },
                     &path,
                 );
             }

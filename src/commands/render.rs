@@ -1,92 +1,87 @@
-use std::path::{Path, PathBuf};
+mod options;
 
-use anyhow::{Context, Error, Result, ensure};
-use bevy::math::UVec2;
+use std::{cell::Cell, path::Path};
+
+use anyhow::{Error, Result, bail, ensure};
 use canvas_engine::{Connection, Engine, Home, Options};
-use canvas_model::{Sight, Theme};
-use image::{DynamicImage, ImageFormat};
+use canvas_model::{Command, Event, Message, SHOWCASE, Sight};
+use indicatif::{ProgressBar, ProgressStyle};
+pub use options::Render;
+pub(super) use options::seconds;
 
-use super::{Remote, open::Open};
-use crate::app::capture::{Framing, Shot, Viewer};
+use super::{Remote, open::Open, printable, progress_bar, say};
+use crate::app::capture::{Scratch, Shot, Viewer};
 
-const SIDES: std::ops::RangeInclusive<u32> = 16..=8192;
-
-#[derive(clap::Args)]
-pub struct Render {
-    #[command(flatten)]
-    open: Open,
-    /// Face this board of the home's canvas
-    #[arg(long, value_name = "ID", conflicts_with = "files")]
-    canvas: Option<String>,
-    #[arg(short, long, value_name = "OUT.png", value_parser = png_path)]
-    output: PathBuf,
-    /// In pixels, up to 8192 a side
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = size)]
-    size: UVec2,
-    /// Seconds from the start of each world [default: its end]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    at: Option<f64>,
-    #[arg(long, default_value = "fit")]
-    view: Framing,
-    /// Data only, on a plain background
-    #[arg(long)]
-    clean: bool,
-    /// Use the light theme
-    #[arg(long)]
-    light: bool,
-    #[command(flatten)]
-    remote: Remote,
-}
-
-fn size(text: &str) -> Result<UVec2> {
-    let (width, height) = text.split_once(['x', 'X', '×']).context("write it as 1920x1080")?;
-    let size = UVec2::new(width.trim().parse()?, height.trim().parse()?);
-    ensure!(
-        SIDES.contains(&size.x) && SIDES.contains(&size.y),
-        "each side must be {} to {}",
-        SIDES.start(),
-        SIDES.end()
-    );
-    Ok(size)
-}
-
-pub(super) fn seconds(text: &str) -> Result<f64> {
-    text.parse()
-        .ok()
-        .filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0)
-        .context("it must be a number, zero or more")
-}
-
-fn png_path(text: &str) -> Result<PathBuf> {
-    ensure!(ImageFormat::from_path(text).is_ok_and(|format| format == ImageFormat::Png), "the name must end in .png");
-    Ok(text.into())
-}
+/// Progress is told in this many steps.
+const STEPS: u64 = 1000;
 
 impl Render {
     pub fn run(self) -> Result<()> {
-        let theme = if self.light { Theme::Light } else { Theme::Dark };
+        if let Some(conflict) = self.conflict() {
+            clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, conflict + "\n").exit();
+        }
         ensure!(
             self.remote.engine.is_none() || self.open.files.is_empty(),
             "--engine draws that engine's canvas, and takes no files"
         );
-        let board = self.canvas.map(|name| self.remote.find_board(&name)).transpose()?;
-        let shot = Shot {
-            width: Some(self.size.x),
-            height: Some(self.size.y),
-            after: 0,
-            look: None,
-            cut_at: None,
-            at: self.at,
-            framing: self.view,
-            sight: board.map(|id| Sight::Board { id, component: None }),
-            clean: self.clean,
-            theme,
-            draws_what_it_can: self.open.files.is_empty(),
+        let (film, mut shot, output) = (self.film()?, self.shot(), &self.output.0);
+        let board = self.canvas.as_ref().map(|name| self.remote.find_board(name)).transpose()?;
+        shot.sight = board.map(|id| Sight::Board { id, component: None });
+        let meter = Meter::new(output, self.report_progress);
+        // It is not done until the file has its name.
+        let progress = |share: f64| meter.show((share * (STEPS - 1) as f64) as u64);
+        let draw = |connection| {
+            let mut viewer = Viewer::for_shot(connection, &shot)?;
+            match &film {
+                Some(film) => viewer.save_film(&shot, film, output, &progress),
+                None => viewer.save_png(&shot, output, &progress),
+            }
         };
-        if self.open.files.is_empty() {
-            draw(self.remote.attach()?, &shot, &self.output)
+        let means_showcase = shot.tour.as_ref().is_some_and(|(name, _)| name.eq_ignore_ascii_case(SHOWCASE));
+        if !self.open.files.is_empty() {
+            on_private_engine(self.open.commands()?, draw)?;
+        } else if self.showcase || means_showcase && !has_showcase(&self.remote)? {
+            on_private_engine(vec![Command::Showcase], draw)?;
         } else {
-            draw_files(&self.open, &shot, &self.output)
+            draw(self.remote.attach()?)?;
+        }
+        meter.show(STEPS);
+        Ok(())
+    }
+}
+
+fn has_showcase(remote: &Remote) -> Result<bool> {
+    let Message::Event { event: Event::Snapshot(snapshot), .. } = remote.attach()?.messages.recv()? else {
+        bail!("the engine sent no snapshot")
+    };
+    Ok(snapshot.marks.tours.iter().any(|(id, tour)| id == SHOWCASE || tour.name.eq_ignore_ascii_case(SHOWCASE)))
+}
+
+/// A spinner while things are read, and then a bar.
+struct Meter {
+    bar: ProgressBar,
+    prints: bool,
+    shown: Cell<Option<u64>>,
+}
+
+impl Meter {
+    fn new(output: &Path, prints: bool) -> Self {
+        let name = printable(&output.file_name().unwrap_or_default().to_string_lossy());
+        Self { bar: progress_bar(format!("Drawing {name}")), prints, shown: Cell::new(None) }
+    }
+
+    fn show(&self, step: u64) {
+        let before = self.shown.replace(Some(step));
+        if before.is_none()
+            && let Ok(style) = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left")
+        {
+            self.bar.set_length(STEPS);
+            self.bar.set_style(style);
+            self.bar.reset_eta();
+        }
+        self.bar.set_position(step);
+        if self.prints && before != Some(step) {
+            say(step as f64 / STEPS as f64);
         }
     }
 }
@@ -96,21 +91,23 @@ pub(super) fn default_shot() -> Shot {
 }
 
 pub(super) fn draw_home(shot: &Shot, output: &Path) -> Result<()> {
-    draw(canvas_gateway::attach(&Home::locate()?, &std::env::current_exe()?)?, shot, output)
+    draw(Remote::default().attach()?, shot, output)
 }
 
-/// Uses an engine of its own, in this process and a temporary home, so it is safe beside any other.
 pub(super) fn draw_files(files: &Open, shot: &Shot, output: &Path) -> Result<()> {
-    let home = tempfile::tempdir().context("no temporary folder")?;
+    on_private_engine(files.commands()?, |connection| draw(connection, shot, output))
+}
+
+/// Gives `work` an engine of its own that has done `commands`. It is in this process and a temporary home, so it is
+/// safe beside any other.
+pub(super) fn on_private_engine<T>(commands: Vec<Command>, work: impl FnOnce(Connection) -> Result<T>) -> Result<T> {
+    let home = Scratch::new()?;
     let engine = Engine::start(&Home::at(home.path()), Options::default())?;
-    let opened = files.commands()?.into_iter().try_for_each(|command| engine.handle.call(command).map(drop));
-    let drawn = opened.map_err(Error::msg).and_then(|()| draw(engine.handle.connect(), shot, output));
-    drawn.and(engine.stop())
+    let opened = commands.into_iter().try_for_each(|command| engine.handle.call(command).map(drop));
+    let (done, stopped) = (opened.map_err(Error::msg).and_then(|()| work(engine.handle.connect())), engine.stop());
+    done.and_then(|result| stopped.map(|()| result))
 }
 
 fn draw(connection: Connection, shot: &Shot, output: &Path) -> Result<()> {
-    let picture = DynamicImage::from(Viewer::new(connection)?.take(shot)?.0).into_rgb8();
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    picture.write_to(&mut bytes, ImageFormat::Png)?;
-    canvas_reading::write_whole(output, |file| file.write_all(bytes.get_ref()))
+    Viewer::for_shot(connection, shot)?.save_png(shot, output, &|_| {})
 }

@@ -19,6 +19,8 @@ struct Uniform {
     focus: [f32; 2],
     reach: f32,
     fineness: f32,
+    hairline: f32,
+    padding: [f32; 3],
 }
 
 pub(crate) fn draw(
@@ -48,6 +50,8 @@ pub(crate) fn draw(
         focus: focus.as_vec2().into(),
         reach: (metres_per_pixel * lens.span * 2.6 / cell) as f32,
         fineness: (magnitude.ceil() - magnitude) as f32,
+        hairline: lens.hairline(),
+        padding: [0.0; 3],
     };
     gpu.begin(pass, Pipeline { depth: DepthUse::Test, samples, ..Pipeline::new(shaders::GROUND, &[]) }, uniform);
     pass.draw(0..3, 0..1);

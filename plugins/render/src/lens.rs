@@ -78,6 +78,11 @@ impl Lens {
         toward * self.pixel_from_canvas()
     }
 
+    /// The width of the ground's lines and of borders, in pixels.
+    pub(crate) fn hairline(&self) -> f32 {
+        (self.scale / 1.5).max(1.0)
+    }
+
     /// Pixels per metre at a w of one.
     pub fn focal(&self) -> f64 {
         match self.projection {

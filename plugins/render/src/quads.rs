@@ -10,7 +10,8 @@ use crate::{
 };
 
 const ATTRIBUTES: &[wgpu::VertexAttribute] = &wgpu::vertex_attr_array![
-    0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Unorm8x4, 6 => Unorm8x4
+    0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Unorm8x4, 6 => Unorm8x4,
+    7 => Float32
 ];
 const PIPELINE: Pipeline = Pipeline { instanced: true, blended: true, ..Pipeline::new(shaders::QUAD, ATTRIBUTES) };
 
@@ -22,6 +23,7 @@ struct Instance {
     crop: [[f32; 2]; 2],
     fill: [u8; 4],
     border: [u8; 4],
+    hairline: f32,
 }
 
 /// Draws quads in order, each with its transform to clip space. Runs of plain ones are one instanced call.
@@ -32,11 +34,13 @@ pub(crate) fn draw(
     textures: &mut Textures,
     sheets: &mut Sheets,
     quads: &[(DMat4, &Quad, DepthUse)],
+    hairline: f32,
 ) {
     if quads.is_empty() {
         return;
     }
-    let instances: Vec<_> = quads.iter().map(|(clip_from_local, quad, _)| instance(clip_from_local, quad)).collect();
+    let instances: Vec<_> =
+        quads.iter().map(|(clip_from_local, quad, _)| instance(clip_from_local, quad, hairline)).collect();
     pass.set_vertex_buffer(0, gpu.buffer(&instances, wgpu::BufferUsages::VERTEX).slice(..));
     let mut first = 0;
     for run in quads.chunk_by(|a, b| matches!((&a.1.face, &b.1.face), (Face::Plain, Face::Plain)) && a.2 == b.2) {
@@ -55,7 +59,7 @@ pub(crate) fn draw(
     }
 }
 
-fn instance(clip_from_local: &DMat4, quad: &Quad) -> Instance {
+fn instance(clip_from_local: &DMat4, quad: &Quad, hairline: f32) -> Instance {
     let (corner, size) = (quad.rect.min, quad.rect.size());
     let frame = [corner.as_dvec2().extend(0.0).extend(1.0), DVec4::X * f64::from(size.x), DVec4::Y * f64::from(size.y)];
     let crop = match &quad.face {
@@ -68,5 +72,6 @@ fn instance(clip_from_local: &DMat4, quad: &Quad) -> Instance {
         crop: crop.map(Into::into),
         fill: quad.fill.to_array(),
         border: quad.border.to_array(),
+        hairline,
     }
 }

@@ -141,10 +141,11 @@ impl Renderer {
                 (lens.clip_from_pixel() * lifted * drawn.to_canvas, &drawn.draw, depth)
             })
         };
-        quads::draw(gpu, &mut pass, samples, textures, sheets, &placed(true).chain(placed(false)).collect::<Vec<_>>());
+        let placed: Vec<_> = placed(true).chain(placed(false)).collect();
+        quads::draw(gpu, &mut pass, samples, textures, sheets, &placed, lens.hairline());
         lines.draw(gpu, &mut pass, samples, scene, false);
         let overlays = scene.overlays.iter().map(|quad| (lens.clip_from_pixel(), quad, DepthUse::Ignore));
-        quads::draw(gpu, &mut pass, samples, textures, sheets, &overlays.collect::<Vec<_>>());
+        quads::draw(gpu, &mut pass, samples, textures, sheets, &overlays.collect::<Vec<_>>(), lens.hairline());
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
         lines.sweep();
