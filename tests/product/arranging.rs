@@ -63,7 +63,7 @@ impl User<'_> {
     }
 
     /// In steps, so that each is seen in a frame of its own.
-    fn drags(&self, from: &str, to: &str) -> Snapshot {
+    pub fn drags(&self, from: &str, to: &str) -> Snapshot {
         self.does(from);
         self.does("mousedown 1");
         self.does("mousemove_relative 9 9");

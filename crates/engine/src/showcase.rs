@@ -22,7 +22,7 @@ pub(crate) fn stage(canvas: &mut Canvas, respond: Respond) {
         demo.seed == FIRST_SEED && canvas.worlds.get(id).is_some_and(|world| world.driver == Some(Driver::Agent))
     });
     let known = canvas.worlds.values().rfind(is_its_episode).map(|world| world.id).or(running.map(|(id, _)| *id));
-    let (engine, task) = (canvas.handle.clone(), canvas.begin_task("Finishing the tour's episode".into()));
+    let (engine, task) = (canvas.handle.clone(), canvas.begin_task("The tour starts when this episode ends".into()));
     std::thread::spawn(move || {
         let episode = episode(&engine, known);
         engine.report(move |canvas| {

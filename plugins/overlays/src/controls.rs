@@ -144,3 +144,15 @@ pub(crate) fn search_field(ui: &mut Ui, query: &mut String, hint: &str) -> Respo
     response.request_focus();
     response
 }
+
+/// At the usual radius a box this small would pass for a radio button.
+pub(crate) fn tick_box(ui: &mut Ui, is_ticked: &mut bool, words: &str) -> Response {
+    let square = |ui: &mut Ui| {
+        let widgets = &mut ui.visuals_mut().widgets;
+        for widget in [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
+            widget.corner_radius = 3.into();
+        }
+        ui.checkbox(is_ticked, words)
+    };
+    ui.scope(square).inner
+}

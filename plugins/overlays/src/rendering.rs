@@ -56,7 +56,7 @@ impl Order {
             Product::Picture => {
                 say(&["--view", "window"]);
                 self.is_transparent.then(|| say(&["--transparent"]));
-                "the view".into()
+                "View".into()
             }
             Product::WorldVideo => {
                 let world =
@@ -84,8 +84,7 @@ impl Order {
             words.extend(["--report-progress".into(), format!("--size={}x{}", self.size[0], self.size[1]).into()]);
             words.extend((shell.preferences.theme == canvas_model::Theme::Light).then(|| "--light".into()));
         }
-        let to =
-            Destination { name: name.trim_start_matches("the ").into(), format: self.format.0, ending: self.format.1 };
+        let to = Destination { name: name.clone(), format: self.format.0, ending: self.format.1 };
         Ok((Job { subcommand: if is_figure { "figure" } else { "render" }, words, to }, name))
     }
 }

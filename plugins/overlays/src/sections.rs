@@ -8,7 +8,7 @@ use egui::{Area, Context, CursorIcon, DragValue, Id, Rect, Sense, Slider, Slider
 use crate::{
     Shell,
     actions::Action,
-    controls::{choice, property},
+    controls::{choice, property, tick_box},
 };
 
 /// In logical pixels.
@@ -77,7 +77,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, world: &WorldRef, look: &mut Worl
         }
         Cut::Auto | Cut::Off => {}
     }
-    if property(ui, "Clip box", |ui| ui.checkbox(&mut look.clip_box.is_some(), "")).changed() {
+    if property(ui, "Clip box", |ui| tick_box(ui, &mut look.clip_box.is_some(), "")).changed() {
         *look = toggle_box(shell, world, look.clone());
     }
     let Some(bounds) = &mut look.clip_box else { return };

@@ -12,7 +12,7 @@ use egui::{Color32, Sense, Slider, Ui, vec2};
 
 use crate::{
     actions::Action,
-    controls::{choice, heading, property},
+    controls::{choice, heading, property, tick_box},
 };
 
 pub(crate) fn restyle(world: &WorldRef, track: &Track, style: Style) -> Action {
@@ -27,7 +27,7 @@ pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, cloud: Option<&
     let (kind, mut style) = (track.spec.key.kind, world.style(track).clone());
     heading(ui, "Style");
     let mut visible = !style.hidden;
-    property(ui, "Visible", |ui| ui.checkbox(&mut visible, ""));
+    property(ui, "Visible", |ui| tick_box(ui, &mut visible, ""));
     style.hidden = !visible;
     let named = |options: &[(ColorBy, &str)]| {
         options.iter().map(|(by, name)| (by.clone(), name.to_string())).collect::<Vec<_>>()
@@ -78,7 +78,7 @@ pub(crate) fn show(ui: &mut Ui, world: &WorldRef, track: &Track, cloud: Option<&
         }
     }
     if matches!(kind, Text) {
-        property(ui, "Timeline", |ui| ui.checkbox(&mut style.marks, "Mark each row"));
+        property(ui, "Timeline", |ui| tick_box(ui, &mut style.marks, "Mark each row"));
     }
     if style != track.spec.style && property(ui, "", |ui| ui.button("Reset").clicked()) {
         style = track.spec.style.clone();

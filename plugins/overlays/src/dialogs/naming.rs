@@ -8,7 +8,11 @@ use canvas_widgets::theme::Palette;
 use egui::{Sense, Ui, vec2};
 
 use super::{Desk, Dialog, decision, head, name_field};
-use crate::{actions::Action, chores::way_aside, controls::paint_icon};
+use crate::{
+    actions::Action,
+    chores::way_aside,
+    controls::{paint_icon, tick_box},
+};
 
 const ICONS: [&str; 11] =
     ["", "chart_line", "rocket_launch", "gauge", "cpu", "flask", "robot", "envelope", "bug", "database", "star"];
@@ -123,10 +127,10 @@ impl Dialog for Save {
                 response.clicked().then(|| self.saved.icon = name.into());
             }
         });
-        ui.checkbox(&mut self.pinned, "Pin it");
+        tick_box(ui, &mut self.pinned, "Pin it");
         self.as_copy
             .as_mut()
-            .map(|as_copy| ui.checkbox(as_copy, "As a copy, which the agent's next task will not overwrite"));
+            .map(|as_copy| tick_box(ui, as_copy, "As a copy, which the agent's next task will not overwrite"));
         // An agent loads its dashboards by name.
         let (name, own) = (self.saved.name.trim().to_lowercase(), desk.shell.items.board(&self.board));
         let is_taken = desk.shell.items.boards().any(|(_, other)| {

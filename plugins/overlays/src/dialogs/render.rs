@@ -3,7 +3,7 @@ use egui::Ui;
 use super::{Desk, Dialog, decision, head};
 use crate::{
     actions::Action,
-    controls::{choice, fact, property},
+    controls::{choice, fact, property, tick_box},
     rendering::{Order, Product},
 };
 
@@ -48,7 +48,7 @@ impl Dialog for Order {
             }
             Product::Picture => {
                 choice(ui, "Size", &mut self.size, &sizes);
-                property(ui, "", |ui| ui.checkbox(&mut self.is_transparent, "Transparent background"));
+                property(ui, "", |ui| tick_box(ui, &mut self.is_transparent, "Transparent background"));
             }
             Product::WorldVideo | Product::TourVideo => choice(ui, "Size", &mut self.size, &sizes[..4]),
         }

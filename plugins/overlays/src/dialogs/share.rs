@@ -7,7 +7,7 @@ use egui_phosphor::regular as icon;
 use super::{Desk, Dialog, Inquiry, field, head};
 use crate::{
     actions::Action,
-    controls::{choice, filled_button, heading, hinted_row},
+    controls::{choice, filled_button, heading, hinted_row, tick_box},
 };
 
 const DAY: i64 = 24 * 3600 * 1000;
@@ -46,7 +46,7 @@ impl Dialog for Sharing {
         if self.scope == Scope::Authorized {
             let mut is_roster = board.audience == Audience::Roster;
             let words = "Also those whose key only sees (--sees), with or without a link";
-            if ui.horizontal(|ui| (ui.add_space(18.0), ui.checkbox(&mut is_roster, words)).1).inner.changed() {
+            if ui.horizontal(|ui| (ui.add_space(18.0), tick_box(ui, &mut is_roster, words)).1).inner.changed() {
                 let audience = if is_roster { Audience::Roster } else { Audience::Operator };
                 desk.asked.push(Step::Audience { board: self.board.clone(), audience }.into());
             }

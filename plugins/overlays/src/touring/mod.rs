@@ -69,7 +69,10 @@ fn stop_here(ecs: &mut Ecs) -> Option<Stop> {
 pub(crate) fn act(ecs: &mut Ecs, wish: Touring) -> Option<Action> {
     let marks = ecs.resource::<MarksState>();
     let id = ecs.resource::<Strip>().tour_id(marks);
-    let (tour, count) = (id.as_ref().and_then(|id| marks.tours.get(id)).cloned(), marks.tours.len());
+    let (tour, count) = (
+        id.as_ref().and_then(|id| marks.tours.get(id)).cloned(),
+        marks.tours.keys().filter(|id| *id != SHOWCASE).count(),
+    );
     let chosen = ecs.resource::<Strip>().chosen;
     let mut strip = ecs.resource_mut::<Strip>();
     match wish {
