@@ -125,8 +125,17 @@ fn window_at(Geometry { position, size }: Geometry, smallest: UVec2) -> Window {
 }
 
 fn build(link: Link, waker: Waker, remote: &Remote, window: Window) -> Result<App> {
-    let size = window.physical_size();
-    let bevy = DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() });
+    let mut app = bare(link, waker, WindowPlugin { primary_window: Some(window), ..default() })?;
+    app.insert_resource(PopOutCommand(remote.pop_out_command()?));
+    app.add_plugins(OverlaysPlugin).add_systems(Update, fit_on_monitor);
+    super::run_systems_on_one_thread(&mut app);
+    Ok(app)
+}
+
+/// A viewer in a window, with no panels.
+pub(super) fn bare(link: Link, waker: Waker, window: WindowPlugin) -> Result<App> {
+    let size = window.primary_window.as_ref().map_or(UVec2::ONE, Window::physical_size);
+    let bevy = DefaultPlugins.set(window);
     let mut app = without_panic(|| super::assemble(bevy, link, waker.clone(), Viewport::new(size, 1.0, false)))??;
     let event_loop = (**app.world().resource::<EventLoopProxyWrapper>()).clone();
     waker.connect(move || _ = event_loop.send_event(WinitUserEvent::WakeUp));
@@ -136,12 +145,8 @@ fn build(link: Link, waker: Waker, remote: &Remote, window: Window) -> Result<Ap
     });
     // Nothing but input and the waker draws a frame.
     let asleep = UpdateMode::reactive_low_power(Duration::from_secs(24 * 3600));
-    app.insert_resource(PopOutCommand(remote.pop_out_command()?));
-    app.add_plugins(OverlaysPlugin).insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep });
-    app.add_systems(Update, fit_on_monitor)
-        .world_mut()
-        .spawn((canvas_render::canvas_camera(), canvas_space::orbit_controls()));
-    super::run_systems_on_one_thread(&mut app);
+    app.insert_resource(WinitSettings { focused_mode: asleep, unfocused_mode: asleep });
+    app.world_mut().spawn((canvas_render::canvas_camera(), canvas_space::orbit_controls()));
     Ok(app)
 }
 
@@ -175,7 +180,7 @@ fn fit_on_monitor(
 }
 
 /// Bevy panics when the display refuses it or lacks a library, which is the user's to mend.
-fn without_panic<T>(build: impl FnOnce() -> T) -> Result<T> {
+pub(super) fn without_panic<T>(build: impl FnOnce() -> T) -> Result<T> {
     let hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| {}));
     let built = std::panic::catch_unwind(std::panic::AssertUnwindSafe(build));

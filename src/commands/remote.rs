@@ -34,7 +34,12 @@ impl Remote {
 
     /// What starts a popped-out window on the same engine, but for the window's id.
     pub fn pop_out_command(&self) -> Result<Vec<OsString>> {
-        let mut words = vec![std::env::current_exe()?.into(), "pop-out".into()];
+        self.command_line("pop-out")
+    }
+
+    /// What runs a subcommand of this program on the same engine.
+    pub fn command_line(&self, subcommand: &str) -> Result<Vec<OsString>> {
+        let mut words = vec![std::env::current_exe()?.into(), subcommand.into()];
         words.extend(self.engine.iter().flat_map(|address| ["--engine".into(), address.into()]));
         words.extend(self.token_file.iter().flat_map(|path| ["--token-file".into(), path.into()]));
         Ok(words)

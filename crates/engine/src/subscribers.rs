@@ -27,6 +27,7 @@ pub(crate) struct Subscribers {
     retry_at: Option<Instant>,
     /// Hears each event, but is no viewer and needs no snapshot.
     pub tap: Option<Box<dyn Fn(&Event) + Send>>,
+    pub shows: crate::presenting::Shows,
 }
 
 impl Subscribers {
@@ -37,6 +38,7 @@ impl Subscribers {
 
     pub fn remove(&mut self, id: u64) {
         self.all.retain(|(other, _)| *other != id);
+        self.shows.forget(id);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -60,7 +62,16 @@ impl Subscribers {
         self.offer(false, event);
     }
 
+    /// To one alone. It is no part of the canvas's history, so it takes no number.
+    pub fn tell(&mut self, id: u64, event: Event) {
+        if let Some((_, subscriber)) = self.all.iter_mut().find(|(other, one)| *other == id && !one.behind) {
+            let delivery = (subscriber.sink)(Message::Event { number: self.number, event });
+            subscriber.behind = matches!(delivery, Delivery::Full);
+        }
+    }
+
     pub fn catch_up(&mut self, snapshot: Snapshot) {
+        self.all.iter().filter(|(_, subscriber)| subscriber.behind).for_each(|(id, _)| self.shows.doubt(*id));
         self.offer(true, Event::Snapshot(Box::new(snapshot)));
         self.retry_at = Some(Instant::now() + RETRY);
     }

@@ -64,7 +64,7 @@ fn take_painting(
     mut scene: ResMut<Scene>,
 ) {
     let (mut drawn, output) = context.into_inner();
-    let points = viewport.size.as_vec2() / output.pixels_per_point;
+    let points = viewport.tile.map_or(viewport.size, |tile| tile.size()).as_vec2() / output.pixels_per_point;
     scene.panels = Some(Painting {
         region: egui::Rect::from_min_size(egui::Pos2::ZERO, points.to_array().into()),
         primitives: std::mem::take(&mut drawn.paint_jobs),

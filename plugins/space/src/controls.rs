@@ -59,7 +59,10 @@ pub(crate) fn measure_window(
     mut viewport: ResMut<Viewport>,
     mut active: ResMut<ActiveCameraData>,
 ) {
-    (viewport.size, viewport.scale) = (window.physical_size().max(UVec2::ONE), window.scale_factor());
+    // Whoever makes the window a tile knows the whole picture's size.
+    if viewport.tile.is_none() {
+        (viewport.size, viewport.scale) = (window.physical_size().max(UVec2::ONE), window.scale_factor());
+    }
     // Left to find the camera itself, it would drop the first turn of the wheel.
     let size = Some(window.size());
     *active = ActiveCameraData { entity: Some(*camera), viewport_size: size, window_size: size, manual: true };
@@ -101,6 +104,11 @@ pub(crate) fn lend(
     }
     pointer.pivot.into_iter().for_each(|pivot| refocus(&mut rig, pivot));
 
+    // What is left of a gesture must not interrupt a flight that was asked for after it.
+    if (rig.is_flying() || rig.next_flight.is_some()) && !zooms {
+        controls.target_radius = controls.radius.unwrap_or(1.0);
+        (controls.target_yaw, controls.target_pitch) = (controls.yaw.unwrap_or(0.0), controls.pitch.unwrap_or(0.0));
+    }
     let behind = Vec2::new(controls.target_yaw, controls.target_pitch)
         - Vec2::new(controls.yaw.unwrap_or(0.0), controls.pitch.unwrap_or(0.0));
     lent.angles = Vec2::new(0.0, rig.orbit.pitch as f32);

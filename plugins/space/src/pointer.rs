@@ -8,7 +8,7 @@ use bevy::{
     input::ButtonState,
     math::DVec3,
     prelude::*,
-    window::{CursorMoved, WindowEvent},
+    window::{CursorMoved, PrimaryWindow, WindowEvent},
 };
 use canvas_render::{Hit, Scene};
 
@@ -26,6 +26,10 @@ pub struct Pointer {
     /// In pixels, while it is over the canvas.
     pub position: Option<Vec2>,
     pub hit: Option<Hit>,
+    /// Every drag moves the camera, and nothing is clicked.
+    pub only_looks: bool,
+    /// Nor does a card learn that the pointer is over it.
+    pub passes_cards: bool,
     /// Set by a card that scrolls, so that the wheel does not also zoom.
     pub wheel_taken: bool,
     /// Set by a card while the pointer is on something of its own to drag.
@@ -88,8 +92,9 @@ pub(crate) fn track(
     (scene, viewport, annotations, rig): (Res<Scene>, Res<Viewport>, Res<Annotations>, Res<Rig>),
     (keys, ruler): (Res<ButtonInput<KeyCode>>, Res<Ruler>),
     (mut clicks, mut menus): (MessageWriter<Click>, MessageWriter<MenuClick>),
-    mouse: Res<ButtonInput<MouseButton>>,
+    (mouse, window): (Res<ButtonInput<MouseButton>>, Single<&Window, With<PrimaryWindow>>),
 ) {
+    let handles = !pointer.only_looks;
     let pick = |pixel: Vec2| match annotations.placed.iter().find(|(rect, _)| !ruler.on && rect.contains(pixel)) {
         Some(&(_, owner)) => {
             let ray = scene.lens.ray(pixel);
@@ -112,7 +117,7 @@ pub(crate) fn track(
         match event {
             WindowEvent::CursorLeft(_) if matches!(tracker.gesture, Gesture::None) => tracker.cursor = None,
             WindowEvent::CursorMoved(CursorMoved { position, .. }) => {
-                let pixel = *position * viewport.scale;
+                let pixel = *position * window.scale_factor() + viewport.tile.unwrap_or_default().min.as_vec2();
                 let mut from = tracker.cursor.replace(pixel).unwrap_or(pixel);
                 if let Gesture::Pressed { button, at, hit } = tracker.gesture
                     && at.distance(pixel) > DRAG_THRESHOLD * viewport.scale
@@ -120,7 +125,9 @@ pub(crate) fn track(
                     from = at;
                     let reading = matches!(rig.mode, CameraMode::Facing(_));
                     tracker.gesture = match () {
-                        _ if button == MouseButton::Left && !ruler.on && hands.grab(at, hit, held) => Gesture::Arrange,
+                        _ if handles && button == MouseButton::Left && !ruler.on && hands.grab(at, hit, held) => {
+                            Gesture::Arrange
+                        }
                         _ if button == MouseButton::Left && !shift && !reading => Gesture::Orbit,
                         _ => Gesture::Pan,
                     };
@@ -144,7 +151,7 @@ pub(crate) fn track(
                     // The claim was made for where the pointer was a frame ago.
                     let is_claimed =
                         pointer.drag_taken && pointer.hit.map(|hit| hit.owner) == pick(at).map(|hit| hit.owner);
-                    let in_card = is_claimed && !hands.claims(at) && input.button == MouseButton::Left;
+                    let in_card = handles && is_claimed && !hands.claims(at) && input.button == MouseButton::Left;
                     tracker.gesture = if in_card {
                         pointer.card_buttons.push((at, true));
                         Gesture::InCard
@@ -154,6 +161,7 @@ pub(crate) fn track(
                 }
             }
             WindowEvent::MouseButtonInput(_) => match std::mem::take(&mut tracker.gesture) {
+                _ if !handles => {}
                 Gesture::Pressed { button: MouseButton::Left, at, .. } if ruler.on && scene.board_at(at).is_none() => {
                     pointer.measured.push(at);
                 }
@@ -185,5 +193,5 @@ pub(crate) fn track(
     pointer.position = tracker.cursor.filter(|at| dragging_in_card || viewport.is_canvas_at(*at));
     let hovers = matches!(tracker.gesture, Gesture::None | Gesture::Pressed { .. });
     pointer.is_dragging = !hovers;
-    pointer.hit = pointer.position.filter(|_| hovers).and_then(pick);
+    pointer.hit = pointer.position.filter(|_| hovers && !pointer.passes_cards).and_then(pick);
 }
