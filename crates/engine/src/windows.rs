@@ -65,7 +65,9 @@ impl Canvas {
     pub fn summon(&mut self, caller: &Caller, new_session: bool, has_display: bool) -> Body {
         let is_first = self.windows.summoners.insert(caller.agent.clone()) || new_session;
         let is_opening = self.windows.opening_since.is_some_and(|since| since.elapsed() < OPENING);
-        let opens = is_first && has_display && self.options.opens_windows && !self.windows.is_any_open() && !is_opening;
+        // A window would come up in front of a show.
+        let is_watched = self.windows.is_any_open() || self.subscribers.shows.is_any_on();
+        let opens = is_first && has_display && self.options.opens_windows && !is_watched && !is_opening;
 
         if is_first && self.boards.contains_key(&caller.board_id()) {
             self.offer_tab(&caller.board_id());
