@@ -9,7 +9,7 @@ struct Batch {
     // Gives the place on the colour map, from the position or from the intensity in x.
     ramp: vec4f,
     first: u32,
-    // The count in 16 bits, then the least and the greatest size in pixels.
+    // The count in 13 bits, the halvings of thinning in 3, then the least and the greatest size in pixels.
     count_and_sizes: u32,
     // The size in pixels, times w, at which neighbours touch.
     spread: f32,
@@ -36,12 +36,13 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
     let size = band.zw;
     let origin = vec2f(band.xy);
     let limits = vec2f(size) + MARGIN;
-    let count = batch.count_and_sizes & 0xffffu;
+    let count = batch.count_and_sizes & 0x1fffu;
+    let halvings = (batch.count_and_sizes >> 13u) & 7u;
     let least = f32((batch.count_and_sizes >> 16u) & 0xffu);
     let most = f32(batch.count_and_sizes >> 24u);
     let mode = batch.paint >> 24u;
     for (var index = thread; index < count; index += THREADS) {
-        let point = points[batch.first + index];
+        let point = points[batch.first + (index << halvings)];
         let local = vec4f(bitcast<vec3f>(point.xyz), 1.0);
         let clip = batch.pixel_from_local * local;
         let nearness = 1.0 / clip.w;

@@ -9,12 +9,14 @@ mod log;
 mod points;
 mod scale;
 mod simulator;
+mod steady;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 8] = [
+const BENCHMARKS: [(&str, fn()); 9] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
+    ("steady", steady::run),
     ("window", window::run),
     ("writes", boards::writes),
     ("boards", boards::frames),

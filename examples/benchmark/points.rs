@@ -24,6 +24,13 @@ pub fn terrain(count: usize) -> Points {
     points
 }
 
+/// The same as a file, without its colours.
+pub fn terrain_ply(count: usize) -> Vec<u8> {
+    let properties = "property float x\nproperty float y\nproperty float z\n";
+    let header = format!("ply\nformat binary_little_endian 1.0\nelement vertex {count}\n{properties}end_header\n");
+    [header.as_bytes(), bytemuck::cast_slice(&terrain(count).positions)].concat()
+}
+
 /// The median milliseconds of a frame, each from another side, after one to warm up.
 fn time(mut draw: impl FnMut(Lens)) -> f64 {
     let mut frame = |index: usize| {

@@ -1,5 +1,7 @@
 //! The point rasteriser, on a real adapter.
 
+mod steady;
+
 use std::sync::Arc;
 
 use bevy::{

@@ -13,7 +13,7 @@ use bevy::{
 };
 use crossbeam_channel::Sender;
 
-use crate::{Gpu, Renderer, Scene};
+use crate::{Detail, Gpu, Renderer, Scene, stopwatch::Stopwatch};
 
 /// The order in which a frame is described, in `PostUpdate`.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,8 +31,8 @@ pub enum SceneSystems {
 #[derive(Resource)]
 pub struct Capture(pub Sender<Result<image::RgbaImage, String>>);
 
-#[derive(Resource, Deref, DerefMut)]
-struct SharedRenderer(Renderer);
+#[derive(Resource)]
+struct SharedRenderer(Renderer, Stopwatch);
 
 /// Takes the place of Bevy's 3D passes. Each of those would cost a software adapter several milliseconds.
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +56,10 @@ impl Plugin for RenderPlugin {
         let world = app.sub_app_mut(RenderApp).world_mut();
         let device = world.resource::<RenderDevice>().wgpu_device().clone();
         let queue = wgpu::Queue::clone(world.resource::<RenderQueue>());
-        world.insert_resource(SharedRenderer(Renderer::new(Gpu::new(device, queue))));
+        let gpu = Gpu::new(device, queue);
+        let (stopwatch, costs) = Stopwatch::new(&gpu);
+        world.insert_resource(SharedRenderer(Renderer::new(gpu), stopwatch));
+        app.insert_resource(costs);
     }
 }
 
@@ -73,15 +76,27 @@ fn extract(mut main: ResMut<MainWorld>, mut commands: Commands) {
 }
 
 fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) {
-    let (Some(scene), capture) = (world.remove_resource::<Scene>(), world.remove_resource::<Capture>()) else { return };
+    let (Some(mut scene), capture) = (world.remove_resource::<Scene>(), world.remove_resource::<Capture>()) else {
+        return;
+    };
     let watched = cameras.iter(world).next().is_some();
-    let mut renderer = world.resource_mut::<SharedRenderer>();
-    renderer.paint_sheets(&scene);
-    if (watched && !scene.unchanged) || capture.is_some() {
-        renderer.draw(&scene);
+    let SharedRenderer(renderer, stopwatch) = world.resource_mut::<SharedRenderer>().into_inner();
+    if capture.is_some() {
+        scene.detail = Detail::FULL;
     }
-    if watched {
-        renderer.compose(&scene);
+    renderer.paint_sheets(&scene);
+    let mut frame = || {
+        if (watched && !scene.unchanged) || capture.is_some() {
+            renderer.draw(&scene);
+        }
+        if watched {
+            renderer.compose(&scene);
+        }
+    };
+    if watched && scene.is_timed {
+        stopwatch.time(scene.detail, frame);
+    } else {
+        frame();
     }
     if let Some(Capture(sender)) = capture {
         sender.send(renderer.read()).ok();
@@ -93,6 +108,6 @@ fn present(view: ViewQuery<&ViewTarget>, renderer: Res<SharedRenderer>) {
     if let Some((attachment, format)) =
         target.out_texture_color_attachment(Some(LinearRgba::BLACK)).zip(target.out_texture_view_format())
     {
-        renderer.present(attachment, format);
+        renderer.0.present(attachment, format);
     }
 }

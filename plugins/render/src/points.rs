@@ -13,6 +13,7 @@ use crate::{
     CloudDraw, Drawn, Lens, PointColor, PointPath, Projection, Scene,
     gpu::{DepthUse, Gpu, Pipeline, Resident},
     shaders, textures,
+    thinning::{self, LARGEST_THINNED},
 };
 
 const POINTS_PER_PAGE: u32 = 1 << 21;
@@ -37,6 +38,7 @@ struct BatchDraw {
     slabs: [[f32; 4]; 4],
     ramp: [f32; 4],
     first: u32,
+    /// In the low 13 bits. Above them, how often it has been halved.
     count: u16,
     sizes: [u8; 2],
     spread: f32,
@@ -130,7 +132,7 @@ impl Points {
             let (pixel_from_cloud, clip) = (pixel_from_canvas * *to_canvas, draw.clip.in_frame(to_canvas));
             let sizes = sizes(draw, lens);
             // Points just outside the picture shade those at its edge.
-            let margin = f64::from(sizes[1]) / 2.0 + 1.0 + f64::from(reach(lens));
+            let margin = f64::from(sizes[1].max(LARGEST_THINNED)) / 2.0 + 1.0 + f64::from(reach(lens));
             let per_group = PIXELS_PER_GROUP / (usize::from(sizes[1]).pow(2) + 1);
             let pixels_per_unit = lens.focal() * to_canvas.matrix3.x_axis.length();
             for (batch, (page, allocation)) in draw.cloud.batches.iter().zip(places) {
@@ -144,19 +146,31 @@ impl Points {
                     PointColor::Height(plane) => ([0, 0, 0, 2], DMat4::from(*to_canvas * centered).transpose() * plane),
                     PointColor::Intensity => ([0, 0, 0, 3], DVec4::X / 255.0),
                 };
+                let thinned = scene
+                    .detail
+                    .point_gap
+                    .and_then(|gap| thinning::thin(batch, &pixel_from_cloud, pixels_per_unit, gap));
+                let (halvings, side, sizes) = match thinned {
+                    Some(thinned) => (thinned.halvings, thinned.side, [sizes[0], sizes[1].max(LARGEST_THINNED)]),
+                    None => (0, f64::from(batch.spacing) * 1.2, sizes),
+                };
                 let batch_draw = BatchDraw {
                     pixel_from_local: (pixel_from_cloud * centered).as_mat4().to_cols_array(),
                     slabs: clip.in_frame(&centered).uniform(),
                     ramp: ramp.as_vec4().into(),
                     first: allocation.offset,
-                    count: batch.points.len() as u16,
+                    count: 0,
                     sizes,
-                    spread: (f64::from(batch.spacing) * pixels_per_unit * 1.2) as f32,
+                    spread: (side * pixels_per_unit) as f32,
                     paint,
                 };
-                pages[*page].extend((0..batch.points.len()).step_by(per_group).map(|skipped| {
-                    let count = (batch.points.len() - skipped).min(per_group) as u16;
-                    (BatchDraw { first: batch_draw.first + skipped as u32, count, ..batch_draw }, [from.y, to.y])
+                let kept = batch.points.len().div_ceil(1 << halvings);
+                pages[*page].extend((0..kept).step_by(per_group).map(|skipped| {
+                    let count = (kept - skipped).min(per_group) as u16 | halvings << 13;
+                    (
+                        BatchDraw { first: batch_draw.first + (skipped << halvings) as u32, count, ..batch_draw },
+                        [from.y, to.y],
+                    )
                 }));
             }
         }

@@ -10,7 +10,7 @@ use crate::{
     points::Points,
     quads, shaders,
     sheets::Sheets,
-    textures::Textures,
+    textures::{self, Textures},
 };
 
 const REFINED_SAMPLES: u32 = 4;
@@ -68,16 +68,22 @@ impl Renderer {
 
     /// Lays the panels over a copy of the picture, so that the picture can serve the next frame too.
     pub(crate) fn compose(&mut self, scene: &Scene) {
-        let size = self.picture.size();
-        self.composed.take_if(|composed| composed.size() != size);
-        let composed = self.composed.get_or_insert_with(|| self.gpu.texture([size.width, size.height], COLOR, 1, 1));
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        backdrop::copy(&mut encoder, &self.picture, composed);
-        self.gpu.queue.submit([encoder.finish()]);
-        scene
-            .panels
-            .iter()
-            .for_each(|panels| self.sheets.paint(&self.gpu, &mut self.textures, panels, composed, false));
+        let Self { gpu, picture, composed, textures, sheets, .. } = self;
+        let lens = scene.lens.drawn();
+        composed.take_if(|composed| [composed.width(), composed.height()] != lens.size.to_array());
+        let composed = composed.get_or_insert_with(|| gpu.texture(lens.size.into(), COLOR, 1, 1));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        if picture.size() == composed.size() {
+            backdrop::copy(&mut encoder, picture, composed);
+        } else {
+            let (mut pass, tile) = (textures::begin_level(&mut encoder, composed, 0, true), scene.tile());
+            textures.stretch(gpu, &mut pass, &picture.create_view(&Default::default()));
+            scissor(&mut pass, &tile);
+            let overlays = tile.overlays.iter().map(|quad| (lens.clip_from_pixel(), quad, DepthUse::Absent));
+            quads::draw(gpu, &mut pass, 1, textures, sheets, &overlays.collect::<Vec<_>>(), lens.hairline());
+        }
+        gpu.queue.submit([encoder.finish()]);
+        scene.panels.iter().for_each(|panels| sheets.paint(gpu, textures, panels, composed, false));
     }
 
     pub(crate) fn present(&self, window: wgpu::RenderPassColorAttachment, format: wgpu::TextureFormat) {
@@ -99,7 +105,8 @@ impl Renderer {
     }
 
     pub fn draw(&mut self, scene: &Scene) {
-        let scene = &*scene.drawn();
+        let tile = scene.tile();
+        let scene = &*tile.coarse();
         let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
         let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, lines, .. } = self;

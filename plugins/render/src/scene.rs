@@ -1,4 +1,4 @@
-use std::{borrow::Cow, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use bevy::{
     math::{DAffine3, DVec3, DVec4, Rect, URect, UVec2, Vec2},
@@ -8,7 +8,7 @@ use canvas_model::Bounds;
 use canvas_spatial::cloud::Cloud;
 use egui::Color32;
 
-use crate::{Clip, Lens, Lines, Model, Painting, Picture, Sheet};
+use crate::{Clip, Detail, Lens, Lines, Model, Painting, Picture, Sheet};
 
 /// Everything in one frame.
 #[derive(Resource, Clone, Default)]
@@ -20,6 +20,11 @@ pub struct Scene {
     pub transparent: bool,
     /// Spend time on smooth edges.
     pub refined: bool,
+    pub detail: Detail,
+    /// Set this to have a window draw in full detail however slow that is. It stays set.
+    pub keeps_detail: bool,
+    /// What this frame costs goes to [`crate::FrameCosts`].
+    pub is_timed: bool,
     /// The last picture still holds, so nothing is drawn.
     pub unchanged: bool,
     pub meshes: Vec<Drawn<MeshDraw>>,
@@ -46,23 +51,11 @@ impl Scene {
             && self.paints.is_empty()
     }
 
-    /// The lens's tile, as a scene of its own.
-    pub(crate) fn drawn(&self) -> Cow<'_, Self> {
-        let Some(tile) = self.lens.tile else { return Cow::Borrowed(self) };
-        let mut part = Self { lens: self.lens.drawn(), ..self.clone() };
-        if let Some((uncovered, _)) = &mut part.uncovered {
-            *uncovered =
-                URect { min: uncovered.min.saturating_sub(tile.min), max: uncovered.max.saturating_sub(tile.min) };
-        }
-        let shift =
-            |rect: &mut Rect| *rect = Rect { min: rect.min - tile.min.as_vec2(), max: rect.max - tile.min.as_vec2() };
-        for quad in &mut part.overlays {
-            shift(&mut quad.rect);
-            if let Face::Sheet(_, region) = &mut quad.face {
-                shift(region);
-            }
-        }
-        Cow::Owned(part)
+    pub fn without_paintings(&self) -> Self {
+        let Self { meshes, clouds, lines, quads, overlays, .. } = self;
+        let (meshes, clouds, lines) = (meshes.clone(), clouds.clone(), lines.clone());
+        let (quads, overlays) = (quads.clone(), overlays.clone());
+        Self { meshes, clouds, lines, quads, overlays, paints: Vec::new(), panels: None, ..*self }
     }
 
     pub(crate) fn visible_pixels(&self) -> URect {

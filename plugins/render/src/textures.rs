@@ -50,12 +50,16 @@ impl Textures {
 
     pub fn fill_mipmaps(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, texture: &wgpu::Texture) {
         for smaller in 1..texture.mip_level_count() {
-            let pipeline = gpu.pipeline(Pipeline::new(shaders::MIPMAP, &[]));
-            let mut pass = begin_level(encoder, texture, smaller, true);
-            pass.set_pipeline(&pipeline);
-            self.bind(gpu, &mut pass, &pipeline, 0, &level(texture, smaller - 1), false);
-            pass.draw(0..3, 0..1);
+            self.stretch(gpu, &mut begin_level(encoder, texture, smaller, true), &level(texture, smaller - 1));
         }
+    }
+
+    /// Fills the pass's target with `view`, of any size.
+    pub fn stretch(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, view: &wgpu::TextureView) {
+        let pipeline = gpu.pipeline(Pipeline::new(shaders::MIPMAP, &[]));
+        pass.set_pipeline(&pipeline);
+        self.bind(gpu, pass, &pipeline, 0, view, false);
+        pass.draw(0..3, 0..1);
     }
 
     pub fn bind(
