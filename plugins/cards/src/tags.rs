@@ -14,6 +14,9 @@ use crate::painter::{Job, Painter};
 /// In logical pixels.
 const GAP: f32 = 10.0;
 const WIDEST_CAPTION: f32 = 760.0;
+/// A caption leaves this free on each side, unless it would then be narrower than the next.
+const LEGEND_ROOM: f32 = 176.0;
+const NARROWEST_CAPTION: f32 = 480.0;
 const MOST_LEGENDS: usize = 4;
 const NEW_PER_FRAME: usize = 24;
 
@@ -86,6 +89,7 @@ pub(crate) fn draw(
             put(&mut scene, face, corner, size);
         }
     }
+    let first_legend = scene.overlays.len();
     let mut corner = Vec2::new(viewport.free.min.x + gap * 1.2, viewport.free.max.y - gap * 1.2);
     let distinct = legends.iter().enumerate().filter(|(index, legend)| !legends[..*index].contains(legend));
     for (_, legend) in distinct.take(if rig.faced().is_some() { 0 } else { MOST_LEGENDS }) {
@@ -93,12 +97,19 @@ pub(crate) fn draw(
         put(&mut scene, face, (corner - Vec2::Y * size.y).round(), size);
         corner.y -= size.y + gap * 0.6;
     }
-    let width = (viewport.free.width() / lens.scale * 0.8 - 44.0).clamp(120.0, WIDEST_CAPTION) as u32;
+    let across = viewport.free.width() / lens.scale;
+    let room = Some(across - 2.0 * LEGEND_ROOM).filter(|room| *room >= NARROWEST_CAPTION).unwrap_or(across * 0.8);
+    let width = (room - 44.0).clamp(120.0, WIDEST_CAPTION) as u32;
     if let Some((text, opacity)) = caption.clone()
         && let Some((face, size)) = face_of(&mut scene, &Tag::Caption { text, width })
     {
         let foot = viewport.free.max.y - viewport.foot_room * lens.scale - 2.4 * gap;
-        put(&mut scene, face, Vec2::new(viewport.free.center().x - size.x / 2.0, foot - size.y).round(), size);
+        let corner = Vec2::new(viewport.free.center().x - size.x / 2.0, foot - size.y).round();
+        // Where both do not fit, a legend gives way.
+        let is_under =
+            |legend: &&mut Quad| !legend.rect.intersect(Rect::from_corners(corner, corner + size)).is_empty();
+        scene.overlays[first_legend..].iter_mut().filter(is_under).for_each(|legend| legend.opacity = 1.0 - opacity);
+        put(&mut scene, face, corner, size);
         scene.overlays.last_mut().into_iter().for_each(|quad| quad.opacity = opacity);
     }
 }

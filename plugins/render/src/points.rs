@@ -124,6 +124,8 @@ impl Points {
         }
         let lens = &scene.lens;
         let pixel_from_canvas = lens.lifted((LIFT * lens.scale).into());
+        // Rounding adds half a pixel to a point, which closes no cracks where pixels are very small.
+        let overlap = if lens.scale > 2.0 { 1.4 } else { 1.2 };
         let mut pages = Vec::new();
         let (mut low, mut high) = (UVec2::MAX, UVec2::ZERO);
         for Drawn { to_canvas, draw, .. } in &scene.clouds {
@@ -152,7 +154,7 @@ impl Points {
                     .and_then(|gap| thinning::thin(batch, &pixel_from_cloud, pixels_per_unit, gap));
                 let (halvings, side, sizes) = match thinned {
                     Some(thinned) => (thinned.halvings, thinned.side, [sizes[0], sizes[1].max(LARGEST_THINNED)]),
-                    None => (0, f64::from(batch.spacing) * 1.2, sizes),
+                    None => (0, f64::from(batch.spacing) * overlap, sizes),
                 };
                 let batch_draw = BatchDraw {
                     pixel_from_local: (pixel_from_cloud * centered).as_mat4().to_cols_array(),

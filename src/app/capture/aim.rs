@@ -11,6 +11,9 @@ use super::{Framing, Shot, still};
 pub const USUAL_SIZE: Vec2 = Vec2::new(1280.0, 720.0);
 /// A picture taller than this has its text and lines scaled up with it.
 const LOGICAL_HEIGHT: f32 = 720.0;
+/// A tour in a picture lower than this has them scaled down, or its captions would cover it.
+const SMALL_HEIGHT: f32 = 540.0;
+const SMALLEST_SCALE: f32 = 0.7;
 const TALLEST: f32 = 65_000.0;
 /// For a board or a card whose picture has no given size.
 const PIXELS_PER_POINT: f32 = 1.4;
@@ -44,14 +47,15 @@ pub fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let shape = page.map(|(_, slot)| slot.size * PIXELS_PER_POINT).or(window).unwrap_or(USUAL_SIZE);
     let size = size(shot, shape);
     // What the window showed in detail is shown in detail.
-    let scale = window.map_or(size.min_element() / LOGICAL_HEIGHT, |window| (size / window).min_element()).max(1.0);
+    let scale = window.map_or(size.min_element() / LOGICAL_HEIGHT, |window| (size / window).min_element());
+    let least = if shot.tour.is_some() { (size.min_element() / SMALL_HEIGHT).clamp(SMALLEST_SCALE, 1.0) } else { 1.0 };
     let size = size.round().as_uvec2();
     let viewport = Viewport {
         tile: still::first_tile(size, shot),
         hides_boards: matches!(shot.sight, Some(Sight::World(_))),
         clean: shot.clean && page.is_none(),
         narrows: shot.width.is_some() && matches!(shot.sight, Some(Sight::Board { component: None, .. })),
-        ..Viewport::new(size, scale, true)
+        ..Viewport::new(size, scale.max(least), true)
     };
     ecs.insert_resource(viewport);
     ecs.resource_mut::<Rig>().forget_arrivals();
