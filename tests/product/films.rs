@@ -195,9 +195,10 @@ fn an_interrupted_export_leaves_nothing_and_spoils_nothing() {
         wait_for("the drafts to go", || (count("out") == files.len() && count("tmp") == 0).then_some(()));
         assert!(files.iter().all(|file| std::fs::read(sandbox.path("out").join(file)).unwrap() == b"earlier"));
     };
+    // Not SIGINT, which a shell has its background jobs ignore.
     let (long, large) = ("--size 320x180 --speed 0.002", "--size 4000x4000 --tile 100x100");
     for (signal, file, more) in
-        [(Signal::INT, "a.gif", long), (Signal::KILL, "a.mp4", long), (Signal::TERM, "a.png", large)]
+        [(Signal::TERM, "a.gif", long), (Signal::KILL, "a.mp4", long), (Signal::TERM, "a.png", large)]
     {
         let mut command = sandbox.command(&words(&format!("render -o out/{file} {more} --report-progress")));
         let mut process = Process(command.env("TMPDIR", sandbox.path("tmp")).stdout(Stdio::piped()).spawn().unwrap());
