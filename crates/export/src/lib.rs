@@ -9,6 +9,7 @@ mod pdf;
 mod pictures;
 mod press;
 mod prompts;
+mod sheet;
 mod svg;
 mod vector;
 mod worlds;
@@ -21,7 +22,12 @@ use std::{
 use anyhow::{Result, anyhow};
 use canvas_model::{PlacedBoard, Theme, World};
 
-pub use self::{html::web_style, prompts::for_export, vector::markup::escaped};
+pub use self::{
+    html::web_style,
+    prompts::for_export,
+    sheet::{Sheet, Words},
+    vector::markup::{self, escaped},
+};
 use crate::arrangement::{Limits, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -72,13 +72,8 @@ pub fn document(subject: &Subject) -> Result<Vec<u8>> {
     }
 
     let (options, mut document) = (reading_options(&press.letters), Document::new());
-    let size = Size::from_wh(PAPER.x, PAPER.y).context("the paper has no size")?;
     for Page { markup, links } in pages {
-        let tree = usvg::Tree::from_str(&svg::root(paper, &markup), &options).context("a page could not be drawn")?;
-        let mut page = document.start_page_with(PageSettings::new(size));
-        let mut surface = page.surface();
-        surface.draw_svg(&tree, size, SvgSettings::default());
-        surface.finish();
+        let mut page = add_page(&mut document, PAPER, &svg::root(paper, &markup), &options)?;
         for (rect, address) in links {
             let rect = TSTransform::from_scaling(scale) * rect;
             let rect = krilla::geom::Rect::from_ltrb(rect.left(), rect.top(), rect.right(), rect.bottom());
@@ -88,6 +83,33 @@ pub fn document(subject: &Subject) -> Result<Vec<u8>> {
     }
     document.set_outline(outline);
     document.set_metadata(metadata(subject));
+    finish(document)
+}
+
+/// One page of this size in points. It has no date, so the same markup gives the same bytes.
+pub fn single_page(size: Vec2, title: &str, markup: &str, letters: &Letters) -> Result<Vec<u8>> {
+    let mut document = Document::new();
+    add_page(&mut document, size, &svg::root(size, markup), &reading_options(letters))?.finish();
+    document.set_metadata(titled(title));
+    finish(document)
+}
+
+fn add_page<'a>(
+    document: &'a mut Document,
+    paper: Vec2,
+    svg: &str,
+    options: &usvg::Options,
+) -> Result<krilla::page::Page<'a>> {
+    let size = Size::from_wh(paper.x, paper.y).context("the paper has no size")?;
+    let tree = usvg::Tree::from_str(svg, options).context("a page could not be drawn")?;
+    let mut page = document.start_page_with(PageSettings::new(size));
+    let mut surface = page.surface();
+    surface.draw_svg(&tree, size, SvgSettings::default());
+    surface.finish();
+    Ok(page)
+}
+
+fn finish(document: Document) -> Result<Vec<u8>> {
     document.finish().map_err(|error| anyhow!("the PDF could not be made: {error:?}"))
 }
 
@@ -150,9 +172,13 @@ fn metadata(subject: &Subject) -> Metadata {
     let [month, day, hour, minute, second] =
         [now.month(), now.day(), now.hour(), now.minute(), now.second()].map(i8::unsigned_abs);
     let date = DateTime::new(now.year().unsigned_abs()).month(month).day(day).hour(hour).minute(minute).second(second);
-    Metadata::new()
-        .title(subject.placed.title().chars().filter(|letter| !letter.is_control()).collect())
+    titled(subject.placed.title())
         .authors(subject.placed.agent.iter().cloned().collect())
-        .creator(format!("Agent Canvas {}", env!("CARGO_PKG_VERSION")))
         .creation_date(date.utc_offset_hour(0))
+}
+
+fn titled(title: &str) -> Metadata {
+    Metadata::new()
+        .title(title.chars().filter(|letter| !letter.is_control()).collect())
+        .creator(format!("Agent Canvas {}", env!("CARGO_PKG_VERSION")))
 }

@@ -30,15 +30,19 @@ pub struct Picture {
 
 impl Picture {
     /// The alpha of `pixels` is premultiplied.
-    pub fn encode(mut pixels: RgbaImage) -> Result<Self, String> {
+    pub fn encode(pixels: RgbaImage) -> Result<Self, String> {
+        Self::encode_within(pixels, LARGEST_SIDE)
+    }
+
+    pub fn encode_within(mut pixels: RgbaImage, largest_side: u32) -> Result<Self, String> {
         let mut is_opaque = true;
         for image::Rgba(pixel) in pixels.pixels_mut().filter(|pixel| pixel[3] < 255) {
             *pixel = Color32::from_rgba_premultiplied(pixel[0], pixel[1], pixel[2], pixel[3]).to_srgba_unmultiplied();
             is_opaque = false;
         }
         let mut image = DynamicImage::from(pixels);
-        if image.width().max(image.height()) > LARGEST_SIDE {
-            image = image.thumbnail(LARGEST_SIDE, LARGEST_SIDE);
+        if image.width().max(image.height()) > largest_side {
+            image = image.thumbnail(largest_side, largest_side);
         }
         let image = if is_opaque { image.into_rgb8().into() } else { image };
         let (mut png, mut jpeg) = (Vec::new(), Vec::new());

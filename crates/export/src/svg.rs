@@ -37,9 +37,14 @@ pub fn document(subject: &Subject, theme: Theme) -> String {
 pub const TEXT_RULE: &str = "text{white-space:pre;text-rendering:geometricPrecision;font-family:sans-serif}";
 
 pub fn root(size: Vec2, content: &str) -> String {
+    root_in("", size, content)
+}
+
+/// One unit of the content is one `unit` on paper.
+pub fn root_in(unit: &str, size: Vec2, content: &str) -> String {
     let (width, height) = (Number(size.x), Number(size.y));
     format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" xml:space="preserve">{content}</svg>"#
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}{unit}" height="{height}{unit}" viewBox="0 0 {width} {height}" xml:space="preserve">{content}</svg>"#
     )
 }
 

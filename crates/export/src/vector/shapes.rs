@@ -27,11 +27,20 @@ pub struct Tracer<'a> {
     pub(super) clip: Rect,
     /// Text that the next shape may go on with: figures are painted a digit at a time.
     pub(super) line: Vec<Letter>,
+    pub(super) pixels_per_point: f32,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(name: &'a str, album: &'a Album, letters: &'a mut Letters) -> Self {
-        Self { name, album, letters, drawing: Drawing::default(), clip: Rect::EVERYTHING, line: Vec::new() }
+    pub fn new(name: &'a str, album: &'a Album, letters: &'a mut Letters, pixels_per_point: f32) -> Self {
+        Self {
+            name,
+            album,
+            letters,
+            drawing: Drawing::default(),
+            clip: Rect::EVERYTHING,
+            line: Vec::new(),
+            pixels_per_point,
+        }
     }
 
     pub fn trace(mut self, shapes: &[ClippedShape], size: Vec2) -> Drawing {

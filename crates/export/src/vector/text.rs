@@ -18,8 +18,8 @@ use super::{
 };
 use crate::fonts::{FACES, is_right_to_left, is_shaped};
 
-/// A letter is moved only when it would stand further than this from its place, in points.
-const NEAR_ENOUGH: f32 = 0.3;
+/// A letter is moved only when it would stand further than this from its place, in the layout's pixels.
+const NEAR_ENOUGH: f32 = 1.2;
 /// egui's italics lean this far for each point of height.
 const SLANT: f32 = 0.25;
 
@@ -142,7 +142,8 @@ impl Tracer<'_> {
         };
         let ink = line[..=last].iter().map(ink).fold(Rect::NOTHING, Rect::union);
         let bounds = Rect::from_points(&[ink.min, ink.max, ink.left_bottom(), ink.right_top()].map(place));
-        let markup = line[..=last].chunk_by(|a, b| a.style.is_italic == b.style.is_italic).map(element).collect();
+        let runs = line[..=last].chunk_by(|a, b| a.style.is_italic == b.style.is_italic);
+        let markup = runs.map(|run| element(run, NEAR_ENOUGH / self.pixels_per_point)).collect();
         let markup = if transform.is_empty() { markup } else { format!(r#"<g transform="{transform}">{markup}</g>"#) };
         if self.clip.y_range().contains(bounds.center().y) {
             self.add(markup, bounds).into_iter().for_each(|mark| mark.is_text = true);
@@ -150,12 +151,14 @@ impl Tracer<'_> {
     }
 }
 
-fn element(letters: &[Letter]) -> String {
+fn element(letters: &[Letter], near_enough: f32) -> String {
     let Letter { at, style, .. } = letters[0];
     let lean = || format!(r#" transform="matrix(1 0 -{SLANT} 1 {} 0)""#, Number(SLANT * at.y));
     let start = format!("<text{}", if style.is_italic { lean() } else { String::new() });
-    let spans: Vec<_> =
-        letters.chunk_by(|a, b| a.style == b.style && (a.at.y - b.at.y).abs() < 0.5).map(span).collect();
+    let spans: Vec<_> = letters
+        .chunk_by(|a, b| a.style == b.style && (a.at.y - b.at.y).abs() < 0.5)
+        .map(|run| span(run, near_enough))
+        .collect();
     match &spans[..] {
         [only] => format!("{start}{only}</text>"),
         _ => spans.iter().fold(start + ">", |markup, span| markup + "<tspan" + span + "</tspan>") + "</text>",
@@ -163,7 +166,7 @@ fn element(letters: &[Letter]) -> String {
 }
 
 /// The attributes, the end of the tag, and the text.
-fn span(letters: &[Letter]) -> String {
+fn span(letters: &[Letter], near_enough: f32) -> String {
     let Letter { at, style, .. } = letters[0];
     let mut markup = format!(r#" x="{}" y="{}" font-size="{}""#, Number(at.x), Number(at.y), Number(style.size));
     let words: String = letters.iter().map(|one| one.letter).collect();
@@ -172,7 +175,7 @@ fn span(letters: &[Letter]) -> String {
         let shift = |one: &Letter| {
             // The rest of a ligature lies at its end, and draws back if it would reach past that.
             let error = if one.room > 0.0 { one.at.x - pen } else { (one.at.x - one.advance - pen).min(0.0) };
-            let shift = if error.abs() > NEAR_ENOUGH { (error * 10.0).round() / 10.0 } else { 0.0 };
+            let shift = if error.abs() > near_enough { (error * 10.0).round() / 10.0 } else { 0.0 };
             pen += shift + one.advance;
             shift
         };
