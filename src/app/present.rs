@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use canvas_engine::{Connection, Home};
 use canvas_link::Waker;
 use canvas_model::{Event, Message, Standing};
-use canvas_present::{Line, Plan, PresentPlugin, Role, Screen, Seating};
+use canvas_present::{Line, Plan, PresentPlugin, Role, SURVEY, Screen, Seating};
 use winit::{
     application::ApplicationHandler,
     event_loop::{ActiveEventLoop, EventLoop},
@@ -35,7 +35,7 @@ pub fn run(remote: &Remote, show: &str, mut plan: Plan, start: &Start, seating: 
         ensure!(stop <= tour.stops.len().max(1), "there is no stop {stop}; {:?} has {}", tour.name, tour.stops.len());
         plan.opening.stop = Some((id.to_string(), stop - 1));
     } else if !plan.opening.is_unattended {
-        plan.opening.stop = Some((String::new(), start.stop.unwrap_or(1) - 1));
+        plan.opening.stop = Some((SURVEY.into(), start.stop.unwrap_or(1) - 1));
     }
 
     let home = remote.engine.is_none().then(Home::locate).transpose()?;
@@ -64,6 +64,9 @@ pub fn run(remote: &Remote, show: &str, mut plan: Plan, start: &Start, seating: 
     }
     let window = WindowPlugin { primary_window: Some(window), close_when_requested: false, ..default() };
     let mut app = super::window::bare(link, waker, window)?;
+    if !plan.opening.is_unattended {
+        app.add_plugins(canvas_overlays::egui_glue);
+    }
     let failure = Arc::clone(&seating.failure);
     app.insert_resource(plan).insert_resource(line).insert_resource(seating).add_plugins(PresentPlugin);
     super::run_systems_on_one_thread(&mut app);

@@ -142,7 +142,16 @@ impl Desktop {
     }
 
     pub fn window_of(&self, process: Process, log: PathBuf) -> Window<'_> {
-        let id = wait_for("the window", || self.xdotool("search --onlyvisible --name ^Agent.Canvas$"));
+        self.titled("^Agent.Canvas$", process, log)
+    }
+
+    /// Waits for the window whose title matches a pattern.
+    pub fn find(&self, title: &str) -> String {
+        wait_for(title, || self.xdotool(&format!("search --onlyvisible --name {title}")))
+    }
+
+    pub fn titled(&self, title: &str, process: Process, log: PathBuf) -> Window<'_> {
+        let id = self.find(title);
         let said = self.xdotool(&format!("mousemove --window {id} 0 0 getmouselocation --shell")).unwrap();
         let corner =
             ["X=", "Y="].map(|key| said.lines().find_map(|line| line.strip_prefix(key)?.parse().ok()).unwrap());

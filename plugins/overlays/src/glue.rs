@@ -1,6 +1,6 @@
 //! bevy_egui reads the window's input and runs the passes. Our renderer paints what they draw, as it paints cards.
 
-use bevy::prelude::*;
+use bevy::{prelude::*, window::PrimaryWindow};
 use bevy_egui::{EguiInput, EguiOutput, EguiPlugin, EguiPostUpdateSet, EguiPreUpdateSet, EguiRenderOutput};
 use canvas_cards::CardDesk;
 use canvas_render::{Painting, Scene};
@@ -60,11 +60,11 @@ pub(crate) fn serve_cards(context: &egui::Context, desk: &mut CardDesk) {
 
 fn take_painting(
     context: Single<(&mut EguiRenderOutput, &EguiOutput)>,
-    viewport: Res<Viewport>,
+    window: Single<&Window, With<PrimaryWindow>>,
     mut scene: ResMut<Scene>,
 ) {
     let (mut drawn, output) = context.into_inner();
-    let points = viewport.tile.map_or(viewport.size, |tile| tile.size()).as_vec2() / output.pixels_per_point;
+    let points = window.physical_size().max(UVec2::ONE).as_vec2() / output.pixels_per_point;
     scene.panels = Some(Painting {
         region: egui::Rect::from_min_size(egui::Pos2::ZERO, points.to_array().into()),
         primitives: std::mem::take(&mut drawn.paint_jobs),

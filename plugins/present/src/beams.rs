@@ -21,7 +21,7 @@ use crate::{Plan, Role, Show};
 const IDLE: Duration = Duration::from_secs(2);
 /// Radii as shares of the picture's shorter side.
 const SPOT: f32 = 0.17;
-const LASER: f32 = 0.009;
+const LASER: f32 = 0.011;
 /// The spotlight's picture has this many pixels a side.
 const SHADE: u32 = 1024;
 
@@ -87,7 +87,7 @@ pub(crate) fn draw(
     let (red, core) = (Color32::from_rgb(255, 40, 48), Color32::from_rgb(255, 226, 220));
     let glow = (0..6).map(|ring| (2.6 - 0.27 * ring as f32, red, 0.09));
     for (times, fill, opacity) in glow.chain([(1.0, red, 1.0), (0.42, core, 0.9)]) {
-        let radius = (LASER * unit).max(4.0) * times;
+        let radius = (LASER * unit).max(5.0) * times;
         scene.overlays.push(Quad { fill, opacity, radius, ..around(middle, radius) });
     }
 }

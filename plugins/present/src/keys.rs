@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bevy::{
-    input::keyboard::{Key, KeyboardInput},
+    input::keyboard::{Key, KeyboardFocusLost, KeyboardInput},
     prelude::*,
     window::WindowCloseRequested,
 };
@@ -26,6 +26,8 @@ pub(crate) struct Typed {
     pub number: Option<(usize, Instant)>,
     pub escaped: Option<Instant>,
     pub shows_help: bool,
+    /// A key has been pressed, so the greeting has done its work.
+    pub is_used: bool,
     pub resets_timer: bool,
     /// Whether Ctrl, Alt, Shift and Cmd are down. They are followed key by key, since a slow frame may hold a whole chord.
     held: [bool; 4],
@@ -35,6 +37,7 @@ pub(crate) struct Typed {
 impl Typed {
     fn press(&mut self, key: &Key) -> Option<ShowOrder> {
         let (number, escaped) = (self.number.take().map(|(number, _)| number), self.escaped.take());
+        self.is_used = true;
         let was_helping = std::mem::take(&mut self.shows_help);
         let letter = if let Key::Character(text) = key { text.to_lowercase().chars().next() } else { None };
         if let Some(digit) = letter.and_then(|letter| letter.to_digit(10)) {
@@ -73,12 +76,16 @@ impl Typed {
 
 pub(crate) fn read(
     (mut keys, mut closings): (MessageReader<KeyboardInput>, MessageReader<WindowCloseRequested>),
+    mut lost_focus: MessageReader<KeyboardFocusLost>,
     (mut typed, show): (ResMut<Typed>, Res<Show>),
     mut exit: MessageWriter<AppExit>,
 ) {
     let is_unattended = show.standing.is_unattended;
     typed.number.take_if(|(_, time)| time.elapsed() > NUMBER_KEPT);
     typed.escaped.take_if(|time| time.elapsed() > SECOND_ESCAPE);
+    if lost_focus.read().count() > 0 {
+        typed.held = default();
+    }
     if closings.read().count() > 0 && !is_unattended {
         exit.write(AppExit::Success);
     }

@@ -2,8 +2,8 @@
 
 use bevy::prelude::*;
 use canvas_director::Director;
-use canvas_link::{EngineState, MarksState, Pace, Worlds};
-use canvas_model::{ShowOrder, Standing};
+use canvas_link::{EngineState, MarksState, Pace, Waker, Worlds};
+use canvas_model::{ShowOrder, Standing, Stop};
 use canvas_space::Items;
 use canvas_tours::{Pacing, Player, is_whole};
 
@@ -11,7 +11,7 @@ use crate::{Show, keys::Typed, survey::SURVEY};
 
 const TEXT_STEP: f32 = 1.125;
 
-/// Also when the tour has been deleted, or none of its stops can be shown.
+/// A tour that has nothing to show gives way to the director, or in a talk to the survey.
 pub(crate) fn open(
     (mut show, mut player, mut director): (ResMut<Show>, ResMut<Player>, ResMut<Director>),
     (engine, marks): (Res<EngineState>, Res<MarksState>),
@@ -22,7 +22,8 @@ pub(crate) fn open(
     }
     let Standing { stop, is_unattended, .. } = &mut show.standing;
     let wanted = stop.as_ref().and_then(|(id, index)| Some((id, *index, marks.tours.get(id)?)));
-    match wanted.filter(|(.., tour)| !*is_unattended || tour.stops.iter().any(|one| is_whole(one, &items, &worlds))) {
+    let can_show = |stop: &Stop| !*is_unattended || is_whole(stop, &items, &worlds);
+    match wanted.filter(|(.., tour)| tour.stops.iter().any(can_show)) {
         Some((id, index, _)) if player.run.is_none() => {
             player.play(id, index, if *is_unattended { Pacing::Loop } else { Pacing::Manual }, false);
         }
@@ -38,8 +39,8 @@ pub(crate) fn open(
 
 /// A world whose extent is unknown can be framed only once it has been read and drawn.
 pub(crate) fn frame_again(
-    (mut player, mut pace): (ResMut<Player>, ResMut<Pace>),
-    (engine, waker): (Res<EngineState>, Res<canvas_link::Waker>),
+    (mut player, pace): (ResMut<Player>, Res<Pace>),
+    (engine, waker): (Res<EngineState>, Res<Waker>),
     mut is_done: Local<bool>,
 ) {
     if *is_done || pace.waiting || !engine.tasks.is_empty() {
@@ -49,7 +50,6 @@ pub(crate) fn frame_again(
     if let Some(run) = player.run.take_if(|run| !run.is_interrupted && run.flying == 0.0) {
         player.play(&run.tour, run.index, run.pacing, false);
         player.run.iter_mut().for_each(|again| again.stayed = run.stayed);
-        pace.moving = true;
         waker.wake();
     }
 }
@@ -76,7 +76,7 @@ pub(crate) fn obey(
             ShowOrder::Resume => goal = Some(None),
             ShowOrder::Dismiss => (standing.beam, goal) = (None, Some(None)),
             ShowOrder::Blank(blank) => standing.blank = was_blank.is_none().then_some(blank),
-            ShowOrder::Beam(beam) => standing.beam = Some(beam).filter(|_| standing.beam != Some(beam)),
+            ShowOrder::Beam(beam) => standing.beam = (standing.beam != Some(beam)).then_some(beam),
             ShowOrder::LargerText | ShowOrder::SmallerText => {
                 let step = if order == ShowOrder::LargerText { TEXT_STEP } else { TEXT_STEP.recip() };
                 let (least, most) = Standing::TEXT_SCALES.into_inner();

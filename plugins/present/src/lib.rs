@@ -5,9 +5,11 @@
 
 mod beams;
 mod cues;
+mod hints;
 mod keys;
 mod leading;
 mod line;
+mod notes;
 mod screens;
 mod survey;
 mod touch;
@@ -16,6 +18,7 @@ mod wall;
 use std::time::{Duration, Instant};
 
 use bevy::prelude::*;
+use bevy_egui::{EguiPostUpdateSet, EguiPrimaryContextPass};
 use canvas_link::Notices;
 use canvas_model::{Cue, Level, Standing};
 use canvas_render::SceneSystems;
@@ -23,6 +26,7 @@ use canvas_tours::Conducting;
 
 pub use line::Line;
 pub use screens::{Failure, Presenter, Screen, Seating};
+pub use survey::SURVEY;
 pub use touch::Fingers;
 pub use wall::Wall;
 
@@ -40,7 +44,7 @@ pub enum Role {
 pub struct Plan {
     pub role: Role,
     pub wall: Option<Wall>,
-    /// How the show starts. With no stop it goes through all that is on the canvas, or is directed if unattended.
+    /// How the show starts. An unattended one with no stop is directed.
     pub opening: Standing,
     pub most_frames_a_second: Option<u32>,
 }
@@ -68,9 +72,14 @@ impl Plugin for PresentPlugin {
             .add_systems(PreUpdate, cues::hear)
             .add_systems(Update, (screens::seat, survey::keep, beams::follow_mouse, wall::measure, input).chain())
             .add_systems(Last, log_notices);
-        let drawing = (beams::draw.after(SceneSystems::Labels).before(SceneSystems::Done),);
+        let drawing = beams::draw.after(SceneSystems::Labels).before(SceneSystems::Done);
         let cueing = cues::Cueing.after(SceneSystems::Camera).before(SceneSystems::Worlds);
-        app.configure_sets(PostUpdate, cueing);
+        app.configure_sets(PostUpdate, (cueing, EguiPostUpdateSet::EndPass.before(Conducting)));
+        if plan.role == Role::Notes {
+            app.add_systems(EguiPrimaryContextPass, notes::show);
+        } else if !plan.opening.is_unattended {
+            app.add_systems(EguiPrimaryContextPass, hints::show);
+        }
         match plan.role {
             Role::Leader => {
                 app.init_resource::<cues::Own>()
@@ -86,7 +95,11 @@ impl Plugin for PresentPlugin {
                 app.configure_sets(PostUpdate, Conducting.run_if(|| false))
                     .add_systems(PostUpdate, (cues::take.in_set(cues::Cueing), drawing));
             }
-            Role::Notes => {}
+            Role::Notes => {
+                app.init_resource::<notes::Inset>()
+                    .add_systems(PostUpdate, notes::place_inset.in_set(cues::Cueing))
+                    .add_systems(Last, leading::frame_again);
+            }
         }
     }
 }

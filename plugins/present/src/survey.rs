@@ -7,7 +7,7 @@ use canvas_model::{Stop, StopView, Tour, WorldName};
 use crate::Plan;
 
 /// No stored tour has this id.
-pub(crate) const SURVEY: &str = "";
+pub const SURVEY: &str = "";
 /// In seconds.
 const FLIGHT: f64 = 1.2;
 
