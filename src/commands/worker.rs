@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::Home;
 use canvas_gateway::Client;
-use canvas_model::{Command, Control, Event, Health, Worker, WorkerOrder};
+use canvas_model::{BUILT_IN_WORKER, Command, Control, Event, Health, Worker, WorkerOrder};
 use canvas_workers::{Manifest, log_tail};
 use serde_json::{Value, json};
 
@@ -37,11 +37,22 @@ pub enum Workers {
         /// A setting for the worker. The value is TOML, or else text
         #[arg(long, value_name = "KEY=VALUE")]
         set: Vec<String>,
+        /// Start it again whenever it ends, and with the engine, until it is stopped by name
+        #[arg(long)]
+        restart: bool,
+        /// Delete its ended episodes but for the newest N
+        #[arg(long, value_name = "N")]
+        keep: Option<u32>,
         #[arg(last = true, required = true)]
         command: Vec<String>,
     },
     /// Start a worker, and wait until it has connected or failed
-    Start { name: String },
+    Start {
+        name: String,
+        /// For `builtin`: play episode after episode, until it is stopped
+        #[arg(long = "loop")]
+        loops: bool,
+    },
     /// Stop a worker and all that it started
     Stop { name: String },
     /// Stop a worker, and start it from its manifest as that is now
@@ -77,16 +88,21 @@ impl Workers {
         let home = Home::locate()?;
         match self {
             Self::List { json } => list(&await_workers(&home, |_| true)?, json),
-            Self::Add { name, interpreter, set, command } => {
+            Self::Add { name, interpreter, set, restart, keep, command } => {
                 let mut manifest = Manifest::new(command);
                 let directory = std::env::current_dir()?;
                 manifest.directory = Some(directory.to_str().context("the current folder's path is not UTF-8")?.into());
-                manifest.interpreter = interpreter;
+                (manifest.interpreter, manifest.restart, manifest.keep) = (interpreter, restart, keep);
                 set.iter().try_for_each(|assignment| manifest.set(assignment))?;
                 home.create()?;
                 say(manifest.write(&home.workers(), &name)?.display());
             }
-            Self::Start { name } => start(&home, &name, WorkerOrder::Start)?,
+            Self::Start { name, loops: true } => {
+                ensure!(name == BUILT_IN_WORKER, "--loop is for {BUILT_IN_WORKER}; a manifest has `restart = true`");
+                call(&home, Command::Steer { name, control: Control::Reset(json!({"loop": true})) })?;
+                eprintln!("{BUILT_IN_WORKER} is running.");
+            }
+            Self::Start { name, .. } => start(&home, &name, WorkerOrder::Start)?,
             Self::Restart { name } => start(&home, &name, WorkerOrder::Restart)?,
             Self::Stop { name } => {
                 call(&home, Command::Worker { name: name.clone(), order: WorkerOrder::Stop })?;

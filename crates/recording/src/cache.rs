@@ -6,6 +6,7 @@ use std::{
     hash::{BuildHasher, Hash, RandomState},
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use crossbeam_channel::{Receiver, Sender};
@@ -39,9 +40,13 @@ struct Kept {
     value: Option<Value>,
     bytes: usize,
     last_used: u64,
+    used_at: Instant,
 }
 
 pub struct Cache {
+    /// What has lain unused for this long is dropped, even within the budget.
+    pub shelf_life: Option<Duration>,
+    round_began: Instant,
     budget: usize,
     bytes: usize,
     round: u64,
@@ -71,6 +76,8 @@ impl Cache {
             });
         }
         Self {
+            shelf_life: None,
+            round_began: Instant::now(),
             budget,
             bytes: 0,
             round: 0,
@@ -107,7 +114,7 @@ impl Cache {
 
     fn peek<T: Send + Sync + 'static>(&mut self, slot: u64) -> Option<Fetch<T>> {
         let kept = self.kept.get_mut(&slot)?;
-        kept.last_used = self.round;
+        (kept.last_used, kept.used_at) = (self.round, self.round_began);
         Some(kept.value.clone().and_then(|value| value.downcast().ok()).map_or(Fetch::Failed, Fetch::Ready))
     }
 
@@ -115,12 +122,21 @@ impl Cache {
     /// Whatever the last round used stays, even over the budget.
     pub fn collect(&mut self) -> Vec<String> {
         let mut failures = Vec::new();
+        self.round_began = Instant::now();
         for (key, made) in self.made.try_iter() {
             self.in_flight.remove(&key);
             let (value, bytes) = made.map_err(|cause| failures.push(cause)).ok().unzip();
             let bytes = bytes.unwrap_or(0) + ENTRY_BYTES;
             self.bytes += bytes;
-            self.kept.insert(key, Kept { value, bytes, last_used: self.round });
+            self.kept.insert(key, Kept { value, bytes, last_used: self.round, used_at: self.round_began });
+        }
+        if let Some(shelf_life) = self.shelf_life {
+            // To drop what someone holds would free nothing.
+            let is_held = |kept: &Kept| kept.value.as_ref().is_some_and(|value| Arc::strong_count(value) > 1);
+            let is_stale = |_: &u64, kept: &mut Kept| {
+                kept.last_used < self.round && self.round_began - kept.used_at >= shelf_life && !is_held(kept)
+            };
+            self.bytes -= self.kept.extract_if(is_stale).map(|(_, kept)| kept.bytes).sum::<usize>();
         }
         if self.bytes > self.budget {
             let idle = self.kept.iter().filter(|(_, kept)| kept.last_used < self.round);
@@ -211,5 +227,26 @@ mod tests {
         assert_eq!(cache.collect(), ["no"]);
         assert!(matches!(broken(&mut cache), Fetch::Failed));
         assert!(cache.collect().is_empty());
+    }
+
+    #[test]
+    fn past_its_shelf_life_only_what_is_used_or_held_stays() {
+        let (woken, wakes) = crossbeam_channel::unbounded();
+        let mut cache = Cache::new(usize::MAX, Arc::new(move || woken.send(()).unwrap()));
+        let fetch = |cache: &mut Cache, key: &str| cache.fetch(key, || || Ok(100_usize)).ready();
+        for key in ["used", "held", "idle"] {
+            fetch(&mut cache, key);
+            wakes.recv().unwrap();
+        }
+        cache.collect();
+        let held = fetch(&mut cache, "held");
+        cache.shelf_life = Some(Duration::ZERO);
+        for _ in 0..2 {
+            assert!(fetch(&mut cache, "used").is_some());
+            cache.collect();
+        }
+        assert_eq!(cache.bytes, 2 * (100 + ENTRY_BYTES));
+        assert!(held.is_some() && fetch(&mut cache, "held").is_some() && fetch(&mut cache, "idle").is_none());
+        wakes.recv().unwrap();
     }
 }

@@ -27,6 +27,11 @@ pub struct Manifest {
     /// From the manifest's folder.
     pub directory: Option<String>,
     pub instances: Option<u32>,
+    /// It starts again whenever it ends, and with the engine, until it is stopped by name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restart: bool,
+    /// How many of its ended episodes stay. Without it, all do.
+    pub keep: Option<u32>,
     #[serde(default, skip_serializing_if = "toml::Table::is_empty")]
     pub settings: toml::Table,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -35,8 +40,8 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn new(command: Vec<String>) -> Self {
-        let (settings, env) = Default::default();
-        Self { version: VERSION, interpreter: None, command, directory: None, instances: None, settings, env }
+        let (interpreter, directory, instances, restart, keep, settings, env) = Default::default();
+        Self { version: VERSION, interpreter, command, directory, instances, restart, keep, settings, env }
     }
 
     /// Each manifest in a folder by its worker's name, or one line on what is wrong with it.

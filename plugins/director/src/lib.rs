@@ -1,6 +1,23 @@
-//! Chooses what an unattended display shows.
+//! Chooses what an unattended display shows, and marks the worlds whose workers are lost.
+//!
+//! The decisions need no Bevy: [`news`] finds what happens, [`editor`] chooses shots, and [`chase`] steers the camera.
+
+mod cast;
+pub mod chase;
+mod directing;
+pub mod editor;
+mod losses;
+pub mod news;
+mod sight;
+
+use std::time::Duration;
 
 use bevy::prelude::*;
+use canvas_link::RowCache;
+use canvas_render::SceneSystems;
+
+/// Nobody scrubs a show, and its live rows would otherwise fill the cache for hours.
+const SHELF_LIFE: Duration = Duration::from_secs(20);
 
 #[derive(Resource, Default)]
 pub struct Director {
@@ -12,6 +29,12 @@ pub struct DirectorPlugin;
 
 impl Plugin for DirectorPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<Director>();
+        let direct = (losses::find, directing::direct, directing::play).chain();
+        app.init_resource::<Director>()
+            .init_resource::<losses::Losses>()
+            .init_resource::<directing::Booth>()
+            .add_systems(Startup, |mut cache: ResMut<RowCache>| cache.shelf_life = Some(SHELF_LIFE))
+            .add_systems(PostUpdate, direct.before(SceneSystems::Camera))
+            .add_systems(PostUpdate, losses::mark.after(SceneSystems::Boards).before(SceneSystems::Labels));
     }
 }

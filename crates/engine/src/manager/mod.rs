@@ -2,6 +2,7 @@
 
 mod board;
 mod drive;
+mod keeper;
 mod runs;
 
 use std::{
@@ -38,13 +39,17 @@ pub(crate) struct Manager {
     steps: BTreeMap<Seat, usize>,
     /// What the built-in simulator ran last.
     pub last_demo: Option<(WorldId, DemoOptions)>,
+    /// The episode that its loop is playing.
+    pub looped: Option<WorldId>,
+    pub keeper: keeper::Keeper,
     published: Vec<Worker>,
     last_round: Option<Instant>,
 }
 
 impl Manager {
+    /// Counting those that are about to start again.
     pub fn has_processes(&self) -> bool {
-        self.runs.values().any(|run| run.process.is_some())
+        self.runs.values().any(|run| run.process.is_some()) || !self.keeper.is_empty()
     }
 
     fn manifest(&self, instance: &str) -> Option<&Result<Manifest, String>> {
@@ -69,10 +74,16 @@ impl Canvas {
     pub fn tend_workers(&mut self) {
         if self.stopping {
             self.manager.runs.values_mut().for_each(runs::Run::stop);
+            // The store still names them, for the next engine.
+            self.manager.keeper.let_go();
         }
         if self.manager.last_round.is_none_or(|last| last.elapsed() > ROUND) {
             self.manager.last_round = Some(Instant::now());
             self.current_workers();
+            if !self.stopping {
+                demo::mind_loop(self);
+                self.start_due_workers();
+            }
             self.refresh_worker_boards();
         }
     }
@@ -169,9 +180,12 @@ impl Canvas {
             }
             WorkerOrder::Stop => {
                 self.manager.runs.get_mut(name).map(runs::Run::stop);
-                Ok(())
+                self.keep_going(name, false)
             }
-            WorkerOrder::Start | WorkerOrder::Restart => self.start_worker(name, order == WorkerOrder::Restart),
+            WorkerOrder::Start | WorkerOrder::Restart => {
+                self.start_worker(name, order == WorkerOrder::Restart)?;
+                self.keep_going(name, matches!(self.manager.manifest(name), Some(Ok(manifest)) if manifest.restart))
+            }
         }
     }
 }

@@ -97,7 +97,13 @@ impl Canvas {
         if let Err(error) = restarted {
             self.notify(Level::Error, format!("{name} did not start again: {error:#}"));
         }
-        if failure.is_some() {
+        if !was_stopped {
+            self.manager.keeper.ended(name);
+        }
+        if failure.is_some() && self.manager.keeper.keeps(name) {
+            // A board would come between the visitors and the show.
+            self.notify(Level::Warning, format!("{ending}. It will start again."));
+        } else if failure.is_some() {
             self.show_worker_board(name).unwrap_or_else(|error| tracing::error!("{error:#}"));
             self.notify(Level::Error, ending);
             self.invite(name, Sight::Board { id: Worker::board_id(name), component: None }, true);

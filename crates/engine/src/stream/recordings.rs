@@ -183,6 +183,13 @@ impl Recordings {
         if self.state.seq == 0 { Ok(()) } else { self.journal.write(&self.state) }
     }
 
+    /// For a stream that ends, once all of it is committed. Each death of a worker leaves a journal.
+    pub fn shorten_journal(&mut self) {
+        if self.state.seq > 0 {
+            self.journal.compact(&self.state).unwrap_or_else(|error| tracing::error!("{error:#}"));
+        }
+    }
+
     /// Gives each open recording its index. Those that are cut short can be resumed.
     pub fn suspend(&mut self, status: &WorldStatus) {
         std::mem::take(&mut self.live).into_values().for_each(|live| _ = live.end(&self.place, status.clone()));

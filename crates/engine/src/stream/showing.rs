@@ -39,7 +39,11 @@ impl Canvas {
             world.placed_by_person = old.placed_by_person;
             (world.placement, world.look, world.reach) = (old.placement, old.look, old.reach);
         }
+        let recording = world.recording.clone();
         self.put_world(world)?;
+        if let Some(worker) = self.peers.get(&stream).map(|peer| peer.name.clone()) {
+            self.clear_old_episodes(&worker, recording);
+        }
         if let Some(name) = self.peers.get(&stream).filter(|_| is_new).map(|peer| peer.name.clone()) {
             self.invite(&name, Sight::World(id), true);
         }
@@ -53,7 +57,7 @@ impl Canvas {
     }
 
     /// Whether this is a world of that name which was recorded here, and has ended or lost its worker.
-    fn gives_way(&self, world: &World, name: &str) -> bool {
+    pub fn gives_way(&self, world: &World, name: &str) -> bool {
         let is_orphan = || self.peer_of(world.id).is_some_and(|peer| peer.liveness == Liveness::Disconnected);
         world.info.name == name
             && world.writer.is_none()

@@ -83,7 +83,9 @@ impl Stream {
                 self.acknowledge()?;
             }
             if let Some((_, status)) = self.ending.take_if(|(time, _)| *time <= Instant::now()) {
-                return self.acknowledge().map(|()| status);
+                self.acknowledge()?;
+                self.recordings.shorten_journal();
+                return Ok(status);
             }
         }
     }

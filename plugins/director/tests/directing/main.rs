@@ -1,0 +1,5 @@
+//! The director's decisions, without a window.
+
+mod chase;
+mod editor;
+mod news;
