@@ -2,8 +2,9 @@
 
 Needs Linux, Xvfb, `pip install .`, and `agent-canvas` on PATH or in AGENT_CANVAS_PROGRAM. It has a home and a display of
 its own. Memory is the resident set. A level is the mean over the minute on either side of minute ten, or over the last
-two minutes; a run of less than an hour keeps these proportions. It exits with 1 if memory moved by more than 10%, a
-worker did not come back, or the picture stood still.
+two minutes; a run of less than an hour keeps these proportions. It exits with 1 if memory rose by more than 10%, a
+worker did not come back, or the picture stood still. The system may take back pages of the program's file, which would
+hide a leak, so the sum without such pages (`anonymous_mb`) is held to the same limit.
 """
 
 from __future__ import annotations
@@ -36,6 +37,7 @@ class Sample(NamedTuple):
     viewer_mb: float
     engine_mb: float
     sum_mb: float
+    anonymous_mb: float
     threads: int
     open_files: int
     home_mb: float
@@ -64,8 +66,10 @@ def running(command: list[str], log: Path, **options: Any) -> Iterator[subproces
 
 def take_sample(seconds: float, viewer: int, engine: int, folder: Path) -> Sample:
     processes = [Path(f"/proc/{pid}") for pid in (viewer, engine)]
-    pages = [int((process / "statm").read_text().split()[1]) for process in processes]
-    own, engines = (round(count * os.sysconf("SC_PAGE_SIZE") / 1e6, 1) for count in pages)
+    pages = [[int(count) for count in (process / "statm").read_text().split()[1:3]] for process in processes]
+    (own, own_files), (engines, engines_files) = pages
+    counts = own, engines, own + engines, own + engines - own_files - engines_files
+    own_mb, engine_mb, sum_mb, anonymous_mb = (round(count * os.sysconf("SC_PAGE_SIZE") / 1e6, 1) for count in counts)
     threads, files = (sum(len(os.listdir(process / part)) for process in processes) for part in ("task", "fd"))
     stored = 0
     for path in (folder / "home").rglob("*"):
@@ -74,7 +78,7 @@ def take_sample(seconds: float, viewer: int, engine: int, folder: Path) -> Sampl
     picture = zlib.crc32((folder / "Xvfb_screen0").read_bytes())
     live = len(live_workers())
     return Sample(
-        round(seconds), own, engines, round(own + engines, 1), threads, files, round(stored / 1e6, 1), live, picture
+        round(seconds), own_mb, engine_mb, sum_mb, anonymous_mb, threads, files, round(stored / 1e6, 1), live, picture
     )
 
 
@@ -84,6 +88,8 @@ def watch(
     """Yields samples and, for each kill, the seconds until that worker streamed again, or None if it did not."""
     began, kills = time.monotonic(), 0
     for due in range(SAMPLE_SECONDS, round(arguments.minutes * 60) + 1, SAMPLE_SECONDS):
+        if time.monotonic() > began + due + SAMPLE_SECONDS / 2 and due + SAMPLE_SECONDS <= arguments.minutes * 60:
+            continue
         time.sleep(max(0, began + due - time.monotonic()))
         if viewer.poll() is not None:
             raise SystemExit(f"the viewer ended with {viewer.returncode}; see viewer.log")
@@ -102,10 +108,10 @@ def report(samples: list[Sample], recoveries: list[float | None], seconds: float
     late = [one for one in samples if one.seconds >= seconds - max(seconds / 30, SAMPLE_SECONDS)]
     print(f"| | Minute {seconds / 360:.3g} | Minute {seconds / 60:.3g} | Change |\n|---|---|---|---|")
     holds = True
-    for field in ("viewer_mb", "engine_mb", "sum_mb", "threads", "open_files", "home_mb"):
+    for field in ("viewer_mb", "engine_mb", "sum_mb", "anonymous_mb", "threads", "open_files", "home_mb"):
         before, after = (statistics.mean(getattr(one, field) for one in part) for part in (early, late))
         print(f"| {field} | {before:.1f} | {after:.1f} | {after / before - 1:+.1%} |")
-        holds &= field not in ("viewer_mb", "engine_mb") or abs(after / before - 1) <= TOLERANCE
+        holds &= field not in ("viewer_mb", "engine_mb", "anonymous_mb") or after / before - 1 <= TOLERANCE
     back = [one for one in recoveries if one is not None]
     print(f"\nThe worker was back after {len(back)} of {len(recoveries)} kills, within {max(back, default=0):.1f} s.")
     still = sum(one.picture == following.picture for one, following in itertools.pairwise(samples))

@@ -15,7 +15,7 @@ use crate::{
 
 /// In seconds: how long an agent counts as moving after it has moved, and as live after its episode has ended.
 const STIR: f64 = 2.0;
-const ENCORE: f64 = 5.0;
+const ENCORE: f64 = 8.0;
 
 /// What stands behind a [`Subject`].
 pub(crate) struct Role {
