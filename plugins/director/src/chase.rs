@@ -15,6 +15,8 @@ const PITCHES: [f64; 4] = [0.7, 0.95, 1.2, 1.45];
 /// Under a roof, the camera comes this close, at this pitch.
 const INDOORS: [(f64, f64); 3] = [(0.45, 0.35), (0.25, 0.5), (0.14, 0.9)];
 const TURNS: [f64; 8] = [0.0, 0.35, -0.35, 0.8, -0.8, 1.5, -1.5, PI];
+/// In radians a second.
+const FASTEST_TURN: f64 = 1.3;
 /// The camera is a little lower than planned until it has risen.
 const PITCH_MARGIN: f64 = 0.08;
 /// Where the agent may go: how far it turns, for how many seconds it goes on, and how much that matters.
@@ -128,7 +130,9 @@ impl Chase {
             radius: from.radius
                 + (to.radius - from.radius) * share(if to.radius < from.radius { EASE.0 } else { EASE.1 }),
         };
+        let (yaw, most) = (self.lead.yaw, FASTEST_TURN * seconds);
         self.lead = ease(self.lead, self.goal);
+        self.lead.yaw = self.lead.yaw.clamp(yaw - most, yaw + most);
         self.angle = ease(self.angle, self.lead);
         if self.goal.radius < self.distance {
             // Among the walls, a camera that is late must not be behind one.
@@ -184,7 +188,11 @@ impl Chase {
         let angles = heights.flat_map(|(share, pitch)| {
             TURNS.map(|turn| Angle { yaw: self.angle.yaw + turn, pitch, radius: share * self.distance })
         });
-        let mut angles: Vec<_> = angles.map(|angle| (plainness(&angle) + effort(&angle), angle)).collect();
+        // Under a roof, the rays are spent on near places first.
+        let is_roofed = obstacles.free(self.target, self.target + DVec3::Y * self.distance) < 1.0;
+        let doubt = |angle: &Angle| if is_roofed && angle.radius == self.distance { 4.0 } else { 0.0 };
+        let mut angles: Vec<_> =
+            angles.map(|angle| (plainness(&angle) + effort(&angle) + doubt(&angle), angle)).collect();
         angles.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut best = (plainness(&self.goal) + now_hidden, self.goal);
         for (cost, angle) in angles {
