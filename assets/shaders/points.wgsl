@@ -34,8 +34,8 @@ const MARGIN = 64.0;
 fn rasterise(group: u32, thread: u32, keeps_color: bool) {
     let batch = batches[group];
     let size = band.zw;
-    let origin = vec2f(band.xy);
-    let limits = vec2f(size) + MARGIN;
+    let first = vec2f(band.xy) - MARGIN;
+    let last = vec2f(band.xy + size) + MARGIN;
     let count = batch.count_and_sizes & 0x1fffu;
     let halvings = (batch.count_and_sizes >> 13u) & 7u;
     let least = f32((batch.count_and_sizes >> 16u) & 0xffu);
@@ -46,10 +46,10 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
         let local = vec4f(bitcast<vec3f>(point.xyz), 1.0);
         let clip = batch.pixel_from_local * local;
         let nearness = 1.0 / clip.w;
-        let pixel = clip.xy * nearness - origin;
+        let pixel = clip.xy * nearness;
         let values = local * batch.planes;
         let inside = all(min(values, batch.depths.xyz - values) >= vec3f());
-        if inside & (clip.z > 0.0) & (clip.z < clip.w) & all(pixel > vec2f(-MARGIN)) & all(pixel < limits) {
+        if inside & (clip.z > 0.0) & (clip.z < clip.w) & all(pixel > first) & all(pixel < last) {
             let measured = select(local, vec4f(f32(point.w >> 24u), 0.0, 0.0, 1.0), mode == BY_INTENSITY);
             let on_ramp = RAMP | u32(saturate(dot(batch.ramp, measured)) * 255.0);
             let color = select(batch.paint, point.w, mode == OWN_COLOR) & 0xffffffu;
@@ -59,7 +59,7 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
             // Dithered, or the step from one size to the next would show as patches.
             let dither = 0.45 + fract(f32(index) * 0.618034);
             let side = floor(clamp(batch.spread * nearness + dither, least, most));
-            let corner = vec2i(floor(pixel - side * 0.5 + 0.5));
+            let corner = vec2i(floor(pixel - side * 0.5 + 0.5)) - band.xy;
             let low = max(corner, vec2i());
             let high = min(corner + i32(side), size);
             var at = low;

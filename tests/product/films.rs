@@ -146,7 +146,8 @@ fn a_tour_is_filmed_at_its_length_from_the_home_or_a_file() {
     run(&sandbox, &words("export -o talk.canvas"));
     for source in ["", " talk.canvas"] {
         let line = format!("render{source} --tour talk -o a.mp4 --size 480x270 --fps 4");
-        assert!(complaint(&mut sandbox.command(&words(&line)), 0).contains("stop 2 is skipped"));
+        // A canvas file drops the broken stop.
+        assert_eq!(complaint(&mut sandbox.command(&words(&line)), 0).contains("stop 2 is skipped"), source.is_empty());
         assert_eq!(probe(&sandbox, "a.mp4").1, 2.5);
         assert_eq!(middles(&sandbox, "a.mp4"), [0, 0, 0, 0, 1, 1, 1, 1, 1, 2]);
     }

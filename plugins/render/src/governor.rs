@@ -80,8 +80,11 @@ impl Governor {
         if self.known[self.level].is_some_and(has_changed) {
             self.known = Default::default();
         }
-        // It only rises, or noise would swing the choice between two levels.
-        self.known[self.level] = Some(self.known[self.level].map_or(cost, |before| before.max(cost)));
+        // Once it is over the budget it stands, or noise would swing the choice between levels.
+        let known = self.known[self.level].get_or_insert(cost);
+        if *known <= self.budget {
+            *known = known.max(cost);
+        }
 
         let finer = self.level.checked_sub(1).filter(|finer| self.known[*finer].is_none_or(|cost| cost <= self.budget));
         let level = match finer {

@@ -73,6 +73,7 @@ pub(crate) struct Band {
 pub(crate) struct Plan {
     pages: Vec<Vec<(BatchDraw, [u32; 2])>>,
     pub bands: Vec<Band>,
+    corner: UVec2,
 }
 
 pub(crate) struct Points {
@@ -113,8 +114,9 @@ impl Points {
         }
     }
 
-    /// Uploads new clouds and culls batches.
-    pub fn plan(&mut self, gpu: &Gpu, scene: &Scene) -> Plan {
+    /// Uploads new clouds and culls batches. The scene may be a tile that starts at `corner`: points are projected
+    /// into the whole picture, so that every tile rounds them alike.
+    pub fn plan(&mut self, gpu: &Gpu, scene: &Scene, corner: UVec2) -> Plan {
         for (page, allocation) in self.resident.sweep(IDLE_FRAMES).flatten() {
             self.pages[page].take_if(|page| {
                 page.allocator.free(allocation);
@@ -126,6 +128,7 @@ impl Points {
         let pixel_from_canvas = lens.lifted((LIFT * lens.scale).into());
         // Rounding adds half a pixel to a point, which closes no cracks where pixels are very small.
         let overlap = if lens.scale > 2.0 { 1.4 } else { 1.2 };
+        let whole_from_tile = DMat4::from_translation(corner.as_dvec2().extend(0.0));
         let mut pages = Vec::new();
         let (mut low, mut high) = (UVec2::MAX, UVec2::ZERO);
         for Drawn { to_canvas, draw, .. } in &scene.clouds {
@@ -157,7 +160,7 @@ impl Points {
                     None => (0, f64::from(batch.spacing) * overlap, sizes),
                 };
                 let batch_draw = BatchDraw {
-                    pixel_from_local: (pixel_from_cloud * centered).as_mat4().to_cols_array(),
+                    pixel_from_local: (whole_from_tile * pixel_from_cloud * centered).as_mat4().to_cols_array(),
                     slabs: clip.in_frame(&centered).uniform(),
                     ramp: ramp.as_vec4().into(),
                     first: allocation.offset,
@@ -184,7 +187,7 @@ impl Points {
             let band = |top: u32| Band { corner: low.with_y(top), size: UVec2::new(width, rows.min(high.y - top)) };
             bands.extend((low.y..high.y).step_by(rows as usize).map(band));
         }
-        Plan { pages, bands }
+        Plan { pages, bands, corner }
     }
 
     pub fn rasterise(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, lens: &Lens, plan: &Plan, band: Band) {
@@ -194,7 +197,7 @@ impl Points {
         let room = bytes.next_power_of_two().min(self.most_band_bytes).max(bytes);
         let pixels = self.pixels.get_or_insert_with(|| gpu.blank_buffer(room, wgpu::BufferUsages::STORAGE));
         encoder.clear_buffer(pixels, 0, Some(bytes));
-        let frame = gpu.uniform([corner.x, corner.y, size.x, size.y]);
+        let frame = gpu.uniform([corner + plan.corner.as_ivec2(), size].map(<[i32; 2]>::from));
         let dispatches = self.pages.iter().zip(&plan.pages).filter_map(|(page, draws)| {
             let in_band = draws
                 .iter()

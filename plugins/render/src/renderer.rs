@@ -105,14 +105,14 @@ impl Renderer {
     }
 
     pub fn draw(&mut self, scene: &Scene) {
-        let tile = scene.tile();
+        let (tile, corner) = (scene.tile(), scene.lens.tile.map_or(UVec2::ZERO, |tile| tile.min));
         let scene = &*tile.coarse();
         let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
         let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, lines, .. } = self;
         let target = &targets[target];
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let plan = points.plan(gpu, scene);
+        let plan = points.plan(gpu, scene, corner);
         // Multisampled targets cannot be copied everywhere, and only adapters that are fast anyway draw every frame to one.
         let keeps_backdrop = backdrop.repeats(scene) && samples == 1;
         let mut draw_backdrop = |pass: &mut wgpu::RenderPass| {

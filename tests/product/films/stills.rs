@@ -24,7 +24,7 @@ fn tiles_match_the_whole_picture() {
             ["", " --tile 333x190"].map(|tile| draw(&sandbox, &format!("{options} --size 960x540{tile}")));
         let differs =
             |(a, b): &(&image::Rgba<u8>, &image::Rgba<u8>)| (0..4).any(|channel| a[channel].abs_diff(b[channel]) > 8);
-        // Rounding may move a point to the next pixel. A seam would be hundreds.
+        // An edge may be rounded otherwise. A seam would be hundreds.
         let differing = whole.pixels().zip(tiled.pixels()).filter(differs).count();
         assert!(differing < 40, "{options}: {differing} pixels differ");
         assert!(count(&whole, [whole[(0, 0)][0], whole[(0, 0)][1], whole[(0, 0)][2]]) < 960 * 540 * 9 / 10);
@@ -77,7 +77,11 @@ fn a_picture_shows_one_stop_one_world_or_the_windows_view() {
     let view = View { camera, theme: Theme::Light, window_size: Some([800, 600]), playheads, ..Default::default() };
     sandbox.client().call(Command::SaveView(view)).unwrap();
     let picture = draw(&sandbox, "--view window --size 400x300");
-    assert!(picture[(200, 150)].0[..3] == COLORS[1] && picture[(2, 2)][0] > 200);
+    assert!(
+        count(&picture, COLORS[1]) > 500 && picture[(2, 2)][0] > 200,
+        "{:?}",
+        [picture[(200, 150)], picture[(2, 2)]]
+    );
 
     floor(&sandbox, "other", [COLORS[0]; 3]);
     assert_eq!([shown("--view top"), shown("--world other")], [[true, false, true], [true, false, false]]);

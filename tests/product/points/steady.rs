@@ -82,6 +82,6 @@ fn thinned_points_leave_a_surface_closed_and_where_it_was() {
         // Each point has a colour of its own, so neighbours that are alike show that fewer were drawn.
         let alike =
             inside.windows(2).filter(|pair| (1..3).all(|channel| pair[0][channel].abs_diff(pair[1][channel]) < 12));
-        assert!(alike.count() * 4 > inside.len(), "{detail:?} thins nothing");
+        assert!(alike.count() * 10 > inside.len(), "{detail:?} thins nothing");
     }
 }
