@@ -79,9 +79,10 @@ fn thinned_points_leave_a_surface_closed_and_where_it_was() {
         let inside: Vec<_> = thinned.view(corner.x, corner.y, side, side).pixels().map(|(.., pixel)| pixel).collect();
         let holes = inside.iter().filter(|pixel| !is_lit(pixel)).count();
         assert!(holes * 200 <= inside.len(), "{detail:?} leaves {holes} holes in {}", inside.len());
-        // Each point has a colour of its own, so neighbours that are alike show that fewer were drawn.
-        let alike =
-            inside.windows(2).filter(|pair| (1..3).all(|channel| pair[0][channel].abs_diff(pair[1][channel]) < 12));
-        assert!(alike.count() * 10 > inside.len(), "{detail:?} thins nothing");
+        // Each point has a colour of its own, and few pixels still have their nearest.
+        let all = picture(&mut renderer, &Scene { detail: Detail { point_gap: None, ..*detail }, ..full.clone() });
+        let all = all.view(corner.x, corner.y, side, side);
+        let kept = all.pixels().zip(&inside).filter(|((.., before), after)| before == *after).count();
+        assert!(kept * 2 < inside.len(), "{detail:?} thins nothing");
     }
 }
