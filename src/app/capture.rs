@@ -17,7 +17,7 @@ use bevy::{
 use canvas_engine::Connection;
 use canvas_link::{Directory, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Waker, WorldState};
 use canvas_model::{Level, Message, Request, Sight, Theme};
-use canvas_render::{Capture, Lens, Scene};
+use canvas_render::{Capture, Scene};
 use canvas_space::{CameraMove, Viewport};
 use crossbeam_channel::{Receiver, Sender};
 pub use draft::Scratch;
@@ -104,11 +104,6 @@ impl Viewer {
         app.cleanup();
         fonts.join().ok();
         Ok(Self { app, wakes })
-    }
-
-    /// Of the whole last picture.
-    pub fn lens(&self) -> Lens {
-        Lens { tile: None, ..self.app.world().resource::<Scene>().lens }
     }
 
     pub fn ecs(&mut self) -> &mut World {
