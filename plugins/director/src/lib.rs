@@ -9,15 +9,10 @@ pub mod editor;
 mod losses;
 pub mod news;
 mod sight;
-
-use std::time::Duration;
+mod thrift;
 
 use bevy::prelude::*;
-use canvas_link::RowCache;
 use canvas_render::SceneSystems;
-
-/// Nobody scrubs a show, and its live rows would otherwise fill the cache for hours.
-const SHELF_LIFE: Duration = Duration::from_secs(20);
 
 #[derive(Resource, Default)]
 pub struct Director {
@@ -33,7 +28,7 @@ impl Plugin for DirectorPlugin {
         app.init_resource::<Director>()
             .init_resource::<losses::Losses>()
             .init_resource::<directing::Booth>()
-            .add_systems(Startup, |mut cache: ResMut<RowCache>| cache.shelf_life = Some(SHELF_LIFE))
+            .add_systems(Startup, thrift::begin)
             .add_systems(PostUpdate, direct.before(SceneSystems::Camera))
             .add_systems(PostUpdate, losses::mark.after(SceneSystems::Boards).before(SceneSystems::Labels));
     }

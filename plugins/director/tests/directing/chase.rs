@@ -102,7 +102,7 @@ fn the_agent_stays_in_sight_where_a_plain_chase_camera_loses_it() {
     let all = format!("{open:?}\n{roofed:?}\n{plain:?}\n{plain_roofed:?}");
     println!("{all}");
     assert!(open.share_seen() > 0.98 && open.in_wall == 0, "{all}");
-    assert!(roofed.share_seen() > 0.95 && roofed.in_wall * 100 < roofed.frames, "{all}");
+    assert!(roofed.share_seen() > 0.98 && roofed.in_wall * 100 < roofed.frames, "{all}");
     assert!(plain.share_seen() < 0.92 && plain_roofed.share_seen() < 0.1, "{all}");
     // Looking straight down would see all, and show little.
     assert!(open.pitches / (open.frames as f64) < 1.25, "{all}");
