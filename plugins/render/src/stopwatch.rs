@@ -40,19 +40,30 @@ pub(crate) struct Stopwatch {
     queue: wgpu::Queue,
     /// Each frame's start, and how its end will come.
     laps: Sender<(Detail, Mark, Receiver<Mark>)>,
+    /// After `laps`, whose going ends the thread.
+    _thread: Joined,
+}
+
+/// If the thread were the last to hold the device, it would unload the driver under a program that is exiting.
+struct Joined(Option<std::thread::JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        self.0.take().map(std::thread::JoinHandle::join);
+    }
 }
 
 impl Stopwatch {
     pub fn new(gpu: &Gpu) -> (Self, FrameCosts) {
         let (laps, begun) = crossbeam_channel::bounded::<(Detail, Mark, Receiver<Mark>)>(QUEUE);
         let ((costs, heard), device) = (crossbeam_channel::bounded(QUEUE), gpu.device.clone());
-        std::thread::spawn(move || {
+        let thread = std::thread::spawn(move || {
             for (detail, start, end) in begun {
                 let lap = start.wait(&device).zip(end.recv().ok().and_then(|end| end.wait(&device)));
                 lap.into_iter().for_each(|(start, end)| _ = costs.try_send((detail, (end - start).as_secs_f64())));
             }
         });
-        (Self { queue: gpu.queue.clone(), laps }, FrameCosts(heard))
+        (Self { queue: gpu.queue.clone(), laps, _thread: Joined(Some(thread)) }, FrameCosts(heard))
     }
 
     /// Never waits for the adapter.
