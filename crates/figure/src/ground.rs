@@ -137,7 +137,8 @@ impl Ground {
             let (spec, path) = (&track.spec, &track.spec.key.path);
             let lasts = spec.mode != Mode::Latest || (track.samples().len() == 1 && spec.key.kind != LayerKind::Depth);
             let is_mark = source.is_log() && spec.key.kind == LayerKind::Mesh || path.ends_with("view_points");
-            lasts && !spec.style.hidden && !is_mark && !(source.shelf.info.is_list && spec.key.kind != LayerKind::Mesh)
+            let is_listed = source.shelf.info.is_list && spec.key.kind != LayerKind::Mesh;
+            lasts && !spec.style.hidden && !is_mark && !is_listed
         };
         let tracks = kinds.iter().flat_map(|kind| source.tracks(*kind)).filter(is_scenery);
         let layers: Vec<_> = tracks.map(|track| track.spec.key.clone()).collect();

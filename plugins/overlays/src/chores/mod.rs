@@ -57,7 +57,6 @@ impl Chore {
     /// `at` is where new things go, in pixels.
     pub fn meaning(self, shell: &Shell, subject: Option<Entity>, at: Vec2, clipboard: &mut Clipboard) -> Vec<Action> {
         let chosen = if shell.selection.0.is_some() { shell.selection.all() } else { subject.into_iter().collect() };
-        let here = || standing_at(&shell.scene.lens, &shell.rig, at);
         let done = match self {
             Self::SelectAll => Ok(vec![Action::SelectThese(shell.items.all().collect())]),
             Self::Copy => clipboard.copy(shell, &chosen),
@@ -70,7 +69,7 @@ impl Chore {
             Self::Align(axis, side) => lining_up::shift(shell, 2, |units| canvas_arranging::align(units, axis, side)),
             Self::Distribute(axis) => lining_up::shift(shell, 3, |units| canvas_arranging::distribute(units, axis)),
             Self::Form(formation) => lining_up::form(shell, formation),
-            Self::AddNote => Ok(vec![Action::Dialog(Wanted::NewNote(here()))]),
+            Self::AddNote => Ok(vec![Action::Dialog(Wanted::NewNote(before_boards(shell, at)))]),
             Self::NewBoard => {
                 let (id, name) = (new_id("board"), "Untitled board".into());
                 let (open, placement) = (TabOrder::Open(Item::Board(id.clone())), lining_up::beside_all(shell));
@@ -159,4 +158,15 @@ fn address(shell: &Shell, item: &Item) -> Address {
         seconds: world.filter(|world| world.layers.time_range.is_some()).map(|world| world.seconds(world.now())),
         look: world.map(|world| ends.map(|end| world.state.to_canvas().inverse().transform_point3(end))),
     }
+}
+
+/// On the ground at `pixel`, or just in front of a board that would hide it there.
+fn before_boards(shell: &Shell, pixel: Vec2) -> canvas_model::Placement {
+    let (lens, mut placement) = (&shell.scene.lens, standing_at(&shell.scene.lens, &shell.rig, pixel));
+    let (ray, ground) = (lens.ray(pixel), placement.position);
+    if let Some(board) = shell.scene.board_at(pixel).filter(|board| *board < ray.at(0.0).distance(ground)) {
+        placement.position = ray.at(board * 0.9);
+        placement.scale *= lens.pixels_per_metre(ground) / lens.pixels_per_metre(placement.position);
+    }
+    placement
 }
