@@ -13,6 +13,7 @@ use std::{
 };
 
 use canvas_model::{Item, View, World, WorldId};
+use rayon::prelude::*;
 use rusqlite::{Connection, OptionalExtension, Params, ToSql, params};
 use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
@@ -137,11 +138,13 @@ impl Store {
         attempt(&self.path, || Ok(self.connection.prepare_cached(sql)?.execute(values).map(drop)?))
     }
 
-    fn all<T: DeserializeOwned>(&self, table: &'static str) -> Result<Vec<T>> {
+    fn all<T: DeserializeOwned + Send>(&self, table: &'static str) -> Result<Vec<T>> {
         attempt(&self.path, || {
             let mut statement = self.connection.prepare(&format!("SELECT state FROM {table} ORDER BY rowid"))?;
-            let states = statement.query_map([], |row| row.get::<_, String>(0))?;
-            states.map(|state| Ok(serde_json::from_str(&state?).map_err(|e| format!("table {table}: {e}"))?)).collect()
+            let states: Vec<String> = statement.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+            // With thousands of boards, this is most of the engine's start.
+            let read = states.into_par_iter().map(|state| serde_json::from_str(&state));
+            Ok(read.collect::<serde_json::Result<_>>().map_err(|e| format!("table {table}: {e}"))?)
         })
     }
 
