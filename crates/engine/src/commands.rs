@@ -48,6 +48,7 @@ impl Canvas {
             Command::Compare { reference, estimate, align } => {
                 return compare::start(self, [reference, estimate], align, respond);
             }
+            Command::Traces(_) => Err(anyhow::anyhow!("this engine keeps no traces")),
             Command::Plot { world, path, shown } => done(self.plot(world, &path, shown)),
             Command::StartDemo(options) => return demo::start(self, options, None, respond),
             Command::Agent(call) => return self.serve_agent(client, call, respond),
@@ -71,6 +72,7 @@ impl Canvas {
             Command::Worker { name, order } => return self.order_worker(&name, order, respond),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
             Command::Arrange { steps, by } => self.arrange(steps, &by).map(Reply::Arranged),
+            Command::Chat(_) => Err(anyhow::anyhow!("this engine has no assistant")),
             Command::Showcase => return crate::showcase::stage(self, respond),
             Command::Present(news) => self.present(client, news),
             Command::Tabs(order) => done(self.order_tabs(order)),
@@ -79,6 +81,7 @@ impl Canvas {
             Command::Refresh(order) => self.order_refresh(order),
             Command::Sharing(order) => self.order_sharing(order),
             Command::SaveCanvas(request) => return archive::save(self, request, respond),
+            Command::Graph { .. } => Err(anyhow::anyhow!("this engine runs no graphs")),
             Command::SaveView(view) => done(self.save_view(view)),
             Command::Stop => {
                 self.stopping = true;

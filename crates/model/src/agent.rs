@@ -81,6 +81,8 @@ pub enum Act {
     },
     World(WorldAct),
     Tour(crate::TourAct),
+    /// Gives `Graph`.
+    Graph(crate::GraphOrder),
     Library(Box<LibraryAct>),
     /// The agent's run began at this time, in milliseconds since 1970, and lasts as long as this connection.
     Run {
@@ -217,6 +219,7 @@ pub enum Body {
     World(Box<World>),
     Worlds(Vec<World>),
     Tours(Vec<crate::Tour>),
+    Graph(Value),
     /// Whether the caller is to start a window.
     OpenWindow(bool),
     Dashboard(Box<BoardSummary>),

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Board, ClassMap, Depth, Detection, Image, Mask, Mesh, Occupancy, OrientedBox, Pinhole, Points, Pose, Probabilities,
-    Text, Trajectory, ValueMap,
+    Span, Text, Trajectory, ValueMap,
 };
 
 /// When a row holds, on its world's clock.
@@ -60,6 +60,7 @@ layer_kinds! {
     Mask(Mask) "mask",
     Detections(Vec<Detection>) "detections",
     Probabilities(Probabilities) "probabilities",
+    Span(Box<Span>) "span",
 }
 
 impl LayerKind {

@@ -37,6 +37,12 @@ pub const TEMPLATE_TAGS: usize = 20;
 pub const TEMPLATE_CHARACTERS: usize = 4000;
 /// For each agent.
 pub const UNREAD_EVENTS: usize = 10_000;
+/// Of one span's names and attributes, as [`Span::bytes`](crate::Span::bytes) counts them.
+pub const SPAN_BYTES: usize = 32 << 20;
+/// Of one message to the assistant.
+pub const MESSAGE_BYTES: usize = 1 << 20;
+/// Of one utterance, as a WAV file.
+pub const SPEECH_BYTES: usize = 12 << 20;
 pub const SCREENSHOT_SIDE: std::ops::RangeInclusive<u32> = 64..=4096;
 /// How far from its origin anything may lie, in metres.
 pub const DISTANCE: f64 = 1e12;

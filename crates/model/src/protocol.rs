@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::*;
 
 /// Raised with any change to the types in this file, or to those they hold.
-pub const PROTOCOL_VERSION: u32 = 5;
+pub const PROTOCOL_VERSION: u32 = 6;
 
 /// Something that stands on the canvas.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -128,6 +128,13 @@ pub enum Command {
     Library(LibraryOrder),
     Refresh(RefreshOrder),
     Sharing(SharingOrder),
+    Traces(TraceOrder),
+    Chat(ChatOrder),
+    /// `board` is the id of a graph's board, for the orders that concern one.
+    Graph {
+        board: Option<String>,
+        order: GraphOrder,
+    },
     /// Puts the tour that shows the product on the canvas, with what it needs. Answered once its episode has ended.
     Showcase,
     Present(Presenting),
@@ -247,6 +254,9 @@ pub enum Reply {
     /// The ids of the boards.
     Refreshing(Vec<String>),
     Sharing(SharingReply),
+    Traces(TraceReply),
+    Chat(Box<ChatReply>),
+    Graph(serde_json::Value),
 }
 
 /// A command's result. The error is a sentence for a person.
@@ -282,6 +292,8 @@ pub struct Snapshot {
     /// By agent.
     pub runs: BTreeMap<String, AgentRun>,
     pub boards_per_agent: usize,
+    pub activity: Activity,
+    pub chat: ChatStatus,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -305,6 +317,8 @@ pub enum Event {
     Workers(Vec<Worker>),
     Marks(Marks),
     Tabs(Tabs),
+    Activity(Box<Activity>),
+    Chat(Box<ChatStatus>),
     Present(Presenting),
     /// A window has changed its theme, which popped-out ones follow.
     Theme(Theme),

@@ -41,6 +41,12 @@ pub struct View {
     /// The tab that is being looked at.
     pub active_tab: Option<Item>,
     pub inspector_hidden: bool,
+    /// The panel of what an agent thinks, calls and costs, and its width.
+    pub traces_shown: bool,
+    pub traces_width: Option<f32>,
+    pub thoughts_shown: bool,
+    pub chat_shown: bool,
+    pub speaks_replies: bool,
     /// The world on the timeline.
     pub active_world: Option<WorldId>,
     pub selected: Option<Item>,

@@ -34,6 +34,7 @@ impl Weigh for Sample {
             LayerData::Probabilities(odds) => {
                 list(&odds.names, |name| allocation(name.len())) + list(&odds.values, |_| 0)
             }
+            LayerData::Span(span) => span.bytes(),
             // A tree of JSON values takes several times its text.
             LayerData::Board(board) => 8 * serde_json::to_vec(board).map_or(0, |text| text.len()),
             _ => 0,

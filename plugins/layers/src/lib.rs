@@ -64,9 +64,12 @@ fn equip(added: On<Add, Layer>, layers: Query<&Layer>, mut commands: Commands) {
         LayerKind::Pose | LayerKind::Camera => entity.insert(poses::PoseLayer::default()),
         LayerKind::Boxes | LayerKind::Text => entity.insert(marks::MarkLayer::default()),
         // These are shown on cards alone.
-        LayerKind::Scalar | LayerKind::Board | LayerKind::Mask | LayerKind::Detections | LayerKind::Probabilities => {
-            &mut entity
-        }
+        LayerKind::Scalar
+        | LayerKind::Board
+        | LayerKind::Mask
+        | LayerKind::Detections
+        | LayerKind::Probabilities
+        | LayerKind::Span => &mut entity,
     };
 }
 

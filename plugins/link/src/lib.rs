@@ -83,6 +83,8 @@ pub struct EngineState {
     /// By agent.
     pub runs: std::collections::BTreeMap<String, AgentRun>,
     pub boards_per_agent: usize,
+    pub activity: canvas_model::Activity,
+    pub chat: canvas_model::ChatStatus,
     /// How many boards are shown only by their titles so far.
     pub unread: usize,
 }

@@ -171,6 +171,8 @@ fn apply(ecs: &mut Ecs, event: Event) {
         Event::Tabs(tabs) => ecs.resource_mut::<TabsState>().0 = tabs,
         Event::Theme(theme) if ecs.resource::<Solo>().0.is_some() => ecs.resource_mut::<Preferences>().theme = theme,
         Event::Theme(_) => {}
+        Event::Activity(activity) => ecs.resource_mut::<EngineState>().activity = *activity,
+        Event::Chat(status) => ecs.resource_mut::<EngineState>().chat = *status,
         Event::Present(news) => _ = ecs.write_message(Presented(news)),
         Event::Ran { agent, run } => _ = ecs.resource_mut::<EngineState>().runs.insert(agent, run),
         Event::Invited(invitation) => _ = ecs.write_message(Invited(invitation)),
@@ -184,7 +186,9 @@ fn apply(ecs: &mut Ecs, event: Event) {
 }
 
 fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
-    let Snapshot { worlds, view, tasks, recordings, workers, marks, tabs, runs, boards_per_agent, .. } = snapshot;
+    let Snapshot {
+        worlds, view, tasks, recordings, workers, marks, tabs, runs, boards_per_agent, activity, chat, ..
+    } = snapshot;
     ecs.insert_resource(MarksState(marks));
     ecs.insert_resource(TabsState(tabs));
     if !ecs.resource::<EngineState>().known {
@@ -207,6 +211,8 @@ fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
         recordings,
         runs,
         boards_per_agent,
+        activity,
+        chat,
         unread: engine.unread,
     };
     let is_gone = |item: &&Item| match item {

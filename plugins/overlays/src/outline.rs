@@ -37,6 +37,7 @@ pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
         LayerKind::ClassMap | LayerKind::Mask => icon::SHAPES,
         LayerKind::Detections => icon::SELECTION,
         LayerKind::Probabilities => icon::CHART_BAR_HORIZONTAL,
+        LayerKind::Span => icon::BRAIN,
     }
 }
 

@@ -24,6 +24,7 @@ macro_rules! require {
     };
 }
 
+mod activity;
 mod agent;
 mod library;
 mod person;
@@ -45,6 +46,8 @@ impl Command {
             Self::Library(order) => order.check(),
             Self::Refresh(order) => order.check(),
             Self::Sharing(order) => order.check(),
+            Self::Traces(crate::TraceOrder::Add(spans)) => spans.iter().try_for_each(crate::Span::check),
+            Self::Chat(order) => order.check(),
             _ => Ok(()),
         }
     }
@@ -142,6 +145,7 @@ impl LayerData {
             Self::Scalar(_) => Ok(()),
             Self::Text(text) => text.position.map_or(Ok(()), place),
             Self::Board(board) => board.check(),
+            Self::Span(span) => span.check(),
         }
     }
 }

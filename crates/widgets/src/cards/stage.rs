@@ -37,6 +37,11 @@ pub enum FeedData<'a> {
     },
     Detections(&'a [Detection]),
     Probabilities(&'a Probabilities),
+    /// All of a layer's spans, also those after the playhead, each with its moment. `version` changes when they do.
+    Spans {
+        spans: Vec<(f64, &'a canvas_model::Span)>,
+        version: u64,
+    },
     Problem(String),
 }
 

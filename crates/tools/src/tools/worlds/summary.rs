@@ -18,6 +18,16 @@ pub(super) fn of(data: &LayerData) -> Value {
             json!({"text": crate::arguments::brief(&text.text), "level": text.level, "position": text.position})
         }
         LayerData::Probabilities(odds) => plain(odds),
+        LayerData::Span(span) => {
+            let brief = |value: &Value| match value.as_str() {
+                Some(text) => crate::arguments::brief(text),
+                None => crate::arguments::brief(&value.to_string()),
+            };
+            let attributes = span.attributes.iter().take(MOST_ITEMS);
+            let attributes: Map<_, _> = attributes.map(|(key, value)| (key.clone(), brief(value).into())).collect();
+            let seconds = span.end.map(|end| end.saturating_sub(span.start) as f64 / 1e9);
+            json!({"name": span.name, "id": span.id, "parent": span.parent, "seconds": seconds, "error": span.error, "attributes": attributes})
+        }
         LayerData::Detections(found) => {
             json!({"count": found.len(), "detections": plain(&found[..found.len().min(MOST_ITEMS)])})
         }

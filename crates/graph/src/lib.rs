@@ -1,0 +1,1 @@
+//! Agents as dataflow graphs: files, checks, edits and the executor.

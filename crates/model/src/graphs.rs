@@ -1,0 +1,46 @@
+//! What is asked of a graph's board. Graphs and their edits travel as JSON, which `canvas-graph` reads and checks.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Each gives `Reply::Graph`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum GraphOrder {
+    /// Puts a graph on a board of its own, or else an empty one.
+    New(Option<Value>),
+    /// A list of typed operations, done whole or not at all.
+    Edit(Value),
+    Undo,
+    Redo,
+    /// To this file, or else to its own.
+    Save(Option<PathBuf>),
+    /// Puts the composite at this path of ids into the catalogue.
+    SaveNode {
+        node: Vec<String>,
+        name: String,
+    },
+    Steer(Transport),
+    /// A person allows these commands, which are the graph's hooks as they were shown.
+    AllowHooks(Vec<String>),
+    Get,
+    NodeTypes,
+    /// The events of a run after this one, as soon as there are any or after the wait.
+    Follow {
+        execution: Option<String>,
+        after: u64,
+        wait_ms: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
+    Play,
+    Pause,
+    StepFiring,
+    StepIteration,
+    Stop,
+    Reset,
+}

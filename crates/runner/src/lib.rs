@@ -1,0 +1,1 @@
+//! Runs a graph with its node sets, and records it. It needs no engine.

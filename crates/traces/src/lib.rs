@@ -1,0 +1,1 @@
+//! What spans mean: conventions, trees, tokens and cost.
