@@ -7,9 +7,9 @@ use canvas_recording::{Sample, Track};
 use canvas_widgets::cards::{Card, Feed, FeedData, Mark};
 
 /// A path may hold several kinds. A card shows the first of these that it has, with any detections.
-const SHOWN_KINDS: [LayerKind; 9] = {
+const SHOWN_KINDS: [LayerKind; 10] = {
     use LayerKind::*;
-    [Scalar, Text, Image, Depth, Mask, Probabilities, ValueMap, ClassMap, Occupancy]
+    [Scalar, Text, Image, Depth, Mask, Probabilities, ValueMap, ClassMap, Occupancy, Span]
 };
 
 /// A whole chart is drawn again when its playhead has moved by one of these.
@@ -99,6 +99,7 @@ impl<'a> Feeding<'a> {
         }
         for track in &self.tracks {
             let past = self.past(track, &moment);
+            (track.spec.key.kind == LayerKind::Span).then(|| version(track)).hash(hasher);
             match (self.component.kind.as_str(), past.last().and_then(|row| row.loaded())) {
                 ("metric", Some(LayerData::Scalar(value))) => value.to_bits().hash(hasher),
                 (_, Some(_)) => (past.len(), track.reorderings()).hash(hasher),
@@ -140,6 +141,13 @@ impl<'a> Feeding<'a> {
                 };
                 FeedData::Lines(rows.filter_map(line).collect())
             }
+            LayerKind::Span => {
+                let span = |row: &'a Sample| match row.loaded()? {
+                    LayerData::Span(span) => Some((moment.seconds(row.nanos), &**span)),
+                    _ => None,
+                };
+                FeedData::Spans { spans: track.samples().iter().filter_map(span).collect(), version: version(track) }
+            }
             _ => match past.last()?.loaded()? {
                 LayerData::Detections(found) => FeedData::Detections(found),
                 LayerData::Probabilities(odds) => FeedData::Probabilities(odds),
@@ -149,4 +157,9 @@ impl<'a> Feeding<'a> {
         let unit = moment.world.style(&track.spec).unit.as_deref().unwrap_or("");
         Some(Feed { path: &track.spec.key.path, unit, data })
     }
+}
+
+/// While its upper half stays the same, rows have only been added at the end.
+fn version(track: &Track) -> u64 {
+    u64::from(track.reorderings()) << 32 | track.samples().len() as u64
 }
