@@ -1,1 +1,18 @@
-//! Calls to language and speech models.
+//! Calls to language and speech models, and the settings that name them. Nothing is contacted but what those name.
+//!
+//! [`Settings::read`] reads a home's file, [`Settings::open`] gives a [`Caller`] for one of its models, and that makes calls.
+
+mod call;
+mod failure;
+mod http;
+mod keys;
+mod message;
+mod settings;
+mod wire;
+
+pub use call::{Caller, Progress};
+pub use failure::Failure;
+pub use http::http_client;
+pub use keys::{Keys, lend};
+pub use message::*;
+pub use settings::*;
