@@ -33,7 +33,7 @@ fn with_three_boards(test: impl FnOnce(&Desktop, &Sandbox, User)) {
     }
     let user = User { sandbox: &sandbox, window: desktop.open(&sandbox, &[]) };
     user.window.settle();
-    // With no inspector, what is selected does not change what is in sight.
+    // Without Properties, what is selected does not change what is in sight.
     user.does("key ctrl+i");
     test(&desktop, &sandbox, user);
 }

@@ -103,7 +103,7 @@ fn conclude(ecs: &mut Ecs, id: u64, outcome: Outcome) {
         (Ok(Reply::Arranged(arranged)), Some(Sequel::Remember(way))) => {
             ecs.resource_mut::<Link>().history.remember(way, arranged.undo);
             let made: Vec<_> = arranged.made.iter().filter_map(|item| ecs.resource::<Directory>().get(item)).collect();
-            // In front of a board, the inspector would open over it.
+            // In front of a board, Properties would open over it.
             if way == Way::Done
                 && !made.is_empty()
                 && !matches!(ecs.resource::<Preferences>().active_tab, Some(Item::Board(_)))

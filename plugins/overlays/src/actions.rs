@@ -50,7 +50,9 @@ pub(crate) enum Action {
     NextEpisode,
     ToggleTheme,
     ToggleOutline,
-    ToggleInspector,
+    ToggleProperties,
+    /// Opens the inspector on this trace.
+    Inspect(canvas_model::TraceId),
     Act(Move),
     Select(Entity),
     /// Beside what is selected.

@@ -1,4 +1,4 @@
-//! The inspector's part in arranging: exact placements, several things at once, and arrows.
+//! What Properties has for arranging: exact placements, several things at once, and arrows.
 
 use bevy::math::{DQuat, EulerRot};
 use canvas_arranging::{Axis, Formation, Side};
@@ -12,7 +12,7 @@ use crate::{
     chores::Chore,
     controls::{action_button, heading, property},
     dialogs::{Naming, Wanted},
-    inspector::title,
+    properties::title,
 };
 
 pub(crate) fn placement(ui: &mut Ui, item: Item, before: Placement, asked: &mut Vec<Action>) {

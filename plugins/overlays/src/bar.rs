@@ -23,7 +23,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             let is_wide = ui.available_width() > 1000.0;
             let worded = |words| if is_wide { words } else { "" };
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                action_button(ui, asked, Action::ToggleInspector, icon::SLIDERS_HORIZONTAL, "", false);
+                action_button(ui, asked, Action::ToggleProperties, icon::SLIDERS_HORIZONTAL, "", false);
                 let other_theme = if shell.preferences.theme == Theme::Dark { icon::SUN } else { icon::MOON };
                 action_button(ui, asked, Action::ToggleTheme, other_theme, "", false);
                 action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);

@@ -1,4 +1,4 @@
-//! The inspector's page for one board.
+//! The properties of one board.
 
 use canvas_export::Format;
 use canvas_link::BoardState;
@@ -14,8 +14,8 @@ use crate::{
     chores::Chore,
     controls::{action_button, fact, heading},
     dialogs::Wanted,
-    inspector::title,
     outline::Row,
+    properties::title,
     saving::Saving,
     tabs,
 };

@@ -50,7 +50,7 @@ fn name(world: &WorldRef, track: &Track, beside: &WorldRef) -> String {
     }
 }
 
-/// The inspector's content while two are selected.
+/// What Properties shows while two are selected.
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, pair: &Pair, asked: &mut Vec<Action>) {
     fact(ui, "Reference", name(&pair[0].0, pair[0].1, &pair[1].0));
     fact(ui, "Estimate", name(&pair[1].0, pair[1].1, &pair[0].0));

@@ -130,7 +130,7 @@ pub(crate) const ACTIONS: &[Named] = &[
     keyless("Show or hide the minimap", Action::ToggleMinimap),
     command(Key::B, "Show or hide the outline", Action::ToggleOutline),
     with(BOTH, Key::B, "Bookmark this view", Action::Chore(Chore::Bookmark)),
-    command(Key::I, "Show or hide the inspector", Action::ToggleInspector),
+    command(Key::I, "Show or hide Properties", Action::ToggleProperties),
     command(Key::J, "Switch between dark and light", Action::ToggleTheme),
     command(Key::K, "Search and commands", Action::Palette),
     key(Key::Questionmark, "Keys and gestures", Action::Shortcuts),

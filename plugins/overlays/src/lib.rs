@@ -1,4 +1,4 @@
-//! What lies over the canvas in a window: the bar, outline, inspector, timeline, palette and notices.
+//! What lies over the canvas in a window: the bar, outline, Properties, inspector, timeline, palette and notices.
 //!
 //! The panels only read. What a person asks of them becomes an [`actions::Action`], which one system carries out.
 
@@ -14,7 +14,6 @@ mod dialogs;
 mod exporting;
 mod files;
 mod glue;
-mod inspector;
 mod jobs;
 mod keys;
 mod layer_rows;
@@ -26,6 +25,7 @@ mod palette;
 mod perform;
 mod pop_outs;
 mod presence;
+mod properties;
 mod readout;
 mod rendering;
 mod resolve;
@@ -190,7 +190,7 @@ fn show(
         touring::show(ui, &shell, asked);
         outline::show(ui, &shell, asked);
         if !dialogs.show_panel(ui, &shell, &mut link, asked) && !stop.show(ui, &shell, asked) {
-            inspector::show(ui, &shell, asked);
+            properties::show(ui, &shell, asked);
         }
     }
     let free = ui.available_rect_before_wrap();

@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub(crate) const ROW: f32 = 24.0;
-/// In a narrower window the outline gives way to the inspector.
+/// In a narrower window the outline gives way to Properties.
 const ROOM_FOR_BOTH: f32 = 860.0;
 const RECENT: usize = 6;
 
@@ -42,8 +42,8 @@ pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
 }
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
-    let shows_inspector = shell.selection.0.is_some() && !shell.preferences.inspector_hidden;
-    if shell.preferences.outline_hidden || shows_inspector && ui.available_width() < ROOM_FOR_BOTH {
+    let shows_properties = shell.selection.0.is_some() && !shell.preferences.inspector_hidden;
+    if shell.preferences.outline_hidden || shows_properties && ui.available_width() < ROOM_FOR_BOTH {
         return;
     }
     let panel = Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(Margin::symmetric(8, 2)));
@@ -187,7 +187,7 @@ pub(crate) fn selectable(response: &Response, shell: &Shell, entity: Entity, ask
             menus::of_item(ui, shell, entity, asked);
         });
     }
-    // In a narrow window the inspector would take the outline's place before a second click could land.
+    // In a narrow window Properties would take the outline's place before a second click could land.
     let is_narrow = response.ctx.viewport_rect().width() < ROOM_FOR_BOTH;
     if response.clicked() && response.ctx.input(is_shift_click) {
         asked.push(Action::SelectAlso(entity));

@@ -159,7 +159,7 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::FocusSelection if ecs.resource::<Selection>().count() > 1 => fly(ecs, CameraMove::FocusSelection),
         Action::FocusSelection => fly(ecs, selected.map_or(CameraMove::FitAll, CameraMove::Focus)),
         Action::Focus(entity) => {
-            // A board is read without the inspector beside it.
+            // A board is read without Properties beside it.
             if ecs.get::<BoardState>(entity).is_some() {
                 ecs.resource_mut::<Selection>().0 = None;
             }
@@ -197,7 +197,8 @@ fn act(ecs: &mut Ecs, action: Action) {
             *theme = if *theme == Theme::Dark { Theme::Light } else { Theme::Dark };
         }
         Action::ToggleOutline => ecs.resource_mut::<Preferences>().outline_hidden ^= true,
-        Action::ToggleInspector => ecs.resource_mut::<Preferences>().inspector_hidden ^= true,
+        Action::ToggleProperties => ecs.resource_mut::<Preferences>().inspector_hidden ^= true,
+        Action::Inspect(_) => ecs.resource_mut::<Preferences>().traces_shown = true,
         timed => _ = act_on_active_world(ecs, timed, mode),
     }
 }

@@ -163,7 +163,7 @@ pub(crate) fn click(
 ) {
     for click in clicks.read() {
         let owner = click.hit.map(|hit| hit.owner);
-        // A click in a card is the card's own; selecting would open the inspector over it.
+        // A click in a card is the card's own; selecting would open Properties over it.
         let in_card = owner.is_some_and(|owner| items.card_index(owner).is_some());
         let board = owner.and_then(|owner| items.board_of(owner));
         let is_note = board.is_some_and(|(_, board)| board.form == canvas_model::Form::Note);

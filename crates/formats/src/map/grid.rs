@@ -107,7 +107,7 @@ pub fn contents(description: Description, picture: &Picture, grey_is_unknown: bo
     if free_grey > 0 && description.mode == Mode::Trinary {
         contents.warnings.push(format!(
             "free_thresh {} makes {free_grey} cells of grey {UNKNOWN_GREY} free, though map savers mean unknown by it; \
-             set free_thresh to {USUAL_FREE_THRESHOLD}, choose Unknown in the inspector, or pass --as {CORRECTION}",
+             set free_thresh to {USUAL_FREE_THRESHOLD}, choose Unknown in Properties, or pass --as {CORRECTION}",
             description.free_threshold
         ));
     }

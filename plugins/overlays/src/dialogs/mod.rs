@@ -69,7 +69,7 @@ trait Dialog: Send + Sync {
 pub(crate) struct Dialogs {
     pub wanted: Option<Wanted>,
     open: Option<Box<dyn Dialog>>,
-    /// It stands in the inspector's place, so that its board stays in sight.
+    /// It stands in the place of Properties, so that its board stays in sight.
     versions: Option<versions::Versions>,
     /// Each has an id of its own, or it would start out at the size of the last.
     opened: u64,

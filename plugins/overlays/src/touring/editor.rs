@@ -1,4 +1,4 @@
-//! One stop's words and times, in the inspector's place.
+//! One stop's words and times, in the place of Properties.
 
 use canvas_model::{Stop, StopTime, limits};
 use canvas_widgets::{fonts, theme::Palette};

@@ -33,7 +33,7 @@ use crate::{
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let Some(entity) = shell.selection.0.filter(|_| !shell.preferences.inspector_hidden) else { return };
     let panel =
-        Panel::right("inspector").exact_size(264.0).resizable(false).frame(panel_frame(Margin::symmetric(14, 8)));
+        Panel::right("properties").exact_size(264.0).resizable(false).frame(panel_frame(Margin::symmetric(14, 8)));
     panel.show(ui, |ui| {
         ScrollArea::vertical().id_salt(entity).auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
