@@ -81,8 +81,11 @@ pub enum Act {
     },
     World(WorldAct),
     Tour(crate::TourAct),
-    /// Gives `Graph`.
-    Graph(crate::GraphOrder),
+    /// Gives `Graph`. The graph's files must lie in `workspace`.
+    Graph {
+        order: crate::GraphOrder,
+        workspace: std::path::PathBuf,
+    },
     Library(Box<LibraryAct>),
     /// The agent's run began at this time, in milliseconds since 1970, and lasts as long as this connection.
     Run {

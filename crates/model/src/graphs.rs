@@ -5,23 +5,31 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Each gives `Reply::Graph`.
+/// Each gives `Reply::Graph`. A window is taken to the board that `New` or `Open` makes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum GraphOrder {
     /// Puts a graph on a board of its own, or else an empty one.
     New(Option<Value>),
+    /// Puts a file's graph on a board.
+    Open(PathBuf),
     /// A list of typed operations, done whole or not at all.
     Edit(Value),
     Undo,
     Redo,
     /// To this file, or else to its own.
     Save(Option<PathBuf>),
+    /// Saves to its own file, although that was changed outside.
+    Overwrite,
+    /// Reads its file again, which can be undone.
+    Reload,
     /// Puts the composite at this path of ids into the catalogue.
     SaveNode {
         node: Vec<String>,
         name: String,
     },
     Steer(Transport),
+    /// Whether its runs go at full speed even while they are watched.
+    Hurry(bool),
     /// A person allows these commands, which are the graph's hooks as they were shown.
     AllowHooks(Vec<String>),
     Get,
