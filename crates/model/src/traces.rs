@@ -23,6 +23,8 @@ pub enum TraceOrder {
     Forget(TraceId),
     /// Puts the Usage board on the canvas. Gives `Board`.
     ShowUsage,
+    /// Gives `Usage`.
+    Usage,
     /// Takes OTLP for as long as this connection lasts. Gives `Listening`.
     Listen(SocketAddr),
 }
@@ -38,6 +40,8 @@ pub enum TraceReply {
     /// What `OpenFile` gives for a trace file.
     Opened(Vec<TraceId>),
     Board(String),
+    /// The figures of the Usage board, as `usage --json` prints them.
+    Usage(serde_json::Value),
     Listening(SocketAddr),
 }
 
@@ -134,6 +138,8 @@ pub struct Price {
     pub model: String,
     /// It holds from this time on, in nanoseconds since 1970.
     pub since: u64,
+    /// It holds for calls with more input tokens than this, or for all if it is 0.
+    pub above: u64,
     pub input: f64,
     pub output: f64,
     /// Without them, as `input`.
