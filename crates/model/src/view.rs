@@ -46,6 +46,9 @@ pub struct View {
     pub traces_width: Option<f32>,
     pub thoughts_shown: bool,
     pub chat_shown: bool,
+    pub chat_width: Option<f32>,
+    /// What was typed and not sent. It stays out of canvas files.
+    pub chat_draft: String,
     pub speaks_replies: bool,
     /// The world on the timeline.
     pub active_world: Option<WorldId>,

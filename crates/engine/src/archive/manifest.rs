@@ -67,7 +67,7 @@ impl Manifest {
             worlds: canvas.worlds.values().map(packed).collect(),
             marks: canvas.marks.clone(),
             tabs: canvas.tabs.open.iter().map(|tab| &tab.item).chain(popped_out).cloned().collect(),
-            view: canvas.view.clone(),
+            view: canvas.view.clone().map(|view| View { chat_draft: String::new(), ..view }),
             ..Self::default()
         }
     }
