@@ -35,6 +35,7 @@ impl Serve {
         let options = Options {
             idle_exit: self.exit_when_idle.then_some(IDLE_EXIT),
             opens_windows: !self.headless,
+            assistance: Some(canvas_assistant::ASSISTANCE),
             ..Options::from_environment()?
         };
         let home = Home::locate()?;

@@ -34,6 +34,8 @@ pub(crate) struct Canvas {
     pub sharing: crate::sharing::Sharing,
     pub tasks: BTreeMap<u32, Task>,
     pub chat: ChatStatus,
+    /// Absent until it is first needed.
+    pub assistant: Option<Box<dyn crate::Assistant>>,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
     pub manager: crate::manager::Manager,
@@ -86,6 +88,7 @@ impl Canvas {
             store,
             tasks: BTreeMap::new(),
             chat: ChatStatus::default(),
+            assistant: None,
             recorders: HashMap::new(),
             episodes: HashMap::new(),
             manager: Default::default(),
@@ -279,6 +282,7 @@ impl Canvas {
     pub fn is_needed(&self) -> bool {
         !(self.clients.is_empty() && self.tasks.is_empty() && self.peers.is_empty())
             || self.is_recording_for_others()
+            || self.assistant.as_ref().is_some_and(|assistant| assistant.is_working())
             || self.manager.has_processes()
             || self.has_refreshes()
     }

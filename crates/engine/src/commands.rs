@@ -61,6 +61,11 @@ impl Canvas {
             Command::FindBoard { name, agent } => {
                 self.find_board(&name, &agent).map(|board| Reply::Board(board.clone().into()))
             }
+            Command::Tell { board, deed: deed @ (Deed::Clicked { .. } | Deed::Submitted { .. }) }
+                if self.is_assisted(&board) =>
+            {
+                return self.send_on_errand(board, deed, respond);
+            }
             Command::Tell { board, deed } => done(self.tell(&board, deed)),
             // The board may have been cleared meanwhile, which is no concern of the person's.
             Command::Saw { board, .. } if !self.boards.contains_key(&board) => Ok(Reply::Done),
@@ -72,7 +77,7 @@ impl Canvas {
             Command::Worker { name, order } => return self.order_worker(&name, order, respond),
             Command::PutBoard { board, world } => done(self.show_board(board, world)),
             Command::Arrange { steps, by } => self.arrange(steps, &by).map(Reply::Arranged),
-            Command::Chat(_) => Err(anyhow::anyhow!("this engine has no assistant")),
+            Command::Chat(order) => return self.order_chat(order, respond),
             Command::Showcase => return crate::showcase::stage(self, respond),
             Command::Present(news) => self.present(client, news),
             Command::Tabs(order) => done(self.order_tabs(order)),

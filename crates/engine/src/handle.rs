@@ -18,7 +18,7 @@ const WAITING_LOGS: usize = 32;
 const TICK: Duration = Duration::from_millis(200);
 
 pub(crate) type ClientId = u64;
-pub(crate) type Respond = Box<dyn FnOnce(Outcome) + Send>;
+pub type Respond = Box<dyn FnOnce(Outcome) + Send>;
 /// A change that a background thread asks the engine's thread to make.
 pub(crate) type Report = Box<dyn FnOnce(&mut Canvas) + Send>;
 
@@ -32,6 +32,7 @@ pub struct Options {
     pub program: Option<std::path::PathBuf>,
     /// An agent's first write may open a window.
     pub opens_windows: bool,
+    pub assistance: Option<crate::Assistance>,
 }
 
 impl Options {
@@ -186,7 +187,7 @@ impl Engine {
 fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, reports: &Receiver<Report>) {
     let mut last_needed = Instant::now();
     // Workers that are being stopped can still deliver their last rows.
-    while !canvas.stopping || canvas.manager.has_processes() {
+    while !canvas.stopping || canvas.manager.has_processes() || canvas.assistant_is_winding_up() {
         select_biased! {
             recv(reports) -> report => report.into_iter().for_each(|report| report(&mut canvas)),
             recv(commands) -> next => if let Ok((client, command, respond)) = next {

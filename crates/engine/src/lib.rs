@@ -7,6 +7,7 @@ mod agent_worlds;
 mod agents;
 mod archive;
 mod arrange;
+mod assistant;
 mod budget;
 mod canvas;
 mod closing;
@@ -42,7 +43,8 @@ mod tours;
 mod windows;
 mod writes;
 
-pub use handle::{Connection, Engine, Handle, Options, STOPPED, Session};
+pub use assistant::{Assistance, Assistant};
+pub use handle::{Connection, Engine, Handle, Options, Respond, STOPPED, Session};
 pub use home::Home;
 pub use run::write_rollout;
 pub use stream::Inlet;

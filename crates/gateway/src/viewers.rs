@@ -180,6 +180,7 @@ fn is_for_windows(command: &Command) -> bool {
     !matches!(
         command,
         Command::Agent(_)
+            | Command::Chat(canvas_model::ChatOrder::Lend(_))
             | Command::SaveCanvas(_)
             | Command::Arrange { by: Actor::Person(_) | Actor::Agent(_), .. }
             | Command::NextShot

@@ -48,6 +48,16 @@ pub enum ChatOrder {
         verdict: Verdict,
     },
     Forget(ConversationId),
+    /// The conversation goes on with this model of the settings, and not the default.
+    Choose {
+        conversation: ConversationId,
+        model: String,
+    },
+    /// Gives `Memory`.
+    Memory,
+    ForgetNote(u64),
+    /// Takes back a [`Verdict::Always`] for the tool of this name.
+    Disallow(String),
     /// Gives `Status`, with the settings read anew.
     Status,
     /// The engine may have been started without the keys that a client's environment has.
@@ -66,6 +76,11 @@ pub enum ChatReply {
         conversation: Conversation,
     },
     Status(ChatStatus),
+    /// The notes, newest first, and the tools that a person has allowed for good.
+    Memory {
+        notes: Vec<MemoryNote>,
+        allowed: Vec<String>,
+    },
     Heard(String),
     /// A WAV file.
     Speech(#[serde(with = "serde_bytes")] Vec<u8>),
@@ -79,6 +94,17 @@ impl std::fmt::Debug for Secrets {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()
     }
+}
+
+/// What the assistant keeps from one conversation to the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MemoryNote {
+    pub id: u64,
+    pub text: String,
+    /// It is recalled whatever is said, as a preference must be.
+    pub is_standing: bool,
+    /// When it was last written or recalled, in milliseconds since 1970.
+    pub used: i64,
 }
 
 /// What "this" means.

@@ -1,8 +1,8 @@
 //! Keys come from the environment: this process's own, or what a client lent it. They stay in memory.
 
-use std::{collections::BTreeMap, sync::Mutex};
+use std::{collections::BTreeMap, path::Path, sync::Mutex};
 
-use canvas_model::Secrets;
+use canvas_model::{ChatOrder, Secrets};
 use serde_json::Value;
 
 use crate::Settings;
@@ -16,6 +16,13 @@ static LENT: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
 /// These count before this process's own variables from now on.
 pub fn lend(secrets: Secrets) {
     LENT.lock().unwrap().extend(secrets.0);
+}
+
+/// What a window or a command on the engine's machine sends first: those of its variables that the settings name.
+/// It is absent if there are none. It reads a file.
+pub fn lending(home: &Path) -> Option<ChatOrder> {
+    let Keys(secrets) = Settings::read(home).ok()?.keys();
+    (!secrets.0.is_empty()).then_some(ChatOrder::Lend(secrets))
 }
 
 /// The values of the variables that the settings name.
@@ -38,11 +45,6 @@ impl Keys {
     pub fn get(&self, variable: &str) -> Result<&str, String> {
         let value = self.0.0.get(variable).map(String::as_str);
         value.ok_or_else(|| format!("{variable} is not set: export it, and then start agent-canvas from that shell"))
-    }
-
-    /// For `ChatOrder::Lend`.
-    pub fn into_secrets(self) -> Secrets {
-        self.0
     }
 
     /// Puts each variable's name in the place of its value.

@@ -13,6 +13,6 @@ mod wire;
 pub use call::{Caller, Progress};
 pub use failure::Failure;
 pub use http::http_client;
-pub use keys::{Keys, lend};
+pub use keys::{Keys, lend, lending};
 pub use message::*;
 pub use settings::*;

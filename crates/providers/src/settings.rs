@@ -38,6 +38,8 @@ pub struct Settings {
     pub mcp: BTreeMap<String, Spanned<McpServer>>,
     /// Outside tools that need no confirmation, as `server__tool` or `server__*`.
     pub allowed_tools: Vec<String>,
+    /// Other agents, whose boards' refreshes and actions the assistant carries out.
+    pub stands_in_for: Vec<String>,
     pub transcription: Option<Endpoint>,
     pub speech: Option<Endpoint>,
 }
@@ -312,6 +314,14 @@ impl Settings {
         let found = self.models.get_key_value(name).or_else(|| self.models.iter().find(|(_, one)| one.model == name));
         let (name, model) = found.with_context(|| format!("no model is named {name:?}; there are {}", names()))?;
         Ok((name, model))
+    }
+
+    /// Why the default model cannot be called, if there are any models.
+    pub fn problem(&self) -> Option<String> {
+        match self.model(None) {
+            Ok((_, model)) => self.keys().get(model.variable()?).err(),
+            Err(error) => (!self.models.is_empty()).then(|| error.to_string()),
+        }
     }
 
     /// Those that may hold a key.

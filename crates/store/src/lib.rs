@@ -1,6 +1,7 @@
 //! What stands on the canvas, and the view, in SQLite. Only the engine opens it.
 
 mod boards;
+pub mod chat;
 mod events;
 pub mod sharing;
 mod templates;
@@ -59,12 +60,16 @@ pub struct Store {
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_with(path, MIGRATIONS)
+    }
+
+    fn open_with(path: &Path, migrations: &[M]) -> Result<Self> {
         let connection = attempt(path, || {
             let mut connection = Connection::open(path)?;
             connection.pragma_update(None, "journal_mode", "WAL")?;
             // With a write-ahead log, this survives a killed process and stays whole through a power cut.
             connection.pragma_update(None, "synchronous", "NORMAL")?;
-            match Migrations::from_slice(MIGRATIONS).to_latest(&mut connection) {
+            match Migrations::from_slice(migrations).to_latest(&mut connection) {
                 Err(rusqlite_migration::Error::MigrationDefinition(MigrationDefinitionError::DatabaseTooFarAhead)) => {
                     Err("a newer Agent Canvas wrote this store; upgrade, or set AGENT_CANVAS_HOME".into())
                 }

@@ -13,7 +13,7 @@ use canvas_model::{Act, AgentCall, Command};
 use crossbeam_channel::{Receiver, Sender};
 use serde_json::Value;
 
-use crate::{call::Call, tools};
+use crate::{Interrupt, call::Call, tools};
 
 const IDLE_CONNECTIONS: usize = 4;
 
@@ -66,6 +66,29 @@ impl Agent {
     /// Makes the workspace. The engine is not needed until the first call.
     pub fn new(launch: impl Into<Launch>) -> Result<Self> {
         Link::new(launch.into(), false).map(Self)
+    }
+
+    /// For a run of the agent, which ends when this is dropped.
+    pub fn for_run(launch: impl Into<Launch>) -> Result<Self> {
+        Link::new(launch.into(), true).map(Self)
+    }
+
+    /// Brings a board to the person's notice, as a first write does. Returns what went wrong.
+    pub fn show(&self, canvas: &str) -> Vec<String> {
+        let mut call = Call::new(&self.0);
+        call.aim(Some(canvas.into())).summon();
+        std::mem::take(&mut call.warnings)
+    }
+
+    /// As [`Self::call`], for a caller that may lose interest.
+    pub fn call_until(&self, tool: &str, arguments: Value, interrupt: Arc<Interrupt>) -> Result<Output> {
+        let mut call = Call::new(&self.0);
+        call.interrupt = interrupt;
+        let output = tools::find(tool)?.perform(&mut call, arguments)?;
+        if !call.interrupt.is_raised() {
+            call.acknowledge();
+        }
+        Ok(output)
     }
 
     /// Events in the output count as read only if `deliver` succeeds.

@@ -21,3 +21,4 @@ pub use lines::LINE_BYTES;
 pub use mcp::{serve_mcp, serve_mcp_on};
 pub use pipe::{serve_pipe, serve_pipe_on};
 pub use tools::{boards::board_json, list, templates::template_json};
+pub use waiting::Interrupt;

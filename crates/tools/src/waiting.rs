@@ -14,8 +14,9 @@ use crate::call::{Call, unpack};
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 const POLL: Duration = Duration::from_millis(100);
 
+/// Ends a call's wait for a person.
 #[derive(Default)]
-pub(crate) struct Interrupt(Mutex<State>);
+pub struct Interrupt(Mutex<State>);
 
 #[derive(Default)]
 struct State {

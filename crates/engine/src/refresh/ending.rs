@@ -2,7 +2,7 @@
 
 use std::{io, process::ExitStatus, time::Duration};
 
-use canvas_model::AgentRun;
+use canvas_model::{ASSISTANT, AgentRun};
 use canvas_workers::log_tail;
 
 use super::run::{MINUTES_TO_READ, MINUTES_TO_WRITE, Run, Stage, parts};
@@ -40,6 +40,7 @@ impl Canvas {
                 Stage::Read(_) => format!(
                     "{agent} read the request, and did not write the board within {MINUTES_TO_WRITE} minutes; ask it why"
                 ),
+                _ if agent == ASSISTANT => "the assistant has no model; see `agent-canvas model --help`".into(),
                 _ => format!(
                     "{agent} did not read the request within {MINUTES_TO_READ} minutes; have it call canvas_events, \
                      or set a command with `agent-canvas refresh command {agent} -- PROGRAM`"
@@ -69,7 +70,7 @@ impl Canvas {
         self.end_run(board, ending);
     }
 
-    fn end_run(&mut self, board: &str, ending: Result<(), String>) {
+    pub(super) fn end_run(&mut self, board: &str, ending: Result<(), String>) {
         let Some(run) = self.refreshes.runs.remove(board) else { return };
         if run.has_reached_agent() {
             let finished = self.refreshes.now();

@@ -45,6 +45,8 @@ pub(super) enum Stage {
         minutes: u32,
         gone: Receiver<()>,
     },
+    /// The assistant has it, and bounds it itself.
+    Errand,
     Unread,
     /// With what the board's `updated` was then.
     Read(i64),
@@ -71,7 +73,7 @@ impl Run {
     }
 
     pub fn has_reached_agent(&self) -> bool {
-        self.is_command() || matches!(self.stage, Stage::Read(_))
+        self.is_command() || matches!(self.stage, Stage::Read(_) | Stage::Errand)
     }
 
     pub fn is_command(&self) -> bool {

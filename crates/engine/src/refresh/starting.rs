@@ -1,6 +1,7 @@
-//! Handing a prompt to a board's agent: through its command if it has one, and else in its mail.
+//! Handing a prompt to a board's agent: through its command, or to the assistant in its place, or else in its mail.
 
 use anyhow::{Context, Result};
+use canvas_model::Deed;
 use canvas_workers::{Process, RefreshCommand, RefreshCommands};
 
 use super::run::{Ask, BY_SCHEDULE, Run, Stage, parts};
@@ -26,6 +27,7 @@ impl Canvas {
             match commands.agents.remove(parts(board).0) {
                 Some(command) if has_turn => self.launch(board, &command, ask).context("the command did not start"),
                 Some(_) => Ok(Stage::Queued(ask)),
+                None if self.is_assisted(board) => self.hand_to_assistant(board, ask).map(|()| Stage::Errand),
                 None => self.post(board, ask).map(|()| Stage::Unread),
             }
         });
@@ -74,6 +76,15 @@ impl Canvas {
 
     fn post(&mut self, board: &str, ask: Ask) -> Result<()> {
         self.tell_of_refresh(board, self.prompt_for(board, ask.prompt), ask.cause)
+    }
+
+    fn hand_to_assistant(&mut self, board: &str, ask: Ask) -> Result<()> {
+        let deed = Deed::Refresh { prompt: self.prompt_for(board, ask.prompt), cause: ask.cause };
+        self.withdraw_refresh(board)?;
+        let (engine, id) = (self.handle.clone(), board.to_owned());
+        let ended = move |outcome: canvas_model::Outcome| engine.report(move |canvas| canvas.end_run(&id, outcome.map(drop)));
+        self.send_on_errand(board.into(), deed, Box::new(ended));
+        Ok(())
     }
 
     fn launch(&mut self, board: &str, set: &RefreshCommand, ask: Ask) -> Result<Stage> {
