@@ -29,7 +29,8 @@ fn main() -> ExitCode {
     let filter = EnvFilter::try_from_default_env()
         .unwrap_or_else(|_| format!("error,rfd=off,canvas={level},agent_canvas={level}").into());
     // These log what servers answer, which can repeat a key.
-    let filter = ["genai=off", "rmcp::transport=off"].iter().flat_map(|off| off.parse()).fold(filter, EnvFilter::add_directive);
+    let filter =
+        ["genai=off", "rmcp::transport=off"].iter().flat_map(|off| off.parse()).fold(filter, EnvFilter::add_directive);
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init();
     match command.run() {

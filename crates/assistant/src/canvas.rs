@@ -17,7 +17,11 @@ pub(crate) struct CanvasTool {
 pub(crate) static CANVAS_TOOLS: LazyLock<Vec<CanvasTool>> = LazyLock::new(|| {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let read = |tool: &Value| CanvasTool {
-        spec: ToolSpec { name: text(&tool["name"]), description: text(&tool["description"]), schema: tool["inputSchema"].clone() },
+        spec: ToolSpec {
+            name: text(&tool["name"]),
+            description: text(&tool["description"]),
+            schema: tool["inputSchema"].clone(),
+        },
         is_read_only: tool["annotations"]["readOnlyHint"] == true,
     };
     canvas_tools::list()["tools"].as_array().into_iter().flatten().map(read).collect()

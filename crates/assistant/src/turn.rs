@@ -53,7 +53,11 @@ pub(crate) struct ToolResult {
 
 impl From<Result<String>> for ToolResult {
     fn from(result: Result<String>) -> Self {
-        Self { is_error: result.is_err(), text: result.unwrap_or_else(|error| format!("{error:#}")), images: Vec::new() }
+        Self {
+            is_error: result.is_err(),
+            text: result.unwrap_or_else(|error| format!("{error:#}")),
+            images: Vec::new(),
+        }
     }
 }
 
@@ -76,7 +80,15 @@ pub(crate) fn shorten(text: &str, bytes: usize) -> String {
 
 impl Turn {
     pub fn new(keeper: Arc<Keeper>, conversation: ConversationId, trace: TraceId, job: Job, is_retry: bool) -> Self {
-        Self { session: keeper.engine.session(), keeper, conversation, trace, job, is_retry, open_spans: Mutex::default() }
+        Self {
+            session: keeper.engine.session(),
+            keeper,
+            conversation,
+            trace,
+            job,
+            is_retry,
+            open_spans: Mutex::default(),
+        }
     }
 
     pub fn scrub(&self, text: impl Into<String>) -> String {
@@ -96,7 +108,9 @@ impl Turn {
     fn scrubbed(&self, mut said: Said) -> Said {
         let texts = match &mut said {
             Said::Person(text) | Said::Answer(text) | Said::Thinking(text) | Said::Note(_, text) => vec![text],
-            Said::Tool { name, arguments, state: ToolState::Done(text) | ToolState::Failed(text) } => vec![name, arguments, text],
+            Said::Tool { name, arguments, state: ToolState::Done(text) | ToolState::Failed(text) } => {
+                vec![name, arguments, text]
+            }
             Said::Tool { name, arguments, .. } => vec![name, arguments],
         };
         texts.into_iter().for_each(|text| *text = self.scrub(std::mem::take(text)));
@@ -148,7 +162,9 @@ impl Turn {
         let said = |state| Said::Tool { name: name.into(), arguments: arguments.clone(), state };
         let is_allowed = match consent {
             Consent::NotNeeded => true,
-            Consent::Remembered(key) => self.keeper.state().store.allowed().is_ok_and(|all| all.iter().any(|one| one == key)),
+            Consent::Remembered(key) => {
+                self.keeper.state().store.allowed().is_ok_and(|all| all.iter().any(|one| one == key))
+            }
             Consent::EachTime => false,
         };
         let line = if is_allowed {
@@ -157,7 +173,9 @@ impl Turn {
             let (line, verdict) = self.ask(name, said(ToolState::Asking)).await;
             self.set(line, said(if verdict == Verdict::Decline { ToolState::Declined } else { ToolState::Running }));
             match (verdict, consent) {
-                (Verdict::Decline, _) => return Err(Error::msg("The person did not allow this. Do not try it again.")).into(),
+                (Verdict::Decline, _) => {
+                    return Err(Error::msg("The person did not allow this. Do not try it again.")).into();
+                }
                 (Verdict::Always, Consent::Remembered(key)) => self.allow(key),
                 _ => {}
             }
@@ -246,7 +264,11 @@ impl Turn {
         span.attributes.values_mut().chain(of_events).for_each(|value| keys.scrub_json(value));
         (span.name, span.error) = (keys.scrub(span.name), span.error.map(|why| keys.scrub(why)));
         let mut open = self.open_spans.lock().unwrap_or_else(PoisonError::into_inner);
-        if span.end.is_none() { open.insert(span.id, span.clone()) } else { open.remove(&span.id) };
+        if span.end.is_none() {
+            open.insert(span.id, span.clone())
+        } else {
+            open.remove(&span.id)
+        };
         self.session.submit(Command::Traces(TraceOrder::Add(vec![span])), |outcome| {
             outcome.inspect_err(|why| tracing::warn!("a span was lost: {why}")).ok();
         });

@@ -1,7 +1,9 @@
 //! Passing orders and errands to the assistant, which a crate further down provides.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, ensure};
-use canvas_model::{ChatOrder, ChatStatus, Deed, Event, Level};
+use canvas_model::{ChatOrder, ChatStatus, Deed, Event, Level, Prices};
 
 use crate::{Handle, Home, Options, Respond, STOPPED, canvas::Canvas};
 
@@ -26,6 +28,11 @@ impl Handle {
             canvas.subscribers.publish(Event::Chat(Box::new(status.clone())));
             canvas.chat = status;
         });
+    }
+
+    /// `take` is called on the engine's thread, and must not block.
+    pub fn with_prices(&self, take: impl FnOnce(Arc<Prices>) + Send + 'static) {
+        self.report(move |canvas| take(canvas.activity.prices.clone()));
     }
 
     /// For what the assistant must say while nobody may be looking at its conversation.

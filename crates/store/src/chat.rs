@@ -106,6 +106,10 @@ impl ChatStore {
         self.0.put("notes", note.id as i64, note).map(drop)
     }
 
+    pub fn use_note(&self, id: u64, time: i64) -> Result<()> {
+        self.0.execute("UPDATE notes SET state = json_set(state, '$.used', ?2) WHERE id = ?1", [id as i64, time])
+    }
+
     pub fn remove_note(&self, id: u64) -> Result<()> {
         self.0.execute("DELETE FROM notes WHERE id = ?1", [id as i64])
     }

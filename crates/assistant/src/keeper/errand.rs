@@ -59,11 +59,16 @@ impl Errand {
             data => format!("{words}\n\n{name}: `{data}`"),
         };
         match (self.deed.dispatch(), &self.deed) {
-            (Some(Dispatch::Orchestrator { scope: task, context, .. } | Dispatch::Agent { assignment: task, context }), _) => {
-                with(task, "Context", context)
-            }
+            (
+                Some(
+                    Dispatch::Orchestrator { scope: task, context, .. } | Dispatch::Agent { assignment: task, context },
+                ),
+                _,
+            ) => with(task, "Context", context),
             (Some(Dispatch::Tool { tool, args, .. }), _) => with(&format!("Run `{tool}`."), "Arguments", args),
-            (Some(Dispatch::Named { action, args }), _) => with(&format!("Carry out the action `{action}`."), "Arguments", args),
+            (Some(Dispatch::Named { action, args }), _) => {
+                with(&format!("Carry out the action `{action}`."), "Arguments", args)
+            }
             (None, Deed::Submitted { values, .. }) => with("I have submitted this form.", "Values", &json!(values)),
             (None, Deed::Refresh { prompt, .. }) => prompt.clone(),
             (None, _) => self.title(),
@@ -100,7 +105,11 @@ impl State {
         self.keys.scrub_json(&mut errand);
         let (errand, id): (Errand, _) = (serde_json::from_value(errand)?, self.begin(Partner::Assistant)?);
         self.talk(id)?.0.record.conversation.title = errand.title();
-        let about = About { board: Some(errand.board.clone()), component: errand.component().map(Into::into), ..Default::default() };
+        let about = About {
+            board: Some(errand.board.clone()),
+            component: errand.component().map(Into::into),
+            ..Default::default()
+        };
         self.say(id, Job { words: errand.words(), about, is_spoken: false, errand: Some(errand) })?;
         Ok(id)
     }

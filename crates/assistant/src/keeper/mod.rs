@@ -20,11 +20,11 @@ use canvas_providers::{Keys, SETTINGS_FILE, Settings};
 use canvas_store::chat::ChatStore;
 use tokio::sync::watch;
 
+use self::talk::Record;
 pub(crate) use self::{
     errand::Errand,
     talk::{Job, Talk},
 };
-use self::talk::Record;
 
 const STORE_FILE: &str = "assistant.sqlite";
 /// Viewers hear of changes no more often.

@@ -22,7 +22,9 @@ impl Keeper {
     pub fn order(self: &Arc<Self>, order: ChatOrder, respond: Respond) {
         let done = |result: Result<()>| result.map(|()| Reply::Done);
         let result = match order {
-            ChatOrder::Begin(partner) => self.change(|state| state.begin(partner)).map(ChatReply::Conversation).map(reply),
+            ChatOrder::Begin(partner) => {
+                self.change(|state| state.begin(partner)).map(ChatReply::Conversation).map(reply)
+            }
             ChatOrder::Say { conversation, text, about, is_spoken } => {
                 self.read_settings().ok();
                 done(self.change(|state| state.say(conversation, Job { words: text, about, is_spoken, errand: None })))
@@ -58,7 +60,11 @@ impl Keeper {
         respond(result.map_err(|error| format!("{error:#}")));
     }
 
-    fn answer_later(self: &Arc<Self>, work: impl Future<Output = Result<ChatReply>> + Send + 'static, respond: Respond) {
+    fn answer_later(
+        self: &Arc<Self>,
+        work: impl Future<Output = Result<ChatReply>> + Send + 'static,
+        respond: Respond,
+    ) {
         let keeper = self.clone();
         tokio::spawn(async move {
             let result = work.await.map_err(|error| keeper.state().keys.scrub(format!("{error:#}")));

@@ -82,7 +82,8 @@ impl Canvas {
         let deed = Deed::Refresh { prompt: self.prompt_for(board, ask.prompt), cause: ask.cause };
         self.withdraw_refresh(board)?;
         let (engine, id) = (self.handle.clone(), board.to_owned());
-        let ended = move |outcome: canvas_model::Outcome| engine.report(move |canvas| canvas.end_run(&id, outcome.map(drop)));
+        let ended =
+            move |outcome: canvas_model::Outcome| engine.report(move |canvas| canvas.end_run(&id, outcome.map(drop)));
         self.send_on_errand(board.into(), deed, Box::new(ended));
         Ok(())
     }
