@@ -5,6 +5,7 @@ use reqwest::{Client, Url, redirect::Policy};
 /// For one address. It follows no redirect, since that would carry a key to another.
 pub fn http_client(address: &Url) -> reqwest::Result<Client> {
     // It fails only if one is installed already.
+    #[expect(deprecated, reason = "the other provider would be a second cryptography library")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let mut client = Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(15));
     if is_local(address) {

@@ -39,7 +39,7 @@ pub(crate) fn request(request: &Request, model: &Model) -> ChatRequest {
     }
     // The others cache unasked. With tools, a next round is likely.
     if model.provider == Provider::Anthropic && !request.tools.is_empty() {
-        let last = messages.pop().map(|last| last.with_cache_control(CacheControl::Ephemeral));
+        let last = messages.pop().map(|last| last.with_options(CacheControl::Ephemeral));
         messages.extend(last);
     }
     let tools = (request.tools.iter())
