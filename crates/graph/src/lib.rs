@@ -1,5 +1,6 @@
 //! Agents as dataflow graphs: files, checks, edits and the executor. It knows no domain, and does no I/O.
 
+pub mod board;
 mod catalogue;
 mod check;
 mod document;
