@@ -2,7 +2,19 @@
 
 from .canvas import Canvas, connect, record
 from .errors import CanvasError, CanvasWarning
+from .spans import Span
 from .worker import Worker, serve, settings
 from .world import World
 
-__all__ = ["Canvas", "CanvasError", "CanvasWarning", "Worker", "World", "connect", "record", "serve", "settings"]
+__all__ = [
+    "Canvas",
+    "CanvasError",
+    "CanvasWarning",
+    "Span",
+    "Worker",
+    "World",
+    "connect",
+    "record",
+    "serve",
+    "settings",
+]

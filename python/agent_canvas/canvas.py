@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from pathlib import Path
-from typing import Any, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Mapping, Sequence
 
 from . import arrays, cards, grids, lifecycle, pictures
 from .arrays import ArrayLike
@@ -14,17 +14,24 @@ from .errors import CanvasError, describe
 from .live import Live
 from .run import Run
 from .sink import Sink, Thinning
+from .spans import Span, Tracer
 from .world import World
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .genai import Facts
 
 
 class Canvas:
     """Holds worlds, and is closed at exit. Threads can share it; in a forked child it starts recordings of its own."""
 
-    def __init__(self, make_sink: Callable[[], Sink], thinning: Thinning) -> None:
+    def __init__(self, make_sink: Callable[[], Sink], thinning: Thinning, name: str) -> None:
         self.closed = False
         self._make_sink, self._thinning = make_sink, thinning
         self._lock = lifecycle.Lock()
         self._worlds: dict[str, World] = {}
+        self._tracer = Tracer(self, name)
         self._current: Sink | None = None
         self._sink()
 
@@ -65,6 +72,16 @@ class Canvas:
             self._worlds[world.name] = world
             lifecycle.watch(self)
         return world
+
+    def span(
+        self, name: str, *, world: World | bool | None = None, parent: Span | None = None, **facts: Unpack[Facts]
+    ) -> Span:
+        """Starts a span, for `with`. Its parent is the one whose `with` this thread or task is in, unless one is given.
+
+        Its world is `world`, its parent's, or the only one that is open; with `world=False`, none. `Span` lists the
+        other keywords.
+        """
+        return self._tracer.begin(name, True if world is None else world, parent, facts)
 
     def flush(self, timeout: float | None = None) -> bool:
         """Waits until all that was logged is recorded, and says whether it is.
@@ -116,6 +133,7 @@ class Canvas:
         with self._lock:
             if self.closed:
                 return
+            self._tracer.cut_off(None, error)
             for world in list(self._worlds.values()):
                 world.close(error)
             if self._current:
@@ -148,6 +166,7 @@ class Canvas:
 
     def _drain(self) -> None:
         with self._lock:
+            self._tracer.drain()
             for world in self._worlds.values():
                 world._drain()
 
@@ -161,6 +180,7 @@ class Canvas:
         if self._current:
             self._current.disown()
         self._lock, self._current = lifecycle.Lock(), None
+        self._tracer.start_afresh()
         for world in self._worlds.values():
             world._start_afresh()
 
@@ -185,12 +205,11 @@ def connect(
     the frames, clouds and maps that are not static.
     """
     thinning = _thinning(colour, every, poses_only)
-    script = Path(sys.argv[0]).stem.strip("-_") if getattr(sys, "argv", None) else ""
-    name = os.environ.get("AGENT_CANVAS_WORKER") or name or (script if len(script) > 1 else "python")
-    hello = {"name": arrays.label("name", name), "controls": list(controls)}
+    name = arrays.label("name", os.environ.get("AGENT_CANVAS_WORKER") or name or _script())
+    hello = {"name": name, "controls": list(controls)}
     address = address or os.environ.get("AGENT_CANVAS_ADDRESS")
     token = (token or os.environ.get("AGENT_CANVAS_TOKEN", "")).strip()
-    return Canvas(lambda: Live(hello, address, token, agent), thinning)
+    return Canvas(lambda: Live(hello, address, token, agent), thinning, name)
 
 
 def record(
@@ -207,7 +226,12 @@ def record(
     """
     thinning, path = _thinning(colour, every, poses_only), Path(folder).expanduser().absolute()
     described = cards.plain("settings", dict(settings or {}))
-    return Canvas(lambda: Run(path, described), thinning)
+    return Canvas(lambda: Run(path, described), thinning, _script())
+
+
+def _script() -> str:
+    script = Path(sys.argv[0]).stem.strip("-_") if getattr(sys, "argv", None) else ""
+    return arrays.printable(script) if len(script) > 1 else "python"
 
 
 def _thinning(colour: str, every: int, poses_only: bool) -> Thinning:

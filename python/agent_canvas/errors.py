@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 import warnings
 
+from .values import text_of
+
 
 class CanvasError(RuntimeError):
     """The engine refused a connection or a call, or could not be reached for one."""
@@ -27,4 +29,4 @@ def describe(error: BaseException | None) -> str | None:
     """Why a recording is cut short, if it is."""
     if error is None or isinstance(error, GeneratorExit) or (isinstance(error, SystemExit) and not error.code):
         return None
-    return ": ".join([type(error).__name__, *str(error).splitlines()[:1]])
+    return ": ".join([type(error).__name__, *text_of(error).splitlines()[:1]])

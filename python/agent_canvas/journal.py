@@ -91,6 +91,7 @@ class Journal:
             self._scalar(f"metrics/{name}", value, {})
         with self._canvas._lock:
             if not self.closed:
+                self._canvas._tracer.cut_off(self, error)
                 self._drain()
                 self.closed = True
                 self._columns = {}
@@ -132,7 +133,15 @@ class Journal:
                 self._warn_once(f"layer {path!r} keeps the mode and style of its first row")
         return str(known["mode"])
 
-    def _row(self, path: str, kind: str, payload: Any, options: Mapping[str, Any], mode: str = "latest") -> None:
+    def _row(
+        self,
+        path: str,
+        kind: str,
+        payload: Any,
+        options: Mapping[str, Any],
+        mode: str = "latest",
+        moment: tuple[int, int] | None = None,
+    ) -> None:
         size = weight(payload)
         with self._canvas._lock:
             most = self._open()[0].largest_row if not self.closed else size
@@ -141,7 +150,7 @@ class Journal:
             actual = self._declare(path, kind, mode, options)
             if actual is None:
                 return
-            step, nanos = (0, 0) if actual == "static" else self._time or self._now()
+            step, nanos = (0, 0) if actual == "static" else moment or self._time or self._now()
             self._entries.append({"path": path, "step": step, "nanos": nanos, "data": {kind: payload}})
             if size > LARGE_ROW or len(self._entries) >= (MOST_ENTRIES // 8 if kind in BULKY else MOST_ENTRIES):
                 self._drain()

@@ -62,7 +62,7 @@ class Live(Sink):
 
     def _put(self, header: Payload, frames: list[bytes]) -> bool:
         with self._outbox.changed:
-            is_kept, link, world = self._outbox.put(header, frames), self._link, header["world"]
+            is_kept, link, world = self._outbox.put(header, frames), self._link, header.get("world", 0)
             if header["type"] == "open":
                 link.names[world] = header["info"]["name"]
             elif header["type"] == "close":
@@ -91,6 +91,9 @@ class Live(Sink):
         if not self._put({"type": "log", "world": world, "entries": _lift(entries, frames)}, frames):
             # Later rows need their layers' modes and styles.
             self._unsent[world] = [entry for entry in entries if "declare" in entry]
+
+    def spans(self, spans: list[Payload]) -> None:
+        self._put({"type": "spans", "spans": spans}, [])
 
     def finish(self, world: int, error: str | None) -> None:
         self._put({"type": "close", "world": world, **({"error": error} if error else {})}, [])

@@ -51,15 +51,16 @@ class Outbox:
     def put(self, header: Payload, frames: list[bytes]) -> bool:
         """False if it is lost, since neither the engine nor the disk takes it."""
         message = Message(self.last + 1, [pack({**header, "seq": self.last + 1}), *frames])
+        is_data = header["type"] in ("log", "spans")
         if self.is_away and not self.spool:
             self.spill(coming=message.size)
         if self.spool:
             try:
-                self.spool.append(message, may_use_reserve=header["type"] != "log")
+                self.spool.append(message, may_use_reserve=not is_data)
             except OSError as error:
                 return self._lose(error)
             self._allowance -= 0 if self.is_away else message.size
-        elif self.is_away and self._is_full and header["type"] == "log":
+        elif self.is_away and self._is_full and is_data:
             return self._lose("memory is full too")
         else:
             self._hold(message)

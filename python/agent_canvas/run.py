@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from . import cards
+from . import cards, otlp
 from .episode import Episode
 from .errors import warn
 from .lifecycle import TERMINATED
@@ -65,6 +65,18 @@ class Run(Sink):
         with self._writing(world):
             require_room(self._folder, self._reserve)
             self._episodes[world].log(entries)
+
+    def spans(self, spans: list[Payload]) -> None:
+        ended, path = [span for span in spans if span["end"] is not None], self._folder / f"spans-{self._writer}.jsonl"
+        try:
+            if ended:
+                require_room(self._folder, self._reserve)
+                with open(path, "a", encoding="utf-8") as file:
+                    file.write(json.dumps(otlp.request(ended), ensure_ascii=False, separators=(",", ":")) + "\n")
+        except OSError as error:
+            if self._is_whole:
+                warn(f"{path}: spans are being lost: {error}")
+            self._is_whole = False
 
     def finish(self, world: int, error: str | None) -> None:
         if world in self._episodes:

@@ -37,6 +37,10 @@ class Sink(abc.ABC):
     def log(self, world: int, entries: list[Payload]) -> None: ...
 
     @abc.abstractmethod
+    def spans(self, spans: list[Payload]) -> None:
+        """Those that belong to no world."""
+
+    @abc.abstractmethod
     def finish(self, world: int, error: str | None) -> None: ...
 
     @abc.abstractmethod

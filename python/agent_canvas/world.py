@@ -12,6 +12,8 @@ from .journal import LONGEST_COLUMN, Journal
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from .genai import Facts
+    from .spans import Span
     from .style import Options
 
 LEVELS = ("debug", "info", "success", "warning", "error")
@@ -30,6 +32,10 @@ class World(Journal):
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.close(describe(error))
+
+    def span(self, name: str, *, parent: Span | None = None, **facts: Unpack[Facts]) -> Span:
+        """Starts a span at this world's present moment, and keeps it in the recording. `Span` lists the keywords."""
+        return self._canvas._tracer.begin(name, self, parent, facts)
 
     def scalar(self, path: str, value: Any, **options: Unpack[Options]) -> None:
         """One number."""

@@ -23,3 +23,10 @@ def test_beliefs(engine):
     subprocess.check_call([sys.executable, str(EXAMPLES / "beliefs.py")])
     found = Recording(engine.recordings()[0])
     assert found.steps("value:valuemap") == found.steps("policy:probabilities") == list(range(40))
+
+
+def test_thinking_agent(tmp_path):
+    path = subprocess.check_output([sys.executable, str(EXAMPLES / "thinking_agent.py"), tmp_path], text=True).strip()
+    found = Recording(path)
+    decisions = [row.step for row in found.rows["spans:span"] if row.data["name"] == "decide" and row.data["end"]]
+    assert decisions == found.steps("agent:pose") and 20 < len(decisions) < 80

@@ -109,7 +109,7 @@ impl Peer {
             (Err(cause), None) => return Err(Outgoing::error(cause)),
         }
         let kind: String = header.get("type").map_err(|cause| Outgoing::error(flaw.clone().unwrap_or(cause)))?;
-        let is_numbered = matches!(kind.as_str(), "open" | "log" | "close");
+        let is_numbered = matches!(kind.as_str(), "open" | "log" | "close" | "spans");
         match (kind.as_str(), &self.inlet, flaw) {
             ("hello", _, None) => return Ok(self.greet(&header)?.then_some(parcel)),
             (kind, None, _) if kind != "hello" => {

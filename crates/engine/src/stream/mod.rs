@@ -58,7 +58,7 @@ pub struct Inlet {
 }
 
 impl Inlet {
-    /// Takes `open`, `log`, `close`, `result` and `bye`. Waits only if the worker has overstepped its window.
+    /// Takes `open`, `log`, `close`, `spans`, `result` and `bye`. Waits only if the worker has overstepped its window.
     pub fn pass(&self, parcel: Parcel) {
         let permit = self.attachment.budget.take(parcel.bytes() + POSTAGE);
         self.jobs.send(Job::Message(parcel, permit)).ok();

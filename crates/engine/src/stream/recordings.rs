@@ -1,4 +1,4 @@
-//! What `open`, `log` and `close` do to a stream's recordings.
+//! What `open`, `log` and `close` do to a stream's recordings, and `spans` to the engine's traces.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use super::{
     journal::{Checkpoint, Extent, Journal},
     live::Live,
 };
-use crate::{Handle, Home, peers::Peer};
+use crate::{Handle, Home, STOPPED, handle::ClientId, peers::Peer};
 
 const MOST_OPEN: usize = 256;
 /// Of one message's bad entries, so many are named.
@@ -89,6 +89,7 @@ impl Recordings {
             "open" => self.open(header.get("world")?, header.get("info")),
             "log" => self.log(header.get("world")?, header, frames),
             "close" => self.close(header.get("world")?, header.get("error").unwrap_or_else(Some)),
+            "spans" => self.add_spans(header),
             _ => Err("there is no such type of message".into()),
         });
         let kind: String = kind.chars().take(40).collect();
@@ -139,6 +140,18 @@ impl Recordings {
         named.into_iter().for_each(|refusal| self.refuse(refusal));
         written.unwrap_or_else(|error: canvas_recording::RecordingError| self.drop_world(world, error.cause));
         Ok(())
+    }
+
+    /// Waits until they are stored. A message that comes again after a crash only repeats them, which changes nothing.
+    fn add_spans(&mut self, header: &Header) -> Result<(), String> {
+        let (mut good, mut refusals) = (Vec::new(), Vec::new());
+        wire::spans(header)?.for_each(|span| span.map_or_else(|cause| refusals.push(cause), |span| good.push(span)));
+        refusals.into_iter().take(MOST_NAMED).for_each(|refusal| self.refuse(refusal));
+        // Not as a command: an engine that is stopping takes no more of those, and waits for this stream.
+        let (sender, outcome) = crossbeam_channel::bounded::<Outcome>(1);
+        let respond = Box::new(move |outcome| drop(sender.send(outcome)));
+        self.place.engine.report(|canvas| canvas.apply(ClientId::MAX, Command::Traces(TraceOrder::Add(good)), respond));
+        outcome.recv().unwrap_or_else(|_| Err(STOPPED.into())).map(drop)
     }
 
     fn close(&mut self, world: u64, error: Option<String>) -> Result<(), String> {

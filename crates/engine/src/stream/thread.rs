@@ -171,7 +171,7 @@ impl Stream {
         };
         refusal.into_iter().for_each(|cause| self.tell(&Outgoing::error(format!("{kind}: {cause}"))));
         // A file that the journal does not know would be made again after a crash, with the same rows.
-        if kind == "log" { Ok(()) } else { self.acknowledge() }
+        if kind == "log" || kind == "spans" { Ok(()) } else { self.acknowledge() }
     }
 
     fn sequence(&mut self, seq: u64, kind: &str, header: &Header, parcel: &Parcel) {

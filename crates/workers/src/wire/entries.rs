@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use canvas_model::{Array, Entry, LayerData, Row, Time};
+use canvas_model::{Array, Entry, LayerData, Row, Span, Time};
 use serde::de::DeserializeOwned;
 
 use super::{
@@ -51,6 +51,15 @@ pub fn entries<'a>(
             }
         };
         checked.map(|()| logged).map_err(|refusal| refusal.0)
+    }))
+}
+
+/// The same for a `spans` message.
+pub fn spans<'a>(header: &Header<'a>) -> Result<impl Iterator<Item = Result<Span, String>> + use<'a>, String> {
+    let items = header.packed("spans")?.items().ok_or("`spans` is not a list")?;
+    Ok(items.enumerate().map(|(index, item)| {
+        let checked = |span: Span| span.check().map(|()| span).map_err(|refusal| refusal.0);
+        item.decode().and_then(checked).map_err(|cause| format!("span {index}: {cause}"))
     }))
 }
 

@@ -7,7 +7,7 @@ mod messages;
 mod packed;
 pub mod token;
 
-pub use entries::{Logged, Scalars, entries};
+pub use entries::{Logged, Scalars, entries, spans};
 pub use header::Header;
 pub use link::{Link, Parcel, Reader, Socket};
 pub use messages::{Call, Hello, Outgoing, StreamId};
