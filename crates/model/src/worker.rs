@@ -8,6 +8,7 @@ use crate::WorldId;
 
 /// The simulator within the engine, which is listed and steered as any other.
 pub const BUILT_IN_WORKER: &str = "builtin";
+pub const NODE_SET_ENDING: &str = ".py";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Worker {
@@ -47,6 +48,11 @@ impl Worker {
     /// A manifest's name means all of its instances, as `sim` does `sim.1` and `sim.2`.
     pub fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.managed && self.name.rsplit_once('.').is_some_and(|(family, _)| family == name)
+    }
+
+    /// A node set is listed as `NAME.py`, which no manifest can be called.
+    pub fn is_node_set(&self) -> bool {
+        self.managed && self.name.ends_with(NODE_SET_ENDING)
     }
 
     pub fn board_id(name: &str) -> String {

@@ -7,7 +7,7 @@ mod refresh_command;
 pub mod service;
 pub mod wire;
 
-pub use manifest::Manifest;
+pub use manifest::{Manifest, expand};
 pub use output::log_tail;
 pub use process::Process;
 pub use refresh_command::{RefreshCommand, RefreshCommands};

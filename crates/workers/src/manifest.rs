@@ -148,7 +148,8 @@ fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn expand(path: &str) -> PathBuf {
+/// With `~/` as the home folder.
+pub fn expand(path: &str) -> PathBuf {
     path.strip_prefix("~/").zip(std::env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
 }
 

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Read, Write},
-    os::unix::fs::FileExt,
+    os::{fd::AsFd, unix::fs::FileExt},
     path::{Path, PathBuf},
 };
 
@@ -11,7 +11,7 @@ const LARGEST_LOG: u64 = 4 << 20;
 const TAIL_BYTES: u64 = 32 << 10;
 
 pub(crate) struct Log {
-    path: PathBuf,
+    path: Option<PathBuf>,
     file: File,
     length: u64,
 }
@@ -19,9 +19,20 @@ pub(crate) struct Log {
 impl Log {
     /// The log that was there becomes the previous one.
     pub fn create(path: &Path) -> io::Result<Self> {
+        if std::fs::rename(path, path.with_extension("old.log")).is_err() {
+            std::fs::remove_file(path).ok();
+        }
+        Self::append_to(path)
+    }
+
+    pub fn append_to(path: &Path) -> io::Result<Self> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
-        std::fs::rename(path, path.with_extension("old.log")).ok();
-        Ok(Self { path: path.into(), file: File::create(path)?, length: 0 })
+        let file = File::options().append(true).create(true).open(path)?;
+        Ok(Self { path: Some(path.into()), length: file.metadata()?.len(), file })
+    }
+
+    pub fn standard_error() -> io::Result<Self> {
+        Ok(Self { path: None, file: io::stderr().as_fd().try_clone_to_owned()?.into(), length: 0 })
     }
 
     /// Reads to the end even when the disk is full, or the worker would wait for ever to print.
@@ -34,16 +45,17 @@ impl Log {
                 Ok(count) => self.append(&buffer[..count]),
             };
             if let Err(error) = written
+                && let Some(path) = &self.path
                 && !std::mem::replace(&mut has_warned, true)
             {
-                tracing::error!("{}: {error}", self.path.display());
+                tracing::error!("{}: {error}", path.display());
             }
         }
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.length + bytes.len() as u64 > LARGEST_LOG {
-            *self = Self::create(&self.path)?;
+        if let Some(path) = self.path.as_ref().filter(|_| self.length + bytes.len() as u64 > LARGEST_LOG) {
+            *self = Self::create(path)?;
         }
         self.length += bytes.len() as u64;
         self.file.write_all(bytes)

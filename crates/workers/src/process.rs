@@ -59,12 +59,34 @@ impl Process {
 
     /// As [`Self::start`], with a standard input.
     pub fn start_reading(
-        mut command: Command,
+        command: Command,
         stdin: Stdio,
         log: &Path,
         ended: impl FnOnce(io::Result<ExitStatus>) + Send + 'static,
     ) -> Result<Self> {
         let log = Log::create(log).with_context(|| log.display().to_string())?;
+        Self::launch(command, stdin, log, ended)
+    }
+
+    /// As [`Self::start`], but it adds to a log that others may still write. Without one, it prints as this program does.
+    pub fn start_beside(
+        command: Command,
+        log: Option<&Path>,
+        ended: impl FnOnce(io::Result<ExitStatus>) + Send + 'static,
+    ) -> Result<Self> {
+        let log = match log {
+            Some(log) => Log::append_to(log).with_context(|| log.display().to_string())?,
+            None => Log::standard_error()?,
+        };
+        Self::launch(command, Stdio::null(), log, ended)
+    }
+
+    fn launch(
+        mut command: Command,
+        stdin: Stdio,
+        log: Log,
+        ended: impl FnOnce(io::Result<ExitStatus>) + Send + 'static,
+    ) -> Result<Self> {
         let mark = format!("run-{:016x}", getrandom::u64().map_err(|error| anyhow!("{error}"))?);
         command.env("AGENT_CANVAS_RUN", &mark);
         // It comes first, so that there is no moment at which the worker is unwatched.

@@ -12,10 +12,30 @@ struct WrittenPose {
     orientation: DQuat,
 }
 
+impl Tensor {
+    /// As an IMAGE, or else as a DEPTH.
+    pub fn into_picture(self, kind: WireKind) -> Result<Value, String> {
+        let side = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
+        let wanted = match (kind, self.dtype.as_str(), self.shape.as_slice()) {
+            (WireKind::Image, "|u1", &[rows, columns, 3]) => {
+                let (width, height) = (side(columns), side(rows));
+                return Ok(Image { width, height, encoding: ImageEncoding::Rgb8, data: self.bytes }.into());
+            }
+            (WireKind::Depth, "<f4", &[rows, columns] | &[rows, columns, 1]) => {
+                let metres = bytemuck::pod_collect_to_vec(&self.bytes).into();
+                return Ok(Depth { width: side(columns), height: side(rows), metres }.into());
+            }
+            (WireKind::Image, ..) => "IMAGE (H×W×3 bytes)",
+            _ => "DEPTH (H×W metres, as floats)",
+        };
+        Err(format!("expected {wanted}, got {}", Value::from(self).describe()))
+    }
+}
+
 impl Value {
     /// This value as the wire carries it, or else why it does not fit.
     ///
-    /// A record with the right fields becomes a pose, a control or metrics. A single value becomes a list of one.
+    /// A record or a tensor of the right shape becomes the wire's own kind. A single value becomes a list of one.
     pub fn conform(self, wire: Wire) -> Result<Self, String> {
         match self {
             Self::Null => Ok(self),
@@ -52,6 +72,9 @@ impl Value {
                 let mut numbers = control.pos.iter().chain(&control.rot).chain(control.joint_position.iter().flatten());
                 (!numbers.all(|number| number.is_finite()) || !(-1.0..=1.0).contains(&control.gripper))
                     .then_some("a CONTROL must be finite, with its gripper from −1 to 1")
+            }
+            (WireKind::Image | WireKind::Depth, Self::Tensor(tensor)) => {
+                return Tensor::clone(tensor).into_picture(kind)?.conform_one(kind);
             }
             (WireKind::Pose, Self::Record(_)) => {
                 let WrittenPose { position, orientation } = serde_json::from_value(self.to_json()).map_err(misfit)?;
