@@ -8,7 +8,8 @@ use canvas_model::{Actor, Command, Message, Outcome, Request, Sight, Step};
 use crossbeam_channel::{Receiver, Sender};
 
 use crate::{
-    Waker,
+    Caller, Waker,
+    caller::Calls,
     history::{History, Way},
     reader::{self, Batch, Wish},
 };
@@ -34,6 +35,7 @@ pub enum Sequel {
 #[derive(Resource)]
 pub struct Link {
     requests: Sender<Request>,
+    calls: Calls,
     pub(crate) inbox: Receiver<Batch>,
     /// While this is set, the entities stay as they are, but for a board that narrows.
     pub paused: bool,
@@ -58,13 +60,17 @@ impl Link {
         is_hasty: bool,
     ) -> Self {
         let (forward, arrivals) = crossbeam_channel::bounded(QUEUE);
-        std::thread::spawn(move || messages.into_iter().try_for_each(|message| forward.send(message).map_err(drop)));
+        let calls = Calls::default();
+        let answered = calls.clone();
+        let mut messages = messages.filter_map(move |message| answered.take(message));
+        std::thread::spawn(move || messages.try_for_each(|message| forward.send(message).map_err(drop)));
         let ((batches, inbox), (wishes, wished)) = (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
         std::thread::spawn(move || reader::run(&arrivals, &wished, &batches, &waker, is_hasty));
         let (history, answers, narrowed) = default();
         let unanswered = (1..=sent).map(|id| (id, None)).collect();
         Self {
             requests,
+            calls,
             inbox,
             paused: false,
             wishes,
@@ -119,6 +125,10 @@ impl Link {
     pub fn ask(&mut self, command: Command) -> u64 {
         self.send_then(command, Some(Sequel::Keep));
         self.next_id
+    }
+
+    pub fn caller(&self) -> Caller {
+        Caller { requests: self.requests.clone(), calls: self.calls.clone() }
     }
 
     /// It is given once.

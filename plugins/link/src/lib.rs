@@ -3,6 +3,7 @@
 //! It also holds what is the viewer's own: playheads, the selection, and when to draw again.
 
 mod board_state;
+mod caller;
 mod commands;
 mod follower;
 mod held;
@@ -23,6 +24,7 @@ use canvas_recording::Cache;
 use canvas_widgets::theme::Palette;
 
 pub use board_state::{BoardState, CardEntry};
+pub use caller::Caller;
 pub use commands::{Link, Sequel};
 pub use mirror::{Arrived, Directory, Invited, Presented, WorldState};
 pub use pace::{Pace, Waker};

@@ -9,7 +9,7 @@ use bevy::{
 use canvas_model::{
     Action as Move, Align, Command, Item, Placement, Sight, Step, TabOrder, WorkerOrder, WorldId, WorldLook,
 };
-use canvas_space::{Aspect, CameraMove, Tool};
+use canvas_space::{Aspect, CameraMove, Handed, Tool};
 
 use crate::{chores::Chore, dialogs::Wanted, exporting::Export, rendering::Job, saving::Saving, touring::Touring};
 
@@ -77,8 +77,8 @@ pub(crate) enum Action {
     /// The chores that follow put things at this pixel, and not at the pointer.
     Aim(Vec2),
     Tool(Tool),
-    /// A layer is being dragged out of a panel.
-    Hand(Entity),
+    /// It is being dragged out of a panel.
+    Hand(Handed),
     SelectThese(Vec<Entity>),
     Tab(TabOrder),
     /// Goes to an item, as a click on its tab does, or back to the canvas.

@@ -123,7 +123,7 @@ fn act(ecs: &mut Ecs, action: Action) {
             let held = &mut ecs.resource_mut::<Arranging>().tool;
             *held = Some(tool).filter(|_| *held != Some(tool));
         }
-        Action::Hand(layer) => ecs.resource_mut::<Arranging>().handed = Some(layer),
+        Action::Hand(handed) => ecs.resource_mut::<Arranging>().handed = Some(handed),
         Action::SelectThese(entities) => ecs.resource_mut::<Selection>().set(entities),
         Action::Tab(order) => {
             ecs.resource_mut::<TabsState>().apply(order.clone());

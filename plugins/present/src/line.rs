@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use bevy::prelude::*;
-use canvas_link::{Link, Waker};
-use canvas_model::{Command, Cue, Event, Message, Presenting, Reply, Request, ShowNews, ShowOrder};
+use canvas_link::{Caller, Link, Waker};
+use canvas_model::{TraceOrder, Command, Cue, Event, Message, Presenting, Reply, Request, ShowNews, ShowOrder};
 use crossbeam_channel::{Receiver, Sender, select};
 
 use crate::{Plan, Role};
@@ -134,6 +134,11 @@ impl Exchange {
                 recv(messages) -> message => self.receive(message.ok()?)?,
                 recv(asked) -> request => {
                     let Request { id, command } = request.ok()?;
+                    let only_reads = matches!(command, Command::Traces(TraceOrder::List { .. } | TraceOrder::Read { .. }));
+                    if only_reads && id >= Caller::FIRST_ID && !self.is_stopped {
+                        self.engine.send(Request { id, command }).ok()?;
+                        continue;
+                    }
                     let is_routine = matches!(command, Command::Saw { .. });
                     let outcome = if is_routine { Ok(Reply::Done) } else { Err("a show cannot change the canvas".into()) };
                     self.viewer.send(Message::Outcome { id, outcome }).ok()?;
@@ -185,6 +190,7 @@ impl Exchange {
                 refusal.iter().filter(|_| refusal != self.refusal).for_each(|cause| warn!("{cause}"));
                 (self.refusal, self.is_giving) = (refusal, false);
             }
+            Message::Outcome { id: Caller::FIRST_ID.., .. } => self.viewer.send(message).ok()?,
             Message::Outcome { .. } | Message::Event { event: Event::Invited(_), .. } => {}
             Message::Event { event: Event::Present(Presenting { news: ShowNews::Cue(cue), .. }), .. } => {
                 self.take_cue(cue)

@@ -17,7 +17,7 @@ use bevy_panorbit_camera::{PanOrbitCameraPlugin, PanOrbitCameraSystemSet};
 use canvas_render::SceneSystems;
 
 pub use annotations::{Annotations, Label};
-pub use arranging::{Arranging, ArrowOf, Tool, card_of_layer, new_id, on_its_own, standing_at};
+pub use arranging::{Arranging, ArrowOf, Handed, Tool, card_of_layer, new_id, on_its_own, standing_at};
 pub use controls::{ZOOM_KEYS, orbit_controls};
 pub use framing::pose as orbit_pose;
 pub use plans::Aspect;

@@ -33,9 +33,10 @@ pub(super) struct Carrying {
     pub landing: Option<Landing>,
 }
 
-enum Load {
+pub(super) enum Load {
     Card(CardId),
     Layer(Box<Component>, WorldId),
+    New(Box<Component>, Option<WorldId>),
 }
 
 pub(super) enum Landing {
@@ -129,22 +130,19 @@ impl Hands<'_, '_> {
         let layer = self.layers.get(layer).ok()?;
         let (component, world) = (card_of_layer(&layer.track.spec.key)?, self.worlds.get(layer.world).ok()?);
         let size = Vec2::new(BoardLayout::width(LAYER_COLUMNS), if component.kind == "image" { 316.0 } else { 172.0 });
-        let (title, alone) = (component.title.clone(), standing_at(&self.scene.lens, &self.rig, pixel));
-        Some(Carrying {
-            load: Load::Layer(component.into(), world.id),
-            title,
-            size,
-            alone,
-            held_at: size / 2.0,
-            landing: None,
-        })
+        Some(self.lift_new(size, pixel, component.title.clone(), Load::Layer(component.into(), world.id)))
+    }
+
+    pub(super) fn lift_new(&self, size: Vec2, pixel: Vec2, title: String, load: Load) -> Carrying {
+        let alone = standing_at(&self.scene.lens, &self.rig, pixel);
+        Carrying { load, title, size, alone, held_at: size / 2.0, landing: None }
     }
 
     pub(super) fn carry(&self, carrying: &mut Carrying, pixel: Vec2, is_on_canvas: bool) {
         let (lens, hit) = (&self.scene.lens, self.scene.pick(pixel));
-        if let Load::Layer(..) = carrying.load {
+        if !matches!(carrying.load, Load::Card(_)) {
             carrying.alone = standing_at(lens, &self.rig, pixel);
-            carrying.alone.scale *= LAYER_SCALE;
+            carrying.alone.scale *= if matches!(carrying.load, Load::Layer(..)) { LAYER_SCALE } else { 1.0 };
         }
         // It slides along the ground, by the point at which it is held.
         let held = carrying.ghost().0.transform_point3(carrying.held_at.as_dvec2().extend(0.0));
@@ -190,6 +188,7 @@ impl Hands<'_, '_> {
             Load::Card(card) if copies => Step::CopyCard { card, to },
             Load::Card(card) => Step::MoveCard { card, to },
             Load::Layer(component, world) => Step::AddCard { component: *component, world: Some(world), to },
+            Load::New(component, world) => Step::AddCard { component: *component, world, to },
         };
         made.into_iter().chain([step]).collect()
     }

@@ -7,7 +7,8 @@ use canvas_model::{Arrow, End, Item, Placement, Step};
 use canvas_render::{Hit, Lens, Scene};
 
 use super::{
-    Arranging, Hold, Tool,
+    Arranging, Handed, Hold, Tool,
+    carrying::Load,
     grips::{self, Grip},
     new_id,
 };
@@ -103,8 +104,13 @@ impl Hands<'_, '_> {
 
     /// Picks up what a panel has handed over, and lets go of what a person has cancelled.
     pub fn tend(&mut self, pixel: Option<Vec2>) {
-        if let Some((layer, pixel)) = self.state.handed.take().zip(pixel) {
-            self.state.hold = self.lift_layer(layer, pixel).map(Hold::Card);
+        if let Some((handed, pixel)) = self.state.handed.take().zip(pixel) {
+            self.state.hold = match handed {
+                Handed::Layer(layer) => self.lift_layer(layer, pixel).map(Hold::Card),
+                Handed::Card(component, world, size) => {
+                    Some(Hold::Card(self.lift_new(size, pixel, component.title.clone(), Load::New(component, world))))
+                }
+            };
         }
         if std::mem::take(&mut self.state.is_cancelled) {
             self.state.guides.clear();

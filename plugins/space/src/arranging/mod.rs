@@ -22,6 +22,13 @@ pub enum Tool {
     Arrow,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Handed {
+    Layer(Entity),
+    /// A new card, with the world that it follows and its size in points.
+    Card(Box<canvas_model::Component>, Option<canvas_model::WorldId>, Vec2),
+}
+
 enum Hold {
     Bodies(moving::Moving),
     /// Opposite corners of a box, in pixels, and what stays selected whatever it holds.
@@ -34,8 +41,8 @@ enum Hold {
 #[derive(Resource, Default)]
 pub struct Arranging {
     pub tool: Option<Tool>,
-    /// Set to a layer that is being dragged out of a panel.
-    pub handed: Option<Entity>,
+    /// Set to what is being dragged out of a panel.
+    pub handed: Option<Handed>,
     /// For the pointer, over a handle or with a tool.
     pub cursor: Option<egui::CursorIcon>,
     hold: Option<Hold>,
