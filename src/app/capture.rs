@@ -55,6 +55,8 @@ pub struct Shot {
     /// A tour's name, and for a picture the index of its stop.
     pub tour: Option<(String, usize)>,
     pub clean: bool,
+    /// Callouts of what agents thought.
+    pub thoughts: bool,
     /// No background and no ground.
     pub transparent: bool,
     pub theme: Theme,
@@ -135,6 +137,7 @@ impl Viewer {
         if !is_windows || shot.theme == Theme::Light {
             preferences.theme = shot.theme;
         }
+        preferences.thoughts_shown = shot.thoughts || is_windows && preferences.thoughts_shown;
         let left_at = if is_windows { preferences.playheads.clone() } else { default() };
         for (world, layers, mut playhead) in ecs.query::<(&WorldState, &Layers, &mut Playhead)>().iter_mut(ecs) {
             let wanted = shot.at.map(|seconds| layers.nanos(seconds)).or(left_at.get(&world.id.0).copied());

@@ -33,6 +33,7 @@ fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewpo
         canvas_link::LinkPlugin,
         canvas_space::SpacePlugin,
         canvas_layers::LayersPlugin,
+        canvas_inspector::InspectorPlugin,
         canvas_cards::CardsPlugin,
         canvas_tours::ToursPlugin,
     ));

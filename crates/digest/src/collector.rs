@@ -94,6 +94,7 @@ impl Collector {
         let mut digest = Digest {
             version: VERSIONS.fetch_add(1, Ordering::Relaxed),
             by_key: items.iter().enumerate().map(|(index, item)| (item.entry.key(), index)).collect(),
+            traces: self.traces().collect(),
             extent: [
                 spans().map(|span| span.start).min().unwrap_or(0),
                 spans().map(|span| span.start.max(span.end.unwrap_or(0))).max().unwrap_or(0),

@@ -37,6 +37,8 @@ pub struct Digest {
     /// By their moments, and then by their starts. So those up to a playhead are the first so many.
     pub items: Vec<Item>,
     by_key: FxHashMap<Key, usize>,
+    /// In order.
+    pub traces: Vec<TraceId>,
     /// From the first start to the last time that a span mentions, in nanoseconds since 1970.
     pub extent: [u64; 2],
     pub is_running: bool,

@@ -17,6 +17,12 @@ pub enum Tag {
         text: String,
         color: Color32,
     },
+    /// What an agent thought at the foot of its stem.
+    Thought {
+        title: String,
+        text: String,
+        is_current: bool,
+    },
     /// A tour's, in lines of at most `width` logical pixels.
     Caption {
         text: String,
@@ -39,6 +45,8 @@ pub enum Tag {
     },
 }
 
+/// How far a thought reaches below the place that it points at.
+pub const THOUGHT_FOOT: f32 = 4.0;
 const TAG_HEIGHT: f32 = 24.0;
 const WIDEST_TAG: f32 = 320.0;
 
@@ -61,6 +69,7 @@ impl Tag {
             Self::Title { text, selected: true } => worded(text, fonts::strong(12.0), palette.accent, palette.accent),
             Self::Title { text, .. } => worded(text, fonts::strong(12.0), palette.text, palette.border),
             Self::Note { text, color } => worded(text, fonts::strong(12.0), *color, palette.border),
+            Self::Thought { title, text, is_current } => thought(ui, title, text, *is_current),
             Self::Caption { text, width } => {
                 let mut job =
                     egui::text::LayoutJob::simple(text.clone(), fonts::strong(21.0), palette.text, *width as f32);
@@ -107,6 +116,29 @@ impl Tag {
             }
         }
     }
+}
+
+fn thought(ui: &Ui, title: &str, words: &str, is_current: bool) -> egui::Vec2 {
+    let (painter, palette) = (ui.painter(), Palette::current(ui));
+    let (width, rows, size, stem) = if is_current { (250.0, 4, 13.0, 34.0) } else { (150.0, 2, 11.0, 18.0) };
+    let (ink, edge) = if is_current { (palette.text, palette.accent) } else { (palette.muted, palette.muted) };
+    let mut job = egui::text::LayoutJob::simple(words.into(), FontId::proportional(size), ink, width);
+    job.wrap.max_rows = rows;
+    let (words, title) = (painter.layout_job(job), text::line(painter, title, fonts::strong(size - 2.0), edge, width));
+    let (padding, below) = (if is_current { vec2(11.0, 8.0) } else { vec2(7.0, 5.0) }, title.size().y + 1.0);
+    let inner = vec2(words.size().x.max(title.size().x), below + words.size().y);
+    let rect = Rect::from_min_size(pos2(0.0, 0.0), ((inner / 2.0 + padding).ceil() * 2.0).ceil());
+    let foot = rect.center_bottom() + vec2(0.0, stem);
+    // The agent's marker is at the foot of the current one.
+    painter.vline(foot.x, rect.bottom()..=foot.y - if is_current { 12.0 } else { 0.0 }, (1.2, edge));
+    if !is_current {
+        painter.circle(foot, 3.0, palette.text, (1.0, palette.panel));
+    }
+    let border = if is_current { Stroke::new(1.5, edge) } else { Stroke::new(1.0, palette.border) };
+    painter.rect(rect, 8, palette.panel.gamma_multiply(0.95), border, StrokeKind::Inside);
+    painter.galley(padding.to_pos2(), title, edge);
+    painter.galley(padding.to_pos2() + vec2(0.0, below), words, ink);
+    rect.size() + vec2(0.0, stem + THOUGHT_FOOT)
 }
 
 pub fn paint_ramp(painter: &Painter, rect: Rect, map: Colormap) {

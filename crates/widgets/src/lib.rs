@@ -5,6 +5,7 @@ mod beliefs;
 pub mod cards;
 pub mod emoji;
 pub mod fonts;
+pub mod inspector;
 pub mod kinds;
 pub mod labels;
 pub mod text;

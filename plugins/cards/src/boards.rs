@@ -6,7 +6,8 @@ use bevy::{
     math::{DAffine3, DMat4, DVec3},
     prelude::*,
 };
-use canvas_link::{BoardState, Directory, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
+use canvas_inspector::Traces;
+use canvas_link::{EngineState, BoardState, Directory, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
 use canvas_model::{Command, Form, Level, RefreshState, Slot};
 use canvas_render::{Drawn, Face, Quad, Scene};
 use canvas_space::{CameraMode, Rig, Viewport};
@@ -101,6 +102,7 @@ pub(crate) fn draw(
     (mut scene, mut pace, mut cache, mut live): (ResMut<Scene>, ResMut<Pace>, ResMut<RowCache>, ResMut<Live>),
     (painter, preferences, selection, viewport): (Res<Painter>, Res<Preferences>, Res<Selection>, Res<Viewport>),
     (rig, waker, link, directory): (Res<Rig>, Res<Waker>, Res<Link>, Res<Directory>),
+    (mut traces, engine): (ResMut<Traces>, Res<EngineState>),
 ) {
     let (lens, palette) = (scene.lens, preferences.palette());
     let pixel_from_canvas = lens.pixel_from_canvas();
@@ -233,13 +235,11 @@ pub(crate) fn draw(
         let Ok(mut face) = faces.get_mut(card) else { continue };
         let mut subject = Subject::new(card, &to_canvas, board.layout.cards[index], ());
         subject.seat = live.seat_of(card);
-        face.refresh(
-            &mut easel,
-            subject,
-            &board.cards[index],
-            worlds.by_id(board.cards[index].world),
-            (&mut cache, &waker),
-        );
+        let entry = &board.cards[index];
+        let traced = entry.card.inspects().map(|inspection| canvas_inspector::Subject::of_card(inspection, entry.world));
+        traced.flatten().into_iter().for_each(|traced| traces.want(traced));
+        let viewed = traced.map(|traced| traces.view(traced, &worlds, &engine));
+        face.refresh(&mut easel, subject, entry, (worlds.by_id(entry.world), viewed), (&mut cache, &waker));
         easel.scene.quads[quad].draw.face = face.surface.face.clone();
     }
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use bevy::prelude::*;
+use canvas_inspector::Viewed;
 use canvas_layers::pictures::Pictured;
 use canvas_link::{BoardState, CardEntry, Waker, WorldRef};
 use canvas_recording::{Cache, Newest, Weigh};
@@ -69,7 +70,7 @@ impl CardFace {
         easel: &mut Easel,
         mut subject: Subject,
         newest: &CardEntry,
-        world: Option<WorldRef>,
+        (world, viewed): (Option<WorldRef>, Option<Viewed>),
         (cache, waker): (&mut Cache, &Waker),
     ) {
         let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due } = self;
@@ -82,10 +83,14 @@ impl CardFace {
         let focused = subject.seat.as_ref().is_some_and(|seat| seat.focused);
         std::hash::Hash::hash(&(entry.revision, focused), &mut subject.content);
         sources.hash(&mut subject.content);
+        if let Some((viewed, inspection)) = viewed.as_ref().zip(entry.card.inspects()) {
+            viewed.fingerprint(inspection.section, &mut subject.content);
+        }
         let mut lacks_picture = earlier.is_some();
         easel.refresh(surface, subject, |ui| {
             let drawing = Drawing { pictures: sources.pictures(), lacks_picture: false };
-            let (mut host, feeds) = (Services { drawing, cache, last_frame, alarmed, waker }, sources.feeds());
+            let (mut host, mut feeds) = (Services { drawing, cache, last_frame, alarmed, waker }, sources.feeds());
+            feeds.extend(viewed.iter().map(|viewed| viewed.inspected().into()));
             let mut stage = Stage::new(state, &mut host, &feeds);
             (stage.focused, stage.playhead) = (focused, sources.playhead());
             entry.card.show(ui, &mut stage);
@@ -96,6 +101,32 @@ impl CardFace {
         *awaited = lacks_picture.then(|| entry.clone());
         easel.pace.moving |= !state.intents.is_empty() || !lacks_picture && entry.revision != newest.revision;
         due.iter().for_each(|due| waker.wake_after(due.saturating_duration_since(Instant::now())));
+    }
+}
+
+/// Draws what cards draw somewhere else, such as in a panel.
+#[derive(Default)]
+pub struct Guest {
+    pub state: CardState,
+    last_frame: Option<(Arc<RgbaImage>, Arc<Picture>)>,
+    alarmed: Arc<AtomicBool>,
+}
+
+impl Guest {
+    /// `TextureId::User(n)` is the nth of `pictures`, which it adds to.
+    pub fn draw<R>(
+        &mut self,
+        (cache, waker): (&mut Cache, &Waker),
+        pictures: &mut Vec<Arc<Picture>>,
+        show: impl FnOnce(&mut Stage) -> R,
+    ) -> R {
+        let Self { state, last_frame, alarmed } = self;
+        let drawing = Drawing { pictures: std::mem::take(pictures), lacks_picture: false };
+        let mut host = Services { drawing, cache, last_frame, alarmed, waker };
+        let result = show(&mut Stage::new(state, &mut host, &[]));
+        *pictures = host.drawing.pictures;
+        state.again.into_iter().for_each(|delay| waker.wake_after(delay));
+        result
     }
 }
 

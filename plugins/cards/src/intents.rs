@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use bevy::prelude::*;
+use canvas_inspector::{Subject, Traces};
 use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead, Sequel, WorldState};
 use canvas_model::{Command, Deed, Item, Level};
 use canvas_space::{CardOf, DOUBLE_CLICK};
@@ -26,6 +27,7 @@ pub(crate) fn carry_out(
     directory: Res<Directory>,
     mut worlds: Query<(&WorldState, &Layers, &mut Playhead)>,
     (mut link, mut proposed, mut notices): (ResMut<Link>, ResMut<Proposed>, ResMut<Notices>),
+    mut traces: ResMut<Traces>,
     mut answered: Local<Option<Instant>>,
 ) {
     for (card, mut face) in &mut cards {
@@ -43,6 +45,15 @@ pub(crate) fn carry_out(
                 Intent::Seek(seconds) => {
                     let world = entry.world.and_then(|id| worlds.get_mut(directory.world(id)?).ok());
                     world.into_iter().for_each(|(_, layers, mut playhead)| playhead.seek(layers.nanos(seconds)));
+                    continue;
+                }
+                Intent::Choose(span) => {
+                    let subject = entry.card.inspects().and_then(|inspection| Subject::of_card(inspection, entry.world));
+                    if let Some((world, nanos)) = subject.and_then(|subject| traces.choose(subject, span))
+                        && let Some((.., mut playhead)) = directory.world(world).and_then(|own| worlds.get_mut(own).ok())
+                    {
+                        playhead.seek(nanos);
+                    }
                     continue;
                 }
                 Intent::Visit { reading, seconds } => {

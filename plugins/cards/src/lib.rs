@@ -18,6 +18,7 @@ use bevy::prelude::*;
 use canvas_render::SceneSystems;
 use canvas_space::{PointerClaims, Viewport};
 
+pub use card::Guest;
 pub use intents::{Proposal, Proposed};
 pub use live::CardDesk;
 

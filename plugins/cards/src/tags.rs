@@ -7,7 +7,7 @@ use canvas_link::{Pace, Preferences};
 use canvas_model::Theme;
 use canvas_render::{Face, Quad, Scene};
 use canvas_space::{Annotations, Rig, Viewport};
-use canvas_widgets::{fonts, labels::Tag};
+use canvas_widgets::{fonts, labels::{THOUGHT_FOOT, Tag}};
 
 use crate::painter::{Job, Painter};
 
@@ -79,7 +79,8 @@ pub(crate) fn draw(
     for label in labels.iter() {
         let Some(pixel) = lens.project(label.anchor).filter(|pixel| viewport.free.contains(*pixel)) else { continue };
         let Some((face, size)) = face_of(&mut scene, &label.tag) else { continue };
-        let corner = (pixel - Vec2::new(size.x / 2.0, size.y + gap)).max(viewport.free.min + gap / 2.0).round();
+        let lift = if matches!(label.tag, Tag::Thought { .. }) { -THOUGHT_FOOT * lens.scale } else { gap };
+        let corner = (pixel - Vec2::new(size.x / 2.0, size.y + lift)).max(viewport.free.min + gap / 2.0).round();
         let rect = Rect::from_corners(corner, corner + size);
         let behind_board = || {
             scene.board_at(rect.center()).is_some_and(|distance| distance < lens.pose.position.distance(label.anchor))

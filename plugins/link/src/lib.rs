@@ -26,7 +26,7 @@ use canvas_widgets::theme::Palette;
 pub use board_state::{BoardState, CardEntry};
 pub use caller::Caller;
 pub use commands::{Link, Sequel};
-pub use mirror::{Arrived, Directory, Invited, Presented, WorldState};
+pub use mirror::{Arrived, Directory, Invited, Presented, TracesOpened, WorldState};
 pub use pace::{Pace, Waker};
 pub use playhead::{Motion, Playhead};
 pub use selection::Selection;
@@ -55,6 +55,7 @@ impl Plugin for LinkPlugin {
             .add_message::<Arrived>()
             .add_message::<Invited>()
             .add_message::<Presented>()
+            .add_message::<TracesOpened>()
             .add_systems(First, pace::begin_frame)
             .add_systems(
                 PreUpdate,

@@ -8,7 +8,7 @@ use bevy::{
 };
 
 use canvas_model::{
-    Event, Invitation, Item, Level, Message, Outcome, Reply, Sight, Snapshot, World, WorldId, WorldStatus,
+    Event, Invitation, Item, Level, Message, Outcome, Reply, Sight, Snapshot, TraceReply, World, WorldId, WorldStatus,
 };
 
 use crate::{
@@ -60,6 +60,10 @@ pub struct Invited(pub Invitation);
 
 #[derive(Message, Clone)]
 pub struct Presented(pub canvas_model::Presenting);
+
+/// The traces of a file that this viewer opened.
+#[derive(Message, Clone)]
+pub struct TracesOpened(pub Vec<canvas_model::TraceId>);
 
 impl Invited {
     pub fn by_the_person(sight: Sight) -> Self {
@@ -121,6 +125,7 @@ fn conclude(ecs: &mut Ecs, id: u64, outcome: Outcome) {
                 _ => _ = ecs.write_message(Arrived(id)),
             }
         }
+        (Ok(Reply::Traces(TraceReply::Opened(traces))), _) => _ = ecs.write_message(TracesOpened(traces)),
         (Ok(_), Some(Sequel::Say(words))) => ecs.resource_mut::<Notices>().tell(Level::Success, words),
         (Ok(_), Some(Sequel::Show(sight))) => _ = ecs.write_message(Invited::by_the_person(sight)),
         (Ok(_), _) => {}

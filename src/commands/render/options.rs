@@ -67,6 +67,9 @@ pub struct Render {
     /// For a picture: no background and no ground
     #[arg(long)]
     transparent: bool,
+    /// Show what agents thought, as callouts along their paths
+    #[arg(long, conflicts_with = "clean")]
+    thoughts: bool,
     /// Use the light theme
     #[arg(long)]
     light: bool,
@@ -149,6 +152,7 @@ impl Render {
             tour: tour.map(|name| (name, self.stop.map_or(0, |number| number as usize - 1))),
             world: self.world.clone(),
             clean: self.clean,
+            thoughts: self.thoughts,
             transparent: self.transparent,
             theme: if self.light { Theme::Light } else { Theme::Dark },
             draws_what_it_can: self.open.files.is_empty() && self.world.is_none() && !self.showcase,

@@ -1,19 +1,24 @@
 //! Boards as Markdown, for a reader with no display.
 
-use canvas_model::PlacedBoard;
+use canvas_model::{PlacedBoard, WorldId};
 
 use super::Card;
 
 pub fn board_markdown(placed: &PlacedBoard) -> String {
+    board_markdown_by(placed, |card, _| card.markdown())
+}
+
+/// `write` is given each card, and the world that it follows.
+pub fn board_markdown_by(placed: &PlacedBoard, mut write: impl FnMut(&Card, Option<WorldId>) -> String) -> String {
     let shown = placed.shown();
-    let cards =
-        shown.iter().map(|shown| Card::read(&shown.component)).chain(placed.prompts.iter().map(Card::of_prompt));
+    let cards = shown.iter().map(|shown| (Card::read(&shown.component), shown.world));
+    let cards = cards.chain(placed.prompts.iter().map(|prompt| (Card::of_prompt(prompt), None)));
     let mut page = format!("# {}\n", escaped(placed.title()));
-    for card in cards {
+    for (card, world) in cards {
         if !card.title.is_empty() {
             page += &format!("\n## {}\n", escaped(&card.title));
         }
-        page += &format!("\n{}\n", card.markdown().trim_end());
+        page += &format!("\n{}\n", write(&card, world).trim_end());
     }
     page
 }

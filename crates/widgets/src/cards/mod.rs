@@ -17,7 +17,7 @@ use canvas_model::{Component, Level, Prompt};
 use egui::{FontId, Rect, ScrollArea, Sense, StrokeKind, Ui, UiBuilder, Vec2, vec2};
 
 pub use self::{export::*, prompts::take_prompts, reader::Reader, ruler::Ruler, stage::*};
-use crate::{kinds, text, theme::Palette};
+use crate::{inspector::Inspection, kinds, text, theme::Palette};
 pub use tabulation::{Tabulation, csv_table};
 
 const PADDING: Vec2 = vec2(12.0, 8.0);
@@ -53,6 +53,11 @@ pub trait Content: Send + Sync {
 
     /// What it shows of its world's playhead, besides its layers up to there.
     fn marks(&self) -> Option<Mark> {
+        None
+    }
+
+    /// What its host is to gather for it, and give it as [`FeedData::Inspected`].
+    fn inspects(&self) -> Option<Inspection> {
         None
     }
 
@@ -109,6 +114,10 @@ impl Card {
 
     pub fn marks(&self) -> Option<Mark> {
         self.content.marks()
+    }
+
+    pub fn inspects(&self) -> Option<Inspection> {
+        self.content.inspects()
     }
 
     pub fn tabulation(&self) -> Option<Tabulation> {

@@ -42,6 +42,7 @@ pub enum FeedData<'a> {
         spans: Vec<(f64, &'a canvas_model::Span)>,
         version: u64,
     },
+    Inspected(crate::inspector::Inspected<'a>),
     Problem(String),
 }
 
@@ -95,6 +96,8 @@ pub enum Intent {
         reading: String,
         seconds: f64,
     },
+    /// Choose this span, or none, and go to its moment.
+    Choose(Option<canvas_digest::Key>),
     /// A prompt's answer.
     Answer(Value),
     /// The host has the person confirm a dispatch before it goes anywhere.
@@ -147,7 +150,8 @@ impl<'a> Stage<'a> {
         Self { state, host, feeds, focused: false, now: jiff::Timestamp::now(), playhead: None, header: None }
     }
 
-    pub(super) fn begin(&mut self, ui: &mut Ui) {
+    /// Before each drawing. A card does this itself.
+    pub fn begin(&mut self, ui: &mut Ui) {
         let CardState { memory, intents, .. } = std::mem::take(self.state);
         *self.state = CardState { memory, intents, ..Default::default() };
         ui.spacing_mut().scroll = ScrollStyle {

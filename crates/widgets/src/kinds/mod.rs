@@ -28,11 +28,13 @@ mod spellings;
 pub(crate) mod status;
 mod table;
 mod timeline;
+mod trace;
 mod tree;
 
 use canvas_model::Addition;
 use serde_json::Value;
 
+pub(crate) use self::{chart::round_step, image::decode as decode_image, table::Controls};
 pub use self::spellings::completed_patch;
 use crate::cards::{Content, Reader};
 
@@ -76,6 +78,7 @@ pub const KINDS: &[&Kind] = &[
     &diagram::KIND,
     &html::KIND,
     &embed::KIND,
+    &trace::KIND,
 ];
 
 pub fn find(name: &str) -> Option<&'static Kind> {

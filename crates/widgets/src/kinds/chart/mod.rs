@@ -23,6 +23,7 @@ mod source;
 mod tabulate;
 mod view;
 
+pub(crate) use self::axis::round_step;
 use std::sync::Arc;
 
 use egui::{Align, Color32, FontId, Galley, Painter, Rect, Ui, UiBuilder, text::LayoutJob};

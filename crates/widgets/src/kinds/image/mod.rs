@@ -5,6 +5,7 @@ use egui::{Align, FontId, Rect, Ui, Vec2, text::LayoutJob, vec2};
 use serde_json::Value;
 
 pub(super) use self::picture::Picture;
+pub(crate) use self::picture::decode;
 use super::{
     Kind,
     document::{Block, Document},

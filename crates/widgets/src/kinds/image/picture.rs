@@ -128,7 +128,7 @@ fn damaged(error: image::ImageError) -> String {
     format!("An image is damaged: {error}")
 }
 
-fn decode(data: &str, side: u32) -> Result<RgbaImage, String> {
+pub fn decode(data: &str, side: u32) -> Result<RgbaImage, String> {
     let mut decoder = decoder(data)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut pixels = DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8();

@@ -34,16 +34,22 @@ pub fn flow<'a>(ui: &mut Ui, stage: &mut Stage, count: usize, fill: impl Fn(usiz
         stage.remember(ui.id(), |scroll: &mut Scroll, stage| scroll.show(ui, stage, area, count, fill));
         return;
     }
-    let mut rect = ui.available_rect_before_wrap();
+    whole(ui, count, fill);
+}
+
+/// Draws every row, down the page, and returns the one that was clicked.
+pub fn whole<'a>(ui: &mut Ui, count: usize, fill: impl Fn(usize, &mut Row<'a>)) -> Option<usize> {
+    let (mut rect, mut clicked) = (ui.available_rect_before_wrap(), None);
     rect.set_height(0.0);
     for index in 0..count {
         let mut row = Row::new(ui, rect.width(), 0.0);
         fill(index, &mut row);
         let place = Rect::from_min_size(rect.left_bottom(), vec2(rect.width(), row.height));
-        row.show(ui, index, place);
+        clicked = row.show(ui, index, place).then_some(index).or(clicked);
         rect.max.y = place.bottom();
     }
     ui.allocate_rect(rect, Sense::hover());
+    clicked
 }
 
 /// For a file: draws rows from the top of `area` on, and says how many are left out. Returns where they end.

@@ -90,6 +90,14 @@ impl<'a> Row<'a> {
         self.words_at(self.height - self.padding, span.into(), words, format, true);
     }
 
+    /// As `words_below`, for short words that were put together just now.
+    pub fn note_below(&mut self, span: impl Into<Rangef>, words: Cow<'a, str>, format: TextFormat, wraps: bool) {
+        let span = span.into();
+        let galley = self.lay_out(&words, format, span.span().max(12.0), wraps || self.is_printed);
+        let rect = self.place(pos2(span.min, self.height - self.padding), galley);
+        self.name(rect, words);
+    }
+
     fn words_at(&mut self, top: f32, span: Rangef, words: &'a str, format: TextFormat, wraps: bool) -> Rect {
         if words.is_empty() {
             return Rect::from_min_size(pos2(span.min, top), vec2(0.0, LINE));

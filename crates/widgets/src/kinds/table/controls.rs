@@ -28,7 +28,7 @@ pub struct Controls {
 
 impl Controls {
     /// Returns whether the filter changed.
-    pub fn filter(&mut self, ui: &mut Ui, stage: &mut Stage, rect: Rect, filter: &mut String) -> bool {
+    pub fn filter(&mut self, ui: &mut Ui, stage: &mut Stage, rect: Rect, hint: &str, filter: &mut String) -> bool {
         // Cards may share their ids, but not the address of their state.
         let (palette, id) = (Palette::current(ui), Id::new(("filter", std::ptr::from_ref(self))));
         self.is_typing &=
@@ -51,11 +51,11 @@ impl Controls {
             .frame(Frame::NONE)
             .font(FontId::proportional(11.5))
             .text_color(palette.text)
-            .hint_text(RichText::new("Filter").size(11.5).color(palette.muted))
+            .hint_text(RichText::new(hint).size(11.5).color(palette.muted))
             .vertical_align(Align::Center)
             .char_limit(200);
         let response = ui.new_child(UiBuilder::new().max_rect(inner)).add_sized(inner.size(), field);
-        ui.ctx().accesskit_node_builder(id, |node| node.set_label("Filter"));
+        ui.ctx().accesskit_node_builder(id, |node| node.set_label(hint));
         stage.state.takes_drag.push(rect);
         let pressed = ui.input(|input| {
             input.pointer.press_origin().or(input.pointer.interact_pos()).filter(|_| input.pointer.any_pressed())

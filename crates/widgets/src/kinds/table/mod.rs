@@ -10,8 +10,9 @@ use std::sync::Arc;
 use egui::{FontId, Id, Rect, Ui, UiBuilder, vec2};
 use serde_json::Value;
 
+pub(crate) use self::controls::Controls;
 use self::{
-    controls::{COPY_WIDTH, Controls, FILTER_WIDTH, ICON_WIDTH},
+    controls::{COPY_WIDTH, FILTER_WIDTH, ICON_WIDTH},
     grid::{Grid, ROW_HEIGHT},
     order::{Query, Sort},
     sheet::{ROWS, Sheet},
@@ -117,7 +118,7 @@ impl Table {
         let mut footer = whole.with_min_y(body.bottom() + 4.0);
         let (filter, copy) = has_footer.then(|| self.control_places(ui, stage, &mut footer)).unzip();
         match filter.flatten() {
-            Some(place) if state.controls.filter(ui, stage, place, &mut state.query.filter) => state.scroll.jump_to(0),
+            Some(place) if state.controls.filter(ui, stage, place, "Filter", &mut state.query.filter) => state.scroll.jump_to(0),
             // A filter that cannot be seen must not hide rows.
             None if self.sheet.rows() > 0 => state.query.filter.clear(),
             _ => {}
