@@ -90,3 +90,8 @@ pub fn heading(ui: &mut Ui, section: Section, tally: &str, is_folded: Option<boo
     }
     (response, row)
 }
+
+/// A cross at the right of what a [`heading`] left. Returns whether it was clicked.
+pub fn close(ui: &Ui, mut row: Rect) -> bool {
+    look::button(ui, &mut row, icons::X, "Close", false).clicked()
+}
