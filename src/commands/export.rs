@@ -1,10 +1,13 @@
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use anyhow::{Context, Result, bail};
 use canvas_engine::Home;
 use canvas_export::Options;
 use canvas_gateway::Client;
-use canvas_model::{CANVAS_ENDING, Command, Event, PlacedBoard, Reply, SaveCanvas, Sight, Theme, World};
+use canvas_model::{CANVAS_ENDING, Command, Component, Event, PlacedBoard, Reply, SaveCanvas, Sight, Theme};
 use canvas_widgets::cards::Card;
 use clap::error::ErrorKind;
 
@@ -82,15 +85,21 @@ fn chart_data(placed: &PlacedBoard, id: Option<&str>) -> Result<String> {
     }
 }
 
-/// The canvas's worlds, if any of the board's cards follows one.
-fn followed_worlds(placed: &PlacedBoard) -> Result<Vec<World>> {
-    if placed.shown().iter().all(|shown| shown.component.layers.is_empty()) {
-        return Ok(Vec::new());
+/// With the canvas's worlds and a line to the engine, if any of the board's cards follows a world or a trace.
+fn with_sources(placed: &PlacedBoard, options: Options) -> Result<Options> {
+    let stands_alone = |card: &Component| card.layers.is_empty() && !card.kind.trim().eq_ignore_ascii_case("trace");
+    if placed.shown().iter().all(|shown| stands_alone(&shown.component)) {
+        return Ok(options);
     }
-    match Client::connect(&Home::locate()?, &std::env::current_exe()?)?.event()? {
-        Event::Snapshot(snapshot) => Ok(snapshot.worlds),
-        _ => bail!("the engine gave no snapshot"),
-    }
+    let (home, program) = (Home::locate()?, std::env::current_exe()?);
+    let Event::Snapshot(snapshot) = Client::connect(&home, &program)?.event()? else {
+        bail!("the engine gave no snapshot")
+    };
+    let client = Mutex::new(Client::for_calls(&home, &program)?);
+    let call = move |command| {
+        client.lock().unwrap_or_else(PoisonError::into_inner).call(command).map_err(|error| error.to_string())
+    };
+    Ok(Options { worlds: snapshot.worlds, prices: snapshot.activity.prices, engine: Some(Arc::new(call)), ..options })
 }
 
 fn save_canvas(path: &Path, with_prompts: bool) -> Result<()> {
@@ -113,11 +122,9 @@ impl Export {
             (Some(name), _) => find_board(&name, self.agent)?,
         };
         let theme = if self.light { Theme::Light } else { Theme::Dark };
+        let options = || with_sources(&placed, Options { theme, with_prompts, ..Options::default() });
         let text = match format {
-            Format::Drawn(format) => {
-                let options = Options { theme, with_prompts, worlds: followed_worlds(&placed)? };
-                return canvas_export::save(&placed, format, &options, &path);
-            }
+            Format::Drawn(format) => return canvas_export::save(&placed, format, &options()?, &path),
             Format::Png => {
                 let sight = Some(Sight::Board { id: placed.board.id, component: None });
                 return super::render::draw_home(
@@ -125,9 +132,7 @@ impl Export {
                     &path,
                 );
             }
-            Format::Markdown => {
-                canvas_widgets::cards::board_markdown(&canvas_export::for_export(&placed, with_prompts))
-            }
+            Format::Markdown => canvas_export::markdown(&placed, &options()?),
             // The data is the agent's own, with no card added to it.
             Format::Json if with_prompts => format!("{:#}\n", canvas_tools::board_json(placed)),
             Format::Json => format!("{:#}\n", canvas_tools::board_json(canvas_export::for_export(&placed, false))),

@@ -75,7 +75,8 @@ impl<'a> Glance<'a> {
     pub fn recall(&self) -> Option<usize> {
         let past = self.past(&self.digest.recalls);
         let is_recall = |item: &usize| past.binary_search(item).is_ok();
-        let before_round = || past[..past.partition_point(|item| *item < self.round.map_or(0, |round| round.item))].last();
+        let before_round =
+            || past[..past.partition_point(|item| *item < self.round.map_or(0, |round| round.item))].last();
         let of_choice = self.chosen.filter(is_recall).or(self.chosen.and_then(|_| before_round().copied()));
         of_choice.or(past.last().copied())
     }

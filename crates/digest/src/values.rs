@@ -52,19 +52,20 @@ pub fn layer(value: &Value) -> Option<&str> {
 }
 
 fn spell(value: &Value, depth: usize, text: &mut String) {
-    let mut each = |[open, close]: [&str; 2], count: usize, items: &mut dyn Iterator<Item = (Option<&String>, &Value)>| {
-        text.push_str(open);
-        for (place, (key, item)) in items.enumerate() {
-            text.push_str(if place > 0 { ", " } else { "" });
-            if text.len() > LINE || depth > 3 || place == LISTED && key.is_none() {
-                text.push_str(&format!("… {} more", count - place));
-                break;
+    let mut each =
+        |[open, close]: [&str; 2], count: usize, items: &mut dyn Iterator<Item = (Option<&String>, &Value)>| {
+            text.push_str(open);
+            for (place, (key, item)) in items.enumerate() {
+                text.push_str(if place > 0 { ", " } else { "" });
+                if text.len() > LINE || depth > 3 || place == LISTED && key.is_none() {
+                    text.push_str(&format!("… {} more", count - place));
+                    break;
+                }
+                text.extend(key.map(|key| format!("{}: ", line(key))));
+                spell(item, depth + 1, text);
             }
-            text.extend(key.map(|key| format!("{}: ", line(key))));
-            spell(item, depth + 1, text);
-        }
-        text.push_str(close);
-    };
+            text.push_str(close);
+        };
     match value {
         _ if let Some(path) = layer(value) => text.push_str(&line(path)),
         Value::Object(fields) => {

@@ -15,6 +15,8 @@ use egui::{FontId, Pos2, Rangef, Rect, StrokeKind, Ui, Vec2, epaint::RectShape, 
 use jiff::{Timestamp, Zoned};
 
 use crate::{
+    Options,
+    inspections::{Inspections, Spans},
     pictures::{Album, Picture},
     press::Press,
     vector::{Drawing, markup::short_name, rectangle},
@@ -49,6 +51,7 @@ struct Entry {
     /// `None` if it follows no world.
     world: Option<Result<Arc<Ending>, &'static str>>,
     picture: Option<Result<(Arc<Picture>, Meaning), String>>,
+    spans: Option<Arc<Spans>>,
 }
 
 pub struct Printed {
@@ -82,18 +85,19 @@ fn endings(shown: &[Shown], worlds: &[World]) -> BTreeMap<WorldId, Result<Arc<En
 }
 
 impl<'a> Subject<'a> {
-    pub fn read(placed: &'a PlacedBoard, worlds: &[World], limits: Limits) -> Self {
+    pub fn read(placed: &'a PlacedBoard, options: &Options, limits: Limits) -> Self {
         let shown = placed.shown();
-        let endings = endings(&shown, worlds);
+        let (endings, mut inspections) = (endings(&shown, &options.worlds), Inspections::new(options));
         let prompts = placed.prompts.iter().map(|prompt| {
             let component = Component { id: prompt.id.clone(), ..Default::default() };
-            (component, Entry { card: Card::of_prompt(prompt), world: None, picture: None })
+            (component, Entry { card: Card::of_prompt(prompt), world: None, picture: None, spans: None })
         });
         let cards = shown.into_iter().map(|Shown { component, world, .. }| {
             let card = Card::read(&component);
+            let spans = card.inspects().map(|inspection| inspections.read(inspection, world));
             let world = world.filter(|_| !component.layers.is_empty()).and_then(|id| endings.get(&id).cloned());
             let picture = world.iter().flatten().find_map(|ending| last_picture(&ending.feeding(&component, &card)));
-            (component, Entry { card, world, picture })
+            (component, Entry { card, world, picture, spans })
         });
         let (components, entries) = prompts.chain(cards).unzip();
         Self { placed, now: Zoned::now(), components, entries, limits }
@@ -154,7 +158,7 @@ impl<'a> Subject<'a> {
     }
 
     fn print(&self, index: usize, ui: &mut Ui, album: &mut Album) -> f32 {
-        let Entry { card, world, picture } = &self.entries[index];
+        let Entry { card, world, picture, spans } = &self.entries[index];
         let problem = |words: &str| vec![Feed { path: "", unit: "", data: FeedData::Problem(words.into()) }];
         let feeding = world.iter().flatten().next().map(|ending| ending.feeding(&self.components[index], card));
         let feeds = match (world, picture, &feeding) {
@@ -165,10 +169,16 @@ impl<'a> Subject<'a> {
             }
             (.., feeding) => feeding.iter().flat_map(|feeding| feeding.feeds(None)).collect(),
         };
-        let mut state = CardState::default();
-        let mut stage = Stage::new(&mut state, album, &feeds);
-        stage.now = self.now.timestamp();
-        card.print(ui, &mut stage)
+        let mut print = |feeds: &[Feed]| {
+            let mut state = CardState::default();
+            let mut stage = Stage::new(&mut state, album, feeds);
+            stage.now = self.now.timestamp();
+            card.print(ui, &mut stage)
+        };
+        match spans {
+            Some(spans) => spans.with(|inspected| print(&[inspected.into()])),
+            None => print(&feeds),
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 mod arrangement;
 mod fonts;
 mod html;
+mod inspections;
 mod pages;
 mod pdf;
 mod pictures;
@@ -17,10 +18,12 @@ mod worlds;
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
+    sync::Arc,
 };
 
 use anyhow::{Result, anyhow};
-use canvas_model::{PlacedBoard, Theme, World};
+use canvas_model::{Command, Outcome, PlacedBoard, Prices, Theme, World};
+use canvas_widgets::cards::board_markdown_by;
 
 pub use self::{
     html::web_style,
@@ -28,7 +31,10 @@ pub use self::{
     sheet::{Sheet, Words},
     vector::markup::{self, escaped},
 };
-use crate::arrangement::{Limits, Subject};
+use crate::{
+    arrangement::{Limits, Subject},
+    inspections::Inspections,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -44,6 +50,9 @@ pub struct Options {
     pub with_prompts: bool,
     /// Those that the board's cards follow. Their recordings are local files.
     pub worlds: Vec<World>,
+    /// Asks the engine for the traces that cards show. Without it they show only what their worlds' recordings hold.
+    pub engine: Option<Arc<dyn Fn(Command) -> Outcome + Send + Sync>>,
+    pub prices: Arc<Prices>,
 }
 
 const IN_A_FILE: Limits = Limits { rows: 5000, height: 1_000_000.0 };
@@ -69,6 +78,14 @@ pub fn web_body(placed: &PlacedBoard, options: &Options) -> Result<String> {
     drawn(placed, options, ON_A_SHARED_PAGE, |subject| Ok(html::fragment(subject, options.theme)))
 }
 
+pub fn markdown(placed: &PlacedBoard, options: &Options) -> String {
+    let mut inspections = Inspections::new(options);
+    board_markdown_by(&for_export(placed, options.with_prompts), |card, world| match card.inspects() {
+        Some(own) => inspections.read(own, world).with(|inspected| own.section.markdown(&inspected)),
+        None => card.markdown(),
+    })
+}
+
 fn drawn<T>(
     placed: &PlacedBoard,
     options: &Options,
@@ -77,6 +94,6 @@ fn drawn<T>(
 ) -> Result<T> {
     let placed = for_export(placed, options.with_prompts);
     // A library's panic on one board must not end a server or a window.
-    catch_unwind(AssertUnwindSafe(|| draw(&Subject::read(&placed, &options.worlds, limits))))
+    catch_unwind(AssertUnwindSafe(|| draw(&Subject::read(&placed, options, limits))))
         .unwrap_or_else(|_| Err(anyhow!("the board {:?} could not be drawn", placed.title())))
 }

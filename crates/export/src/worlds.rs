@@ -7,17 +7,14 @@ use std::{
 
 use canvas_feeds::{
     Feeding, Moment,
-    pictures::{Meaning, depth_range, picture},
+    pictures::{MAP_TINT, Meaning, depth_range, picture},
 };
 use canvas_model::{Component, LayerKey, LayerKind, Mode, World};
 use canvas_recording::{Sample, Scanner, Track};
 use canvas_widgets::cards::Card;
-use egui::Color32;
 
 use crate::pictures::Picture;
 
-/// An occupancy map's colour, which shows on a card of either theme.
-const MAP_TINT: Color32 = Color32::from_rgb(0x7a, 0x86, 0x9c);
 const MOST_KEPT: usize = 4;
 
 /// A shared page is drawn again at each update, and most updates leave its recording as it was.

@@ -8,12 +8,8 @@ use canvas_widgets::{
     cards::{Host, Maker, Texture},
     inspector::Sights,
 };
-use egui::Color32;
 
-use crate::pictures::{depth_range, picture};
-
-/// An occupancy map's colour, which shows on a card of either theme.
-const MAP_TINT: Color32 = Color32::from_rgb(0x7a, 0x86, 0x9c);
+use crate::pictures::{MAP_TINT, depth_range, picture};
 
 pub struct Cameras<'a> {
     agent: Option<&'a str>,

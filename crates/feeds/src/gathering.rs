@@ -7,7 +7,9 @@ use std::{
 };
 
 use canvas_digest::{Collector, Digest, Stage};
-use canvas_model::{Command, LayerData, Outcome, Prices, Reply, Time, TraceId, TraceOrder, TraceReply, TraceSummary, World};
+use canvas_model::{
+    Command, LayerData, Outcome, Prices, Reply, Time, TraceId, TraceOrder, TraceReply, TraceSummary, World,
+};
 use canvas_recording::{Content, Sample};
 use canvas_traces::PriceList;
 
@@ -56,7 +58,8 @@ fn turn(recording: &Path) -> Option<(u64, u64)> {
     let name = |path: &Path| Some(path.file_stem()?.to_str()?.get(STAMP..)?.to_owned());
     let (own, began) = (name(recording)?, made(recording)?);
     let beside = recording.parent()?.read_dir().ok()?.flatten().map(|entry| entry.path());
-    let namesakes = beside.filter(|path| path.extension() == recording.extension() && name(path).as_ref() == Some(&own));
+    let namesakes =
+        beside.filter(|path| path.extension() == recording.extension() && name(path).as_ref() == Some(&own));
     let others: Vec<_> = namesakes.filter_map(|path| made(&path)).collect();
     let next = others.iter().copied().filter(|other| *other > began).min();
     Some((if others.iter().any(|other| *other < began) { began } else { 0 }, next.unwrap_or(u64::MAX)))

@@ -11,6 +11,8 @@ use crate::beliefs;
 
 /// The metres that a depth picture's colours span: the first of these that holds nearly all of the layer's first frame.
 const DEPTH_RANGES: [f32; 4] = [8.0, 20.0, 100.0, 1000.0];
+/// An occupancy map's colour, which shows on a card of either theme.
+pub const MAP_TINT: Color32 = Color32::from_rgb(0x7a, 0x86, 0x9c);
 /// A map's cells are drawn this many texels wide, so that they keep their edges.
 const TEXELS_PER_CELL: u32 = 2;
 

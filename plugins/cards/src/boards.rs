@@ -7,7 +7,9 @@ use bevy::{
     prelude::*,
 };
 use canvas_inspector::Traces;
-use canvas_link::{EngineState, BoardState, Directory, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds};
+use canvas_link::{
+    BoardState, Directory, EngineState, Link, Pace, Preferences, RowCache, Selection, Waker, WorldRef, Worlds,
+};
 use canvas_model::{Command, Form, Level, RefreshState, Slot};
 use canvas_render::{Drawn, Face, Quad, Scene};
 use canvas_space::{CameraMode, Rig, Viewport};
@@ -236,7 +238,8 @@ pub(crate) fn draw(
         let mut subject = Subject::new(card, &to_canvas, board.layout.cards[index], ());
         subject.seat = live.seat_of(card);
         let entry = &board.cards[index];
-        let traced = entry.card.inspects().map(|inspection| canvas_inspector::Subject::of_card(inspection, entry.world));
+        let traced =
+            entry.card.inspects().map(|inspection| canvas_inspector::Subject::of_card(inspection, entry.world));
         traced.flatten().into_iter().for_each(|traced| traces.want(traced));
         let viewed = traced.map(|traced| traces.view(traced, &worlds, &engine));
         face.refresh(&mut easel, subject, entry, (worlds.by_id(entry.world), viewed), (&mut cache, &waker));

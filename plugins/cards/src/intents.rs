@@ -48,9 +48,11 @@ pub(crate) fn carry_out(
                     continue;
                 }
                 Intent::Choose(span) => {
-                    let subject = entry.card.inspects().and_then(|inspection| Subject::of_card(inspection, entry.world));
+                    let subject =
+                        entry.card.inspects().and_then(|inspection| Subject::of_card(inspection, entry.world));
                     if let Some((world, nanos)) = subject.and_then(|subject| traces.choose(subject, span))
-                        && let Some((.., mut playhead)) = directory.world(world).and_then(|own| worlds.get_mut(own).ok())
+                        && let Some((.., mut playhead)) =
+                            directory.world(world).and_then(|own| worlds.get_mut(own).ok())
                     {
                         playhead.seek(nanos);
                     }

@@ -7,7 +7,10 @@ use canvas_link::{Pace, Preferences};
 use canvas_model::Theme;
 use canvas_render::{Face, Quad, Scene};
 use canvas_space::{Annotations, Rig, Viewport};
-use canvas_widgets::{fonts, labels::{THOUGHT_FOOT, Tag}};
+use canvas_widgets::{
+    fonts,
+    labels::{THOUGHT_FOOT, Tag},
+};
 
 use crate::painter::{Job, Painter};
 

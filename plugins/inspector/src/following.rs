@@ -92,8 +92,11 @@ fn span_tracks<'a>(world: &WorldRef<'a>) -> impl Iterator<Item = &'a Track> + us
 /// The world whose rows begin or end with this trace, or else the newest that it names.
 fn world_of<'a>(trace: TraceId, summary: Option<&TraceSummary>, worlds: &'a Worlds) -> Option<WorldRef<'a>> {
     let is_own = |row: Option<&Sample>| matches!(row.and_then(Sample::loaded), Some(LayerData::Span(span)) if span.trace == trace);
-    let holds = |world: &&WorldRef| span_tracks(world).any(|track| is_own(track.samples().first()) || is_own(track.samples().last()));
-    let is_named = |world: &&WorldRef| summary.is_some_and(|summary| summary.world.as_ref() == Some(&world.state.info.name));
+    let holds = |world: &&WorldRef| {
+        span_tracks(world).any(|track| is_own(track.samples().first()) || is_own(track.samples().last()))
+    };
+    let is_named =
+        |world: &&WorldRef| summary.is_some_and(|summary| summary.world.as_ref() == Some(&world.state.info.name));
     let all = worlds.all();
     all.iter().rfind(holds).or(all.iter().rfind(is_named)).copied()
 }
@@ -104,15 +107,18 @@ impl Followed {
         let (trace, world) = match subject {
             Subject::World(id) => (None, worlds.by_id(Some(id))),
             Subject::Trace(id) => {
-                let summary = recent.iter().find(|summary| summary.id == id).or(gathered.and_then(|own| own.summary.as_ref()));
+                let summary =
+                    recent.iter().find(|summary| summary.id == id).or(gathered.and_then(|own| own.summary.as_ref()));
                 (Some(id), world_of(id, summary, worlds))
             }
         };
         // What the window has thinned out to stay within its budget is let go here too.
-        let (id, thinned) = (world.map(|world| world.state.id), world.iter().flat_map(span_tracks).map(Track::thinned).sum());
+        let (id, thinned) =
+            (world.map(|world| world.state.id), world.iter().flat_map(span_tracks).map(Track::thinned).sum());
         self.line.take_if(|line| self.world != id || line.thinned != thinned);
         self.world = id;
-        let start = || Line::start(trace, world.map(|world| world.state.clone()), thinned, link.caller(), waker.clone());
+        let start =
+            || Line::start(trace, world.map(|world| world.state.clone()), thinned, link.caller(), waker.clone());
         let line = self.line.get_or_insert_with(start);
 
         let needs_steps = gathered.is_some_and(|own| own.needs_steps) && world.is_some_and(|world| !world.state.is_log);

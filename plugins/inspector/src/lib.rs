@@ -120,7 +120,12 @@ impl Viewed<'_> {
     }
 }
 
-fn list_open_boards(tabs: Res<TabsState>, directory: Res<Directory>, boards: Query<&BoardState>, mut traces: ResMut<Traces>) {
+fn list_open_boards(
+    tabs: Res<TabsState>,
+    directory: Res<Directory>,
+    boards: Query<&BoardState>,
+    mut traces: ResMut<Traces>,
+) {
     let titles = || tabs.open.iter().filter_map(|tab| Some(boards.get(directory.get(&tab.item)?).ok()?.title()));
     if !titles().eq(&traces.open_boards) {
         traces.open_boards = titles().map(Into::into).collect();

@@ -27,7 +27,11 @@ fn place(world: &WorldRef, nanos: u64) -> Option<DVec3> {
     let trail = || {
         let track = of_kind(LayerKind::Trajectory).max_by_key(|track| track.samples().len())?;
         let LayerData::Trajectory(part) = track.until(nanos).last()?.loaded()? else { return None };
-        let reached = if part.times.is_empty() { part.positions.len() } else { part.times.partition_point(|time| *time <= nanos) };
+        let reached = if part.times.is_empty() {
+            part.positions.len()
+        } else {
+            part.times.partition_point(|time| *time <= nanos)
+        };
         Some(world.pose(&track.spec.key.path, nanos).transform_point3(*part.positions.get(reached.saturating_sub(1))?))
     };
     let own = world.agent().or_else(moving).map(|path| world.pose(path, nanos).translation).or_else(trail)?;
@@ -54,16 +58,25 @@ pub(crate) fn draw(
     for world in worlds.all().iter().filter(|world| world.layers.time_range.is_some() && !world.state.is_log) {
         let (id, clock) = (world.state.id, Clock { now: world.now(), range: world.time_range() });
         traces.want(Subject::World(id));
-        let Some(digest) = traces.digest(Subject::World(id)).filter(|_| rig.mode != CameraMode::Eye(id)) else { continue };
+        let Some(digest) = traces.digest(Subject::World(id)).filter(|_| rig.mode != CameraMode::Eye(id)) else {
+            continue;
+        };
         let glance = digest.at(Some(clock), traces.chosen);
         // From the start on and in fixed strides, so that those on show stay as the playhead moves.
         let stride = digest.rounds.len().div_ceil(MOST_TRIED).next_power_of_two();
         let past = glance.rounds().iter().step_by(stride).map(|round| (round, false));
         let mut feet = Vec::<Vec2>::new();
         let now = glance.round.map(|round| (round, true));
-        for (round, is_current) in past.filter(|(round, _)| Some(round.item) != glance.round.map(|now| now.item)).chain(now) {
+        for (round, is_current) in
+            past.filter(|(round, _)| Some(round.item) != glance.round.map(|now| now.item)).chain(now)
+        {
             let Some(label) = label(world, digest, round, is_current) else { continue };
-            let Some(foot) = lens.project(label.anchor).filter(|foot| foot.cmpge(Vec2::ZERO).all() && foot.cmple(lens.size.as_vec2()).all()) else { continue };
+            let Some(foot) = lens
+                .project(label.anchor)
+                .filter(|foot| foot.cmpge(Vec2::ZERO).all() && foot.cmple(lens.size.as_vec2()).all())
+            else {
+                continue;
+            };
             if is_current || feet.iter().all(|other| (*other - foot).abs().cmpge(ROOM * lens.scale).any()) {
                 feet.push(foot);
                 callouts.0.push((foot, id, glance.entry(round.item).key()));

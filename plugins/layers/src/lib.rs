@@ -24,6 +24,10 @@ pub use paths::PathLayer;
 pub use probe::{Probe, Probed};
 pub use stage::Stage;
 
+/// In `Update`: a click on a trajectory takes its world to that moment.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SeekToClick;
+
 pub struct LayersPlugin;
 
 impl Plugin for LayersPlugin {
@@ -45,7 +49,7 @@ impl Plugin for LayersPlugin {
         app.init_resource::<Probe>()
             .add_observer(equip)
             .add_systems(PostUpdate, draw.chain().in_set(SceneSystems::Worlds))
-            .add_systems(Update, paths::seek_to_click)
+            .add_systems(Update, paths::seek_to_click.in_set(SeekToClick))
             .register_required_components::<canvas_link::WorldState, Stage>();
     }
 }

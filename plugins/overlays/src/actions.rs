@@ -53,6 +53,7 @@ pub(crate) enum Action {
     ToggleProperties,
     /// Opens the inspector on this trace.
     Inspect(canvas_model::TraceId),
+    Inspector(crate::inspector::Inspecting),
     Act(Move),
     Select(Entity),
     /// Beside what is selected.

@@ -8,6 +8,7 @@ use crate::{
     actions::Action,
     controls::{action_button, panel_frame},
     dialogs::Wanted,
+    inspector::Inspecting,
     rendering::Product,
     tabs,
     touring::Touring,
@@ -24,6 +25,8 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             let worded = |words| if is_wide { words } else { "" };
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 action_button(ui, asked, Action::ToggleProperties, icon::SLIDERS_HORIZONTAL, "", false);
+                let inspects = shell.preferences.traces_shown;
+                action_button(ui, asked, Inspecting::Toggle.into(), icon::BRAIN, "", inspects);
                 let other_theme = if shell.preferences.theme == Theme::Dark { icon::SUN } else { icon::MOON };
                 action_button(ui, asked, Action::ToggleTheme, other_theme, "", false);
                 action_button(ui, asked, Action::Shortcuts, icon::QUESTION, "", false);

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use canvas_export::{Format, Options};
-use canvas_link::{Link, Notices, Preferences, Waker, WorldState};
+use canvas_link::{EngineState, Link, Notices, Preferences, Waker, WorldState};
 use canvas_model::{CANVAS_ENDING, Command, Level, LibraryOrder, LibraryReply, Reply, SaveCanvas};
 
 use crate::saving::{Destination, Saves};
@@ -40,7 +40,7 @@ impl Exports {
 
 pub(crate) fn go_on(
     (mut exports, mut link, mut saves, mut notices): (ResMut<Exports>, ResMut<Link>, ResMut<Saves>, ResMut<Notices>),
-    (waker, preferences): (Res<Waker>, Res<Preferences>),
+    (waker, preferences, engine): (Res<Waker>, Res<Preferences>, Res<EngineState>),
     worlds: Query<&WorldState>,
 ) {
     exports.0.retain(|(ticket, export)| {
@@ -48,7 +48,9 @@ pub(crate) fn go_on(
             (None, _) => return true,
             (Some(Ok(Reply::Board(placed))), &Export::Board(_, format)) => {
                 let worlds = worlds.iter().map(|world| world.0.clone()).collect();
-                let options = Options { theme: preferences.theme, with_prompts: false, worlds };
+                let (caller, prices) = (link.caller(), engine.activity.prices.clone());
+                let engine = Some(std::sync::Arc::new(move |command| caller.call(command)) as _);
+                let options = Options { theme: preferences.theme, with_prompts: false, worlds, engine, prices };
                 let (kind, ending) = match format {
                     Format::Pdf => ("PDF", "pdf"),
                     Format::Svg => ("SVG", "svg"),

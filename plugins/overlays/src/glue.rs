@@ -61,6 +61,7 @@ pub(crate) fn serve_cards(context: &egui::Context, desk: &mut CardDesk) {
 fn take_painting(
     context: Single<(&mut EguiRenderOutput, &EguiOutput)>,
     window: Single<&Window, With<PrimaryWindow>>,
+    inspector: Option<Res<crate::inspector::Panels>>,
     mut scene: ResMut<Scene>,
 ) {
     let (mut drawn, output) = context.into_inner();
@@ -70,6 +71,6 @@ fn take_painting(
         primitives: std::mem::take(&mut drawn.paint_jobs),
         context: CONTEXT,
         atlas_changes: Painting::take_atlas_changes(&mut drawn.textures_delta),
-        pictures: Vec::new(),
+        pictures: inspector.map(|panels| panels.pictures.clone()).unwrap_or_default(),
     });
 }

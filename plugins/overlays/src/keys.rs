@@ -11,8 +11,8 @@ use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::{
-    Asked, Shell, actions::Action, chores::Chore, dialogs::Wanted, exporting::Export, rendering::Product,
-    touring::Touring,
+    Asked, Shell, actions::Action, chores::Chore, dialogs::Wanted, exporting::Export, inspector::Inspecting,
+    rendering::Product, touring::Touring,
 };
 
 pub(crate) struct Named {
@@ -131,6 +131,13 @@ pub(crate) const ACTIONS: &[Named] = &[
     command(Key::B, "Show or hide the outline", Action::ToggleOutline),
     with(BOTH, Key::B, "Bookmark this view", Action::Chore(Chore::Bookmark)),
     command(Key::I, "Show or hide Properties", Action::ToggleProperties),
+    with(BOTH, Key::I, "Show or hide the inspector", Action::Inspector(Inspecting::Toggle)),
+    with(
+        Modifiers::SHIFT,
+        Key::T,
+        "Show or hide thoughts along the path",
+        Action::Inspector(Inspecting::ToggleThoughts),
+    ),
     command(Key::J, "Switch between dark and light", Action::ToggleTheme),
     command(Key::K, "Search and commands", Action::Palette),
     key(Key::Questionmark, "Keys and gestures", Action::Shortcuts),

@@ -133,7 +133,8 @@ fn layer_row(
     selectable(&response, shell, entity, asked);
     if response.interact(Sense::drag()).drag_started() {
         let hint = Action::Hint("Only images, maps, scalars and text make cards");
-        asked.push(canvas_space::card_of_layer(key).map_or(hint, |_| Action::Hand(canvas_space::Handed::Layer(entity))));
+        asked
+            .push(canvas_space::card_of_layer(key).map_or(hint, |_| Action::Hand(canvas_space::Handed::Layer(entity))));
     }
     if let Some(value) = value.filter(|_| !style.hidden && !response.contains_pointer()) {
         let at = rect.right_center() - vec2(6.0, 0.0);

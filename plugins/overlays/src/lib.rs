@@ -14,6 +14,7 @@ mod dialogs;
 mod exporting;
 mod files;
 mod glue;
+mod inspector;
 mod jobs;
 mod keys;
 mod layer_rows;
@@ -67,6 +68,8 @@ impl Plugin for OverlaysPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
+            .init_resource::<inspector::Inspector>()
+            .init_resource::<inspector::Panels>()
             .init_resource::<jobs::Jobs>()
             .init_resource::<touring::Strip>()
             .init_resource::<Copied>()
@@ -84,6 +87,7 @@ impl Plugin for OverlaysPlugin {
                 Update,
                 (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend, touring::tend),
             )
+            .add_systems(Update, inspector::aim.after(canvas_layers::SeekToClick))
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(
                 PostUpdate,
@@ -114,6 +118,8 @@ struct Shell<'w, 's> {
     preferences: Res<'w, Preferences>,
     selection: Res<'w, Selection>,
     engine: Res<'w, EngineState>,
+    traces: Res<'w, canvas_inspector::Traces>,
+    inspector: Res<'w, inspector::Inspector>,
     rig: Res<'w, Rig>,
     marks: Res<'w, MarksState>,
     strip: Res<'w, touring::Strip>,
@@ -165,6 +171,7 @@ fn show(
         ResMut<presence::Offered>,
     ),
     (mut dialogs, mut menu, mut copied): (ResMut<dialogs::Dialogs>, ResMut<menus::Menu>, ResMut<Copied>),
+    (mut inspector, mut cache): (ResMut<inspector::Panels>, ResMut<canvas_link::RowCache>),
     mut stop: Local<touring::Editor>,
     mut confirmation: Local<Option<confirm::Confirmation>>,
 ) -> Result {
@@ -188,12 +195,16 @@ fn show(
     timeline::show(ui, &shell, asked);
     if is_main {
         touring::show(ui, &shell, asked);
+        inspector.show(ui, &shell, &mut link, (&mut cache, &waker), asked);
         outline::show(ui, &shell, asked);
-        if !dialogs.show_panel(ui, &shell, &mut link, asked) && !stop.show(ui, &shell, asked) {
+        let has_neighbour = dialogs.show_panel(ui, &shell, &mut link, asked) || stop.show(ui, &shell, asked);
+        pace.moving |= std::mem::replace(&mut inspector.has_neighbour, has_neighbour) != has_neighbour;
+        if !has_neighbour {
             properties::show(ui, &shell, asked);
         }
     }
     let free = ui.available_rect_before_wrap();
+    pace.moving |= inspector.free.replace(free).map(|before| before.left()) != Some(free.left());
     let mut floating = toolbar::show(context, free, &shell, asked);
     floating.extend(notices::show(context, free, &shell, &mut notices, &mut offered, asked, &waker));
     floating.extend(sections::handles(context, free, &shell, asked));

@@ -18,6 +18,8 @@ use crate::{
 pub(crate) const ROW: f32 = 24.0;
 /// In a narrower window the outline gives way to Properties.
 const ROOM_FOR_BOTH: f32 = 860.0;
+/// The same, of what the inspector leaves.
+const ROOM_BESIDE_INSPECTOR: f32 = 600.0;
 const RECENT: usize = 6;
 
 pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
@@ -42,8 +44,12 @@ pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
 }
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
-    let shows_properties = shell.selection.0.is_some() && !shell.preferences.inspector_hidden;
-    if shell.preferences.outline_hidden || shows_properties && ui.available_width() < ROOM_FOR_BOTH {
+    let needed = match () {
+        () if shell.shows_properties() => ROOM_FOR_BOTH,
+        () if shell.preferences.traces_shown => ROOM_BESIDE_INSPECTOR,
+        () => 0.0,
+    };
+    if shell.preferences.outline_hidden || ui.available_width() < needed {
         return;
     }
     let panel = Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(Margin::symmetric(8, 2)));

@@ -22,6 +22,7 @@ use crate::{
     dialogs::Dialogs,
     exporting::Exports,
     files::Dialog,
+    inspector::{self, Inspecting},
     jobs::Jobs,
     palette::Palette,
     saving::Saves,
@@ -64,6 +65,7 @@ fn interrupt_tour(ecs: &mut Ecs, action: &Action) {
             | Show(_)
             | See(_)
             | Visit(_)
+            | Inspector(Inspecting::Choose(Some(_)))
     ) && let Some(run) = &mut ecs.resource_mut::<Player>().run
     {
         run.is_interrupted = true;
@@ -197,8 +199,9 @@ fn act(ecs: &mut Ecs, action: Action) {
             *theme = if *theme == Theme::Dark { Theme::Light } else { Theme::Dark };
         }
         Action::ToggleOutline => ecs.resource_mut::<Preferences>().outline_hidden ^= true,
-        Action::ToggleProperties => ecs.resource_mut::<Preferences>().inspector_hidden ^= true,
-        Action::Inspect(_) => ecs.resource_mut::<Preferences>().traces_shown = true,
+        Action::ToggleProperties => inspector::toggle_properties(ecs),
+        Action::Inspect(trace) => inspector::open_on(ecs, trace),
+        Action::Inspector(wish) => inspector::act(ecs, wish).into_iter().for_each(|then| act(ecs, then)),
         timed => _ = act_on_active_world(ecs, timed, mode),
     }
 }

@@ -30,29 +30,37 @@ use crate::{
     sections, styles,
 };
 
+impl Shell<'_, '_> {
+    pub(crate) fn shows_properties(&self) -> bool {
+        self.selection.0.is_some() && !self.preferences.inspector_hidden && !self.inspector_has_properties()
+    }
+}
+
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
-    let Some(entity) = shell.selection.0.filter(|_| !shell.preferences.inspector_hidden) else { return };
     let panel =
         Panel::right("properties").exact_size(264.0).resizable(false).frame(panel_frame(Margin::symmetric(14, 8)));
-    panel.show(ui, |ui| {
-        ScrollArea::vertical().id_salt(entity).auto_shrink(false).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 3.0;
-            if let Some(pair) = compare::selected(shell) {
-                title(ui, icon::GIT_DIFF, "Two trajectories", asked);
-                compare::show(ui, shell, &pair, asked);
-                return shell.items.body(entity).into_iter().for_each(|_| arrangement::lining_up(ui, shell, asked));
-            } else if shell.selection.count() > 1 {
-                return arrangement::several(ui, shell, asked);
-            } else if let Ok(arrow) = shell.arrows.get(entity) {
-                return arrangement::arrow(ui, shell, &arrow.0, asked);
-            }
-            match (shell.items.board_of(entity), shell.worlds.get(entity), shell.worlds.layer(entity)) {
-                (Some((_, placed)), ..) => board_facts::show(ui, shell, placed, asked),
-                (_, Some(world), Some(found)) => layer(ui, shell, &world, entity, &found.track, asked),
-                (_, Some(found), None) => world(ui, shell, &found, asked),
-                _ => {}
-            }
-        });
+    shell.shows_properties().then(|| panel.show(ui, |ui| content(ui, shell, asked)));
+}
+
+pub(crate) fn content(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
+    let Some(entity) = shell.selection.0 else { return };
+    ScrollArea::vertical().id_salt(entity).auto_shrink(false).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 3.0;
+        if let Some(pair) = compare::selected(shell) {
+            title(ui, icon::GIT_DIFF, "Two trajectories", asked);
+            compare::show(ui, shell, &pair, asked);
+            return shell.items.body(entity).into_iter().for_each(|_| arrangement::lining_up(ui, shell, asked));
+        } else if shell.selection.count() > 1 {
+            return arrangement::several(ui, shell, asked);
+        } else if let Ok(arrow) = shell.arrows.get(entity) {
+            return arrangement::arrow(ui, shell, &arrow.0, asked);
+        }
+        match (shell.items.board_of(entity), shell.worlds.get(entity), shell.worlds.layer(entity)) {
+            (Some((_, placed)), ..) => board_facts::show(ui, shell, placed, asked),
+            (_, Some(world), Some(found)) => layer(ui, shell, &world, entity, &found.track, asked),
+            (_, Some(found), None) => world(ui, shell, &found, asked),
+            _ => {}
+        }
     });
 }
 

@@ -82,6 +82,7 @@ impl Order {
         let is_figure = self.product == Product::Figure;
         if !is_figure {
             words.extend(["--report-progress".into(), format!("--size={}x{}", self.size[0], self.size[1]).into()]);
+            words.extend(shell.preferences.thoughts_shown.then(|| "--thoughts".into()));
             words.extend((shell.preferences.theme == canvas_model::Theme::Light).then(|| "--light".into()));
         }
         let to = Destination { name: name.clone(), format: self.format.0, ending: self.format.1 };

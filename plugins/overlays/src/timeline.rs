@@ -1,5 +1,7 @@
 //! The transport and the scrubber of the active world.
 
+use canvas_digest::{Digest, Round};
+use canvas_inspector::Subject;
 use canvas_link::{Motion, Playhead, WorldRef};
 use canvas_model::LayerData;
 use canvas_widgets::{fonts, text, theme::Palette};
@@ -14,6 +16,8 @@ use crate::{
 
 /// A click this close to a mark, in points, goes to the mark.
 const SNAP: f32 = 4.0;
+/// Model calls that lie closer than this, in points, share a mark.
+const CALL_PITCH: f32 = 5.0;
 
 pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let Some(world) = shell.active().filter(|world| world.layers.time_range.is_some() || world.state.driver.is_some())
@@ -73,13 +77,13 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                         );
                     }
                 });
-                scrubber(ui, &world, asked);
+                scrubber(ui, &world, shell.traces.digest(Subject::World(world.state.id)), asked);
             });
         });
     });
 }
 
-fn scrubber(ui: &mut Ui, world: &WorldRef, asked: &mut Vec<Action>) {
+fn scrubber(ui: &mut Ui, world: &WorldRef, digest: Option<&Digest>, asked: &mut Vec<Action>) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 44.0), Sense::CLICK | Sense::DRAG);
     let (painter, palette) = (ui.painter(), Palette::current(ui));
     let rail = Rect::from_center_size(area.center() - vec2(0.0, 3.0), vec2((area.width() - 28.0).max(1.0), 4.0));
@@ -110,6 +114,20 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, asked: &mut Vec<Action>) {
 
     let pointer = response.interact_pointer_pos().or(response.hover_pos());
     let mut pointed = None;
+    let (rounds, moment) =
+        (digest.map_or(&[][..], |digest| &digest.rounds), |round: &Round| digest?.items[round.item].moment);
+    let place = |round: &Round| x_of(world.seconds(moment(round).map_or(0, |moment| moment.nanos)).min(recorded));
+    let mut next = 0;
+    while let Some((digest, round)) = digest.zip(rounds.get(next)).filter(|(digest, _)| !digest.beats.is_empty()) {
+        let (x, entry) = (place(round), &digest.items[round.item].entry);
+        let color = if entry.span.error.is_some() { palette.bad } else { palette.accent };
+        painter.circle_filled(pos2(x, rail.top() - 6.0), 2.0, color);
+        if pointer.is_some_and(|pointer| (pointer.x - x).abs() < SNAP && pointer.y < rail.top()) {
+            pointed =
+                moment(round).map(|moment| (moment.nanos, format!("Round {}: {}", round.number, entry.thought())));
+        }
+        next += rounds[next..].partition_point(|later| place(later) < x + CALL_PITCH);
+    }
     for (_, track) in world.tracks().filter(|(_, track)| world.style(track).marks && !world.style(track).hidden) {
         let mut last = f32::MIN;
         for row in track.samples() {
@@ -122,14 +140,14 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, asked: &mut Vec<Action>) {
             );
             last = x;
             if pointer.is_some_and(|pointer| (pointer.x - x).abs() < SNAP && pointer.y < rail.top()) {
-                pointed = Some((row.nanos, &mark.text));
+                pointed = Some((row.nanos, mark.text.clone()));
             }
         }
     }
     painter.circle(pos2(now, rail.center().y), 6.0, palette.text, (2.0, palette.panel));
     if let Some(pointer) = response.interact_pointer_pos() {
         let seconds = (f64::from((pointer.x - rail.left()) / rail.width()) * axis).clamp(0.0, recorded);
-        let wanted = pointed.map_or(world.layers.nanos(seconds), |(nanos, _)| nanos);
+        let wanted = pointed.as_ref().map_or(world.layers.nanos(seconds), |(nanos, _)| *nanos);
         asked
             .extend((wanted != world.now() || world.playhead.motion != Motion::Paused).then_some(Action::Seek(wanted)));
     } else if let Some((nanos, words)) = pointed {

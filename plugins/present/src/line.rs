@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bevy::prelude::*;
 use canvas_link::{Caller, Link, Waker};
-use canvas_model::{TraceOrder, Command, Cue, Event, Message, Presenting, Reply, Request, ShowNews, ShowOrder};
+use canvas_model::{Command, Cue, Event, Message, Presenting, Reply, Request, ShowNews, ShowOrder, TraceOrder};
 use crossbeam_channel::{Receiver, Sender, select};
 
 use crate::{Plan, Role};

@@ -46,6 +46,7 @@ fn anatomy(kind: &str) -> Option<(&'static str, bool, Keys)> {
         "diagram" => ("mermaid", false, &[]),
         "markdown" => ("markdown", false, &[]),
         "html" => ("html", false, &[]),
+        "trace" => ("trace", false, &["section"]),
         _ => return None,
     })
 }

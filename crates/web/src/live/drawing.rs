@@ -40,8 +40,9 @@ fn for_viewers(placed: PlacedBoard) -> PlacedBoard {
     placed
 }
 
+/// With no engine to ask: an agent that puts a trace's card on a shared board must not publish what is stored.
 fn options(theme: Theme, worlds: Vec<World>) -> Options {
-    Options { theme, with_prompts: false, worlds }
+    Options { theme, worlds, ..Options::default() }
 }
 
 /// Cards that follow a world change with its recording, and not with their board.

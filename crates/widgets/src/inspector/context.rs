@@ -37,7 +37,8 @@ impl<'a> Use<'a> {
 
     fn warning(&self) -> Option<String> {
         let left = self.limit?.saturating_sub(self.context.total);
-        let words = if left > 0 { format!("Near the limit: {} left", word_tokens(left)) } else { "At the limit".into() };
+        let words =
+            if left > 0 { format!("Near the limit: {} left", word_tokens(left)) } else { "At the limit".into() };
         (self.share()? >= NEARLY_FULL).then_some(words)
     }
 
@@ -68,12 +69,17 @@ pub fn show(ui: &mut Ui, glance: &Glance) {
         let track = look::strip(ui, 12.0).shrink2(vec2(0.0, 4.0));
         let color = if used.warning().is_some() { palette.warning_fill } else { palette.muted };
         ui.painter().rect_filled(track, 2, palette.raised);
-        ui.painter().rect_filled(track.with_max_x(track.left() + (track.width() * share.min(1.0) as f32).max(3.0)), 2, color);
+        ui.painter().rect_filled(
+            track.with_max_x(track.left() + (track.width() * share.min(1.0) as f32).max(3.0)),
+            2,
+            color,
+        );
     }
     if parts.is_empty() {
         return;
     }
-    let (track, sum) = (look::strip(ui, 16.0).shrink2(vec2(0.0, 3.0)), parts.iter().map(|part| part.1 as f64).sum::<f64>());
+    let (track, sum) =
+        (look::strip(ui, 16.0).shrink2(vec2(0.0, 3.0)), parts.iter().map(|part| part.1 as f64).sum::<f64>());
     let (columns, mut left) = (((track.width() / 160.0) as usize).max(1), track.left());
     let legend = look::strip(ui, 18.0 * parts.len().div_ceil(columns) as f32 + 2.0);
     for (place, (name, tokens)) in parts.iter().enumerate() {

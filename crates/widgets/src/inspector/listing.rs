@@ -82,7 +82,8 @@ pub fn bounded<'a>(
 
 impl<'a> Listing<'a> {
     pub fn show(&self, ui: &mut Ui, stage: &mut Stage, glance: &Glance<'a>, room: Room) {
-        let few = if room.is_its_own { 0 } else { (1.6 * room.height / (self.lines_each as f32 * LINE + 6.0)) as usize };
+        let few =
+            if room.is_its_own { 0 } else { (1.6 * room.height / (self.lines_each as f32 * LINE + 6.0)) as usize };
         let fill = |index, row: &mut Row<'a>| (self.line)(index).fill(row, glance);
         if let Some(index) = bounded((ui, stage), [self.count, few], (room.height, self.follows_tail), fill) {
             look::choose(stage, glance, Some((self.line)(index).item));

@@ -137,11 +137,20 @@ fn run<'a>(glance: &Glance<'a>, place: usize) -> Line<'a> {
         look::joined([
             Some(format!("Phase {number}")),
             (phase.runs.len() > 1).then(|| format!("{} in parallel", phase.runs.len())),
-            Some(if is_now { "now".into() } else { word_seconds(phase.extent[1].saturating_sub(phase.extent[0]) as f64 / 1e9) }),
+            Some(if is_now {
+                "now".into()
+            } else {
+                word_seconds(phase.extent[1].saturating_sub(phase.extent[0]) as f64 / 1e9)
+            }),
         ])
     };
     let head = if phase.runs.start == place { head() } else { String::new() };
-    Line { head, title: member_name(glance, item).unwrap_or_default().into(), bar: bar(glance, item), ..plain(glance, item) }
+    Line {
+        head,
+        title: member_name(glance, item).unwrap_or_default().into(),
+        bar: bar(glance, item),
+        ..plain(glance, item)
+    }
 }
 
 pub fn count_phases(glance: &Glance) -> Option<String> {

@@ -50,6 +50,8 @@ pub fn show(ui: &mut Ui, glance: &Glance) {
 }
 
 pub fn markdown(glance: &Glance) -> String {
-    let line = |(words, is_called): (String, bool)| format!("- {}{}\n", escaped(&words), if is_called { " (called)" } else { "" });
+    let line = |(words, is_called): (String, bool)| {
+        format!("- {}{}\n", escaped(&words), if is_called { " (called)" } else { "" })
+    };
     chips(glance, 5000).into_iter().map(line).collect()
 }

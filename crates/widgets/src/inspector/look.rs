@@ -50,7 +50,11 @@ pub fn lasted(glance: &Glance, item: usize) -> String {
 
 /// Why it failed, if it did.
 pub fn failure(entry: &Entry) -> Option<&str> {
-    entry.span.error.as_deref().map(|cause| if cause.trim().is_empty() { "It failed, and gave no cause" } else { cause })
+    entry
+        .span
+        .error
+        .as_deref()
+        .map(|cause| if cause.trim().is_empty() { "It failed, and gave no cause" } else { cause })
 }
 
 /// "1.2k in · 85 out · first token 420 ms"

@@ -16,7 +16,7 @@ use canvas_digest::Glance;
 use canvas_model::{ChatStatus, Component, TraceId};
 use egui::Ui;
 
-pub use self::stack::{Wish, heading, stack};
+pub use self::stack::{Mount, Wish, heading, stack};
 use crate::{
     cards::{Feed, FeedData, Host, Stage, Texture},
     kinds::rows::grouped,
@@ -85,8 +85,20 @@ impl Section {
     pub const ALL: [Self; 14] = {
         use Section::*;
         [
-            Overview, Flame, Span, Firings, Context, Thinking, ToolCalls, ToolsLoaded, Memories, Rounds, Agents,
-            Delegation, Phases, Assistant,
+            Overview,
+            Flame,
+            Span,
+            Firings,
+            Context,
+            Thinking,
+            ToolCalls,
+            ToolsLoaded,
+            Memories,
+            Rounds,
+            Agents,
+            Delegation,
+            Phases,
+            Assistant,
         ]
     };
 

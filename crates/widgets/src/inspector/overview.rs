@@ -101,7 +101,8 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance) {
     }
     if let Some((item, words)) = failure(glance) {
         let row = look::strip(ui, 28.0).shrink2(vec2(0.0, 2.0)).translate(vec2(0.0, 2.0));
-        let response = ui.interact(row, ui.id().with("failure"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
+        let response =
+            ui.interact(row, ui.id().with("failure"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
         ui.painter().rect_filled(row, 5, palette.bad.gamma_multiply(if response.hovered() { 0.18 } else { 0.1 }));
         let at = row.left_center() + vec2(12.0, 0.0);
         ui.painter().text(at, Align2::CENTER_CENTER, icons::WARNING_CIRCLE, fonts::icons(13.0), palette.bad);
@@ -114,7 +115,8 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance) {
 }
 
 pub fn markdown(glance: &Glance) -> String {
-    let ([headline, below], (names, figures)): (_, (Vec<_>, Vec<_>)) = (words(glance), figures(glance).into_iter().unzip());
+    let ([headline, below], (names, figures)): (_, (Vec<_>, Vec<_>)) =
+        (words(glance), figures(glance).into_iter().unzip());
     let failed = failure(glance).map(|(_, words)| format!("\n{}\n", escaped(&words))).unwrap_or_default();
     format!("**{headline}** {}\n\n{}{failed}", escaped(&below), markdown_table(&names, [figures]))
 }

@@ -49,7 +49,9 @@ fn facts(glance: &Glance, item: usize) -> [String; 2] {
     let (entry, round) = (glance.entry(item), glance.digest.round_of(item));
     let kind = Some(entry.kind.clone()).filter(|kind| !entry.title.contains(kind));
     let role = round.map_or(entry.role.label().into(), |round| format!("round {}", round.number));
-    let what = text::caption(&role) + " · " + &look::joined([look::step(glance, item), kind, Some(look::lasted(glance, item))]);
+    let what = text::caption(&role)
+        + " · "
+        + &look::joined([look::step(glance, item), kind, Some(look::lasted(glance, item))]);
     [what, round.map(|round| look::joined([Some(look::usage(round)), look::cost(round)])).unwrap_or_default()]
 }
 
@@ -101,7 +103,8 @@ fn block<'a>(row: &mut Row<'a>, Block { label, text, is_code }: &'a Block, is_op
     row.pad(2.0);
     row.clickable = folded < text.len();
     let label = row.words(0.0..=width, label, plain(11.5, palette.muted), false);
-    if !text.contains('\n') && *is_code && text.len() as f32 * rows::CODE_WIDTH < width - label.width().max(96.0) - 12.0 {
+    if !text.contains('\n') && *is_code && text.len() as f32 * rows::CODE_WIDTH < width - label.width().max(96.0) - 12.0
+    {
         row.words(label.width().max(96.0) + 10.0..=width, text, format, false);
         return;
     } else if label.width() == 0.0 {
@@ -122,9 +125,11 @@ impl Reading {
         let response = ui.interact(row, ui.id().with(title), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
         response.widget_info(|| WidgetInfo::selected(WidgetType::Button, true, is_open, title));
         let ink = if response.hovered() { palette.text } else { palette.muted };
-        let mut free = row.with_min_x(text::paint_line(ui.painter(), row, title, fonts::strong(11.5), ink).right() + 6.0);
+        let mut free =
+            row.with_min_x(text::paint_line(ui.painter(), row, title, fonts::strong(11.5), ink).right() + 6.0);
         if count > 1 {
-            free.min.x = text::paint_line(ui.painter(), free, &rows::grouped(count), SMALL, palette.muted).right() + 5.0;
+            free.min.x =
+                text::paint_line(ui.painter(), free, &rows::grouped(count), SMALL, palette.muted).right() + 5.0;
         }
         if !is_printed {
             let caret = if is_open { icons::CARET_DOWN } else { icons::CARET_RIGHT };
@@ -136,9 +141,17 @@ impl Reading {
         is_open || is_printed
     }
 
-    fn images(&mut self, ui: &mut Ui, stage: &mut Stage, glance: &Glance, item: usize, sights: Option<&dyn Sights>, tallest: f32) {
+    fn images(
+        &mut self,
+        ui: &mut Ui,
+        stage: &mut Stage,
+        glance: &Glance,
+        item: usize,
+        sights: Option<&dyn Sights>,
+        tallest: f32,
+    ) {
         let (entry, nanos) = (glance.entry(item), glance.digest.items[item].moment.map(|moment| moment.nanos));
-        let mut of_layer = |path: &str, stage: &mut Stage| Some(sights?.picture(path, nanos?, stage.host));
+        let of_layer = |path: &str, stage: &mut Stage| Some(sights?.picture(path, nanos?, stage.host));
         let mut images: Vec<(String, Option<Result<Texture, String>>)> = Vec::new();
         for seen in &entry.detail().images {
             images.extend(match seen {
@@ -172,7 +185,8 @@ impl Reading {
                 Some(Ok(texture)) => egui::Image::new((texture.id, texture.size)).corner_radius(5).paint_at(ui, rect),
                 _ => _ = ui.painter().rect_filled(rect, 5, palette.raised),
             }
-            let (words, ink) = if let Some(Err(cause)) = made { (cause, palette.warning) } else { (caption, palette.muted) };
+            let (words, ink) =
+                if let Some(Err(cause)) = made { (cause, palette.warning) } else { (caption, palette.muted) };
             let right = if place + 1 == images.len() { row.right() } else { rect.right() };
             let below = Rect::from_x_y_ranges(rect.left()..=right, rect.bottom() + 2.0..=row.bottom());
             text::paint_line(ui.painter(), below, words, SMALL, ink);
@@ -193,7 +207,9 @@ pub fn markdown(glance: &Glance) -> Option<String> {
         for Block { label, text, is_code } in &group.blocks {
             let (label, text) = (escaped(label), excerpt(text, longest));
             page += &match () {
-                () if text.contains('\n') => format!("\n{label}\n\n{}\n", fenced(if *is_code { "json" } else { "" }, &text)),
+                () if text.contains('\n') => {
+                    format!("\n{label}\n\n{}\n", fenced(if *is_code { "json" } else { "" }, &text))
+                }
                 () if label.is_empty() => format!("\n{}\n", escaped(&text)),
                 () => format!("\n{label}: {}\n", escaped(&text)),
             };

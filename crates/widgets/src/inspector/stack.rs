@@ -18,6 +18,16 @@ pub enum Wish {
     Carry(Section),
     Place(Section),
     EnlargeFlame,
+    Close,
+}
+
+/// How a section stands in the window.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mount {
+    Stacked,
+    Folded,
+    Alone,
+    Closable,
 }
 
 #[derive(Default)]
@@ -38,8 +48,8 @@ pub fn stack(ui: &mut Ui, stage: &mut Stage, inspected: &Inspected, sections: &[
                 ui.painter().hline(ui.clip_rect().x_range(), ui.cursor().top(), (1.0, Palette::current(ui).border));
             }
             ui.scope_builder(UiBuilder::new().id(ui.id().with(section)), |ui| {
-                let (response, _) = heading(ui, section, &tally, Some(folded.contains(&section)), &mut wish);
-                if response.clicked() && !folded.remove(&section) {
+                let mount = if folded.contains(&section) { Mount::Folded } else { Mount::Stacked };
+                if heading(ui, section, &tally, mount, &mut wish).clicked() && !folded.remove(&section) {
                     folded.insert(section);
                 }
                 if folded.contains(&section) {
@@ -48,7 +58,12 @@ pub fn stack(ui: &mut Ui, stage: &mut Stage, inspected: &Inspected, sections: &[
                 let (top, height) = (ui.cursor().min, heights.entry(section).or_insert(200.0));
                 if ui.is_rect_visible(Rect::from_min_size(top, vec2(ui.available_width(), *height))) {
                     let height_of = if section == Section::Flame { 176.0 } else { 280.0 };
-                    section.show(ui, stage, inspected, Room { height: height_of, is_its_own: false, takes_wheel: false });
+                    section.show(
+                        ui,
+                        stage,
+                        inspected,
+                        Room { height: height_of, is_its_own: false, takes_wheel: false },
+                    );
                     *height = ui.cursor().top() - top.y;
                 } else {
                     look::strip(ui, *height);
@@ -60,10 +75,11 @@ pub fn stack(ui: &mut Ui, stage: &mut Stage, inspected: &Inspected, sections: &[
     wish
 }
 
-/// A section's title, which is also its handle. Returns that, and what is left of the row.
-pub fn heading(ui: &mut Ui, section: Section, tally: &str, is_folded: Option<bool>, wish: &mut Option<Wish>) -> (Response, Rect) {
+/// A section's title, which is also its handle.
+pub fn heading(ui: &mut Ui, section: Section, tally: &str, mount: Mount, wish: &mut Option<Wish>) -> Response {
     let (mut row, palette) = (look::strip(ui, 30.0), Palette::current(ui));
-    let response = ui.interact(row, ui.id().with("heading"), Sense::CLICK | Sense::DRAG).on_hover_cursor(CursorIcon::Grab);
+    let response =
+        ui.interact(row, ui.id().with("heading"), Sense::CLICK | Sense::DRAG).on_hover_cursor(CursorIcon::Grab);
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, section.title()));
     if response.drag_started() {
         *wish = Some(Wish::Carry(section));
@@ -73,9 +89,11 @@ pub fn heading(ui: &mut Ui, section: Section, tally: &str, is_folded: Option<boo
             *wish = Some(wanted);
         }
     };
-    if section == Section::Flame {
-        let icon = if is_folded.is_some() { icons::ARROWS_OUT_SIMPLE } else { icons::ARROWS_IN_SIMPLE };
-        offer(&mut row, icon, if is_folded.is_some() { "Enlarge" } else { "Back into the inspector" }, Wish::EnlargeFlame);
+    match (section, mount) {
+        (_, Mount::Closable) => offer(&mut row, icons::X, "Close", Wish::Close),
+        (Section::Flame, Mount::Alone) => offer(&mut row, icons::ARROWS_IN_SIMPLE, "Put back", Wish::EnlargeFlame),
+        (Section::Flame, _) => offer(&mut row, icons::ARROWS_OUT_SIMPLE, "Enlarge", Wish::EnlargeFlame),
+        _ => {}
     }
     if response.contains_pointer() {
         offer(&mut row, icons::ARROW_SQUARE_OUT, "Put on the canvas, or drag it there", Wish::Place(section));
@@ -85,13 +103,8 @@ pub fn heading(ui: &mut Ui, section: Section, tally: &str, is_folded: Option<boo
     if !tally.is_empty() {
         row.min.x = text::paint_line(ui.painter(), row, tally, SMALL, palette.muted).right() + 6.0;
     }
-    if is_folded == Some(true) {
+    if mount == Mount::Folded {
         ui.painter().text(row.left_center(), Align2::LEFT_CENTER, icons::CARET_RIGHT, fonts::icons(10.0), ink);
     }
-    (response, row)
-}
-
-/// A cross at the right of what a [`heading`] left. Returns whether it was clicked.
-pub fn close(ui: &Ui, mut row: Rect) -> bool {
-    look::button(ui, &mut row, icons::X, "Close", false).clicked()
+    response
 }

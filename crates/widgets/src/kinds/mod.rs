@@ -34,8 +34,8 @@ mod tree;
 use canvas_model::Addition;
 use serde_json::Value;
 
-pub(crate) use self::{chart::round_step, image::decode as decode_image, table::Controls};
 pub use self::spellings::completed_patch;
+pub(crate) use self::{chart::round_step, image::decode as decode_image, table::Controls};
 use crate::cards::{Content, Reader};
 
 /// The error is a sentence, without its full stop, that names the field.

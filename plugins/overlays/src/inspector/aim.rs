@@ -60,7 +60,8 @@ pub(crate) fn aim(
         let is_live = world.is_some_and(|world| world.is_live());
         seen.prefers_world = is_live || recent.first().is_some_and(is_the_worlds);
     }
-    let world_now = world.map(|world| (world.state.id, Some(world.now()).filter(|_| world.playhead.motion == Motion::Paused)));
+    let world_now =
+        world.map(|world| (world.state.id, Some(world.now()).filter(|_| world.playhead.motion == Motion::Paused)));
     seen.prefers_world |= std::mem::replace(&mut seen.world, world_now) != world_now;
 
     let latest = recent.first().map(|latest| {

@@ -27,9 +27,12 @@ pub(super) fn tabs(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let has_properties = inspector.is_crowded && shell.selection.0.is_some();
     ui.allocate_ui_with_layout(vec2(ui.available_width(), 36.0), Layout::left_to_right(Align::Center), |ui| {
         ui.spacing_mut().item_spacing.x = 14.0;
-        for (words, is_properties) in [("Inspector", false), ("Properties", true)].into_iter().take(1 + usize::from(has_properties)) {
+        for (words, is_properties) in
+            [("Inspector", false), ("Properties", true)].into_iter().take(1 + usize::from(has_properties))
+        {
             let ink = if is_properties == inspector.shows_properties { palette.text } else { palette.muted };
-            let tab = ui.add(egui::Label::new(RichText::new(words).font(fonts::strong(13.0)).color(ink)).sense(Sense::CLICK));
+            let tab =
+                ui.add(egui::Label::new(RichText::new(words).font(fonts::strong(13.0)).color(ink)).sense(Sense::CLICK));
             if has_properties && is_properties == inspector.shows_properties {
                 ui.painter().hline(tab.rect.x_range(), tab.rect.bottom() + 5.0, (2.0, palette.accent));
             }
@@ -37,13 +40,16 @@ pub(super) fn tabs(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 0.0;
-            asked.extend(icon_button(ui, icon::X, "Close the inspector").clicked().then_some(Inspecting::Toggle.into()));
+            asked
+                .extend(icon_button(ui, icon::X, "Close the inspector").clicked().then_some(Inspecting::Toggle.into()));
             let digest = inspector.subject.and_then(|subject| shell.traces.digest(subject));
             let thoughts = shell.preferences.thoughts_shown;
             if thoughts || digest.is_some_and(|digest| !digest.beats.is_empty() && !digest.rounds.is_empty()) {
                 action_button(ui, asked, Inspecting::ToggleThoughts.into(), icon::CHAT_CENTERED_TEXT, "", thoughts);
             }
-            if inspector.pick != Pick::Latest && icon_button(ui, icon::BROADCAST, "Follow the latest activity").clicked() {
+            if inspector.pick != Pick::Latest
+                && icon_button(ui, icon::BROADCAST, "Follow the latest activity").clicked()
+            {
                 asked.push(Inspecting::Pick(Pick::Latest).into());
             }
         });
@@ -75,7 +81,8 @@ pub(super) fn empty(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     let palette = Palette::current(ui);
     let listening = shell.engine.activity.listening.first();
     let mut code = |ui: &mut Ui, words: String| {
-        let galley = ui.painter().layout(words.clone(), FontId::monospace(11.0), palette.text, ui.available_width() - 16.0);
+        let galley =
+            ui.painter().layout(words.clone(), FontId::monospace(11.0), palette.text, ui.available_width() - 16.0);
         let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), galley.size().y + 14.0), Sense::CLICK);
         ui.painter().rect_filled(rect, 6, if response.hovered() { palette.raised } else { palette.card });
         ui.painter().galley(rect.min + vec2(8.0, 7.0), galley, palette.text);
@@ -95,7 +102,10 @@ pub(super) fn empty(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         way(ui, "From any framework that has OpenTelemetry, listen:");
         code(ui, format!("agent-canvas serve --otlp {ENDPOINT}"));
     }
-    way(ui, if listening.is_some() { "Traces are taken. Start your agent with:" } else { "And start your agent with:" });
+    way(
+        ui,
+        if listening.is_some() { "Traces are taken. Start your agent with:" } else { "And start your agent with:" },
+    );
     code(ui, format!("OTEL_EXPORTER_OTLP_ENDPOINT=http://{}", listening.map_or(ENDPOINT.into(), ToString::to_string)));
     way(ui, "From Python:");
     code(ui, "with canvas.span(\"plan\"): ...".into());

@@ -12,7 +12,7 @@ use canvas_render::Picture;
 use canvas_space::{Handed, on_its_own, standing_at};
 use canvas_widgets::{
     cards::{Intent, Stage},
-    inspector::{Inspected, Inspection, Room, Section, Wish, heading, stack},
+    inspector::{Inspected, Inspection, Mount, Room, Section, Wish, heading, stack},
 };
 use egui::{CursorIcon, Margin, Panel, Rect, ScrollArea, Sense, Ui, UiBuilder};
 
@@ -37,7 +37,14 @@ pub(crate) struct Panels {
 }
 
 impl Panels {
-    pub fn show(&mut self, ui: &mut Ui, shell: &Shell, link: &mut Link, services: (&mut Cache, &Waker), asked: &mut Vec<Action>) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        shell: &Shell,
+        link: &mut Link,
+        services: (&mut Cache, &Waker),
+        asked: &mut Vec<Action>,
+    ) {
         let Self { guest, pictures, picker, free, has_neighbour } = self;
         pictures.clear();
         if !shell.preferences.traces_shown || *has_neighbour && shell.inspector.is_crowded {
@@ -49,7 +56,9 @@ impl Panels {
         let width = shell.preferences.traces_width.unwrap_or(USUAL_WIDTH).max(NARROWEST).min(widest);
         let viewed = shell.traces.view(subject, &shell.worlds, &shell.engine);
         let (mut inspected, chat) = (viewed.inspected(), &shell.engine.chat);
-        inspected.assistant.take_if(|_| chat.model.is_none() && chat.conversations.is_empty() && chat.state == ChatState::Idle);
+        inspected
+            .assistant
+            .take_if(|_| chat.model.is_none() && chat.conversations.is_empty() && chat.state == ChatState::Idle);
         let is_enlarged = shell.inspector.is_enlarged && Section::Flame.tally(&inspected).is_some();
 
         let wish = guest.draw(services, pictures, |stage| {
@@ -73,7 +82,8 @@ impl Panels {
                 }
             });
             let edge = whole.response.rect.with_max_x(whole.response.rect.left() + 6.0);
-            let handle = ui.interact(edge, "inspector's edge".into(), Sense::DRAG).on_hover_cursor(CursorIcon::ResizeHorizontal);
+            let handle =
+                ui.interact(edge, "inspector's edge".into(), Sense::DRAG).on_hover_cursor(CursorIcon::ResizeHorizontal);
             if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
                 let wanted = (whole.response.rect.right() - pointer.x).round().min(widest).max(NARROWEST);
                 asked.extend((wanted != width).then_some(Inspecting::Resize(wanted).into()));
@@ -92,22 +102,34 @@ fn padded<R>(ui: &mut Ui, add: impl FnOnce(&mut Ui) -> R) -> R {
     panel_frame(Margin::symmetric(MARGIN, 0)).show(ui, add).inner
 }
 
-fn body(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected, is_enlarged: bool, asked: &mut Vec<Action>) -> Option<Wish> {
+fn body(
+    ui: &mut Ui,
+    shell: &Shell,
+    stage: &mut Stage,
+    inspected: &Inspected,
+    is_enlarged: bool,
+    asked: &mut Vec<Action>,
+) -> Option<Wish> {
     let (mut wish, subject, height) = (None, shell.inspector.subject, ui.available_height());
     let is_looked_at = inspected.glance.is_some_and(|glance| glance.chosen.is_some() || glance.beat.is_some());
     if is_looked_at && Section::Span.tally(inspected).is_some() {
-        let foot = Panel::bottom("span").resizable(true).default_size(height * 0.52).size_range(80.0..=(height - 60.0).max(80.0));
+        let foot = Panel::bottom("span")
+            .resizable(true)
+            .default_size(height * 0.52)
+            .size_range(80.0..=(height - 60.0).max(80.0));
         foot.frame(panel_frame(Margin::ZERO)).show(ui, |ui| {
-            padded(ui, |ui| {
-                let (_, row) = heading(ui, Section::Span, "", None, &mut wish);
-                if inspected.glance.is_some_and(|glance| glance.chosen.is_some()) && canvas_widgets::inspector::close(ui, row) {
-                    asked.push(Inspecting::Choose(None).into());
-                }
-            });
+            let is_chosen = inspected.glance.is_some_and(|glance| glance.chosen.is_some());
+            let (tally, mount) = if is_chosen { ("", Mount::Closable) } else { ("at the playhead", Mount::Alone) };
+            padded(ui, |ui| heading(ui, Section::Span, tally, mount, &mut wish));
             let room = Room { height: ui.available_height(), is_its_own: false, takes_wheel: false };
-            let area = ScrollArea::vertical().id_salt(inspected.glance.and_then(|glance| Some(glance.entry(glance.chosen?).key())));
+            let area = ScrollArea::vertical()
+                .id_salt(inspected.glance.and_then(|glance| Some(glance.entry(glance.chosen?).key())));
             area.auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
-                padded(ui, |ui| ui.scope_builder(UiBuilder::new().id("span's detail"), |ui| Section::Span.show(ui, stage, inspected, room)));
+                padded(ui, |ui| {
+                    ui.scope_builder(UiBuilder::new().id("span's detail"), |ui| {
+                        Section::Span.show(ui, stage, inspected, room)
+                    })
+                });
                 ui.add_space(8.0);
             });
         });
@@ -121,7 +143,11 @@ fn body(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected, is
                 Some(glance) if !glance.digest.items.is_empty() => {}
                 glance => {
                     ui.add_space(12.0);
-                    ui.weak(if glance.is_none() { "Reading…" } else { "This trace has no spans, or has been forgotten." });
+                    ui.weak(if glance.is_none() {
+                        "Reading…"
+                    } else {
+                        "This trace has no spans, or has been forgotten."
+                    });
                     ui.add_space(12.0);
                 }
             }
@@ -133,10 +159,13 @@ fn body(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected, is
 
 fn enlarged(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected) -> Option<Wish> {
     let (mut wish, height) = (None, ui.available_height());
-    let panel = Panel::bottom("flame").resizable(true).default_size(height * 0.5).size_range(130.0..=(height - 120.0).max(130.0));
+    let panel = Panel::bottom("flame")
+        .resizable(true)
+        .default_size(height * 0.5)
+        .size_range(130.0..=(height - 120.0).max(130.0));
     panel.frame(panel_frame(Margin::symmetric(MARGIN, 0))).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        heading(ui, Section::Flame, &Section::Flame.tally(inspected).unwrap_or_default(), None, &mut wish);
+        heading(ui, Section::Flame, &Section::Flame.tally(inspected).unwrap_or_default(), Mount::Alone, &mut wish);
         let room = Room { height: ui.available_height(), is_its_own: true, takes_wheel: true };
         ui.push_id(shell.inspector.subject, |ui| Section::Flame.show(ui, stage, inspected, room));
     });
@@ -145,7 +174,11 @@ fn enlarged(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected
 
 /// `canvas` is in pixels.
 fn grant(shell: &Shell, wish: Wish, canvas: Rect) -> Action {
-    let (Wish::Carry(section) | Wish::Place(section)) = wish else { return Inspecting::ToggleEnlarged.into() };
+    let section = match wish {
+        Wish::Carry(section) | Wish::Place(section) => section,
+        Wish::EnlargeFlame => return Inspecting::ToggleEnlarged.into(),
+        Wish::Close => return Inspecting::Choose(None).into(),
+    };
     let subject = shell.inspector.subject;
     let trace = if let Some(Subject::Trace(trace)) = subject { Some(trace) } else { None };
     let world = subject.and_then(|subject| shell.traces.world(subject)).filter(|_| section != Section::Assistant);
@@ -154,7 +187,8 @@ fn grant(shell: &Shell, wish: Wish, canvas: Rect) -> Action {
     if wish == Wish::Carry(section) {
         return Action::Hand(Handed::Card(component.into(), world, size));
     }
-    let faced = shell.rig.faced().and_then(|board| shell.items.board_of(board)).filter(|(_, board)| board.form == Form::Board);
+    let faced =
+        shell.rig.faced().and_then(|board| shell.items.board_of(board)).filter(|(_, board)| board.form == Form::Board);
     let (made, to) = match faced {
         Some((_, board)) => (None, Spot::end_of(&board.board.id)),
         None => {

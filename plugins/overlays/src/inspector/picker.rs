@@ -55,9 +55,11 @@ impl Picker {
         let field = egui::TextEdit::singleline(&mut self.query).hint_text("Search by name, service or id");
         ui.add(field.frame(egui::Frame::new().inner_margin(6)).desired_width(f32::INFINITY)).request_focus();
         let (mut pick, query) = (None, self.query.trim().to_lowercase());
-        let has_spans = |world: &&canvas_link::WorldRef| world.layers.by_key.keys().any(|key| key.kind == LayerKind::Span);
+        let has_spans =
+            |world: &&canvas_link::WorldRef| world.layers.by_key.keys().any(|key| key.kind == LayerKind::Span);
         let worlds = shell.worlds.all();
-        let worlds = worlds.iter().rev().filter(has_spans).filter(|world| world.state.info.name.to_lowercase().contains(&query));
+        let worlds =
+            worlds.iter().rev().filter(has_spans).filter(|world| world.state.info.name.to_lowercase().contains(&query));
         for world in worlds.take(6) {
             let is_shown = shell.inspector.subject == Some(Subject::World(world.state.id));
             if hinted_row(ui, is_shown, [icon::GLOBE_SIMPLE, &world.state.info.name, "World"], 0.0).clicked() {
@@ -120,9 +122,21 @@ fn row(ui: &mut Ui, shell: &Shell, trace: &TraceSummary, is_doomed: bool) -> Opt
         let place = below.with_min_x(below.right() - if is_doomed { 88.0 } else { 20.0 });
         let button = ui.interact(place, response.id.with("forget"), Sense::CLICK).on_hover_text("Forget this trace");
         if is_doomed {
-            ui.painter().text(place.right_center(), Align2::RIGHT_CENTER, "Forget for good", FontId::proportional(11.5), palette.bad);
+            ui.painter().text(
+                place.right_center(),
+                Align2::RIGHT_CENTER,
+                "Forget for good",
+                FontId::proportional(11.5),
+                palette.bad,
+            );
         } else {
-            paint_icon(ui, place.center(), icon::TRASH, 14.0, if button.hovered() { palette.bad } else { palette.muted });
+            paint_icon(
+                ui,
+                place.center(),
+                icon::TRASH,
+                14.0,
+                if button.hovered() { palette.bad } else { palette.muted },
+            );
         }
         (below.max.x, forgets) = (place.left() - 4.0, button.clicked());
     }

@@ -40,7 +40,8 @@ impl Bars<'_> {
             for run in flame.runs(row, self.axis.window, (self.axis.nanos_per_point() * GRAIN) as u64) {
                 let rect = self.rect(row, flame.bars[run.start].start, flame.bars[run.end - 1].end);
                 let (color, strength) = self.ink(&run, palette);
-                let is_hit = |pointer: &Pos2| rect.expand2(vec2(1.5, 0.5)).contains(*pointer) && self.area.contains(*pointer);
+                let is_hit =
+                    |pointer: &Pos2| rect.expand2(vec2(1.5, 0.5)).contains(*pointer) && self.area.contains(*pointer);
                 if let Some(pointer) = pointer.filter(is_hit)
                     && (pointed.is_none() || rect.contains(pointer))
                 {
@@ -55,7 +56,10 @@ impl Bars<'_> {
                     Some((before, same)) if *same == color && run.len() > 1 && rect.left() - before.right() < 2.0 => {
                         before.max.x = rect.right();
                     }
-                    _ => last.replace((rect, color)).into_iter().for_each(|(rect, color)| thin.add_colored_rect(rect, color)),
+                    _ => last
+                        .replace((rect, color))
+                        .into_iter()
+                        .for_each(|(rect, color)| thin.add_colored_rect(rect, color)),
                 }
             }
             last.into_iter().for_each(|(rect, color)| thin.add_colored_rect(rect, color));
@@ -69,7 +73,9 @@ impl Bars<'_> {
             let rect = self.rect(flame.row_of[item], span.start, span.end.unwrap_or(u64::MAX));
             painter.rect_stroke(rect.expand2(vec2(0.5, 0.0)), 3, (1.5, palette.text), StrokeKind::Inside);
         }
-        if let Some(x) = self.glance.wall_time().map(|now| self.axis.x_of(now)).filter(|x| self.axis.across.contains(*x)) {
+        if let Some(x) =
+            self.glance.wall_time().map(|now| self.axis.x_of(now)).filter(|x| self.axis.across.contains(*x))
+        {
             painter.vline(x, self.area.y_range(), (1.0, palette.accent));
         }
         pointed.map(|(run, _)| run)
@@ -114,7 +120,13 @@ impl Bars<'_> {
         let title = text::paint_line(painter, room, &entry.title, SMALL, ink);
         if room.right() - title.right() > 56.0 {
             let at = title.right_center() + vec2(6.0, 0.0);
-            painter.text(at, egui::Align2::LEFT_CENTER, look::lasted(self.glance, item), SMALL, ink.gamma_multiply(0.7));
+            painter.text(
+                at,
+                egui::Align2::LEFT_CENTER,
+                look::lasted(self.glance, item),
+                SMALL,
+                ink.gamma_multiply(0.7),
+            );
         }
         let response = ui.interact(rect.intersect(self.area), ui.id().with(item), Sense::hover());
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, &entry.title));

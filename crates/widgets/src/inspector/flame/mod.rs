@@ -50,7 +50,8 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance, room: Room) {
 impl View {
     fn show(&mut self, ui: &mut Ui, stage: &mut Stage, glance: &Glance, room: Room) {
         let (digest, is_printed, now) = (glance.digest, print::is_on(ui), stage.now.as_nanosecond() as u64);
-        let grows = digest.is_running && (digest.extent[1]..digest.extent[1].saturating_add(STALE_NANOS)).contains(&now);
+        let grows =
+            digest.is_running && (digest.extent[1]..digest.extent[1].saturating_add(STALE_NANOS)).contains(&now);
         let end = if grows { now } else { digest.extent[1] };
         let whole = [digest.extent[0], end.max(digest.extent[0].saturating_add(axis::NARROWEST))];
         if grows {
@@ -84,7 +85,8 @@ impl View {
         self.scrolled = self.scrolled.clamp(0.0, spare);
 
         axis.paint(ui, ruler, area, step.map_or(whole[0], |step| step[0]));
-        let bars = Bars { glance, axis, area, scrolled: self.scrolled, end: whole[1], found: self.search.tally(digest) };
+        let bars =
+            Bars { glance, axis, area, scrolled: self.scrolled, end: whole[1], found: self.search.tally(digest) };
         let pointed = bars.paint(ui, response.hover_pos().filter(|_| !response.dragged()));
         let (row, palette) = (look::strip(ui, READOUT), Palette::current(ui));
         let words = match &pointed {
@@ -94,7 +96,13 @@ impl View {
             None if is_printed => String::new(),
             None => format!("{} to zoom, drag to pan", if room.takes_wheel { "Scroll" } else { "Ctrl+scroll" }),
         };
-        look::say(ui, row.translate(vec2(0.0, 2.0)), &words, SMALL, if pointed.is_some() { palette.text } else { palette.muted });
+        look::say(
+            ui,
+            row.translate(vec2(0.0, 2.0)),
+            &words,
+            SMALL,
+            if pointed.is_some() { palette.text } else { palette.muted },
+        );
         if pointed.is_some() {
             ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
         }
@@ -132,7 +140,15 @@ impl View {
         self.search.show(ui, stage, glance, row);
     }
 
-    fn steer(&mut self, ui: &Ui, stage: &mut Stage, response: &Response, axis: &mut Axis, whole: [u64; 2], takes_wheel: bool) {
+    fn steer(
+        &mut self,
+        ui: &Ui,
+        stage: &mut Stage,
+        response: &Response,
+        axis: &mut Axis,
+        whole: [u64; 2],
+        takes_wheel: bool,
+    ) {
         let (mut zoom, mut pan) = (1.0, response.drag_delta());
         if response.contains_pointer() {
             ui.input_mut(|input| {

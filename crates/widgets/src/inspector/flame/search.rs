@@ -23,7 +23,10 @@ pub struct Search {
 
 impl Search {
     pub fn show(&mut self, ui: &mut Ui, stage: &mut Stage, glance: &Glance, mut row: Rect) {
-        let field = Rect::from_min_size(row.left_center() - vec2(0.0, 10.0), vec2((row.width() * 0.5).clamp(60.0, 200.0), 20.0));
+        let field = Rect::from_min_size(
+            row.left_center() - vec2(0.0, 10.0),
+            vec2((row.width() * 0.5).clamp(60.0, 200.0), 20.0),
+        );
         self.field.filter(ui, stage, field, "Find spans", &mut self.typed);
         let (digest, wanted) = (glance.digest, (glance.digest.version, self.typed.trim().to_lowercase()));
         if self.done != wanted && !wanted.1.is_empty() {
@@ -36,7 +39,8 @@ impl Search {
             return;
         }
         row = row.with_min_x(field.right() + 4.0).with_max_x(field.right() + 50.0);
-        let (count, place) = (self.items.len(), glance.chosen.and_then(|chosen| self.items.binary_search(&chosen).ok()));
+        let (count, place) =
+            (self.items.len(), glance.chosen.and_then(|chosen| self.items.binary_search(&chosen).ok()));
         let after = Rect::from_min_size(row.right_top() + vec2(2.0, 0.0), vec2(110.0, row.height()));
         let words = match place {
             Some(place) => format!("{} of {}", grouped(place + 1), grouped(count)),

@@ -118,7 +118,9 @@ impl Table {
         let mut footer = whole.with_min_y(body.bottom() + 4.0);
         let (filter, copy) = has_footer.then(|| self.control_places(ui, stage, &mut footer)).unzip();
         match filter.flatten() {
-            Some(place) if state.controls.filter(ui, stage, place, "Filter", &mut state.query.filter) => state.scroll.jump_to(0),
+            Some(place) if state.controls.filter(ui, stage, place, "Filter", &mut state.query.filter) => {
+                state.scroll.jump_to(0)
+            }
             // A filter that cannot be seen must not hide rows.
             None if self.sheet.rows() > 0 => state.query.filter.clear(),
             _ => {}
