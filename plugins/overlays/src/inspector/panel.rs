@@ -126,7 +126,7 @@ fn body(
                 .id_salt(inspected.glance.and_then(|glance| Some(glance.entry(glance.chosen?).key())));
             area.auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
                 padded(ui, |ui| {
-                    ui.scope_builder(UiBuilder::new().id("span's detail"), |ui| {
+                    ui.scope_builder(UiBuilder::new().id(egui::Id::new("span's detail")), |ui| {
                         Section::Span.show(ui, stage, inspected, room)
                     })
                 });
