@@ -43,6 +43,8 @@ class Episode:
         self.source, self.detail, self.title = source, detail, f"{name}, episode {number}"
         self.is_over, self.steps, self.total = False, 0, 0.0
         self._kinds: dict[str, str] = {}
+        # The path and the latest frame of the first image, and of the first depth.
+        self.pictures: dict[str, tuple[str, Any]] = {}
         self._noted: set[str] = set()
         self._board_layers, self._renders, self._period = -1, detail.frames, source.step_seconds
         self.bodies: Bodies | None = None
@@ -160,6 +162,8 @@ class Episode:
                 options = {"accumulate": False} if kind == "depth" else {}
                 if kind in ("image", "depth"):
                     self._on_stage = self._on_stage or path
+                    if self.pictures.get(kind, (path,))[0] == path:
+                        self.pictures[kind] = path, value
                     options["hidden"] = self.bodies is not None or path != self._on_stage
                 self._kinds.setdefault(path, kind)
                 getattr(self.world, kind)(path, value, **options)

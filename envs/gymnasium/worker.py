@@ -46,13 +46,16 @@ class GymnasiumWorker(ac.Worker):
         env.action_space.seed(seed)
 
     def reset(self, canvas: ac.Canvas, *args: Any, **options: Any) -> ac.World:
+        if "episode_id" in options:
+            # A graph numbers its episodes by their seeds.
+            options["seed"] = (self.seed or 0) + int(options.pop("episode_id"))
         seed = options.pop("seed", None if self.seed is None else self.seed + self.count)
-        self.observation, info = self.env.reset(seed=seed, options=options or None)
+        self.observation, self.info = self.env.reset(seed=seed, options=options or None)
         if self.count:
             self.episode.close()
         self.episode = Episode(canvas, self.source, self.name, self.count, self.detail)
         self.count += 1
-        self.episode.begin(self.observation, info, seed)
+        self.episode.begin(self.observation, self.info, seed)
         return self.episode.world
 
     def act(self) -> Ready:
@@ -72,7 +75,7 @@ class GymnasiumWorker(ac.Worker):
         elif action is not NOTHING:
             action = action.action if isinstance(action, Ready) else actions.parse(self.env.action_space, action)
             step = Step(*self.env.step(action))
-            self.observation = step.observation
+            self.observation, self.info = step.observation, step.info
             self.episode.step(action, step)
         self.done = self.episode.is_over
 
@@ -80,6 +83,14 @@ class GymnasiumWorker(ac.Worker):
         observation = self.source.set_state(state)
         self.observation = self.observation if observation is None else observation
         self.episode.jump(observation)
+
+    def sense(self) -> dict[str, Any]:
+        pictures = self.episode.pictures
+        seen = {"rgb": pictures.get("image", (None, None))[1], "depth": pictures.get("depth", (None, None))[1]}
+        return {**seen, "observation": self.observation, "instruction": self.source.instruction}
+
+    def truth(self, wanted: list[str]) -> dict[str, Any]:
+        return {"state": self.info} if "state" in wanted else {}
 
     def close(self) -> None:
         self.env.close()

@@ -61,16 +61,16 @@ class Progress:
 class EpisodeLog:
     """With a `name`, each episode takes the place of the last on the canvas. Without, each has its own."""
 
-    def __init__(self, canvas: Canvas, name: str | None, with_mesh: bool = True) -> None:
-        self.canvas, self._name, self._with_mesh = canvas, name, with_mesh
+    def __init__(self, canvas: Canvas, name: str | None, with_mesh: bool = True, hides_map: bool = False) -> None:
+        self.canvas, self._name, self._with_mesh, self._hides_map = canvas, name, with_mesh, hides_map
         self.world: World | None = None
-        self._scene: Scene | None = None
+        self.scene: Scene | None = None
 
     def begin(self, progress: Progress, episode_id: str) -> World:
         self.end()
-        if self._scene is None or self._scene.id != scene_id(progress.sim):
-            self._scene = Scene(progress.sim, self._with_mesh)
-        scene, episode, first, title = self._scene, progress.episode, progress.first, f"Episode {episode_id}"
+        if self.scene is None or self.scene.id != scene_id(progress.sim):
+            self.scene = Scene(progress.sim, self._with_mesh)
+        scene, episode, first, title = self.scene, progress.episode, progress.first, f"Episode {episode_id}"
         self._progress, self._rig = progress, Rig(first.sensed.frames)
         self._map_height: float | None = None
         self._action: str | None = None
@@ -91,9 +91,9 @@ class EpisodeLog:
         return world
 
     def step(self, action: str, moment: Moment) -> None:
-        if self.world and self._scene:
+        if self.world and self.scene:
             self._action, step = action, len(self._progress.scores.positions) - 1
-            self._log(self.world, self._scene, moment, step)
+            self._log(self.world, self.scene, moment, step)
             self.world.text("action", action)
             if moment.sensed.collided:
                 place = moment.sensed.position
@@ -113,7 +113,7 @@ class EpisodeLog:
         world.pose("agent", sensed.position, sensed.rotation)
         self._rig.log(world, sensed.frames, scene.classes)
         world.trajectory("trail", [sensed.position], accumulate=True, size=4)
-        self._map_height = scene.log_map(world, self._progress.sim, sensed.position[1], self._map_height)
+        self._map_height = scene.log_map(world, self._progress.sim, sensed.position[1], self._map_height, self._hides_map)
         for name, value in moment.metrics.items():
             if step == 0 and name in IN_METRES:
                 world.scalar(f"metrics/{name}", value, unit="m")

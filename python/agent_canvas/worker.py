@@ -18,6 +18,7 @@ from .world import World
 
 # The longest wait before the runtime looks for SIGTERM again.
 GLANCE = 0.1
+CALLER_VARIABLE = "AGENT_CANVAS_CALLER"
 
 
 class Worker:
@@ -57,6 +58,14 @@ class Worker:
         """Moves to a state, such as `{"position": [x, y, z], "rotation": [x, y, z, w]}`, and logs it."""
         raise NotImplementedError
 
+    def sense(self) -> dict[str, Any]:
+        """For a graph: what its agent may know now, such as `rgb`, `depth` and `pose`. docs/nodes.md has the keys."""
+        return {}
+
+    def truth(self, wanted: list[str]) -> dict[str, Any]:
+        """For a graph: those of these outputs of its Ground truth node that the worker has."""
+        return {}
+
     def close(self) -> None:
         """Called last, however `serve` ends."""
 
@@ -70,6 +79,11 @@ def settings() -> dict[str, Any]:
     if not isinstance(found, dict):
         raise TypeError("AGENT_CANVAS_SETTINGS must be a JSON object")
     return found
+
+
+def is_in_graph() -> bool:
+    """Whether a graph started this process to be its environment."""
+    return CALLER_VARIABLE in os.environ
 
 
 def serve(
@@ -86,8 +100,15 @@ def serve(
     It returns after `episodes` are done, when `reset` or a worker without one has no more, or on SIGTERM. It connects
     with `options`, unless it is given a `canvas`, such as `record`'s, which it leaves open. An error in a command is
     sent to whoever gave it. Any other ends the recording as cut short, and is raised.
+
+    If a graph started this process, the worker is that graph's environment, and the other arguments do not count.
     """
     runtime = _Runtime(worker, arrays.positive("rate", rate) if rate else None, episodes, paused)
+    if is_in_graph():
+        from .environment import serve_graph
+
+        # A child of this process is not the environment.
+        return serve_graph(worker, runtime.has("reset"), os.environ.pop(CALLER_VARIABLE))
     on_main_thread = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGTERM, runtime.stop) if on_main_thread else None
     own, error = None, None

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use canvas_model::*;
+use canvas_nodes::episode_log;
 use canvas_sim::{Scene, Sensors, Simulator};
 use crossbeam_channel::Sender;
 use serde::Deserialize;
@@ -13,7 +14,6 @@ use crate::{
     canvas::Canvas,
     commands::outcome,
     episode::{self, Order},
-    episode_log,
     handle::Respond,
     manager::Seat,
 };
@@ -149,7 +149,8 @@ fn simulator(options: &DemoOptions) -> Result<Simulator> {
         None => Scene::apartment(options.seed)?,
     };
     let episode = scene.sample_episode(options.seed)?;
-    Ok(Simulator::new(Arc::new(scene), episode, Sensors { width: 256, height: 192, ..Default::default() })?)
+    let [width, height] = episode_log::CAMERA;
+    Ok(Simulator::new(Arc::new(scene), episode, Sensors { width, height, ..Default::default() })?)
 }
 
 fn launch(

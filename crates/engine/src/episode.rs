@@ -1,18 +1,21 @@
-//! The thread that plays one episode of the built-in simulator.
+//! The thread that plays one episode of the built-in simulator, with the example graph as its navigator.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, anyhow};
+use canvas_graph::{Executor, FlatNode, Graph, Observer, Options, Values};
 use canvas_model::*;
-use canvas_sim::{Navigator, Simulator};
+use canvas_nodes::{Host, Place, episode_log::read_action};
+use canvas_sim::Simulator;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use glam::{DQuat, DVec3};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Handle, commands::outcome, episode_log, handle::Respond};
+use crate::{Handle, commands::outcome, handle::Respond};
 
 pub(crate) const OVER: &str = "the episode is over";
+const ACTION: &str = "action";
 
 /// It is answered even if the episode ends first.
 pub(crate) struct Order {
@@ -49,53 +52,67 @@ pub(crate) fn start(
     std::thread::spawn(move || {
         let wheel = Wheel { orders, driver, pace, due: Instant::now() };
         let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| play(&engine, world, simulator, wheel)));
-        match played {
+        let failure = match played {
+            Ok(Ok(failure)) => failure.map(|cause| format!("The navigator failed: {cause}")),
             // The engine has already told why the recording ended.
-            Ok(result) => result.unwrap_or_else(|error| tracing::debug!("the episode ended early: {error}")),
-            Err(_) => engine.report(|canvas| canvas.notify(Level::Error, "The simulator failed".into())),
-        }
+            Ok(Err(error)) => {
+                tracing::debug!("the episode ended early: {error}");
+                None
+            }
+            Err(_) => Some("The simulator failed".into()),
+        };
+        failure.into_iter().for_each(|text| engine.report(|canvas| canvas.notify(Level::Error, text)));
         engine.call(Command::FinishWorld(world)).ok();
     });
     sender
 }
 
-fn play(engine: &Handle, world: WorldId, mut simulator: Simulator, mut wheel: Wheel) -> Result<()> {
-    let log = |entries| engine.call(Command::Log { world, entries }).map(drop).map_err(Error::msg);
-    log(episode_log::scene(simulator.scene()))?;
-    log(episode_log::opening(&simulator))?;
-    let mut navigator = Navigator::new(simulator.pinhole());
-    let (mut turn, mut driver) = (Turn::default(), Driver::Agent);
-    loop {
-        let observation = simulator.observe();
-        let wish = navigator.act(&observation);
-        let mut entries = episode_log::step(&simulator, observation, turn.action);
-        entries.extend(episode_log::beliefs(&simulator, &navigator));
-        if std::mem::replace(&mut driver, wheel.driver) != driver {
-            let text = if driver == Driver::Person { "A person took over" } else { "The navigator took over" };
-            entries.push(episode_log::remark(&simulator, Level::Info, text.into()));
-        }
-        let said = navigator.remark().filter(|_| driver == Driver::Agent && !simulator.is_over());
-        entries.extend(said.map(|text| episode_log::remark(&simulator, Level::Info, text.into())));
-        if simulator.is_over() {
-            entries.extend(episode_log::verdict(&simulator, turn.action));
-        }
-        log(entries)?;
+/// Gives the first node's failure, if one failed.
+fn play(engine: &Handle, world: WorldId, simulator: Simulator, mut wheel: Wheel) -> Result<Option<String>> {
+    let host = Host::new(Place::default()).playing(simulator);
+    // Setting the state takes an iteration and is no step, so the simulator alone says when the episode is over.
+    let mut options = Options { step_budget: Some(u32::MAX.into()), ..Default::default() };
+    options.services.insert(host.clone());
+    let mut executor = Executor::new(&Graph::parse(canvas_nodes::POINTNAV)?, &canvas_nodes::registry(), options)
+        .map_err(|problems| anyhow!("{problems:?}"))?;
+    let record = |turn: &mut Turn| {
+        engine.call(Command::Log { world, entries: host.take_news().rows }).map_err(Error::msg)?;
         turn.order.iter_mut().for_each(|order| order.answer(Ok(())));
-        if simulator.is_over() {
-            return Ok(());
+        anyhow::Ok(())
+    };
+    let (mut turn, mut driver) = (Turn::default(), Driver::Agent);
+    while !executor.outcome().status.has_ended() {
+        let next = executor.next().filter(|(node, _)| node.node_type == canvas_nodes::STEP);
+        if let Some(wish) = next.and_then(|(_, inputs)| inputs.get(ACTION)) {
+            record(&mut turn)?;
+            let Some(next) = wheel.next(&host, read_action(&wish.to_json())?) else { break };
+            turn = next;
+            if std::mem::replace(&mut driver, wheel.driver) != driver {
+                host.announce(if driver == Driver::Person { "A person took over" } else { "The navigator took over" });
+                host.hush(driver == Driver::Person);
+            }
         }
-        match wheel.next(&mut simulator, wish) {
-            Some(next) => turn = next,
-            None => return log(episode_log::interruption(&simulator).into()),
-        }
+        executor.step(&mut turn);
     }
+    host.end();
+    record(&mut turn)?;
+    Ok(executor.outcome().failures.first().map(ToString::to_string))
 }
 
-/// What last changed the simulator. The order is answered once its effect is recorded.
+/// What changes the simulator next. The order is answered once its effect is recorded.
 #[derive(Default)]
 struct Turn {
     action: Option<Action>,
     order: Option<Order>,
+}
+
+impl Observer for Turn {
+    fn firing(&mut self, node: &FlatNode, _: u64, inputs: &mut Values) -> bool {
+        if node.node_type == canvas_nodes::STEP {
+            inputs.set(ACTION, self.action.map(|action| action.name().into()).unwrap_or_default());
+        }
+        true
+    }
 }
 
 /// Chooses between the navigator and a person, and keeps the pace.
@@ -107,8 +124,8 @@ struct Wheel {
 }
 
 impl Wheel {
-    /// Changes the simulator once, unless the episode has been called off.
-    fn next(&mut self, simulator: &mut Simulator, wish: Action) -> Option<Turn> {
+    /// Waits for the next change to the simulator, unless the episode has been called off.
+    fn next(&mut self, host: &Host, wish: Action) -> Option<Turn> {
         self.due = (self.due + self.pace).max(Instant::now());
         loop {
             let received = match self.driver {
@@ -118,15 +135,15 @@ impl Wheel {
             let mut order = match received {
                 Ok(order) => order,
                 Err(RecvTimeoutError::Timeout) => {
-                    return Some(Turn { action: self.take(simulator, wish), order: None });
+                    return Some(Turn { action: self.take(wish), order: None });
                 }
                 Err(RecvTimeoutError::Disconnected) => return None,
             };
             let changed = match &order.control {
-                Control::Act(action) => Ok(self.take(simulator, *action)),
-                Control::Step(Value::Null) => Ok(self.take(simulator, wish)),
-                Control::Step(action) => read_action(action).map(|action| self.take(simulator, action)),
-                Control::SetState(state) => set_state(simulator, state).map(|()| None),
+                Control::Act(action) => Ok(self.take(*action)),
+                Control::Step(Value::Null) => Ok(self.take(wish)),
+                Control::Step(action) => read_action(action).map(|action| self.take(action)),
+                Control::SetState(state) => set_state(host, state).map(|()| None),
                 control => {
                     self.driver = if *control == Control::HandBack { Driver::Agent } else { Driver::Person };
                     order.answer(Ok(()));
@@ -140,20 +157,14 @@ impl Wheel {
         }
     }
 
-    fn take(&mut self, simulator: &mut Simulator, action: Action) -> Option<Action> {
+    fn take(&mut self, action: Action) -> Option<Action> {
         match self.due.checked_duration_since(Instant::now()) {
             Some(early) => std::thread::sleep(early),
             None if self.driver == Driver::Person => self.due = Instant::now(),
             None => {}
         }
-        simulator.step(action);
         Some(action)
     }
-}
-
-fn read_action(given: &Value) -> Result<Action> {
-    let found = Action::ALL.into_iter().find(|action| *given == action.name() || *given == *action as u64);
-    found.with_context(|| format!("an action is 0 to 5, or one of {}", Action::ALL.map(Action::name).join(", ")))
 }
 
 #[derive(Deserialize)]
@@ -163,9 +174,11 @@ struct State {
     rotation: Option<DQuat>,
 }
 
-fn set_state(simulator: &mut Simulator, given: &Value) -> Result<()> {
+fn set_state(host: &Host, given: &Value) -> Result<()> {
     let usage = r#"set_state takes {"position": [x, y, z], "rotation": [x, y, z, w]}"#;
-    let (State { position, rotation }, now) = (State::deserialize(given).context(usage)?, simulator.pose());
-    Ok(simulator
-        .place(Pose { position: position.unwrap_or(now.position), rotation: rotation.unwrap_or(now.rotation) })?)
+    let State { position, rotation } = State::deserialize(given).context(usage)?;
+    host.move_agent(|now| Pose {
+        position: position.unwrap_or(now.position),
+        rotation: rotation.unwrap_or(now.rotation),
+    })
 }

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use canvas_model::*;
+use canvas_nodes::episode_log;
 use serde_json::json;
 
-use crate::{arrange, canvas::Canvas, episode_log};
+use crate::{arrange, canvas::Canvas};
 
 const COLUMNS: u32 = 6;
 const MOST_PICTURES: usize = 6;

@@ -16,7 +16,6 @@ mod compare;
 mod demo;
 mod editing;
 mod episode;
-mod episode_log;
 mod guests;
 mod handle;
 mod home;

@@ -105,7 +105,7 @@ impl Canvas {
         world.placement = arrange::after(arrange::occupied(others, boards), Some(footprint));
         world.placement.position -= DVec3::new(0.0, footprint.min.y, footprint.center().z);
         let mut taken = arrange::room_of(&world);
-        let full = crate::episode_log::board(String::new(), String::new());
+        let full = canvas_nodes::episode_log::board(String::new(), String::new());
         let moved = self.put_world(world.clone()).and_then(|()| {
             own.iter().try_for_each(|board| {
                 let placement = arrange::board(Some(taken), Some(arrange::room_of(&world)), &full);

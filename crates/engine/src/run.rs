@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use canvas_model::{Action, Entry, LayerData, Style};
+use canvas_nodes::episode_log;
 use canvas_recording::{Writer, WriterOptions};
 use canvas_sim::{Played, Scene, Simulator};
 use serde_json::json;
 
-use crate::{Options, episode_log, home::file_stem};
+use crate::{Options, home::file_stem};
 
 const RUN_VERSION: u32 = 1;
 

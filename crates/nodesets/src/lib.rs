@@ -20,6 +20,7 @@ use anyhow::{Context, Result};
 use canvas_graph::{Graph, Registry};
 use canvas_model::{NODE_SET_ENDING, Worker};
 
+pub use self::packing::{Frames, unpack};
 use self::set::Set;
 
 const POLL: Duration = Duration::from_millis(10);

@@ -11,7 +11,7 @@ const ARRAY: i8 = 1;
 
 /// The values whose bytes follow a header.
 #[derive(Default)]
-pub(crate) struct Frames(Vec<Value>);
+pub struct Frames(Vec<Value>);
 
 impl Frames {
     pub fn bytes(&self) -> Vec<&[u8]> {
@@ -56,7 +56,7 @@ impl Frames {
 }
 
 /// Takes the frames that it names. On an IMAGE or DEPTH wire, an array becomes that at once, which saves a copy.
-pub(crate) fn unpack(packed: Packed, frames: &mut [Vec<u8>], kind: WireKind) -> Result<Value> {
+pub fn unpack(packed: Packed, frames: &mut [Vec<u8>], kind: WireKind) -> Result<Value> {
     unpack_within(packed, frames, kind, limits::VALUE_DEPTH)
 }
 

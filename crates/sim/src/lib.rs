@@ -1,4 +1,4 @@
-//! The built-in simulator: a scene in rapier3d, an agent that moves and is scored as in Habitat, and a navigator.
+//! The built-in simulator: a scene in rapier3d, an agent that moves and is scored as in Habitat, and a navigator's parts.
 //!
 //! Everything is in Habitat's frame: metres, +Y up, −Z forward. `docs/simulator.md` is the manual.
 
@@ -9,7 +9,7 @@ mod episode;
 mod error;
 mod habitat;
 mod interior;
-mod navigator;
+pub mod navigator;
 mod navmesh;
 mod rays;
 mod rollout;
@@ -20,7 +20,7 @@ mod text;
 pub use canvas_model::Action;
 pub use episode::Episode;
 pub use error::SimError;
-pub use navigator::Navigator;
+pub use habitat::{Listing, stage::Stage};
 pub use rollout::{Played, rollout};
 pub use scene::Scene;
 pub use simulator::{Metrics, Observation, Sensors, Simulator};

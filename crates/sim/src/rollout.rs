@@ -44,7 +44,7 @@ pub fn rollout(
     let mut waiting: Vec<_> = read_tasks(episodes, actions, scenes)?.into_iter().enumerate().collect();
     let mut played = Vec::new();
     while let Some(stage) = waiting.first().map(|(_, task)| task.stage.clone()) {
-        let scene = Arc::new(Scene::read(&stage.file, stage.upright, 0)?);
+        let scene = Arc::new(Scene::staged(&stage)?);
         let ready = waiting.extract_if(.., |(_, task)| task.stage == stage).map(|(order, task)| {
             let simulator = Simulator::new(scene.clone(), task.episode, Sensors::default());
             Ok((order, simulator.map_err(|cause| SimError::new(episodes, format_args!("in {cause}")))?, task.actions))
@@ -69,8 +69,7 @@ fn read_tasks(episodes: &Path, actions: &Path, scenes: Option<&Path>) -> Result<
     if let Some((id, _)) = lists.iter().find(|(id, _)| !found.contains(id.as_str())) {
         return Err(SimError::new(actions, format_args!("episode {id:?} is not in {}", episodes.display())));
     }
-    let beside = episodes.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let folders: Vec<&Path> = scenes.into_iter().chain([beside]).collect();
+    let folders = habitat::stage::folders(episodes, scenes);
     let tasks = listed.iter().map(|listed| {
         Ok(Task {
             // A list is played to its end, whatever limit it was recorded under.

@@ -82,6 +82,11 @@ impl Scene {
         Some(self.navmesh.path(from.as_vec3(), to.as_vec3())?.iter().map(|corner| corner.as_dvec3()).collect())
     }
 
+    /// The triangles of all that the agent can stand on.
+    pub fn walkable(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.navmesh.triangles().map(|(_, corners)| corners)
+    }
+
     pub(crate) fn read(path: &Path, upright: DQuat, seed: u64) -> Result<Self, SimError> {
         let refuse = |cause| SimError::new(path, cause);
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {

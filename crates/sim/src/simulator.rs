@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::{
     Action, Episode, Scene, SimError,
     action::{STRIDE, TILT, TURN},
+    navigator::Body,
 };
 
 const MAX_IMAGE_SIDE: u32 = 4096;
@@ -74,6 +75,12 @@ pub struct Simulator {
 }
 
 impl Sensors {
+    /// Before the first step.
+    pub fn body(&self) -> Body {
+        let (camera, mount) = (Pinhole::from_hfov(self.hfov, self.width, self.height), DVec3::Y * self.camera_height);
+        Body { camera, mount: Pose::at(mount), stride: STRIDE as f32, turn: TURN as f32, steps: 0 }
+    }
+
     fn check(&self) -> Result<(), String> {
         let Self { width, height, hfov, camera_height } = *self;
         if ![width, height].iter().all(|side| (1..=MAX_IMAGE_SIDE).contains(side)) {
@@ -196,7 +203,11 @@ impl Simulator {
     }
 
     pub fn pinhole(&self) -> Pinhole {
-        Pinhole::from_hfov(self.sensors.hfov, self.sensors.width, self.sensors.height)
+        self.sensors.body().camera
+    }
+
+    pub fn body(&self) -> Body {
+        Body { mount: self.camera_mount(), steps: self.metrics.steps, ..self.sensors.body() }
     }
 
     /// Whether the last step was cut short.
@@ -244,7 +255,8 @@ impl Simulator {
         self.path_from(self.pose.position).map_or(f64::INFINITY, |path| path_length(&path))
     }
 
-    fn path_from(&self, position: DVec3) -> Option<Vec<DVec3>> {
+    /// The geodesic to the nearest goal, if there is one.
+    pub fn path_from(&self, position: DVec3) -> Option<Vec<DVec3>> {
         let goals = std::iter::once(&self.episode.goal).chain(&self.episode.other_goals);
         goals
             .filter_map(|&goal| self.scene.path(position, goal))

@@ -2,10 +2,11 @@
 //!
 //! The world is taken to stand still and the depth to be exact, so one sighting makes an obstacle for good.
 
-use std::ops::Range;
+use std::{cmp::Ordering, ops::Range};
 
 use canvas_model::{Depth, Occupancy, Pinhole, Pose};
-use glam::{DVec3, IVec2, Mat3, Vec2, Vec3Swizzles};
+use glam::{DVec3, IVec2, Mat3, UVec2, Vec2, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 
 /// Metres per cell.
 pub const RESOLUTION: f32 = 0.05;
@@ -28,7 +29,7 @@ pub struct Heights {
     pub head: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     /// One of [`Occupancy`]'s constants.
     pub state: u8,
@@ -46,7 +47,7 @@ impl Cell {
 }
 
 /// A map over X and Z that grows to hold what it is shown.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Grid {
     min: IVec2,
     size: IVec2,
@@ -104,6 +105,42 @@ impl Grid {
                 self.sweep(eye.xz(), line.obstacle.unwrap_or(line.ground));
             }
         }
+    }
+
+    /// Becomes `map`, which is not turned. If that only adds to what is known, this is quick and gives true.
+    pub fn follow(&mut self, map: &Occupancy) -> bool {
+        let is_kept = self.absorb(map);
+        if !is_kept {
+            *self = Self::default();
+            self.absorb(map);
+        }
+        is_kept
+    }
+
+    /// Stops with false at the first thing that is known, and that `map` does not bear out.
+    fn absorb(&mut self, map: &Occupancy) -> bool {
+        let (corner, size) = (map.corner.position.xz().as_vec2(), UVec2::new(map.columns, map.rows));
+        let far = corner + size.as_vec2() * map.resolution;
+        let (min, max) = (cell_of(corner + RESOLUTION / 2.0), cell_of(far - RESOLUTION / 2.0));
+        if self.known.is_some_and(|(low, high)| low.cmplt(min).any() || high.cmpgt(max).any()) {
+            return false;
+        }
+        let source =
+            |cell| ((centre_of(cell) - corner) / map.resolution).as_uvec2().min(size.saturating_sub(UVec2::ONE));
+        let columns: Vec<_> = (min.x..=max.x).map(|x| source(IVec2::new(x, min.y)).x as usize).collect();
+        for z in min.y..=max.y {
+            let first = source(IVec2::new(min.x, z)).y as usize * map.columns as usize;
+            for (x, column) in (min.x..).zip(&columns) {
+                let (cell, state) = (IVec2::new(x, z), map.cells.get(first + column).copied().unwrap_or_default());
+                let state = state.min(Occupancy::OCCUPIED);
+                match state.cmp(&self.get(cell).state) {
+                    Ordering::Less => return false,
+                    Ordering::Equal => {}
+                    Ordering::Greater => self.set(cell, state),
+                }
+            }
+        }
+        true
     }
 
     /// Makes an unknown cell free.
@@ -251,6 +288,19 @@ mod tests {
     fn a_gap_in_a_wall_makes_no_hole_behind_it() {
         let grid = looking(|slope| if (-0.4..-0.3).contains(&slope) { 0.0 } else { 1.02 });
         assert_eq!(grid.known().unwrap().0.y, cell_of(Vec2::new(0.0, -1.02)).y);
+    }
+
+    #[test]
+    fn a_grid_follows_a_map_that_grows_or_is_replaced() {
+        let near = looking(|slope| if slope < 0.0 { (-1.25 / slope).min(2.02) } else { 2.02 });
+        let mut grown = near.clone();
+        grown.mark_occupied(IVec2::new(-90, 70));
+        let (mut follower, layer) = (Grid::default(), |grid: &Grid| grid.to_occupancy(&Pose::default(), 0.0));
+        for (grid, only_adds) in [(&near, true), (&grown, true), (&near, false)] {
+            assert_eq!(follower.follow(&layer(grid)), only_adds);
+            assert_eq!(layer(&follower), layer(grid));
+            assert!((-100..100).all(|at| follower.get(IVec2::new(-at, at - 20)) == grid.get(IVec2::new(-at, at - 20))));
+        }
     }
 
     #[test]

@@ -5,10 +5,12 @@ use std::{
     io::{self, Read, Write},
     os::{fd::AsFd, unix::fs::FileExt},
     path::{Path, PathBuf},
+    process::ExitStatus,
 };
 
 const LARGEST_LOG: u64 = 4 << 20;
 const TAIL_BYTES: u64 = 32 << 10;
+const LONGEST_CAUSE: usize = 300;
 
 pub(crate) struct Log {
     path: Option<PathBuf>,
@@ -76,6 +78,16 @@ pub fn log_tail(path: &Path, most: usize) -> Vec<String> {
     let mut lines: Vec<_> = String::from_utf8_lossy(&bytes).trim_end().lines().rev().take(most).map(plain).collect();
     lines.reverse();
     lines
+}
+
+/// One line on how a process ended, with the last that it printed to `log`.
+pub fn cause_of_exit(status: ExitStatus, log: &Path) -> String {
+    let Some(code) = status.code() else { return format!("ended by {}", status.to_string().replace(':', "")) };
+    // A traceback ends with its exception.
+    match log_tail(log, 1).pop() {
+        Some(line) => format!("{} (exit status {code})", String::from_iter(line.trim().chars().take(LONGEST_CAUSE))),
+        None => format!("exit status {code}"),
+    }
 }
 
 fn plain(line: &str) -> String {

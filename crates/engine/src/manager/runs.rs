@@ -4,11 +4,9 @@ use std::{collections::BTreeSet, process::ExitStatus};
 
 use anyhow::{Result, bail, ensure};
 use canvas_model::{Level, Sight, Worker};
-use canvas_workers::{Manifest, Process, log_tail, wire::StreamId};
+use canvas_workers::{Manifest, Process, cause_of_exit, wire::StreamId};
 
 use crate::{STOPPED, canvas::Canvas};
-
-const LONGEST_CAUSE: usize = 300;
 
 #[derive(Default)]
 pub(super) struct Run {
@@ -80,7 +78,7 @@ impl Canvas {
         let failure = match status {
             _ if was_stopped => None,
             Ok(status) if status.success() => None,
-            Ok(status) => Some(self.cause_of_crash(name, status)),
+            Ok(status) => Some(cause_of_exit(status, &self.home.worker_log(name))),
             Err(error) => Some(error.to_string()),
         };
         let ending = match &failure {
@@ -107,17 +105,6 @@ impl Canvas {
             self.show_worker_board(name).unwrap_or_else(|error| tracing::error!("{error:#}"));
             self.notify(Level::Error, ending);
             self.invite(name, Sight::Board { id: Worker::board_id(name), component: None }, true);
-        }
-    }
-
-    fn cause_of_crash(&self, name: &str, status: ExitStatus) -> String {
-        let Some(code) = status.code() else { return format!("ended by {}", status.to_string().replace(':', "")) };
-        // A traceback ends with its exception.
-        match log_tail(&self.home.worker_log(name), 1).pop() {
-            Some(line) => {
-                format!("{} (exit status {code})", String::from_iter(line.trim().chars().take(LONGEST_CAUSE)))
-            }
-            None => format!("exit status {code}"),
         }
     }
 

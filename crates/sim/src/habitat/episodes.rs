@@ -50,6 +50,16 @@ impl Listed {
         SimError::new(&self.file, format_args!("episode {:?}: {cause}", self.episode_id))
     }
 
+    /// Most data sets number their episodes afresh in each scene.
+    pub fn qualified_id(&self) -> String {
+        let file = self.scene_id.rsplit('/').next().unwrap_or_default();
+        format!("{}:{}", file.split('.').next().unwrap_or_default(), self.episode_id)
+    }
+
+    pub fn answers_to(&self, id: &str) -> bool {
+        id == self.episode_id || id.ends_with(&self.episode_id) && id == self.qualified_id()
+    }
+
     pub fn to_episode(&self) -> Result<Episode, SimError> {
         let start = Pose { position: self.start_position.into(), rotation: DQuat::from_array(self.start_rotation) };
         if !start.is_valid() {

@@ -7,6 +7,12 @@ pub use canvas_formats::Stage;
 use super::episodes::Listed;
 use crate::SimError;
 
+/// Where the scenes of an episode file may be.
+pub fn folders<'a>(episodes: &'a Path, scenes: Option<&'a Path>) -> Vec<&'a Path> {
+    let beside = episodes.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    scenes.into_iter().chain([beside]).collect()
+}
+
 /// `folders` are searched in order.
 pub fn find(episode: &Listed, folders: &[&Path]) -> Result<Stage, SimError> {
     let locate = |what: &str, name: &str| {

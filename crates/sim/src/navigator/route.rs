@@ -2,6 +2,7 @@
 
 use canvas_spatial::occupancy::{Grid, RESOLUTION, cell_of, centre_of};
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::search::{self, TIGHT};
 
@@ -16,12 +17,14 @@ const NEAREST_AIM: usize = 4;
 /// Metres that a short cut keeps from obstacles, unless the route itself is tighter.
 const COMFORT: f32 = 0.3;
 
+#[derive(Serialize, Deserialize)]
 pub struct Route {
     /// A cell apart, ending on the goal; never empty.
     points: Vec<Waypoint>,
 }
 
 /// A place on the route, and how its cell looked when the route was planned.
+#[derive(Serialize, Deserialize)]
 struct Waypoint {
     place: Vec2,
     was_passable: bool,
@@ -52,8 +55,8 @@ impl Route {
         self.points[0].place.distance(here) < STRAYED
     }
 
-    /// Whether it still leads to `goal`, and what has been seen since it was planned leaves it about as good.
-    pub fn holds(&self, goal: Vec2, grid: &Grid) -> bool {
+    /// Whether what has been seen since it was planned leaves it about as good.
+    pub fn holds(&self, grid: &Grid) -> bool {
         let mut rise = 0.0;
         for point in &self.points {
             let ground = grid.get(cell_of(point.place));
@@ -62,15 +65,10 @@ impl Route {
             }
             rise += (search::cost(ground) - point.cost).max(0.0);
         }
-        rise < PATIENCE && self.points[self.points.len() - 1].place.distance(goal) < RESOLUTION
+        rise < PATIENCE
     }
 
-    /// The place to head for: the furthest that a straight walk reaches in comfort.
-    pub fn aim(&self, here: Vec2, grid: &Grid) -> Vec2 {
-        self.points[self.furthest_in_sight(here, 0, grid)].place
-    }
-
-    /// The route as straight lines, from the agent to the goal.
+    /// From the agent to the goal. Each is the furthest that a straight walk from the last reaches in comfort.
     pub fn corners(&self, here: Vec2, grid: &Grid) -> Vec<Vec2> {
         let (mut corners, mut index) = (vec![here], 0);
         loop {

@@ -16,7 +16,7 @@ const DOUBT: f32 = 2.5;
 const MARGIN: i32 = 24;
 /// Within this many cells of the start, going against the agent's heading costs extra.
 const TURNING_RANGE: i32 = 10;
-const MOVES: [IVec2; 8] = [
+pub const MOVES: [IVec2; 8] = [
     IVec2::new(1, 0),
     IVec2::new(0, 1),
     IVec2::new(-1, 0),

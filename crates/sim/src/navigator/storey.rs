@@ -5,7 +5,8 @@ use canvas_spatial::{
     occupancy::{Grid, Heights},
     unproject,
 };
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 
 /// Level ground this many metres from every known storey is a new one.
 const STOREY_GAP: f32 = 0.6;
@@ -18,17 +19,19 @@ const STEP_UP: f32 = 0.19;
 /// Sightings that settle the floor's height.
 const FLOOR_SIGHTINGS: u32 = 2000;
 
+#[derive(Serialize, Deserialize)]
 pub struct Storey {
     pub grid: Grid,
+    pub bumps: Vec<Vec2>,
     /// The agent's height when it stands here.
     level: f32,
     /// Points seen at each centimetre below `level`.
-    sightings: [u32; FLOOR_DEPTH],
+    sightings: Vec<u32>,
 }
 
 impl Storey {
     fn new(level: f32) -> Self {
-        Self { grid: Grid::default(), level, sightings: [0; FLOOR_DEPTH] }
+        Self { grid: Grid::default(), bumps: Vec::new(), level, sightings: vec![0; FLOOR_DEPTH] }
     }
 
     pub fn add(&mut self, depth: &Depth, pinhole: &Pinhole, camera: &Pose) {
@@ -52,6 +55,7 @@ impl Storey {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Storeys {
     all: Vec<Storey>,
     current: usize,
@@ -66,10 +70,6 @@ impl Default for Storeys {
 }
 
 impl Storeys {
-    pub fn current(&self) -> &Storey {
-        &self.all[self.current]
-    }
-
     pub fn current_mut(&mut self) -> &mut Storey {
         &mut self.all[self.current]
     }

@@ -1,44 +1,17 @@
-use std::sync::Arc;
-
 use canvas_model::{LayerData, Pinhole, Pose};
-use canvas_sim::{Action, Navigator, Scene, Sensors, Simulator};
+use canvas_sim::Scene;
 use glam::{DQuat, DVec3};
 
-use crate::houses::drive;
-
-fn play(seed: u64) -> (Simulator, Vec<Action>) {
-    let scene = Arc::new(Scene::apartment(seed).unwrap());
-    let mut simulator = Simulator::new(scene.clone(), scene.sample_episode(seed).unwrap(), Sensors::default()).unwrap();
-    let mut navigator = Navigator::new(simulator.pinhole());
-    let actions = drive(&mut simulator, &mut navigator);
-    (simulator, actions)
-}
-
 #[test]
-fn the_navigator_reaches_the_goal_on_at_least_18_of_20_seeds() {
-    let mut all = vec![];
-    for (seed, (simulator, _)) in (0..20).map(play).enumerate() {
-        let (triangles, metrics) = (simulator.scene().mesh().triangles().count(), simulator.metrics());
-        let geodesic = canvas_spatial::navigation::path_length(&simulator.shortest_path());
-        println!("seed {seed}: {triangles} triangles, geodesic {geodesic:.1} m, {metrics:?}");
-        assert!(triangles < 26_000 && geodesic > 8.0);
-        all.push(metrics);
+fn each_seed_has_its_own_furniture_and_a_long_episode() {
+    let scenes: Vec<_> = (0..20).map(|seed| Scene::apartment(seed).unwrap()).collect();
+    let episodes: Vec<_> = (0..).zip(&scenes).map(|(seed, scene)| scene.sample_episode(seed).unwrap()).collect();
+    for (scene, episode) in scenes.iter().zip(&episodes) {
+        let geodesic =
+            canvas_spatial::navigation::path_length(&scene.path(episode.start.position, episode.goal).unwrap());
+        assert!(scene.mesh().triangles().count() < 26_000 && geodesic > 8.0);
     }
-    let successes: f64 = all.iter().map(|metrics| metrics.success).sum();
-    let spl = all.iter().map(|metrics| metrics.spl).sum::<f64>() / 20.0;
-    println!("{successes} successes, mean SPL {spl:.2}");
-    assert!(successes >= 18.0 && spl > 0.7);
-}
-
-#[test]
-fn one_seed_always_gives_the_same_episode() {
-    let ((first, actions), (second, again)) = (play(7), play(7));
-    assert!(first.scene().mesh() == second.scene().mesh() && first.observe() == second.observe());
-    assert_eq!((first.episode(), first.metrics(), actions), (second.episode(), second.metrics(), again));
-    let other = Scene::apartment(10).unwrap();
-    assert!(
-        other.objects() != first.scene().objects() && other.sample_episode(10).unwrap().goal != first.episode().goal
-    );
+    assert!(scenes[7].objects() != scenes[10].objects() && episodes[7].goal != episodes[10].goal);
 }
 
 #[test]

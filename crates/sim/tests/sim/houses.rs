@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use canvas_model::{Mesh, MeshPart, Pose};
-use canvas_sim::{Action, Episode, Navigator, Scene, Sensors, Simulator};
+use canvas_sim::{Action, Episode, Scene, Sensors, Simulator};
 use glam::{DQuat, DVec3, Vec3};
 use serde_json::json;
 
@@ -75,15 +75,4 @@ pub fn start(scene: &Arc<Scene>, from: [f64; 3], heading: f64, goal: [f64; 3]) -
 
 pub fn repeat(simulator: &mut Simulator, action: Action, times: usize) {
     (0..times).for_each(|_| simulator.step(action));
-}
-
-/// Lets the navigator drive to the end of the episode.
-pub fn drive(simulator: &mut Simulator, navigator: &mut Navigator) -> Vec<Action> {
-    let mut actions = Vec::new();
-    while !simulator.is_over() {
-        let action = navigator.act(&simulator.observe());
-        simulator.step(action);
-        actions.push(action);
-    }
-    actions
 }

@@ -5,5 +5,4 @@ mod descriptions;
 mod habitat;
 mod houses;
 mod movement;
-mod navigator;
 mod rollout;

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use canvas_director::chase::{AIM_HEIGHT, Chase, Obstacles};
-use canvas_model::{Orbit, Pose};
-use canvas_sim::{Navigator, Scene, Sensors, Simulator};
+use canvas_graph::{Executor, Graph, Options};
+use canvas_model::{Entry, LayerData, Orbit, Pose, Row};
+use canvas_nodes::{Host, Place};
+use canvas_sim::{Scene, Sensors, Simulator};
 use canvas_space::{SPREAD, orbit_pose};
 use canvas_spatial::{ray::Ray, section::CUT_ABOVE_FLOOR, surface::Surface};
 use glam::DVec3;
@@ -29,13 +31,21 @@ impl Obstacles for House {
 fn episode(seed: u64) -> (House, Vec<Pose>) {
     let scene = Arc::new(Scene::apartment(seed).unwrap());
     let sensors = Sensors { width: 128, height: 96, ..Default::default() };
-    let mut simulator = Simulator::new(scene.clone(), scene.sample_episode(seed).unwrap(), sensors).unwrap();
-    let (mut navigator, mut poses) = (Navigator::new(simulator.pinhole()), Vec::new());
-    while !simulator.is_over() {
-        let from = simulator.pose();
-        simulator.step(navigator.act(&simulator.observe()));
-        let between = |frame| from.position.lerp(simulator.pose().position, frame as f64 / FRAMES_PER_STEP as f64);
-        poses.extend((0..FRAMES_PER_STEP).map(|frame| Pose { position: between(frame), ..from }));
+    let simulator = Simulator::new(scene.clone(), scene.sample_episode(seed).unwrap(), sensors).unwrap();
+    let (host, mut options) = (Host::new(Place::default()).playing(simulator), Options::default());
+    options.services.insert(host.clone());
+    let navigator = Graph::parse(canvas_nodes::POINTNAV).unwrap();
+    Executor::new(&navigator, &canvas_nodes::registry(), options).unwrap().play(&mut ());
+    let (mut steps, mut poses) = (Vec::new(), Vec::new());
+    for entry in host.take_news().rows {
+        match entry {
+            Entry::Row(Row { path, data: LayerData::Pose(pose), .. }) if path == "agent" => steps.push(pose),
+            _ => {}
+        }
+    }
+    for pair in steps.windows(2) {
+        let between = |frame| pair[0].position.lerp(pair[1].position, frame as f64 / FRAMES_PER_STEP as f64);
+        poses.extend((0..FRAMES_PER_STEP).map(|frame| Pose { position: between(frame), ..pair[0] }));
     }
     (House { surface: Surface::new(scene.mesh()), cut: poses[0].position.y + CUT_ABOVE_FLOOR }, poses)
 }

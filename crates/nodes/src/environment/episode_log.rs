@@ -1,12 +1,15 @@
 //! The layers and the board of a simulated episode.
 
+use anyhow::{Context, Result};
 use canvas_model::*;
-use canvas_sim::{Navigator, Observation, Scene, Simulator};
-use serde_json::json;
+use canvas_sim::{Observation, Scene, Simulator};
+use serde_json::{Value, json};
 
+/// Pixels across and down, unless others are asked for.
+pub const CAMERA: [u32; 2] = [256, 192];
 const GREEN: [u8; 3] = [61, 214, 140];
 
-pub(crate) fn info(simulator: &Simulator, name: String) -> WorldInfo {
+pub fn info(simulator: &Simulator, name: String) -> WorldInfo {
     WorldInfo {
         name,
         up: UpAxis::Y,
@@ -16,7 +19,7 @@ pub(crate) fn info(simulator: &Simulator, name: String) -> WorldInfo {
     }
 }
 
-pub(crate) fn scene(scene: &Scene) -> Vec<Entry> {
+pub fn scene(scene: &Scene) -> Vec<Entry> {
     // The true scene is dimmed, so that what the agent has seen of it stands out.
     let dimmed = Style { opacity: Some(0.45), ..Default::default() };
     let mut entries = Vec::from(Entry::fixed("scene", LayerData::Mesh(scene.mesh().clone()), dimmed));
@@ -27,7 +30,7 @@ pub(crate) fn scene(scene: &Scene) -> Vec<Entry> {
     entries
 }
 
-pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
+pub fn opening(simulator: &Simulator) -> Vec<Entry> {
     let solid =
         |color, size| Style { color_by: ColorBy::Solid, color: Some(color), size: Some(size), ..Style::default() };
     let metres = || Style { unit: Some("m".into()), ..Default::default() };
@@ -36,7 +39,6 @@ pub(crate) fn opening(simulator: &Simulator) -> Vec<Entry> {
     let mut entries = vec![
         Entry::declare("agent/camera/depth", LayerKind::Depth, Mode::Accumulate, Style::default()),
         Entry::declare("trail", LayerKind::Trajectory, Mode::Accumulate, Style { size: Some(4.0), ..Style::default() }),
-        Entry::declare("plan", LayerKind::Trajectory, Mode::Latest, solid([116, 167, 255], 2.0)),
         Entry::declare("log", LayerKind::Text, Mode::Accumulate, Style::default()),
         Entry::declare("collisions", LayerKind::Text, Mode::Accumulate, Style { marks: true, ..Style::default() }),
         Entry::declare("metrics/distance_to_goal", LayerKind::Scalar, Mode::Latest, metres()),
@@ -56,12 +58,12 @@ fn row(simulator: &Simulator, path: &str, data: LayerData) -> Entry {
     Entry::row(path, Time { step, nanos: u64::from(step) * Time::STEP_NANOS }, data)
 }
 
-pub(crate) fn remark(simulator: &Simulator, level: Level, text: String) -> Entry {
+fn remark(simulator: &Simulator, level: Level, text: String) -> Entry {
     row(simulator, "log", LayerData::Text(Text { text, level, position: None }))
 }
 
 /// What is true after `action`, or at the start.
-pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Option<Action>) -> Vec<Entry> {
+pub fn step(simulator: &Simulator, observation: Observation, action: Option<Action>) -> Vec<Entry> {
     let (pose, metrics) = (simulator.pose(), simulator.metrics());
     let text = |text: String, level, position| LayerData::Text(Text { text, level, position });
     let trail = Trajectory { positions: vec![pose.position].into(), ..Default::default() };
@@ -77,6 +79,7 @@ pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Opti
         ("metrics/spl", LayerData::Scalar(metrics.spl)),
         ("metrics/soft_spl", LayerData::Scalar(metrics.soft_spl)),
         ("metrics/collisions", LayerData::Scalar(metrics.collisions.into())),
+        ("metrics/steps", LayerData::Scalar(metrics.steps.into())),
     ];
     rows.extend(action.map(|action| ("action", text(action.name().into(), Level::Info, None))));
     let distance = metrics.distance_to_goal;
@@ -90,7 +93,7 @@ pub(crate) fn step(simulator: &Simulator, observation: Observation, action: Opti
 }
 
 /// How the episode went, if `action` was its last.
-pub(crate) fn verdict(simulator: &Simulator, action: Option<Action>) -> [Entry; 2] {
+pub fn verdict(simulator: &Simulator, action: Option<Action>) -> [Entry; 2] {
     let metrics = simulator.metrics();
     let short = format!("{:.2} m from the goal", metrics.distance_to_goal);
     let (level, verdict, detail) = match action {
@@ -105,25 +108,23 @@ pub(crate) fn verdict(simulator: &Simulator, action: Option<Action>) -> [Entry; 
 }
 
 /// For an episode that was stopped or reset before its end.
-pub(crate) fn interruption(simulator: &Simulator) -> [Entry; 2] {
-    let text = format!("**Called off** {:.2} m from the goal.", simulator.metrics().distance_to_goal);
-    let summary = LayerData::Text(Text { text, level: Level::Warning, position: None });
-    [remark(simulator, Level::Warning, "Called off".into()), row(simulator, "summary", summary)]
+pub(crate) fn interruption(now: Time, distance_to_goal: Option<f64>) -> [Entry; 2] {
+    let place = distance_to_goal.map(|metres| format!(" {metres:.2} m from the goal")).unwrap_or_default();
+    [("log", "Called off".into()), ("summary", format!("**Called off**{place}."))].map(|(path, text)| {
+        Entry::row(path, now, LayerData::Text(Text { text, level: Level::Warning, position: None }))
+    })
 }
 
-/// What the navigator holds to be so.
-pub(crate) fn beliefs(simulator: &Simulator, navigator: &Navigator) -> Vec<Entry> {
-    let start = &simulator.episode().start;
-    let positions = if simulator.is_over() { Vec::new() } else { navigator.plan(start) };
-    let plan = Trajectory { positions: positions.into(), ..Default::default() };
-    vec![
-        row(simulator, "map", LayerData::Occupancy(navigator.map(start))),
-        row(simulator, "plan", LayerData::Trajectory(plan)),
-    ]
+/// By its number, or by its name in any case.
+pub fn read_action(given: &Value) -> Result<Action> {
+    let is_named = |action: &Action| given.as_str().is_some_and(|name| name.eq_ignore_ascii_case(action.name()));
+    let found = Action::ALL.into_iter().find(|action| is_named(action) || *given == *action as u64);
+    let names = || Action::ALL.map(Action::name).join(", ");
+    found.with_context(|| format!("an action is 0 to 5, or one of {}, and not {:.60}", names(), given.to_string()))
 }
 
-pub(crate) fn board(id: String, title: String) -> Board {
-    let card = |id: &str, kind: &str, title: &str, layers: &[&str], span, data: serde_json::Value| Component {
+pub(crate) fn card(id: &str, kind: &str, title: &str, layers: &[&str], span: [u32; 2], data: Value) -> Component {
+    Component {
         id: id.into(),
         kind: kind.into(),
         title: title.into(),
@@ -131,7 +132,10 @@ pub(crate) fn board(id: String, title: String) -> Board {
         layers: layers.iter().map(|path| path.to_string()).collect(),
         span: Some(span),
         ..Default::default()
-    };
+    }
+}
+
+pub fn board(id: String, title: String) -> Board {
     let components = vec![
         card("rgb", "image", "RGB", &["agent/camera/rgb"], [3, 6], json!({})),
         card("depth", "image", "Depth", &["agent/camera/depth"], [3, 6], json!({})),

@@ -1,0 +1,104 @@
+//! The built-in simulator as a run's environment.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use canvas_graph::Value;
+use canvas_model::*;
+use canvas_sim::{Episode, Listing, Scene, Sensors, Simulator};
+use canvas_workers::Patience;
+
+use super::{Moment, Opening, Senses, Simulation, Truth, episode_log, reset::Settings, simulators::cached};
+use crate::Host;
+
+pub(super) struct Builtin(Simulator);
+
+pub(super) fn load(settings: &Settings, host: &Host) -> Result<Simulator> {
+    ensure!(settings.env.is_empty(), "`env` is for Gymnasium: set `simulator` to gymnasium");
+    let (scene, mut episode) =
+        if settings.episodes.is_empty() { drawn(settings, host)? } else { listed(settings, host)? };
+    episode.step_limit = settings.step_limit.unwrap_or(episode.step_limit);
+    let [width, height] = settings.size().unwrap_or(episode_log::CAMERA);
+    Ok(Simulator::new(scene, episode, Sensors { width, height, ..Default::default() })?)
+}
+
+fn listed(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Episode)> {
+    let scenes = Some(&settings.scenes).filter(|named| !named.is_empty()).map(|named| host.file(named)).transpose()?;
+    let mut kept = host.place().simulators.kept();
+    let listing = cached(&mut kept.listing, host.file(&settings.episodes)?, |file| Listing::read(file))?;
+    let (episode, stage) = listing.find(settings.episode_id().as_deref(), scenes.as_deref())?;
+    // The episode file chose it, and may have chosen one that the graph may not read.
+    host.file(&stage.file.to_string_lossy())?;
+    Ok((cached(&mut kept.scene, stage, Scene::staged)?, episode))
+}
+
+pub(super) fn drawn(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Episode)> {
+    ensure!(settings.episode_id().is_none(), "`episode` is for a file of `episodes`; `seed` chooses one without");
+    let seed = settings.seed.unwrap_or(FIRST_SEED);
+    let scene = match settings.scene.as_str() {
+        "" => Scene::apartment(seed)?,
+        named => Scene::as_habitat_loads(&host.file(named)?, seed)?,
+    };
+    let episode = scene.sample_episode(seed)?;
+    Ok((Arc::new(scene), episode))
+}
+
+pub(super) fn open(simulator: Simulator) -> Opening {
+    let id = simulator.episode().id.clone();
+    let info = episode_log::info(&simulator, format!("{}, episode {id}", simulator.scene().name()));
+    let board = episode_log::board("episode".into(), format!("Episode {id}"));
+    let mut drawn = episode_log::scene(simulator.scene());
+    drawn.extend(episode_log::opening(&simulator));
+    drawn.push(Entry::row("boards/episode", Time::default(), LayerData::Board(board.into())));
+    let builtin = Builtin(simulator);
+    let mut moment = builtin.moment(None);
+    moment.drawn.splice(..0, drawn);
+    Opening { simulation: Box::new(builtin), id, info, moment }
+}
+
+impl Builtin {
+    pub fn place(&mut self, to: impl FnOnce(Pose) -> Pose) -> Result<Moment> {
+        self.0.place(to(self.0.pose()))?;
+        Ok(self.moment(None))
+    }
+
+    fn moment(&self, action: Option<Action>) -> Moment {
+        let (simulator, observation) = (&self.0, self.0.observe());
+        let senses = Senses {
+            rgb: Some(observation.rgb.clone().into()),
+            depth: Some(observation.depth.clone().into()),
+            pose: Some(simulator.pose()),
+            goal: Some(simulator.episode().goal),
+            body: Some(simulator.body()),
+            ..Default::default()
+        };
+        let mut drawn = episode_log::step(simulator, observation, action);
+        if simulator.is_over() {
+            drawn.extend(episode_log::verdict(simulator, action));
+        }
+        Moment { senses, drawn, is_over: simulator.is_over() }
+    }
+}
+
+impl Simulation for Builtin {
+    fn step(&mut self, action: &Value, _: Patience) -> Result<Moment> {
+        let action = episode_log::read_action(&action.to_json())?;
+        self.0.step(action);
+        Ok(self.moment(Some(action)))
+    }
+
+    fn truth(&mut self, wanted: &[&str], _: Patience) -> Result<Truth> {
+        let (simulator, scene) = (&self.0, self.0.scene());
+        let way = || simulator.path_from(simulator.pose().position).unwrap_or_default();
+        Ok(Truth {
+            shortest_path: wanted.contains(&"shortest_path").then(way),
+            objects: wanted.contains(&"objects").then(|| scene.objects().into()),
+            navmesh: wanted.contains(&"navmesh").then(|| scene.walkable().flatten().map(Into::into).collect()),
+            ..Default::default()
+        })
+    }
+
+    fn as_builtin(&mut self) -> Option<&mut Builtin> {
+        Some(self)
+    }
+}
