@@ -2,6 +2,7 @@
 
 from .canvas import Canvas, connect, record
 from .errors import CanvasError, CanvasWarning
+from .graphs import Graph
 from .spans import Span
 from .worker import Worker, serve, settings
 from .world import World
@@ -10,6 +11,7 @@ __all__ = [
     "Canvas",
     "CanvasError",
     "CanvasWarning",
+    "Graph",
     "Span",
     "Worker",
     "World",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import threading
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Callable, Mapping, Sequence
 from . import arrays, cards, grids, lifecycle, pictures
 from .arrays import ArrayLike
 from .errors import CanvasError, describe
+from .graphs import Graph
 from .live import Live
 from .run import Run
 from .sink import Sink, Thinning
@@ -102,6 +104,27 @@ class Canvas:
             raise TypeError("call takes a tool's name, and its arguments by keyword")
         canvas, tool = positional
         return canvas._call(tool, arguments)[0]
+
+    def graph(
+        self,
+        source: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+        *,
+        example: str | None = None,
+        canvas_id: str | None = None,
+    ) -> Graph:
+        """Puts a graph on the canvas, from a file on this machine, a dictionary or an `example`, and runs nothing.
+
+        With only `canvas_id`, it is the one that this agent has there already.
+        """
+        if isinstance(source, (str, os.PathLike)):
+            canvas_id = canvas_id or Path(source).stem
+            try:
+                source = dict(json.loads(Path(source).read_bytes()))
+            except (TypeError, ValueError) as error:
+                raise CanvasError(f"{source}: it is not a graph: {error}") from None
+        if source is None and example is None and canvas_id is not None:
+            return Graph(self, self.call("graph_check", canvas_id=canvas_id)["canvas_id"])
+        return Graph(self, self.call("graph_open", canvas_id=canvas_id, graph=source, example=example)["canvas_id"])
 
     def screenshot(
         self,

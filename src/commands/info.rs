@@ -26,6 +26,8 @@ impl Info {
             canvas_recording::describe(&self.file).map(|(summary, warnings)| (summary.into(), warnings))?
         } else if canvas_formats::is_recording(&self.file) {
             recording(&self.file)?
+        } else if canvas_runner::is_graph_file(&self.file) {
+            (graph(&self.file)?, Vec::new())
         } else {
             let contents = canvas_formats::read_part(&self.file, self.reading.as_deref(), &mut |_| {})?;
             (Value::Object(contents.summary), contents.warnings)
@@ -48,6 +50,27 @@ impl Info {
         }
         Ok(())
     }
+}
+
+/// It loads no node set, so it runs nothing.
+fn graph(path: &Path) -> Result<Value> {
+    let graph = canvas_runner::read_graph(path)?;
+    let mut types = std::collections::BTreeMap::<_, u32>::new();
+    graph
+        .levels()
+        .iter()
+        .flat_map(|level| &level.nodes)
+        .for_each(|node| *types.entry(&node.node_type).or_default() += 1);
+    Ok(json!({
+        "kind": "graph",
+        "name": graph.name,
+        "nodes": graph.nodes.len(),
+        "edges": graph.edges.len(),
+        "containers": graph.containers.len(),
+        "step_budget": graph.step_budget,
+        "hooks": canvas_runner::hook_commands(&graph),
+        "node_types": types,
+    }))
 }
 
 fn recording(path: &Path) -> Result<(Value, Vec<String>)> {

@@ -15,6 +15,7 @@ mod refreshing;
 mod remote;
 mod render;
 mod rollout;
+mod run;
 mod serve;
 mod sharing;
 mod worker;
@@ -58,6 +59,8 @@ pub enum Subcommand {
     Present(present::Present),
     /// Play lists of actions in Habitat episodes, and score them
     Rollout(rollout::Rollout),
+    /// Run an agent's graph once, and record it
+    Run(run::Run),
     /// Add, start, stop and steer simulators that run as processes of their own
     #[command(subcommand)]
     Worker(worker::Workers),
@@ -104,6 +107,7 @@ impl Subcommand {
             Self::Figure(command) => command.run(),
             Self::Present(command) => command.run(),
             Self::Rollout(command) => command.run(),
+            Self::Run(command) => command.run(),
             Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),

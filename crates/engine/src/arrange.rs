@@ -56,6 +56,31 @@ pub(crate) fn board(occupied: Option<Bounds>, world: Option<Bounds>, board: &Boa
     Placement { position: DVec3::new(x, 0.0, z), rotation: DQuat::from_rotation_x(-LEAN), scale }
 }
 
+/// For a board that follows no world, and stands about where a world would.
+pub(crate) fn at_scale(occupied: Option<Bounds>, board: &Board, scale: f64) -> Placement {
+    let size = BoardLayout::rough_size(board).as_dvec2() * METRES_PER_POINT * scale;
+    let x = occupied.map_or(0.0, |occupied| occupied.max.x + size.x * 0.2 + size.x / 2.0);
+    Placement {
+        position: DVec3::new(x, 0.0, size.y * LEAN.sin() / 2.0),
+        rotation: DQuat::from_rotation_x(-LEAN),
+        scale,
+    }
+}
+
+/// At the right of `neighbour`, or else in front of it or behind it, if one of those is clear of `others`.
+pub(crate) fn near(neighbour: Bounds, others: &[Bounds], world: &World) -> Option<Placement> {
+    let room = room_of(&World { placement: Placement::default(), ..world.clone() });
+    let reach = (neighbour.size() + room.size()) / 2.0 + 2.0 * SMALLEST_GAP;
+    let place = |offset: DVec3| (neighbour.center() + offset - room.center()).with_y(0.0);
+    let is_clear = |position: &DVec3| {
+        let shared = |other: &Bounds| (room.max + *position).min(other.max) - (room.min + *position).max(other.min);
+        others.iter().map(shared).all(|shared| shared.x <= 0.0 || shared.z <= 0.0)
+    };
+    let position =
+        [DVec3::X * reach.x, DVec3::Z * reach.z, DVec3::NEG_Z * reach.z].map(place).into_iter().find(is_clear)?;
+    Some(Placement { position, ..Default::default() })
+}
+
 fn half_width(columns: u32, scale: f64) -> f64 {
     f64::from(BoardLayout::width(columns)) * METRES_PER_POINT * scale / 2.0
 }

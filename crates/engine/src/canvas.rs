@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
+use canvas_graph::board::GRAPH_KIND;
 use canvas_model::*;
 use canvas_store::Store;
 
@@ -36,6 +37,7 @@ pub(crate) struct Canvas {
     pub chat: ChatStatus,
     /// Absent until it is first needed.
     pub assistant: Option<Box<dyn crate::Assistant>>,
+    pub graphs: crate::graphs::Graphs,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
     pub manager: crate::manager::Manager,
@@ -89,6 +91,7 @@ impl Canvas {
             tasks: BTreeMap::new(),
             chat: ChatStatus::default(),
             assistant: None,
+            graphs: Default::default(),
             recorders: HashMap::new(),
             episodes: HashMap::new(),
             manager: Default::default(),
@@ -99,6 +102,7 @@ impl Canvas {
         };
         canvas.forget_lost_tabs();
         canvas.settle_guests();
+        canvas.load_graphs()?;
         Ok(canvas)
     }
 
@@ -156,6 +160,7 @@ impl Canvas {
         self.subscribers.publish(Event::Board(Box::new(board.clone())));
         self.boards.insert(id.clone(), board);
         self.refresh_may_change(&id);
+        self.graph_may_change(&id);
     }
 
     /// For a board that has left the store.
@@ -164,6 +169,7 @@ impl Canvas {
         self.component_bytes.retain(|(other, _), _| other != id);
         self.subscribers.publish(Event::Closed(Item::Board(id.into())));
         self.refresh_may_change(id);
+        self.graph_may_change(id);
         Some(placed)
     }
 
@@ -189,6 +195,9 @@ impl Canvas {
         }
         let lent = (!placed.lent.is_empty()).then(|| changes.clone());
         let concerns_refresh = changes.iter().any(|change| matches!(change, Change::Keep(_) | Change::Updated(_)));
+        if changes.iter().any(|change| change.component() == Some(GRAPH_KIND)) {
+            self.graph_may_change(id);
+        }
         self.subscribers.publish(Event::Edited { board: id.into(), changes });
         lent.into_iter().for_each(|changes| self.pass_to_guests(id, &changes));
         if concerns_refresh {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use canvas_model::*;
 
-use crate::{canvas::Canvas, layer_board, recorder::Recorder};
+use crate::{canvas::Canvas, graphs, layer_board, recorder::Recorder};
 
 /// How many closed worlds can be brought back.
 const KEPT: usize = 100;
@@ -17,6 +17,12 @@ impl Canvas {
     /// It also ends the world's recording and closes its boards.
     pub fn close_world(&mut self, id: WorldId) -> Result<()> {
         let mut world = self.world(id)?.clone();
+        // A graph outlasts its runs.
+        let graphs =
+            self.boards.values().filter(|placed| placed.world == Some(id) && graphs::editable(placed).is_some());
+        for graph in graphs.map(|placed| placed.board.id.clone()).collect::<Vec<_>>() {
+            self.tie_graph(&graph, None)?;
+        }
         let boards: Vec<_> = self.boards.values().filter(|board| board.world == Some(id)).cloned().collect();
         let items = boards.iter().map(|placed| Item::Board(placed.board.id.clone()));
         self.remove_items(&items.chain([Item::World(id)]).collect::<Vec<_>>())?;

@@ -44,7 +44,10 @@ impl Canvas {
             {
                 return archive::open(self, path, respond);
             }
-            Command::OpenFile { path, up, reading } => return import::start(self, path, up, reading, respond),
+            Command::OpenFile { path, up, reading } => {
+                let import = move |canvas: &mut Self, path, respond| import::start(canvas, path, up, reading, respond);
+                return self.open_graph_or(path, respond, import);
+            }
             Command::Compare { reference, estimate, align } => {
                 return compare::start(self, [reference, estimate], align, respond);
             }
@@ -86,7 +89,7 @@ impl Canvas {
             Command::Refresh(order) => self.order_refresh(order),
             Command::Sharing(order) => self.order_sharing(order),
             Command::SaveCanvas(request) => return archive::save(self, request, respond),
-            Command::Graph { .. } => Err(anyhow::anyhow!("this engine runs no graphs")),
+            Command::Graph { board, order } => return self.order_graph(board, order, respond),
             Command::SaveView(view) => done(self.save_view(view)),
             Command::Stop => {
                 self.stopping = true;

@@ -187,7 +187,11 @@ impl Engine {
 fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, reports: &Receiver<Report>) {
     let mut last_needed = Instant::now();
     // Workers that are being stopped can still deliver their last rows.
-    while !canvas.stopping || canvas.manager.has_processes() || canvas.assistant_is_winding_up() {
+    while !canvas.stopping
+        || canvas.manager.has_processes()
+        || canvas.assistant_is_winding_up()
+        || canvas.graphs.is_open()
+    {
         select_biased! {
             recv(reports) -> report => report.into_iter().for_each(|report| report(&mut canvas)),
             recv(commands) -> next => if let Ok((client, command, respond)) = next {
@@ -206,6 +210,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
             last_needed = Instant::now();
         }
         canvas.stopping |= canvas.options.idle_exit.is_some_and(|patience| last_needed.elapsed() > patience);
+        canvas.tend_graphs();
     }
     canvas.end_refreshes();
     canvas.stop_streams();

@@ -149,7 +149,7 @@ impl Home {
         std::fs::remove_dir_all(self.unpacking()).ok();
     }
 
-    pub(crate) fn new_recording(&self, name: &str) -> PathBuf {
+    pub fn new_recording(&self, name: &str) -> PathBuf {
         self.free_among_recordings(name, ".mcap")
     }
 

@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::{Delivery, Handle};
 use canvas_model::{
-    Actor, Command, DemoOptions, Event, Item, Message, PROTOCOL_VERSION, Request, SharingOrder, WorldId,
+    Actor, Command, DemoOptions, Event, GraphOrder, Item, Message, PROTOCOL_VERSION, Request, SharingOrder, WorldId,
 };
 use canvas_recording::Scanner;
 use canvas_workers::wire::{Header, Link, Outgoing, Parcel, Reader};
@@ -171,8 +171,8 @@ impl Viewer<'_> {
     }
 }
 
-/// A window does not speak for an agent or for the screenshot viewer, chooses no file to write, and has no say over keys
-/// or ports.
+/// A window does not speak for an agent or for the screenshot viewer, chooses no file to write, and has no say over keys,
+/// ports or shell commands.
 fn is_for_windows(command: &Command) -> bool {
     if let Command::Sharing(order) = command {
         return matches!(order, SharingOrder::Share { .. } | SharingOrder::Shares(_) | SharingOrder::Revoke(_));
@@ -182,6 +182,7 @@ fn is_for_windows(command: &Command) -> bool {
         Command::Agent(_)
             | Command::Chat(canvas_model::ChatOrder::Lend(_))
             | Command::SaveCanvas(_)
+            | Command::Graph { order: GraphOrder::Save(Some(_)) | GraphOrder::AllowHooks(_), .. }
             | Command::Arrange { by: Actor::Person(_) | Actor::Agent(_), .. }
             | Command::NextShot
             | Command::Developed(_)

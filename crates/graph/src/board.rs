@@ -82,16 +82,18 @@ pub struct RunStatus {
     pub phase: Phase,
     /// When the phase began. While it runs, the world's clock has the step.
     pub step: u32,
-    /// While it is paused: the node that fires next.
+    /// While it is paused, the node that fires next. While it runs, a slow one that fires before there is a world.
     pub next: Option<String>,
     /// That node's breakpoint paused it.
     pub at_breakpoint: bool,
-    /// It is paused between iterations, where edits are taken.
+    /// It is paused between iterations, so an edit counts at once. Otherwise it counts from the next iteration.
     pub takes_edits: bool,
     /// `Hurry` has lifted the walking pace.
     pub hurried: bool,
     pub verdict: Option<Verdict>,
     pub failures: Vec<RunFailure>,
+    /// Such as a hook that failed, or why a loop ran dry.
+    pub warnings: Vec<String>,
     /// Once it has ended.
     pub metrics: Map<String, Value>,
 }
@@ -135,8 +137,8 @@ pub enum Shown {
     Image { width: u32, height: u32, thumbnail: String, layer: String, step: u32 },
     /// Its layer is in metres, as are the nearest and the farthest reading.
     Depth { width: u32, height: u32, near: f32, far: f32, thumbnail: String, layer: String, step: u32 },
-    /// A map, a cloud, a path or the like. `layer` is absent for what only lives in memory.
-    Bulky { summary: String, layer: Option<String>, step: u32 },
+    /// A map, a cloud, a path or a large array, which is in the recording only if a viewer draws it.
+    Bulky { summary: String },
     /// The newest items of a long list, so that growing state costs each step the same. Each is a `Shown`.
     List { length: usize, last: Vec<Value> },
     /// The two ends of a long text.

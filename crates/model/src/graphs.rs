@@ -34,12 +34,21 @@ pub enum GraphOrder {
     AllowHooks(Vec<String>),
     Get,
     NodeTypes,
-    /// The events of a run after this one, as soon as there are any or after the wait.
-    Follow {
-        execution: Option<String>,
-        after: u64,
-        wait_ms: u64,
-    },
+    Follow(Following),
+}
+
+/// Asks for a run's events, which come as soon as there are any, or after the wait.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Following {
+    /// Without it, the board's latest run.
+    pub execution: Option<String>,
+    /// The number of the last event that was passed. The first is 1.
+    pub after: u64,
+    /// If there are any, no other types.
+    pub types: Vec<String>,
+    pub with_pictures: bool,
+    pub most: usize,
+    pub wait_ms: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,6 +16,7 @@ mod world;
 use canvas_graph::{Graph, Registry};
 pub use environment::{Simulators, episode_log, reset::ID as RESET, step::ID as STEP};
 pub use host::{Host, Place};
+pub use values::numbers;
 pub use world::News;
 
 const TYPES: &[fn(&mut Registry)] = &[

@@ -1,1 +1,24 @@
 //! Runs a graph with its node sets, and records it. It needs no engine.
+//!
+//! A [`Shelf`] has a home's node types. [`Run::start`] gives a graph a thread and a watchdog, and what it records goes to
+//! an [`Output`]. Whoever steps an executor alone can still record it, with a [`Recorder`].
+
+mod driver;
+mod events;
+mod files;
+mod hooks;
+mod output;
+mod pictures;
+mod recorder;
+mod run;
+mod scribe;
+mod shelf;
+mod showing;
+
+pub use events::{EVENT_TYPES, Events, Page};
+pub use files::{is_graph_file, read_graph, read_graph_bytes, write_whole};
+pub use hooks::hook_commands;
+pub use output::{FileOutput, Output};
+pub use recorder::{Recorder, recorded_board, title_of};
+pub use run::{Launch, Run, refusal_of};
+pub use shelf::{Shelf, Stock};

@@ -32,6 +32,9 @@ person names one, show it with canvas_load, and give them its `link`. canvas_fro
 with canvas_update, with real data only. A refresh reaches you in canvas_events, or starts you with its prompt. Only a \
 person pins and shares. When a task is done, skill_output leaves one summary card on the Today board.
 
+Graphs. An embodied agent is a graph of typed nodes. graph_open makes one, or starts from an example; graph_node_types \
+lists what there is; graph_edit wires it, and says what problems are left; graph_run runs it, and gives its metrics.
+
 Layout. Cards pack themselves by type. `position` {{col, row, width, height}} sets any of these in 12 columns, from 0. \
 Or give set_canvas a `template` and each block a `slot`; blocks with no slot follow. {}
 

@@ -38,6 +38,10 @@ pub(crate) fn data(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "object", "additionalProperties": true})
 }
 
+pub(crate) fn objects(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "array", "items": data(generator)})
+}
+
 pub(crate) fn grid(_: &mut SchemaGenerator) -> Schema {
     json_schema!({"type": "array", "items": {"type": "array", "items": {"type": ["number", "null"], "nullable": true}}})
 }

@@ -3,6 +3,8 @@
 pub(crate) mod boards;
 pub(crate) mod components;
 mod dashboards;
+mod graph_runs;
+mod graphs;
 pub(crate) mod person;
 pub(crate) mod templates;
 mod tours;
@@ -57,6 +59,15 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<worlds::Close>("world_close"),
         Entry::of::<worlds::Layers>("world_layers"),
         Entry::of::<worlds::Query>("world_query"),
+        Entry::of::<graphs::NodeTypes>("graph_node_types"),
+        Entry::of::<graphs::Open>("graph_open"),
+        Entry::of::<graphs::Get>("graph_get"),
+        Entry::of::<graphs::Edit>("graph_edit"),
+        Entry::of::<graphs::Check>("graph_check"),
+        Entry::of::<graph_runs::Run>("graph_run"),
+        Entry::of::<graph_runs::Control>("graph_control"),
+        Entry::of::<graph_runs::Events>("graph_events"),
+        Entry::of::<graphs::Save>("graph_save"),
     ]
 });
 
@@ -117,7 +128,10 @@ impl Entry {
             Value::Null => Map::new(),
             _ => bail!("the arguments must be a JSON object"),
         };
-        fields.retain(|key, _| key != "execution_id" && !self.ignored.contains(&key.as_str()));
+        let is_ignored = |key: &str| {
+            self.ignored.contains(&key) || key == "execution_id" && self.schema["properties"][key].is_null()
+        };
+        fields.retain(|key, _| !is_ignored(key));
         if self.schema["properties"]["pinned"].is_null()
             && fields.shift_remove("pinned").is_some_and(|pinned| pinned == true || pinned == "true")
         {

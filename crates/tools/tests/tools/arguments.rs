@@ -5,7 +5,7 @@ fn schemas_are_plain_and_every_example_is_valid() {
     let (bench, list) = (Bench::new(), canvas_tools::list());
     let agent = bench.agent("a");
     agent.ok("set_canvas", json!({"blocks": [metric("b1", 1), metric("cc-3f9a01c2d4e5", 1)]}));
-    assert_eq!(list["tools"].as_array().unwrap().len(), 33);
+    assert_eq!(list["tools"].as_array().unwrap().len(), 42);
     for tool in list["tools"].as_array().unwrap() {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
         assert!(schema["type"] == "object" && schema["properties"].is_object() && schema["anyOf"].is_null(), "{name}");

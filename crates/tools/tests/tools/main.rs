@@ -4,6 +4,7 @@ mod arguments;
 mod boards;
 mod dashboards;
 mod engine;
+mod graphs;
 mod mcp;
 mod person;
 mod pipe;

@@ -1,0 +1,57 @@
+//! Graphs as files.
+
+use std::{
+    fs::{File, Permissions},
+    io::{Read, Write},
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
+
+use anyhow::{Context, Result, ensure};
+use canvas_graph::{Graph, limits};
+
+/// At most one byte more than a graph may have, so that parsing refuses it.
+pub fn read_graph_bytes(path: &Path) -> Result<Vec<u8>> {
+    let attempt = || {
+        // Opening a pipe would wait for ever.
+        ensure!(path.metadata()?.is_file(), "it is not a file");
+        let mut bytes = Vec::new();
+        File::open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    attempt().with_context(|| path.display().to_string())
+}
+
+pub fn read_graph(path: &Path) -> Result<Graph> {
+    Graph::parse(read_graph_bytes(path)?).with_context(|| path.display().to_string())
+}
+
+/// A damaged graph counts too, so that it is the graph's parser that says what is wrong.
+pub fn is_graph_file(path: &Path) -> bool {
+    let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
+    let Some(bytes) = is_json.then(|| read_graph_bytes(path).ok()).flatten() else { return false };
+    // UTF-16 has a zero beside each of these letters.
+    let text = String::from_utf8_lossy(&bytes).replace('\0', "");
+    if !text.contains(r#""nodes""#) {
+        return false;
+    }
+    match serde_json::from_slice::<std::collections::HashMap<String, serde::de::IgnoredAny>>(&bytes) {
+        Ok(fields) => fields.contains_key("nodes") && !fields.contains_key("asset"),
+        Err(_) => !text.contains(r#""asset""#),
+    }
+}
+
+/// Replaces the file whole or not at all, and keeps its permissions. `path` is no link.
+pub fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let attempt = || {
+        let old = path.metadata().ok().map(|old| old.permissions());
+        ensure!(!old.as_ref().is_some_and(Permissions::readonly), "the file is read-only");
+        let folder = path.parent().context("it names no file")?;
+        let mut new = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        old.map(|old| new.as_file().set_permissions(old)).transpose()?;
+        new.write_all(text.as_bytes())?;
+        new.as_file().sync_all()?;
+        Ok(new.persist(path).map(drop)?)
+    };
+    attempt().with_context(|| path.display().to_string())
+}

@@ -1,0 +1,125 @@
+//! A graph's shell commands. An event reaches one as JSON on its standard input, and never as part of the command.
+
+use std::{
+    io::{Read, Seek, Write},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use canvas_graph::{FlatNode, Graph, Hook, Json, Settings};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::Deserialize;
+
+const LONGEST: Duration = Duration::from_secs(600);
+const ANSWER_BYTES: u64 = 1 << 20;
+const POLL: Duration = Duration::from_millis(2);
+
+/// What a person must allow, each once.
+pub fn hook_commands(graph: &Graph) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let commands = graph.hooks.iter().filter(|hook| hook.enabled).map(|hook| &hook.command);
+    commands.filter(|command| seen.insert(*command)).cloned().collect()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Answer {
+    pub action: Action,
+    pub modified_data: Option<Settings>,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Action {
+    #[default]
+    Continue,
+    Block,
+    Modify,
+}
+
+pub(crate) struct Hooks {
+    allowed: Vec<Hook>,
+    folder: PathBuf,
+}
+
+impl Hooks {
+    pub fn new(graph: &Graph, allowed: &[String], folder: &Path) -> Self {
+        let may_run = |hook: &&Hook| hook.enabled && allowed.contains(&hook.command);
+        Self { allowed: graph.hooks.iter().filter(may_run).cloned().collect(), folder: folder.into() }
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.allowed.is_empty()
+    }
+
+    /// Runs those that match, until one blocks. One that fails is left out, and `warn` hears why.
+    pub fn run(
+        &self,
+        event: &str,
+        node: Option<&FlatNode>,
+        mut input: Json,
+        is_called_off: &dyn Fn() -> bool,
+        mut warn: impl FnMut(String),
+    ) -> Answer {
+        input["event"] = event.into();
+        input["node_id"] = node.map(|node| node.id.as_str()).into();
+        input["node_type"] = node.map(|node| node.node_type.as_str()).into();
+        let mut changes = Settings::new();
+        for hook in
+            self.allowed.iter().filter(|hook| hook.event == event && node.is_none_or(|node| matches(hook, node)))
+        {
+            match self.call(hook, &input, is_called_off) {
+                Ok(answer) if answer.action == Action::Block => return answer,
+                Ok(Answer { action: Action::Modify, modified_data }) => {
+                    changes.extend(modified_data.unwrap_or_default())
+                }
+                Ok(_) => {}
+                Err(error) => warn(format!("The hook `{:.200}` was passed over: {error:#}", hook.command)),
+            }
+        }
+        Answer { action: Action::Continue, modified_data: Some(changes) }
+    }
+
+    fn call(&self, hook: &Hook, input: &Json, is_called_off: &dyn Fn() -> bool) -> Result<Answer> {
+        // Files, so that a command which reads nothing, or leaves a child behind, blocks no pipe.
+        let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(input.to_string().as_bytes()).and_then(|()| stdin.rewind())?;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "--", &hook.command]).current_dir(&self.folder).process_group(0);
+        let mut child = shell.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::inherit()).spawn()?;
+        let patience = Duration::from_millis(hook.timeout_ms).min(LONGEST);
+        let deadline = Instant::now() + patience;
+        let mut wait = || loop {
+            let status = child.try_wait()?;
+            ensure!(stdout.metadata()?.len() <= ANSWER_BYTES, "it printed more than {} MB", ANSWER_BYTES >> 20);
+            match status {
+                Some(status) => return Ok(status),
+                None if is_called_off() => bail!("the run was stopped"),
+                None if Instant::now() > deadline => bail!("it took longer than {} ms", patience.as_millis()),
+                None => std::thread::sleep(POLL),
+            }
+        };
+        let status = wait().inspect_err(|_| {
+            _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            _ = child.wait();
+        })?;
+        ensure!(status.success(), "it ended with {status}");
+        let mut answer = String::new();
+        stdout.rewind().and_then(|()| stdout.read_to_string(&mut answer))?;
+        if answer.trim().is_empty() {
+            return Ok(Answer::default());
+        }
+        serde_json::from_str(&answer).context("what it printed is not an answer")
+    }
+}
+
+fn matches(hook: &Hook, node: &FlatNode) -> bool {
+    match (&hook.match_node_id, hook.match_node_type.strip_suffix('*')) {
+        (Some(id), _) => *id == node.id,
+        (None, Some(start)) => node.node_type.starts_with(start),
+        (None, None) => node.node_type == hook.match_node_type,
+    }
+}

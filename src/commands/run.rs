@@ -1,0 +1,199 @@
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
+use canvas_engine::Home;
+use canvas_gateway::Client;
+use canvas_graph::{
+    Catalogue, Edit, Graph, Json, NodeDef, Op,
+    board::{RunStatus, Verdict},
+};
+use canvas_model::{Command, GraphOrder, Reply, Sight, Transport};
+use canvas_nodes::Place;
+use canvas_recording::WriterOptions;
+use canvas_runner::{FileOutput, Launch, Shelf, hook_commands, read_graph, title_of};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Told, complain, printable, progress_bar, say, say_field};
+use crate::app;
+
+const POLL: Duration = Duration::from_millis(20);
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// A graph's JSON file
+    graph: PathBuf,
+    /// Change a node's setting for this run. A node in a composite is OUTER__INNER
+    #[arg(long, value_name = "NODE.KEY=VALUE", value_parser = Setting::parse)]
+    set: Vec<Setting>,
+    /// Record to this new file, not to the home
+    #[arg(long, value_name = "OUT.mcap")]
+    record: Option<PathBuf>,
+    /// Let a hook of the graph run, if its shell command is exactly this
+    #[arg(long, value_name = "COMMAND")]
+    allow_hook: Vec<String>,
+    /// Open the graph in the window, and run it there
+    #[arg(long, conflicts_with_all = ["record", "json", "allow_hook"])]
+    watch: bool,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone)]
+struct Setting {
+    node: String,
+    key: String,
+    value: String,
+}
+
+impl Setting {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let parts = text.split_once('=').and_then(|(name, value)| Some((name.rsplit_once('.')?, value)));
+        let ((node, key), value) = parts.ok_or("write it as NODE.KEY=VALUE")?;
+        Ok(Self { node: node.into(), key: key.into(), value: value.into() })
+    }
+
+    /// The value is JSON, unless it is not or the setting takes text.
+    fn edit(&self, graph: &Graph, catalogue: &Catalogue) -> Result<Edit> {
+        let Self { node, key, value } = self;
+        let (at, found) = find(graph, node).with_context(|| {
+            let ids: Vec<_> = graph.nodes.iter().take(40).map(|node| node.id.as_str()).collect();
+            format!("--set: there is no node {node}; there are {}", ids.join(", "))
+        })?;
+        let settings: Vec<_> =
+            catalogue.get(&found.node_type).into_iter().flat_map(|known| known.each_setting()).collect();
+        let schema = settings.iter().find(|(name, _)| *name == key).map(|(_, schema)| *schema);
+        if schema.is_none() && !found.config.contains_key(key) {
+            let names: Vec<_> = settings.iter().map(|(name, _)| name.as_str()).collect();
+            bail!(
+                "--set: {node} has no setting {key}; it has {}",
+                if names.is_empty() { "none".into() } else { names.join(", ") }
+            );
+        }
+        let is_text =
+            schema.is_some_and(|schema| schema["type"] == "string" || schema["type"] == json!(["string", "null"]));
+        let value = serde_json::from_str(value).ok().filter(|_| !is_text).unwrap_or(Json::from(value.as_str()));
+        Ok(Edit {
+            at,
+            op: Op::Configure { id: found.id.clone(), config: [(key.clone(), value)].into_iter().collect() },
+        })
+    }
+}
+
+/// By its id in the flattened graph, with the ids of the composites around it.
+fn find<'a>(graph: &'a Graph, flat_id: &str) -> Option<(Vec<String>, &'a NodeDef)> {
+    let inside = |outer: &'a NodeDef| {
+        let (at, found) = find(outer.subgraph.as_ref()?, flat_id.strip_prefix(&outer.id)?.strip_prefix("__")?)?;
+        Some(([vec![outer.id.clone()], at].concat(), found))
+    };
+    graph.node(flat_id).map(|found| (Vec::new(), found)).or_else(|| graph.nodes.iter().find_map(inside))
+}
+
+impl Run {
+    pub fn run(self) -> Result<()> {
+        let (home, mut graph) = (Home::locate()?, read_graph(&self.graph)?);
+        let shelf = Shelf::for_graph(home.path(), &graph);
+        let (stock, file) = (shelf.stock(), self.graph.display().to_string());
+        stock.faults.iter().for_each(|fault| tracing::warn!("{} cannot be loaded: {}", fault.name, fault.cause));
+        let edits = self.set.iter().map(|setting| setting.edit(&graph, stock.registry.catalogue()));
+        let edits = edits.collect::<Result<Vec<_>>>().context(file.clone())?;
+        graph
+            .edit(&edits, stock.registry.catalogue())
+            .map_err(|error| anyhow::anyhow!("{file}: --set: {}", error.cause))?;
+        if self.watch {
+            drop(shelf);
+            return self.watch(&home, &edits);
+        }
+
+        let commands = hook_commands(&graph);
+        if let Some(unknown) = self.allow_hook.iter().find(|allowed| !commands.contains(allowed)) {
+            bail!("{file}: --allow-hook: no hook has the command {unknown:?}");
+        }
+        let recording = match &self.record {
+            Some(path) => std::path::absolute(path)?,
+            None => {
+                home.create().map(|()| home.new_recording(&format!("{} {}", title_of(&graph), std::process::id())))?
+            }
+        };
+        ensure!(!recording.exists(), "{}: the file exists; remove it or choose another name", recording.display());
+        let options =
+            WriterOptions { disk_reserve: canvas_engine::Options::from_environment()?.disk_reserve, shared: None };
+        let folder = self.graph.canonicalize()?.parent().map(Into::into).unwrap_or_default();
+        let place = Place { home: home.path().into(), folder, ..Place::default() };
+        let launch = Launch {
+            allowed: self.allow_hook.clone(),
+            output: Some(Box::new(FileOutput::new(recording.clone(), options))),
+            ..Launch::new(graph, stock.clone(), place)
+        };
+        let status = play(launch).context(file)?;
+        self.report(&status, recording.is_file().then_some(recording))
+    }
+
+    fn report(&self, status: &RunStatus, recording: Option<PathBuf>) -> Result<()> {
+        let RunStatus { execution, verdict, step, metrics, failures, warnings, .. } = status;
+        warnings.iter().for_each(|warning| tracing::warn!("{}", printable(warning)));
+        if self.json {
+            say(json!({
+                "execution_id": execution,
+                "verdict": verdict,
+                "steps": step,
+                "metrics": metrics,
+                "failures": failures,
+                "warnings": warnings,
+                "recording": recording.as_ref().map(|path| path.to_string_lossy()),
+            }));
+        } else {
+            say_field("verdict", json!(verdict).as_str().unwrap_or_default().replace('_', " "));
+            say_field("iterations", step);
+            for (name, value) in metrics {
+                say_field(name, canvas_widgets::text::number(value.as_f64().unwrap_or(f64::NAN), None));
+            }
+            recording.iter().for_each(|path| say_field("recording", path.display()));
+        }
+        for failure in failures {
+            let who = failure.node.as_deref().unwrap_or("the run");
+            complain(&format!("{who} failed at step {}: {}", failure.step, failure.cause.replace('\n', " ")));
+        }
+        if *verdict == Some(Verdict::Stopped) {
+            complain("the run was stopped before its end");
+        }
+        ensure!(matches!(verdict, Some(Verdict::Completed | Verdict::OutOfSteps)), Told);
+        Ok(())
+    }
+
+    fn watch(&self, home: &Home, edits: &[Edit]) -> Result<()> {
+        ensure!(app::has_display(), "there is no display to open a window on; leave out --watch");
+        let mut client = Client::for_calls(home, &std::env::current_exe()?)?;
+        let order = GraphOrder::Open(std::path::absolute(&self.graph)?);
+        let Reply::Graph(opened) = client.call(Command::Graph { board: None, order })? else {
+            bail!("no graph was opened")
+        };
+        let id = opened["board"].as_str().unwrap_or_default();
+        let edit = (!edits.is_empty()).then(|| GraphOrder::Edit(json!(edits)));
+        let orders = edit.into_iter().chain([Transport::Reset, Transport::Play].map(GraphOrder::Steer));
+        let commands = orders.map(|order| Command::Graph { board: Some(id.into()), order }).collect();
+        let sight = Sight::Board { id: id.into(), component: None };
+        app::window::run_on(&Default::default(), commands, Some(sight))
+    }
+}
+
+/// Ctrl+C and its kin stop the run, which then ends as it would by a button.
+#[tokio::main(flavor = "current_thread")]
+async fn play(launch: Launch) -> Result<RunStatus> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hangup = signal(SignalKind::hangup())?;
+    let _bar = progress_bar(format!("Running {}", title_of(&launch.graph)));
+    let run = canvas_runner::Run::start(launch)?;
+    run.steer(Transport::Play);
+    while !run.has_ended() {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+            () = tokio::time::sleep(POLL) => continue,
+        }
+        run.steer(Transport::Stop);
+    }
+    run.wait()
+}
