@@ -57,15 +57,23 @@ impl Doctor {
             "display": app::has_display(),
             "home": home.path().to_string_lossy(),
             "engine_running": canvas_gateway::is_running(&home),
+            "assistant": super::assistant::readiness(&home),
             "programs": if cfg!(target_os = "macos") { vec![chromium, ffmpeg] } else { vec![chromium, zenity, ffmpeg] },
         });
         if self.json {
             say(&report);
         } else {
-            for (name, value) in report.as_object().into_iter().flatten().filter(|(name, _)| *name != "programs") {
+            for (name, value) in report
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(name, _)| !["programs", "assistant"].contains(&name.as_str()))
+            {
                 let flag = value.as_bool().map(|flag| if flag { "yes" } else { "no" });
                 say_field(&name.replace('_', " "), value.as_str().or(flag).unwrap_or("none"));
             }
+            let assistant = &report["assistant"];
+            say_field("assistant", assistant["problem"].as_str().or(assistant["model"].as_str()).unwrap_or_default());
             for program in report["programs"].as_array().into_iter().flatten() {
                 let [name, purpose, install] =
                     ["name", "for", "install"].map(|key| program[key].as_str().unwrap_or_default());

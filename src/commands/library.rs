@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::Home;
 use canvas_gateway::Client;
 use canvas_model::{
-    Address, Board, Command, LibraryOrder, LibraryReply, Reply, Step, TemplateSummary, VersionSummary, limits,
+    ASSISTANT, Act, Address, AgentCall, AgentReply, Board, Body, Command, LibraryOrder, LibraryReply, Reply, Step,
+    TemplateSummary, VersionSummary, limits,
 };
 use serde_json::{Value, json};
 
@@ -86,6 +87,22 @@ impl Library {
 
     fn order(&mut self, order: LibraryOrder) -> Result<Option<LibraryReply>> {
         Ok(if let Reply::Library(reply) = self.0.call(Command::Library(order))? { Some(reply) } else { None })
+    }
+
+    /// Who fills a template in: the assistant, if it has a model and no other agent is named or works in this folder.
+    fn filler(&mut self, whose: Whose) -> Result<String> {
+        let (home, is_named) = (Home::locate()?, super::agent::named_agent(whose.agent.clone()).is_some());
+        super::assistant::lend_keys(&mut self.0, &home)?;
+        let agent = whose.name();
+        if is_named || !super::assistant::readiness(&home)["model"].is_string() {
+            return Ok(agent);
+        }
+        Ok(match self.0.call(Command::Agent(AgentCall { agent: agent.clone(), canvas: None, act: Act::List }))? {
+            Reply::Agent(AgentReply { body: Body::Listing { boards, .. }, .. }) if boards.is_empty() => {
+                ASSISTANT.into()
+            }
+            _ => agent,
+        })
     }
 
     fn templates(&mut self, order: LibraryOrder) -> Result<Vec<TemplateSummary>> {
@@ -173,7 +190,8 @@ impl Templates {
             },
             Self::Delete { id } => drop(library.order(LibraryOrder::DeleteTemplate(id))?),
             Self::New { id, whose } => {
-                let made = library.order(LibraryOrder::FromTemplate { template: id, agent: whose.name() })?;
+                let agent = library.filler(whose)?;
+                let made = library.order(LibraryOrder::FromTemplate { template: id, agent })?;
                 let Some(LibraryReply::Made(board)) = made else { bail!("the engine gave no board") };
                 say(Address::of_board(&board));
                 let placed = library.0.call(Command::FindBoard { name: board, agent: String::new() })?;

@@ -1,5 +1,6 @@
 mod agent;
 mod ape;
+mod assistant;
 mod convert;
 mod demo;
 mod doctor;
@@ -35,6 +36,8 @@ pub enum Subcommand {
     Call(agent::Call),
     /// Build a board from JSON lines on standard input, and print what a person does on it
     Pipe(agent::Pipe),
+    #[command(flatten)]
+    Assistant(assistant::Commands),
     /// Save a board as PDF, HTML, SVG, PNG, Markdown or JSON, a chart's data as CSV, or the whole canvas
     Export(export::Export),
     #[command(flatten)]
@@ -92,6 +95,7 @@ impl Subcommand {
             Self::Mcp(identity) => identity.serve_mcp(),
             Self::Call(command) => command.run(),
             Self::Pipe(command) => command.run(),
+            Self::Assistant(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Sharing(command) => command.run(),
             Self::Library(command) => command.run(),

@@ -182,6 +182,7 @@ fn schedule(
     refresh: Option<canvas_model::Refresh>,
 ) -> Result<()> {
     let is_set = refresh.is_some();
+    super::assistant::lend_keys(client, home)?;
     client.call(Step::Schedule { board: placed.board.id.clone(), refresh }.into())?;
     listing::say_board(&find(client, &placed.board.id)?);
     if is_set { command::mention_if_missing(home, placed) } else { Ok(()) }
@@ -190,6 +191,7 @@ fn schedule(
 fn refresh(home: &Home, name: &str, wait: bool) -> Result<()> {
     let connect = if wait { Client::connect } else { Client::for_calls };
     let client = &mut connect(home, &std::env::current_exe()?)?;
+    super::assistant::lend_keys(client, home)?;
     let placed = find(client, name)?;
     let id = &placed.board.id;
     client.call(Command::Refresh(RefreshOrder::Now(id.clone())))?;

@@ -3,6 +3,7 @@
 //! [`Settings::read`] reads a home's file, [`Settings::open`] gives a [`Caller`] for one of its models, and that makes calls.
 
 mod call;
+mod editing;
 mod failure;
 mod http;
 mod keys;
@@ -11,6 +12,7 @@ mod settings;
 mod wire;
 
 pub use call::{Caller, Progress};
+pub use editing::{add_model, choose_default, remove_model};
 pub use failure::Failure;
 pub use http::http_client;
 pub use keys::{Keys, lend, lending};

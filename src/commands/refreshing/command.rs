@@ -48,7 +48,9 @@ pub fn say_command(agent: &str, set: &RefreshCommand) {
 
 pub fn mention_if_missing(home: &Home, placed: &PlacedBoard) -> Result<()> {
     let commands = RefreshCommands::read(&home.refresh_commands())?;
-    if let Some(agent) = placed.agent.as_deref().filter(|agent| !commands.agents.contains_key(*agent)).map(printable) {
+    let is_unserved =
+        |agent: &&str| !commands.agents.contains_key(*agent) && !(canvas_assistant::ASSISTANCE.serves)(home, agent);
+    if let Some(agent) = placed.agent.as_deref().filter(is_unserved).map(printable) {
         eprintln!(
             "{agent} gets refreshes as events, so it must be running. \
              To have it started: agent-canvas refresh command {agent} -- PROGRAM"

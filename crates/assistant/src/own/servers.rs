@@ -145,6 +145,10 @@ async fn last_line(mut log: ChildStderr) -> Option<String> {
 }
 
 impl Outside {
+    pub fn is_reachable(&self) -> bool {
+        !self.connection.service.is_transport_closed()
+    }
+
     /// Dropping it tells the server that the call is cancelled.
     pub async fn call(&self, arguments: Value) -> Result<ToolResult> {
         let mut request = CallToolRequestParams::new(self.own_name.clone());

@@ -120,6 +120,7 @@ impl<'a> Toolbox<'a> {
 
     async fn reach_server_of(&mut self, tool: &str) -> Result<()> {
         let Some((name, _)) = tool.split_once("__") else { return Ok(()) };
+        self.outside.retain(Outside::is_reachable);
         let is_new = self.may_reach(name) && self.outside.iter().all(|tool| tool.server != name);
         if let Some(server) = self.settings.mcp.get(name).filter(|_| is_new) {
             let (keeper, keys) = (&self.turn.keeper, self.settings.keys());

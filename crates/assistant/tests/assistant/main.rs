@@ -1,1 +1,9 @@
 //! The assistant against a real engine, and scripted servers that speak the providers' streams.
+
+mod bench;
+mod errands;
+mod failures;
+mod script;
+mod servers;
+mod settings;
+mod turns;

@@ -1,6 +1,9 @@
 //! What the plus of the tab bar opens: boards, worlds and templates.
 
-use canvas_model::{Command, Form, Item, LibraryOrder, LibraryReply, Lifecycle, Reply, TabOrder, TemplateSummary};
+use canvas_model::{
+    ASSISTANT, ChatOrder, ChatReply, Command, Form, Item, LibraryOrder, LibraryReply, Lifecycle, Reply, TabOrder,
+    TemplateSummary,
+};
 use crossbeam_channel::Receiver;
 use egui::{Key, Modifiers, Popup, ScrollArea, Ui};
 use egui_phosphor::regular as icon;
@@ -26,6 +29,8 @@ pub(super) struct Picker {
     cursor: usize,
     /// Whose board a template becomes.
     agent: String,
+    /// Whether the assistant has a model, and so is there to fill one in.
+    assistant: Inquiry,
     templates: Inquiry,
     /// Making a board of a template, or importing or deleting one.
     change: Inquiry,
@@ -50,6 +55,7 @@ impl Picker {
             query: String::new(),
             cursor: 0,
             agent: agent.unwrap_or(NO_AGENT_YET.into()),
+            assistant: Inquiry::of(desk.link, Command::Chat(ChatOrder::Status)),
             templates: Inquiry::of(desk.link, Command::Library(LibraryOrder::Templates)),
             change: Inquiry::default(),
             manifest: None,
@@ -170,8 +176,15 @@ impl Dialog for Picker {
             }
         });
         self.change.show_refusal(ui);
-        let agents =
-            desk.shell.items.boards().filter_map(|(_, board)| board.agent.as_deref()).chain([self.agent.as_str()]);
+        self.assistant.poll(desk.link);
+        let has_model = |reply: &ChatReply| matches!(reply, ChatReply::Status(status) if status.model.is_some());
+        let assistant =
+            matches!(self.assistant.reply(), Some(Reply::Chat(reply)) if has_model(reply)).then_some(ASSISTANT);
+        let others = || desk.shell.items.boards().filter_map(|(_, board)| board.agent.as_deref());
+        if assistant.is_some() && others().next().is_none() {
+            self.agent = ASSISTANT.into();
+        }
+        let agents = others().chain([self.agent.as_str()]).chain(assistant);
         let agents: std::collections::BTreeSet<_> = agents.collect();
         let agents: Vec<_> =
             agents.into_iter().map(|agent| (agent.into(), format!("{agent} fills in a template"))).collect();
