@@ -2,6 +2,7 @@
 
 mod agents;
 mod arranging;
+mod asking;
 mod boards;
 mod canvas_files;
 mod commands;
