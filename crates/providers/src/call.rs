@@ -10,7 +10,7 @@ use futures_util::StreamExt;
 use genai::{
     Client, ModelIden, ServiceTarget,
     adapter::AdapterKind,
-    chat::{ChatOptions, ChatStreamEvent, JsonSpec},
+    chat::{ChatOptions, ChatStreamEvent, JsonSpec, ReasoningEffort},
     resolver::{AuthData, Endpoint},
 };
 use tokio::runtime::{Builder, Runtime};
@@ -174,6 +174,8 @@ impl Caller {
             .with_capture_content(true)
             .with_capture_reasoning_content(true)
             .with_capture_tool_calls(true);
+        // Given no effort, the library would take the end of a name like `magistral-medium` for one. This sends none.
+        options.reasoning_effort = (self.model.provider == Provider::OpenAi).then_some(ReasoningEffort::Budget(0));
         options.temperature = request.temperature.or(self.model.temperature);
         options.extra_body = self.model.extra.clone().map(Into::into);
         options.response_format = request.schema.clone().map(|schema| JsonSpec::new("answer", schema).into());

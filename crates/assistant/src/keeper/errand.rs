@@ -42,7 +42,7 @@ impl Errand {
         }
     }
 
-    fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         let what = match &self.deed {
             Deed::Refresh { cause, .. } if cause == "template" => "Set up",
             Deed::Refresh { .. } => "Refresh",

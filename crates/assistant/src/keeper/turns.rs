@@ -51,6 +51,12 @@ impl Keeper {
                 Partner::Remote(_) => Err(anyhow::anyhow!("this engine talks to no other agents")),
             };
             let result = result.map_err(|error| turn.scrub(format!("{error:#}")));
+            // A refresh's failure shows on its board, and a card's action has nowhere else.
+            if let (Err(why), Some(errand)) =
+                (&result, turn.job.errand.as_ref().filter(|errand| errand.component().is_some()))
+            {
+                turn.keeper.engine.notify(Level::Error, format!("{} failed: {why}", errand.title()));
+            }
             turn.end_open_spans(result.as_ref().err().map(String::as_str));
             result
         });

@@ -138,6 +138,11 @@ fn an_actions_answer_lands_on_its_board() {
     bench.lines(bench.click(&board, direct).unwrap(), Idle);
     holds(answer(), "max_canvases");
     assert_eq!(bench.script.heard().len(), 3);
+
+    let mut viewer = bench.client();
+    bench.click(&board, Dispatch::Named { action: "retrain".into(), args: Value::Null });
+    let notice = until(|| if let Event::Notice(notice) = viewer.event().unwrap() { Some(notice) } else { None });
+    holds(notice.text, "Go on ci failed: ");
 }
 
 #[test]

@@ -39,6 +39,20 @@ fn each_provider_thinks_puts_a_card_on_a_board_and_answers() {
 }
 
 #[test]
+fn a_model_is_asked_for_by_its_whole_name_with_the_fields_that_were_set() {
+    for name in ["magistral-medium", "team::tuned", "hf.co/qwen3:8b"] {
+        let bench = Bench::with("", &format!("model = {name:?}\nextra = {{ top_k = 5 }}"));
+        bench.script.then([text("Here.")]);
+        bench.ask("Hello", Idle);
+        let request = bench.request(0);
+        assert_eq!(
+            [&request["model"], &request["top_k"], &request["reasoning_effort"]],
+            [&json!(name), &json!(5), &Value::Null]
+        );
+    }
+}
+
+#[test]
 fn a_turn_is_a_trace_with_its_recall_rounds_and_tools() {
     let bench = Bench::new();
     bench.script.then([call("remember", json!({"note": "The kitchen run is the baseline"})), text("Kept.")]);
