@@ -6,7 +6,7 @@ mod commands;
 use std::{io::IsTerminal, process::ExitCode};
 
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, Layer, layer::SubscriberExt, util::SubscriberInitExt};
 
 use crate::commands::{Subcommand, Told};
 
@@ -31,9 +31,15 @@ fn main() -> ExitCode {
     // These log what servers answer, which can repeat a key.
     let filter =
         ["genai=off", "rmcp::transport=off"].iter().flat_map(|off| off.parse()).fold(filter, EnvFilter::add_directive);
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    log.with_ansi(std::io::stderr().is_terminal()).with_target(false).init();
-    match command.run() {
+    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let log = log.with_ansi(std::io::stderr().is_terminal()).with_filter(filter);
+    let export = if command.makes_spans() { canvas_otlp::export::start() } else { Ok(None) };
+    let (export, unstarted) = export.map_or_else(|error| (None, Some(error)), |layer| (layer, None));
+    tracing_subscriber::registry().with(export).with(log).init();
+    unstarted.inspect(|error| tracing::warn!("our spans are not exported: {error:#}"));
+    let result = command.run();
+    canvas_otlp::export::finish();
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             if !error.is::<Told>() {

@@ -22,6 +22,10 @@ impl Info {
         let bar = progress_bar(format!("Reading {}", self.file.display()));
         let (summary, warnings) = if canvas_model::is_canvas_file(&self.file) {
             (canvas_engine::Engine::describe_canvas_file(&self.file)?, Vec::new())
+        } else if canvas_otlp::is_trace_file(&self.file) {
+            let mut file = canvas_otlp::TraceFile::read(&self.file)?;
+            let warnings = std::mem::take(&mut file.warnings);
+            (file.describe(&canvas_engine::Home::locate()?.prices()?), warnings)
         } else if canvas_recording::is_foreign(&self.file) {
             canvas_recording::describe(&self.file).map(|(summary, warnings)| (summary.into(), warnings))?
         } else if canvas_formats::is_recording(&self.file) {

@@ -19,6 +19,7 @@ mod rollout;
 mod run;
 mod serve;
 mod sharing;
+mod usage;
 mod worker;
 
 use std::io::Write;
@@ -48,6 +49,8 @@ pub enum Subcommand {
     Refreshing(refreshing::Commands),
     /// Run an episode in the built-in simulator
     Demo(demo::Demo),
+    /// Show what model calls have cost, and how long they and tools took
+    Usage(usage::Usage),
     /// Say what a file holds
     Info(info::Info),
     /// Measure how far an estimated trajectory is from its reference
@@ -89,6 +92,11 @@ impl Default for Subcommand {
 }
 
 impl Subcommand {
+    /// The others leave their work to the engine, and need not wait for an exporter to start.
+    pub fn makes_spans(&self) -> bool {
+        matches!(self, Self::Serve(_))
+    }
+
     pub fn run(self) -> Result<()> {
         match self {
             Self::Open(command) => command.run(),
@@ -104,6 +112,7 @@ impl Subcommand {
             Self::PopOut(command) => command.run(),
             Self::Links(command) => command.run(),
             Self::Demo(command) => command.run(),
+            Self::Usage(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Ape(command) => command.run(),
             Self::Convert(command) => command.run(),

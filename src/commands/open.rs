@@ -14,7 +14,7 @@ const MOST_EPISODES: usize = 12;
 
 #[derive(clap::Args, Default)]
 pub struct Open {
-    /// Clouds, meshes, trajectories, maps, ROS 2 and Foxglove logs, Habitat episodes and replays, recordings, runs, graphs or canvases; or one agent-canvas:// link
+    /// Clouds, meshes, trajectories, maps, ROS 2 and Foxglove logs, Habitat episodes and replays, traces, recordings, runs, graphs or canvases; or one agent-canvas:// link
     pub(super) files: Vec<PathBuf>,
     /// The files' up axis, if it is not their format's usual one: z for Habitat's scanned scenes
     #[arg(long, allow_hyphen_values = true)]

@@ -7,7 +7,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::{Home, Options};
 use canvas_gateway::{Call, Client, Deliver, OpenSite, RunTool, Web, Workers};
-use canvas_model::{Command, Reply, SharingOrder, SharingReply, WebPort};
+use canvas_model::{Command, Reply, SharingOrder, SharingReply, TraceOrder, TraceReply, WebPort};
 
 const IDLE_EXIT: Duration = Duration::from_secs(60);
 
@@ -25,6 +25,9 @@ pub struct Serve {
     /// Also serve shared pages and the REST API, at HOST:PORT or at a port on loopback. Joins an engine that is running
     #[arg(long, value_name = "ADDR", value_parser = canvas_gateway::listen_address)]
     http: Option<SocketAddr>,
+    /// Also take OpenTelemetry traces over HTTP, at HOST:PORT or at a port on loopback, such as 4318. Joins an engine that is running
+    #[arg(long, value_name = "ADDR", value_parser = canvas_gateway::listen_address)]
+    otlp: Option<SocketAddr>,
     /// What browsers call the server, if that is not its address, such as https://boards.example.com behind a proxy
     #[arg(long, value_name = "URL", requires = "http", value_parser = canvas_web::public_url)]
     public_url: Option<String>,
@@ -32,7 +35,7 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(self) -> Result<()> {
-        let options = Options {
+        let mut options = Options {
             idle_exit: self.exit_when_idle.then_some(IDLE_EXIT),
             opens_windows: !self.headless,
             assistance: Some(canvas_assistant::ASSISTANCE),
@@ -40,13 +43,16 @@ impl Serve {
         };
         let home = Home::locate()?;
         let port = self.http.map(|address| WebPort { address, public_url: self.public_url });
-        if let Some(port) = port.clone().filter(|_| canvas_gateway::is_running(&home)) {
+        if (port.is_some() || self.otlp.is_some()) && canvas_gateway::is_running(&home) {
             ensure!(
                 self.listen.is_none(),
                 "an engine already serves {}, and --listen needs a new one; run `agent-canvas stop` first",
                 home.path().display()
             );
-            return join(&home, port);
+            return join(&home, port, self.otlp);
+        }
+        if let Some(address) = self.otlp {
+            announce_otlp(options.otlp.insert(canvas_otlp::bind(address)?.into()).local_addr()?);
         }
         let listen = self.listen.map(|address| open_port(address, &home)).transpose()?;
         let run_tool = Some(tools(home.clone(), !self.headless)?);
@@ -64,12 +70,16 @@ fn site(home: Home) -> Result<OpenSite> {
     }))
 }
 
-/// Has the running engine serve pages until this process ends, so that its windows and recordings go on.
-fn join(home: &Home, port: WebPort) -> Result<()> {
+/// Has the running engine open these ports until this process ends, so that its windows and recordings go on.
+fn join(home: &Home, port: Option<WebPort>, otlp: Option<SocketAddr>) -> Result<()> {
     let mut client = Client::for_calls(home, &std::env::current_exe()?)?;
-    match client.call(Command::Sharing(SharingOrder::Serve(port.clone())))? {
-        Reply::Sharing(SharingReply::Serving { address, url }) => announce(address, &url, &port),
-        _ => bail!("the engine gave no address"),
+    let pages = port.clone().map(SharingOrder::Serve).map(Command::Sharing);
+    for command in pages.into_iter().chain(otlp.map(TraceOrder::Listen).map(Command::Traces)) {
+        match (client.call(command)?, &port) {
+            (Reply::Sharing(SharingReply::Serving { address, url }), Some(port)) => announce(address, &url, port),
+            (Reply::Traces(TraceReply::Listening(address)), _) => announce_otlp(address),
+            _ => bail!("the engine gave no address"),
+        }
     }
     eprintln!("The engine was running already. Ending this command closes the port, and leaves the engine be.");
     while client.event().is_ok() {}
@@ -86,6 +96,13 @@ fn announce(address: SocketAddr, url: &str, port: &WebPort) {
     }
     if !address.ip().is_loopback() {
         eprintln!("warning: the web port is not encrypted; on a network that you do not trust, put HTTPS before it");
+    }
+}
+
+fn announce_otlp(address: SocketAddr) {
+    eprintln!("Taking traces at http://{address}; give that to your agent as OTEL_EXPORTER_OTLP_ENDPOINT");
+    if !address.ip().is_loopback() {
+        eprintln!("warning: anyone who reaches this port can add traces, and it is not encrypted");
     }
 }
 

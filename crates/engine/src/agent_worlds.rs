@@ -84,7 +84,8 @@ impl Canvas {
             let mut writer = Writer::reopen(&self.world(id)?.recording, &self.writer_options())?;
             let bytes = writer.flush()?;
             self.edit_world(id, |world| (world.status, world.recorded_bytes) = (WorldStatus::Live, bytes))?;
-            self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
+            let spans = self.traces.tap.of_world(&self.world(id)?.info.name);
+            self.recorders.insert(id, Recorder::start(id, writer, spans, self.handle.clone()));
         }
         Ok(id)
     }

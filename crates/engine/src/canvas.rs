@@ -29,6 +29,7 @@ pub(crate) struct Canvas {
     pub view: Option<View>,
     pub marks: Marks,
     pub activity: Activity,
+    pub traces: crate::traces::Traces,
     pub tabs: Tabs,
     pub library: crate::library::Library,
     pub refreshes: crate::refresh::Refreshes,
@@ -66,6 +67,7 @@ impl Canvas {
         let orphans = home.imports().filter(|copy| worlds.iter().all(|world| world.recording != *copy));
         orphans.for_each(|copy| _ = std::fs::remove_file(copy));
         home.clear_unpacking();
+        let (traces, activity) = crate::traces::Traces::start(&home, &options, &settings, &handle)?;
         let mut mail = Mail::default();
         store.events()?.into_iter().for_each(|(agent, event)| mail.add(agent, event));
         let mut canvas = Self {
@@ -78,7 +80,8 @@ impl Canvas {
             worlds: worlds.into_iter().map(|world| (world.id, world)).collect(),
             boards: store.boards()?.into_iter().map(|board| (board.board.id.clone(), board)).collect(),
             view: store.view()?,
-            activity: Activity::default(),
+            activity,
+            traces,
             marks: store.document(crate::editing::MARKS_DOCUMENT)?,
             tabs: store.document(crate::tabs::DOCUMENT)?,
             library: crate::library::Library::load(&store)?,
@@ -261,6 +264,7 @@ impl Canvas {
         self.clients.remove(&id);
         self.mail.forget_client(id);
         self.end_session(id);
+        self.close_receiver(id);
         self.forget_window(id).unwrap_or_else(|error| tracing::error!("{error}"));
         self.subscribers.remove(id);
         if self.subscribers.is_empty() {

@@ -25,6 +25,7 @@ pub(crate) fn outcome(result: Result<Reply>) -> Outcome {
 
 impl Canvas {
     pub fn apply(&mut self, client: ClientId, command: Command, respond: Respond) {
+        let respond = crate::traces::told(&command, respond);
         let done = |result: Result<()>| result.map(|()| Reply::Done);
         let result = match command {
             Command::Log { world, entries } => match self.recorder(world) {
@@ -51,7 +52,7 @@ impl Canvas {
             Command::Compare { reference, estimate, align } => {
                 return compare::start(self, [reference, estimate], align, respond);
             }
-            Command::Traces(_) => Err(anyhow::anyhow!("this engine keeps no traces")),
+            Command::Traces(order) => return self.order_traces(client, order, respond),
             Command::Plot { world, path, shown } => done(self.plot(world, &path, shown)),
             Command::StartDemo(options) => return demo::start(self, options, None, respond),
             Command::Agent(call) => return self.serve_agent(client, call, respond),
@@ -136,8 +137,9 @@ impl Canvas {
         let recorded_bytes = std::fs::metadata(&path)?.len();
         let path = path.canonicalize()?;
         self.forget_recording(&path)?;
+        let spans = self.traces.tap.of_world(&info.name);
         self.put_world(World { status: WorldStatus::Live, recorded_bytes, ..self.draft_world(id, info, path) })?;
-        self.recorders.insert(id, Recorder::start(id, writer, self.handle.clone()));
+        self.recorders.insert(id, Recorder::start(id, writer, spans, self.handle.clone()));
         self.subscribers.publish(Event::Recordings(self.home.latest_recordings()));
         Ok(id)
     }

@@ -13,7 +13,7 @@ use crossbeam_channel::{Receiver, Sender, TrySendError, select_biased};
 use crate::{Delivery, Home, budget::Budget, canvas::Canvas, subscribers::Sink};
 
 const QUEUE: usize = 256;
-/// How many of a client's logs may wait for the disk.
+/// How many of a client's logs, and orders about traces, may wait for the disk.
 const WAITING_LOGS: usize = 32;
 const TICK: Duration = Duration::from_millis(200);
 
@@ -32,6 +32,8 @@ pub struct Options {
     pub program: Option<std::path::PathBuf>,
     /// An agent's first write may open a window.
     pub opens_windows: bool,
+    /// OTLP is taken here for as long as the engine runs.
+    pub otlp: Option<std::sync::Arc<std::net::TcpListener>>,
     pub assistance: Option<crate::Assistance>,
 }
 
@@ -80,7 +82,7 @@ impl Drop for Session {
 impl Session {
     /// Waits while the queue is full. `respond` is called on one of the engine's threads, and must not block.
     pub fn submit(&self, command: Command, respond: impl FnOnce(Outcome) + Send + 'static) {
-        let permit = matches!(command, Command::Log { .. }).then(|| self.logs.take(1));
+        let permit = matches!(command, Command::Log { .. } | Command::Traces(_)).then(|| self.logs.take(1));
         let respond = move |outcome| {
             drop(permit);
             respond(outcome);
@@ -166,7 +168,10 @@ impl Engine {
         let (commands, command_queue) = crossbeam_channel::bounded(QUEUE);
         let (reports, report_queue) = crossbeam_channel::unbounded();
         let handle = Handle { commands, reports };
-        let canvas = Canvas::load(home.clone(), options, handle.clone())?;
+        let mut canvas = Canvas::load(home.clone(), options, handle.clone())?;
+        if let Some(socket) = canvas.options.otlp.take() {
+            canvas.take_otlp(None, socket.try_clone()?)?;
+        }
         let thread = std::thread::Builder::new().name("engine".into());
         let thread = thread.spawn(move || run(canvas, &command_queue, &report_queue))?;
         Ok(Self { handle, thread, lock })
@@ -206,6 +211,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         canvas.tend_workers();
         canvas.tend_refreshes();
         canvas.tend_tabs();
+        canvas.tend_traces();
         if canvas.is_needed() {
             last_needed = Instant::now();
         }
@@ -218,6 +224,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
     while !canvas.peers.is_empty() {
         reports.recv().into_iter().for_each(|report| report(&mut canvas));
     }
+    canvas.traces.finish();
     reports.try_iter().for_each(|report| report(&mut canvas));
     canvas.forget_closed(0);
     canvas.subscribers.publish(canvas_model::Event::Stopping);

@@ -47,6 +47,13 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
                     .report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
             }
         };
+        if canvas_otlp::is_trace_file(&path) {
+            let opened = crate::traces::open(&engine, &path, &name, &mut progress);
+            return engine.report(move |canvas| {
+                canvas.end_task(task);
+                respond(outcome(opened.map(|traces| Reply::Traces(TraceReply::Opened(traces)))));
+            });
+        }
         let read = std::panic::AssertUnwindSafe(|| {
             if canvas_recording::is_foreign(&path) {
                 survey(&path)

@@ -40,6 +40,7 @@ mod studio;
 mod subscribers;
 mod tabs;
 mod tours;
+mod traces;
 mod windows;
 mod writes;
 

@@ -9,7 +9,7 @@ use canvas_model::{Entry, Reply, WorldId, WorldStatus};
 use canvas_recording::{RecordingError, Writer};
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::{Handle, handle::Respond};
+use crate::{Handle, handle::Respond, traces::SpanTap};
 
 /// Under a stream that never pauses, flushes still come this often.
 const LONGEST_BATCH: Duration = Duration::from_millis(250);
@@ -25,10 +25,10 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub fn start(world: WorldId, writer: Writer, engine: Handle) -> Self {
+    pub fn start(world: WorldId, writer: Writer, spans: SpanTap, engine: Handle) -> Self {
         // The engine's thread must not wait for a disk. Each client's session bounds what it has in here.
         let (jobs, queue) = crossbeam_channel::unbounded();
-        Self { jobs, thread: std::thread::spawn(move || record(world, writer, queue, &engine)) }
+        Self { jobs, thread: std::thread::spawn(move || record(world, writer, &spans, queue, &engine)) }
     }
 
     pub fn log(&self, entries: Vec<Entry>, respond: Respond) {
@@ -57,9 +57,9 @@ fn refuse(job: Job) {
     respond(Err("the recording has ended".into()));
 }
 
-fn record(world: WorldId, mut writer: Writer, queue: Receiver<Job>, engine: &Handle) {
+fn record(world: WorldId, mut writer: Writer, spans: &SpanTap, queue: Receiver<Job>, engine: &Handle) {
     let mut waiting = Vec::new();
-    let written = write_batches(world, &mut writer, &queue, engine, &mut waiting);
+    let written = write_batches(world, &mut writer, spans, &queue, engine, &mut waiting);
     let finished = writer.finish();
     let late: Vec<_> = queue.try_iter().collect();
     drop(queue);
@@ -79,6 +79,7 @@ fn record(world: WorldId, mut writer: Writer, queue: Receiver<Job>, engine: &Han
 fn write_batches(
     world: WorldId,
     writer: &mut Writer,
+    spans: &SpanTap,
     queue: &Receiver<Job>,
     engine: &Handle,
     waiting: &mut Vec<Respond>,
@@ -98,6 +99,7 @@ fn write_batches(
                 None => {
                     waiting.push(respond);
                     writer.append(&entries)?;
+                    spans.pass(&entries);
                 }
             },
         }

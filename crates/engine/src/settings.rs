@@ -26,6 +26,8 @@ pub(crate) struct Limits {
     pub versions_mb: u32,
     /// The least time from one version of a board to the next that is kept before a patch.
     pub version_minutes: u32,
+    /// All spans together, packed.
+    pub traces_mb: u32,
 }
 
 impl Default for Limits {
@@ -38,6 +40,7 @@ impl Default for Limits {
             versions_per_board: 50,
             versions_mb: 512,
             version_minutes: 10,
+            traces_mb: 8192,
         }
     }
 }

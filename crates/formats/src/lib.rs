@@ -81,10 +81,10 @@ const RECORDING_EXTENSION: &str = "mcap";
 const RECORDING_MAGIC: &[u8; 8] = b"\x89MCAP0\r\n";
 const SQLITE_MAGIC: &[u8; 8] = b"SQLite f";
 
-/// What a file dialog should offer, recordings included.
+/// What a file dialog should offer, recordings and traces included.
 pub static EXTENSIONS: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let imported = FORMATS.iter().flat_map(|format| format.extensions).copied();
-    let mut extensions: Vec<_> = imported.chain([RECORDING_EXTENSION, "db3", "gz"]).collect();
+    let mut extensions: Vec<_> = imported.chain([RECORDING_EXTENSION, "db3", "gz", "jsonl", "pb"]).collect();
     extensions.sort_unstable();
     extensions.dedup();
     extensions
@@ -106,6 +106,11 @@ pub fn read_part(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32))
     contents.warnings.iter_mut().for_each(|warning| *warning = one_line(warning));
     progress(1.0);
     Ok(contents)
+}
+
+/// A whole file, with gzip unpacked and text in UTF-8, for a reader outside this crate.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, FormatError> {
+    json::load(path).map_err(|fault| fault.in_file(path))
 }
 
 /// Whether the file starts as an MCAP file does, or is named as one.

@@ -183,6 +183,7 @@ fn is_for_windows(command: &Command) -> bool {
             | Command::Chat(canvas_model::ChatOrder::Lend(_))
             | Command::SaveCanvas(_)
             | Command::Graph { order: GraphOrder::Save(Some(_)) | GraphOrder::AllowHooks(_), .. }
+            | Command::Traces(canvas_model::TraceOrder::Listen(_))
             | Command::Arrange { by: Actor::Person(_) | Actor::Agent(_), .. }
             | Command::NextShot
             | Command::Developed(_)

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Span, TraceId};
 
+/// The id of the board that [`TraceOrder::ShowUsage`] puts on the canvas.
+pub const USAGE_BOARD: &str = "usage";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum TraceOrder {
     /// Answered once they would survive the engine being killed.

@@ -5,6 +5,7 @@ pub mod chat;
 mod events;
 pub mod sharing;
 mod templates;
+pub mod traces;
 mod versions;
 
 use std::{

@@ -22,5 +22,5 @@ pub use price_file::read_prices;
 pub use prices::PriceList;
 pub use spending::Call;
 pub use tree::{Node, Tree};
-pub use wording::{word_dollars, word_seconds, word_spending, word_tokens};
+pub use wording::{known_dollars, word_dollars, word_seconds, word_spending, word_tokens};
 pub use writing::{OWN, SERVICE, Writing, now};

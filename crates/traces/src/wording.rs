@@ -2,12 +2,17 @@
 
 use canvas_model::Spending;
 
+/// What the priced calls cost. Absent if there were calls, and none was priced.
+pub fn known_dollars(spending: &Spending) -> Option<f64> {
+    (spending.unpriced == 0 || spending.unpriced < spending.calls).then_some(spending.dollars)
+}
+
 /// "$0.42", "$0.42 + 3 unpriced" or "unknown".
 pub fn word_spending(spending: &Spending) -> String {
-    match spending.unpriced {
-        0 => word_dollars(spending.dollars),
-        unpriced if unpriced >= spending.calls => "unknown".into(),
-        unpriced => format!("{} + {unpriced} unpriced", word_dollars(spending.dollars)),
+    match (known_dollars(spending).map(word_dollars), spending.unpriced) {
+        (None, _) => "unknown".into(),
+        (Some(dollars), 0) => dollars,
+        (Some(dollars), unpriced) => format!("{dollars} + {unpriced} unpriced"),
     }
 }
 

@@ -54,6 +54,7 @@ pub(crate) enum Action {
     /// Opens the inspector on this trace.
     Inspect(canvas_model::TraceId),
     Inspector(crate::inspector::Inspecting),
+    ShowUsage,
     Act(Move),
     Select(Entity),
     /// Beside what is selected.

@@ -116,6 +116,7 @@ pub(crate) const ACTIONS: &[Named] = &[
     keyless("Make a video of the tour", Action::Dialog(Wanted::Render(Product::TourVideo))),
     keyless("Make a paper's figure", Action::Dialog(Wanted::Render(Product::Figure))),
     keyless("Take the one-minute tour of Agent Canvas", Action::Tour(Touring::Showcase)),
+    keyless("Show usage: tokens, cost and latency", Action::ShowUsage),
     chore("New blank board", Chore::NewBoard),
     chore("Save or rename the board", Chore::Save),
     chore("Pin or unpin the board", Chore::Pin),

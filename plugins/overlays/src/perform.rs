@@ -172,6 +172,11 @@ fn act(ecs: &mut Ecs, action: Action) {
                 (order == WorkerOrder::ShowLog).then(|| Sight::Board { id: Worker::board_id(&name), component: None });
             ecs.resource_mut::<Link>().send_then(Command::Worker { name, order }, log.map(Sequel::Show));
         }
+        Action::ShowUsage => {
+            let board = Sight::Board { id: canvas_model::USAGE_BOARD.into(), component: None };
+            let show = Command::Traces(canvas_model::TraceOrder::ShowUsage);
+            ecs.resource_mut::<Link>().send_then(show, Some(Sequel::Show(board)));
+        }
         Action::Visit(id) => {
             ecs.resource_mut::<Preferences>().active_world = Some(id);
             ecs.write_message(Arrived(id));

@@ -12,7 +12,7 @@ use canvas_recording::{RecordingError, Writer};
 use canvas_workers::wire::Logged;
 
 use super::{journal::Extent, recordings::Place};
-use crate::{STOPPED, layer_board, reach::Reach};
+use crate::{STOPPED, layer_board, reach::Reach, traces::SpanTap};
 
 /// Further board layers are recorded, and not shown.
 const MOST_BOARDS: usize = 16;
@@ -25,6 +25,7 @@ pub(super) struct Live {
     /// As of the last flush.
     pub extent: Extent,
     writer: Writer,
+    spans: SpanTap,
     /// How many layers there were when the board was last made from them.
     layers_seen: usize,
     /// The worker's own boards that have changed since the last flush, by their place among its board layers.
@@ -63,6 +64,7 @@ impl Live {
             place.engine.ask(move |canvas| canvas.show_streamed(stream, shown)).context(STOPPED)??;
         Ok(Self {
             id,
+            spans: place.spans.of_world(&extent.info.name),
             extent,
             writer,
             layers_seen: 0,
@@ -89,6 +91,7 @@ impl Live {
             return Ok(refusal);
         }
         self.writer.append(&entry)?;
+        self.spans.pass(&entry);
         if let [Entry::Row(row)] = &entry
             && self.extent.info.bounds.is_none()
             && self.measured.is_none_or(|(since, _)| since.elapsed() < MEASURED_FOR)

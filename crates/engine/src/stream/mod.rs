@@ -109,6 +109,7 @@ impl Canvas {
             engine: self.handle.clone(),
             home: self.home.clone(),
             options: self.writer_options(),
+            spans: self.traces.tap.clone(),
         };
         std::thread::spawn(move || {
             let engine = place.engine.clone();

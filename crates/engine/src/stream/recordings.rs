@@ -23,6 +23,7 @@ pub(super) struct Place {
     pub engine: Handle,
     pub home: Home,
     pub options: WriterOptions,
+    pub spans: crate::traces::SpanTap,
 }
 
 pub(super) struct Recordings {
