@@ -94,7 +94,7 @@ fn the_board_stays_current_after_a_restart() {
     };
     let draws = |board: Board| {
         for card in &board.components {
-            let warnings = canvas_widgets::Card::read(card).problems;
+            let warnings = canvas_widgets::cards::Card::read(card).problems;
             assert!(warnings.is_empty(), "{}: {warnings:?}", card.id);
         }
         board
