@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::Home;
 use canvas_gateway::Client;
-use canvas_model::{BUILT_IN_WORKER, Command, Control, Event, Health, Worker, WorkerOrder};
+use canvas_model::{BUILT_IN_WORKER, Command, Control, Event, Health, NODE_SET_ENDING, Worker, WorkerOrder};
 use canvas_workers::{Manifest, log_tail};
 use serde_json::{Value, json};
 
@@ -46,14 +46,16 @@ pub enum Workers {
         #[arg(last = true, required = true)]
         command: Vec<String>,
     },
-    /// Start a worker, and wait until it has connected or failed
+    /// Start a worker or load a node set, and wait until it has connected or failed
+    #[command(visible_alias = "load")]
     Start {
         name: String,
         /// For `builtin`: play episode after episode, until it is stopped
         #[arg(long = "loop")]
         loops: bool,
     },
-    /// Stop a worker and all that it started
+    /// Stop a worker and all that it started, or unload a node set
+    #[command(visible_alias = "unload")]
     Stop { name: String },
     /// Stop a worker, and start it from its manifest as that is now
     Restart { name: String },
@@ -160,7 +162,7 @@ fn start(home: &Home, name: &str, order: WorkerOrder) -> Result<()> {
     call(home, Command::Worker { name: name.into(), order })?;
     let bar = progress_bar(format!("Waiting for {name} to connect; it goes on starting after Ctrl+C"));
     let connected = || await_workers(home, |worker| !worker.answers_to(name) || worker.health != Health::Starting);
-    let is_unproven = |worker: &Worker| worker.answers_to(name) && worker.process.is_some() && worker.worlds.is_empty();
+    let is_unproven = |worker: &Worker| worker.answers_to(name) && worker.process.is_some() && worker.worlds.is_empty() && !worker.is_node_set();
     let (mut workers, deadline) = (connected()?, Instant::now() + FIRST_WORLD);
     while workers.iter().any(is_unproven) && Instant::now() < deadline {
         std::thread::sleep(POLL);
@@ -219,7 +221,8 @@ fn find_log(home: &Home, name: &str) -> Result<PathBuf> {
     {
         bail!("each instance of {name} has a log; name one of {first} to {last}");
     }
-    let path = home.worker_log(name);
+    let of_node_set = home.worker_log(&format!("{name}{NODE_SET_ENDING}"));
+    let path = Some(home.worker_log(name)).filter(|path| path.exists()).unwrap_or(of_node_set);
     ensure!(!name.contains('/') && path.exists(), "{name} has no log; only a worker that the engine has started does");
     Ok(path)
 }

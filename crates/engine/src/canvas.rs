@@ -42,6 +42,8 @@ pub(crate) struct Canvas {
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
     pub manager: crate::manager::Manager,
+    /// The manager scans, lists and restarts them.
+    pub node_sets: canvas_nodesets::NodeSets,
     pub peers: crate::peers::Peers,
     pub subscribers: Subscribers,
     /// What can still be brought back, oldest first.
@@ -71,6 +73,7 @@ impl Canvas {
         let mut mail = Mail::default();
         store.events()?.into_iter().for_each(|(agent, event)| mail.add(agent, event));
         let mut canvas = Self {
+            node_sets: canvas_nodesets::NodeSets::new(home.path(), Some(home.worker_logs())),
             component_bytes: HashMap::new(),
             settings,
             clients: HashSet::new(),

@@ -111,8 +111,12 @@ impl Home {
         self.0.join("workers")
     }
 
+    pub fn worker_logs(&self) -> PathBuf {
+        self.workers().join("logs")
+    }
+
     pub fn worker_log(&self, name: &str) -> PathBuf {
-        self.workers().join("logs").join(format!("{name}.log"))
+        self.worker_logs().join(format!("{name}.log"))
     }
 
     pub fn refresh_commands(&self) -> PathBuf {

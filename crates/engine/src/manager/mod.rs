@@ -1,8 +1,9 @@
-//! Lists workers, and starts and stops those that have a manifest.
+//! Lists workers, and starts and stops those that have a manifest or are node sets.
 
 mod board;
 mod drive;
 mod keeper;
+mod node_sets;
 mod runs;
 
 use std::{
@@ -42,6 +43,8 @@ pub(crate) struct Manager {
     /// The episode that its loop is playing.
     pub looped: Option<WorldId>,
     pub keeper: keeper::Keeper,
+    /// The node sets' failures that a person has been told of.
+    announced: BTreeMap<String, String>,
     published: Vec<Worker>,
     last_round: Option<Instant>,
 }
@@ -83,6 +86,7 @@ impl Canvas {
             if !self.stopping {
                 demo::mind_loop(self);
                 self.start_due_workers();
+                self.announce_broken_node_sets();
             }
             self.refresh_worker_boards();
         }
@@ -91,6 +95,7 @@ impl Canvas {
     /// With the manifests as they are now.
     pub fn current_workers(&mut self) -> Vec<Worker> {
         self.manager.manifests = Manifest::read_all(&self.home.workers());
+        self.node_sets.scan();
         self.workers_changed();
         self.manager.published.clone()
     }
@@ -114,7 +119,7 @@ impl Canvas {
         // So that `sim.10` follows `sim.9`.
         names.sort_by_key(|name| (family(name), name.len()));
         let others = names.into_iter().map(|name| self.worker(name, startable.contains(name)));
-        std::iter::once(self.built_in_worker()).chain(others).collect()
+        std::iter::once(self.built_in_worker()).chain(others).chain(self.node_sets.workers()).collect()
     }
 
     fn built_in_worker(&self) -> Worker {
@@ -175,6 +180,8 @@ impl Canvas {
         let is_foreign = worker.process.is_none() && matches!(worker.health, Health::Running | Health::Silent);
         match order {
             WorkerOrder::ShowLog => self.show_worker_board(name),
+            WorkerOrder::Stop if worker.is_node_set() => self.node_sets.unload(name),
+            _ if worker.is_node_set() => self.node_sets.load(name, order == WorkerOrder::Restart),
             _ if !worker.managed || is_foreign && order != WorkerOrder::Start => {
                 bail!("{name} was not started by the engine, so only whoever runs it can start or stop it")
             }

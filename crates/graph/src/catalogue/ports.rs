@@ -187,7 +187,7 @@ impl Catalogue {
         ports
     }
 
-    fn declared(&self, node: &NodeDef, partner: Option<&NodeDef>) -> Ports {
+    pub(crate) fn declared(&self, node: &NodeDef, partner: Option<&NodeDef>) -> Ports {
         if let Some(inner) = &node.subgraph {
             return Ports::of_composite(inner);
         }

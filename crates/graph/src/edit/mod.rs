@@ -9,6 +9,7 @@ mod wiring;
 use serde_json::json;
 
 pub(crate) use self::ids::Ids;
+use self::wiring::Affected;
 pub use self::{operation::*, wiring::may_connect};
 use crate::{
     Catalogue, Container, Grant, Graph, Json, NodeDef, Position, Settings, StateDef,
@@ -89,17 +90,16 @@ fn apply(root: &mut Graph, Edit { at, op }: &Edit, catalogue: &Catalogue) -> Ref
             return Ok(vec![id]);
         }
         Op::Remove { ids } => {
-            fragment::remove(graph, ids)?;
-            wiring::drop_lost_wires(root, at, catalogue, None);
+            let affected = Affected::by(root, at, None, catalogue);
+            fragment::remove(level(root, at)?, ids)?;
+            affected.mend(root, catalogue);
         }
         Op::Move { id, position } => *thing_mut(graph, id)?.1 = *position,
         Op::Label { id, label } => *thing_mut(graph, id)?.0 = label.clone(),
         Op::Configure { id, config } => {
-            let port_before = node_mut(graph, id)?.boundary_port().map(String::from);
-            configure(graph, catalogue, id, config)?;
-            if let Some(before) = port_before {
-                wiring::drop_lost_wires(root, at, catalogue, Some((id, &before)));
-            }
+            let affected = Affected::by(root, at, Some(id), catalogue);
+            configure(level(root, at)?, catalogue, id, config)?;
+            affected.mend(root, catalogue);
         }
         Op::Connect { source, source_port, target, target_port } => {
             wiring::connect(graph, catalogue, [source, source_port], [target, target_port])?;

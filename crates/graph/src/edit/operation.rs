@@ -51,7 +51,7 @@ pub enum Op {
         id: String,
         label: String,
     },
-    /// Sets these settings and leaves the others. Null gives one its default again.
+    /// Sets these settings and leaves the others. Null gives one its default again. Wires follow a renamed port.
     Configure {
         id: String,
         config: Settings,

@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Ids, Refused, no_node};
-use crate::{Catalogue, Edge, Graph, Wire, check::level::find_port, structural::GRAPH_IN};
+use crate::{Catalogue, Edge, Graph, Port, Ports, Wire, check::level::find_port};
 
 /// A node's id and a port's name.
 type End<'a> = [&'a str; 2];
@@ -62,25 +62,39 @@ pub(super) fn connect(graph: &mut Graph, catalogue: &Catalogue, from: End<'_>, t
     Ok(())
 }
 
-/// After the boundaries of the composite at this path have changed, its wires follow a renamed port or go with a lost one.
-///
-/// `renamed` is a boundary node's id, and the name that its port had.
-pub(super) fn drop_lost_wires(root: &mut Graph, at: &[String], catalogue: &Catalogue, renamed: Option<(&str, &str)>) {
-    let Some((id, outer)) = at.split_last().and_then(|(id, outer)| Some((id, root.at_mut(outer)?))) else { return };
-    let Some(composite) = outer.node(id) else { return };
-    let ports = catalogue.ports_of(outer, composite);
-    let renamed = renamed.and_then(|(boundary, before)| {
-        let boundary = composite.subgraph.as_ref()?.node(boundary)?;
-        Some((boundary.is(GRAPH_IN), before, boundary.boundary_port()?.to_owned()))
-    });
-    let survives = |node: &String, port: &mut String, is_input: bool| {
-        if node != id || find_port(&ports, port, is_input).is_ok() {
-            return true;
+/// What an edit of a node can change the ports of: the node, its partner, and the composite around it.
+pub(super) struct Affected(Vec<(Vec<String>, String, Ports)>);
+
+impl Affected {
+    pub fn by(root: &Graph, at: &[String], id: Option<&str>, catalogue: &Catalogue) -> Self {
+        let partner = id.and_then(|id| root.at(at)?.node(id)?.paired_with());
+        let beside = id.into_iter().chain(partner).map(|id| (at, id));
+        let around = at.split_last().map(|(id, outer)| (outer, id.as_str()));
+        let with_ports = |(at, id): (&[String], &str)| Some((at.to_vec(), id.into(), declared(root.at(at)?, id, catalogue)?));
+        Self(beside.chain(around).filter_map(with_ports).collect())
+    }
+
+    /// A port that has made way for a new one in its place was renamed, and its wires follow. Those of a lost port go.
+    pub fn mend(self, root: &mut Graph, catalogue: &Catalogue) {
+        for (at, id, before) in self.0 {
+            let Some(graph) = root.at_mut(&at) else { continue };
+            let Some(now) = declared(graph, &id, catalogue) else { continue };
+            let survives = |port: &mut String, before: &[Port], now: &[Port]| {
+                let place = |ports: &[Port], name: &str| ports.iter().position(|known| *known.name == *name);
+                let Some(was) = place(before, port).filter(|_| place(now, port).is_none()) else { return true };
+                let new = now.get(was).filter(|new| now.len() == before.len() && place(before, &new.name).is_none());
+                new.map(|new| *port = new.name.to_string()).is_some()
+            };
+            graph.edges.retain_mut(|edge| {
+                (edge.source != id || survives(&mut edge.source_port, &before.outputs, &now.outputs))
+                    && (edge.target != id || survives(&mut edge.target_port, &before.inputs, &now.inputs))
+            });
         }
-        let now = renamed.as_ref().filter(|(side, before, _)| *side == is_input && before == port);
-        now.map(|(_, _, now)| port.clone_from(now)).is_some()
-    };
-    outer.edges.retain_mut(|edge| {
-        survives(&edge.source, &mut edge.source_port, false) && survives(&edge.target, &mut edge.target_port, true)
-    });
+    }
+}
+
+/// Without the ports that only its wires give it.
+fn declared(graph: &Graph, id: &str, catalogue: &Catalogue) -> Option<Ports> {
+    let node = graph.node(id)?;
+    Some(catalogue.declared(node, node.paired_with().and_then(|partner| graph.node(partner))))
 }
