@@ -162,7 +162,9 @@ fn start(home: &Home, name: &str, order: WorkerOrder) -> Result<()> {
     call(home, Command::Worker { name: name.into(), order })?;
     let bar = progress_bar(format!("Waiting for {name} to connect; it goes on starting after Ctrl+C"));
     let connected = || await_workers(home, |worker| !worker.answers_to(name) || worker.health != Health::Starting);
-    let is_unproven = |worker: &Worker| worker.answers_to(name) && worker.process.is_some() && worker.worlds.is_empty() && !worker.is_node_set();
+    let is_unproven = |worker: &Worker| {
+        worker.answers_to(name) && worker.process.is_some() && worker.worlds.is_empty() && !worker.is_node_set()
+    };
     let (mut workers, deadline) = (connected()?, Instant::now() + FIRST_WORLD);
     while workers.iter().any(is_unproven) && Instant::now() < deadline {
         std::thread::sleep(POLL);

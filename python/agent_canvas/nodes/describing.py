@@ -88,6 +88,12 @@ def _fields(hint: Any) -> dict[str, Any] | None:
     return typing.get_type_hints(hint) if has_fields else None
 
 
+def _doc(code: Any) -> str:
+    text = inspect.cleandoc(code.__doc__ or "")
+    # A dataclass without one is given its signature.
+    return "" if text.startswith(f"{getattr(code, '__name__', '')}(") else text
+
+
 def _parameters(code: Any, skipped: int) -> list[tuple[inspect.Parameter, Any]]:
     if not inspect.isfunction(inspect.unwrap(code)):
         return []
@@ -109,7 +115,7 @@ class NodeType:
         fields = _fields(bare)
         self.has_fields = fields is not None
         documented = [code, called, code.__init__] if self.is_class else [code]
-        text = "\n".join(inspect.cleandoc(one.__doc__ or "") for one in [*documented, *([bare] if fields else [])])
+        text = "\n".join(_doc(one) for one in [*documented, *([bare] if fields else [])])
         notes = dict(re.findall(r"^\s*(?::param )?(\w+)(?: \(.*?\))?: +(.+)$", text, re.MULTILINE))
 
         def port(name: str, hint: Any, **facts: bool) -> dict[str, Any]:
@@ -141,7 +147,7 @@ class NodeType:
             "id": f"{set_name}__{name}",
             "title": re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name).capitalize(),
             "category": re.sub("[-_]", " ", set_name).capitalize(),
-            "about": " ".join(inspect.cleandoc(code.__doc__ or called.__doc__ or "").split("\n\n")[0].split()),
+            "about": " ".join((_doc(code) or _doc(called)).split("\n\n")[0].split()),
             "inputs": self.inputs,
             "outputs": self.outputs,
             "settings": {"type": "object", "properties": properties, "required": required},

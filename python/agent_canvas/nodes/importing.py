@@ -15,7 +15,7 @@ from types import ModuleType
 _MODULE = "node_set"
 
 
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
+class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     def __init__(self, path: str, files: dict[str, bytes]) -> None:
         self._files, self._modules = files, {}
         for file in files:

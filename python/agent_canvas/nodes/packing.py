@@ -75,7 +75,7 @@ class Packer:
         if isinstance(value, (bytes, bytearray)):
             value = np.frombuffer(value, np.uint8)
         if not hasattr(value, "__array__") and not hasattr(value, "__array_interface__"):
-            raise TypeError(f"a {type(value).__name__} cannot be sent: use numbers, text, lists, dicts and arrays")
+            raise TypeError(f"{type(value).__name__} values cannot be sent: use numbers, text, lists, dicts and arrays")
         array = _numbers(value)
         if array.ndim == 0 or wire in ("POSE", "CONTROL"):
             return array.tolist()

@@ -26,7 +26,7 @@ class _Ending(BaseException):
 
 class _Server:
     def __init__(self, address: str) -> None:
-        self._socket = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket.linger = 0
         self._socket.connect(address)
         self._module = ModuleType("unloaded")

@@ -1,6 +1,7 @@
 //! Managed workers, as real processes under a real engine.
 
 mod driving;
+mod node_sets;
 mod processes;
 mod simulator;
 

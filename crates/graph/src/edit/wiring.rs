@@ -70,7 +70,8 @@ impl Affected {
         let partner = id.and_then(|id| root.at(at)?.node(id)?.paired_with());
         let beside = id.into_iter().chain(partner).map(|id| (at, id));
         let around = at.split_last().map(|(id, outer)| (outer, id.as_str()));
-        let with_ports = |(at, id): (&[String], &str)| Some((at.to_vec(), id.into(), declared(root.at(at)?, id, catalogue)?));
+        let with_ports =
+            |(at, id): (&[String], &str)| Some((at.to_vec(), id.into(), declared(root.at(at)?, id, catalogue)?));
         Self(beside.chain(around).filter_map(with_ports).collect())
     }
 

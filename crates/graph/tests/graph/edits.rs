@@ -72,12 +72,15 @@ fn a_pasted_copy_has_its_own_ids_gates_and_state() {
 #[test]
 fn wires_follow_a_renamed_port_and_go_with_a_removed_one() {
     let grouped = edited(&counting(3, json!({}), ""), json!({"op": "group", "ids": ["next"]}));
-    let renamed = edited(&grouped, json!({"op": "configure", "at": ["group"], "id": "out_out", "config": {"portName": "sum"}}));
+    let renamed =
+        edited(&grouped, json!({"op": "configure", "at": ["group"], "id": "out_out", "config": {"portName": "sum"}}));
     assert_eq!(result(&run(&renamed).1, "x"), 3);
     let removed = edited(&renamed, json!({"op": "remove", "at": ["group"], "ids": ["out_out"]}));
     assert_eq!(removed.edges.len(), renamed.edges.len() - 1);
 
-    let carried = |ports| edited(&counting(3, json!({}), ""), json!({"op": "configure", "id": "end", "config": {"ports": ports}}));
+    let carried = |ports| {
+        edited(&counting(3, json!({}), ""), json!({"op": "configure", "id": "end", "config": {"ports": ports}}))
+    };
     assert_eq!(result(&run(&carried(json!([{"name": "y"}]))).1, "x"), 3);
     assert_eq!(carried(json!([])).edges.len(), 2);
 }
@@ -85,11 +88,19 @@ fn wires_follow_a_renamed_port_and_go_with_a_removed_one() {
 #[test]
 fn a_layout_flows_to_the_right_without_overlaps() {
     for seed in 0..40 {
-        let graph = edited(&grouping::random_graph(seed), json!([{"op": "add_node", "type": "note"}, {"op": "layout"}]));
-        let nodes = graph.nodes.iter().zip(catalogue().ports(&graph)).map(|(node, ports)| (node.position, layout::node_size(node, &ports)));
-        let boxes: Vec<_> = nodes.chain(graph.containers.iter().map(|one| (one.position, layout::container_size(one)))).collect();
+        let graph =
+            edited(&grouping::random_graph(seed), json!([{"op": "add_node", "type": "note"}, {"op": "layout"}]));
+        let nodes = graph
+            .nodes
+            .iter()
+            .zip(catalogue().ports(&graph))
+            .map(|(node, ports)| (node.position, layout::node_size(node, &ports)));
+        let boxes: Vec<_> =
+            nodes.chain(graph.containers.iter().map(|one| (one.position, layout::container_size(one)))).collect();
         for (at, (a, size)) in boxes.iter().enumerate() {
-            let is_apart = |(b, other): &(Position, [f64; 2])| a.x + size[0] < b.x || b.x + other[0] < a.x || a.y + size[1] < b.y || b.y + other[1] < a.y;
+            let is_apart = |(b, other): &(Position, [f64; 2])| {
+                a.x + size[0] < b.x || b.x + other[0] < a.x || a.y + size[1] < b.y || b.y + other[1] < a.y
+            };
             assert!(boxes[..at].iter().all(is_apart), "seed {seed}");
         }
         let x = |id| graph.node(id).unwrap().position.x;
@@ -99,5 +110,8 @@ fn a_layout_flows_to_the_right_without_overlaps() {
     let nodes = json!({"a": ["const"], "b": ["const"], "c": ["const"], "z": ["add"], "y": ["add"], "x": ["add"]});
     let untangled = edited(&graph(nodes, "a>x b>y c>z"), json!({"op": "layout"}));
     let y = |id| untangled.node(id).unwrap().position.y;
-    assert_eq!([y("a") < y("b"), y("b") < y("c"), y("a") < y("c")], [y("x") < y("y"), y("y") < y("z"), y("x") < y("z")]);
+    assert_eq!(
+        [y("a") < y("b"), y("b") < y("c"), y("a") < y("c")],
+        [y("x") < y("y"), y("y") < y("z"), y("x") < y("z")]
+    );
 }

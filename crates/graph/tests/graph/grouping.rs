@@ -55,7 +55,8 @@ impl Builder {
 
 pub fn random_graph(seed: u64) -> Graph {
     let mut builder = Builder { rng: Rng::with_seed(seed), nodes: vec![], wires: vec![], keepers: vec![] };
-    let mut sources: Vec<_> = (1..4).map(|value| format!("{}.out", builder.add("const", json!({"value": value})))).collect();
+    let mut sources: Vec<_> =
+        (1..4).map(|value| format!("{}.out", builder.add("const", json!({"value": value})))).collect();
     builder.grow_loop(&mut sources, 0);
     builder.grow(&mut sources, 0);
     let result = builder.add("graphOut", json!({}));
@@ -65,7 +66,10 @@ pub fn random_graph(seed: u64) -> Graph {
     rng.shuffle(&mut wires);
     let container = json!({"op": "add_container", "states": {"total": {"type": "counter"}}});
     let grants = keepers.iter().map(|node| json!({"op": "grant", "node": node, "container": "graph_state"}));
-    edited(&graph(Json::Object(nodes.into_iter().collect()), &wires.join(" ")), [container].into_iter().chain(grants).collect())
+    edited(
+        &graph(Json::Object(nodes.into_iter().collect()), &wires.join(" ")),
+        [container].into_iter().chain(grants).collect(),
+    )
 }
 
 fn composites(graph: &Graph) -> Vec<Vec<String>> {
@@ -105,7 +109,13 @@ fn grouping_and_ungrouping_never_change_a_run() {
             graph = edited(&graph, json!({"op": "ungroup", "at": at, "id": id}));
             assert_eq!(behaviour(&graph), expected, "seed {seed}");
         }
-        let ends = |graph: &Graph| graph.edges.iter().map(|e| format!("{}.{}>{}.{}", e.source, e.source_port, e.target, e.target_port)).collect::<Vec<_>>();
+        let ends = |graph: &Graph| {
+            graph
+                .edges
+                .iter()
+                .map(|e| format!("{}.{}>{}.{}", e.source, e.source_port, e.target, e.target_port))
+                .collect::<Vec<_>>()
+        };
         assert_eq!(ends(&graph), ends(&original), "seed {seed}");
     }
     assert!(with_results > 60 && deepest == 4, "the graphs are too tame: {with_results}, {deepest}");

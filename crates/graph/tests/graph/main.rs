@@ -63,7 +63,9 @@ fn registry() -> Registry {
     add(unary("add").input(any("b")).settings::<Offset>(), |f| {
         give(f, number(f, "a").wrapping_add(number(f, "b")).wrapping_add(setting(f, "offset")))
     });
-    add(unary("both").input(any("b").required()), |f| give(f, number(f, "a").wrapping_mul(31).wrapping_add(number(f, "b"))));
+    add(unary("both").input(any("b").required()), |f| {
+        give(f, number(f, "a").wrapping_mul(31).wrapping_add(number(f, "b")))
+    });
     add(plain("either").input(any("a")).input(any("b")), |f| give(f, number(f, "a").wrapping_mul(7) ^ number(f, "b")));
     add(plain("gather").input(Port::new("a", Wire::ANY.list()).required()), |f| {
         let items = f.need_as("a", Value::as_list)?.iter().filter_map(Value::as_int);
@@ -71,7 +73,10 @@ fn registry() -> Registry {
     });
     add(unary("reached"), |f| give(f, number(f, "a") >= setting(f, "limit")));
     add(unary("below"), |f| if number(f, "a") < setting(f, "limit") { give(f, number(f, "a")) } else { Ok(()) });
-    add(unary("fail"), |f| if number(f, "a") < setting(f, "from") { give(f, number(f, "a")) } else { bail!("no luck") });
+    add(
+        unary("fail"),
+        |f| if number(f, "a") < setting(f, "from") { give(f, number(f, "a")) } else { bail!("no luck") },
+    );
     add(unary("panic"), |_| panic!("out of its mind"));
     add(unary("wait"), |f| {
         while !f.is_cancelled() {
@@ -88,7 +93,9 @@ fn registry() -> Registry {
         f.signal(f.settings()["name"].as_str().unwrap());
         give(f, number(f, "a"))
     });
-    let typed = |id, wire| NodeType::new(id, id, "Test", "").input(Port::new("a", wire).required()).output(Port::new("out", wire));
+    let typed = |id, wire| {
+        NodeType::new(id, id, "Test", "").input(Port::new("a", wire).required()).output(Port::new("out", wire))
+    };
     add(typed("image", Wire::IMAGE), |f| give(f, "not a picture"));
     add(typed("text", Wire::TEXT), |f| give(f, f.need("a")?.clone()));
     registry.add(unary("tally"), |_| Ok(Tally(0)));
@@ -101,7 +108,8 @@ fn catalogue() -> Catalogue {
 
 /// Nodes as `{"id": ["type", config]}`, and wires as `a.out>b.a`. A port left out is `out` or `a`.
 fn graph(nodes: Json, wires: &str) -> Graph {
-    let node = |(id, spec): (&String, &Json)| json!({"id": id, "type": spec[0], "config": spec[1], "subgraph": spec[2]});
+    let node =
+        |(id, spec): (&String, &Json)| json!({"id": id, "type": spec[0], "config": spec[1], "subgraph": spec[2]});
     let wire = |wire: &str| {
         let (from, to) = wire.split_once('>').unwrap();
         let (from, to) = (from.split_once('.').unwrap_or((from, "out")), to.split_once('.').unwrap_or((to, "a")));
@@ -122,7 +130,8 @@ fn counting(budget: u64, more: Json, wires: &str) -> Graph {
     });
     nodes.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     let carry = if wires.contains(">end.x") { "" } else { "next>end.x" };
-    let wires = format!("zero>start.init_x start.init_x>next start.iterout_x>next end.final_x>result.value {wires} {carry}");
+    let wires =
+        format!("zero>start.init_x start.init_x>next start.iterout_x>next end.final_x>result.value {wires} {carry}");
     Graph { step_budget: budget, ..graph(nodes, &wires) }
 }
 

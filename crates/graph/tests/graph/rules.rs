@@ -13,7 +13,10 @@ fn rule_1_one_queue_in_order_with_no_node_twice() {
 #[test]
 fn rule_2_required_inputs_are_awaited_and_optional_ones_are_not() {
     let nodes = json!({"one": ["const", {"value": 1}], "slow": ["add"], "slower": ["add"], "waits": ["both"], "hasty": ["add"], "any": ["either"]});
-    let (log, _) = run(&graph(nodes, "one>waits one>hasty one>any one>slow slow>slower slower>waits.b slower>hasty.b slower>any.b"));
+    let (log, _) = run(&graph(
+        nodes,
+        "one>waits one>hasty one>any one>slow slow>slower slower>waits.b slower>hasty.b slower>any.b",
+    ));
     assert_eq!(log.inputs("waits"), json!([{"a": 1, "b": 1}]));
     assert_eq!(log.inputs("hasty"), json!([{"a": 1}]));
     assert_eq!(log.inputs("any"), json!([{"a": 1}, {"b": 1}]));
@@ -54,7 +57,8 @@ fn rule_5_a_start_gives_its_slots_and_keeps_only_the_persistent() {
     });
     let wires = "seven>start.init_kept null.value>start.init_empty next>early early>end.sticky early>end.brief next>slow slow>end.x";
     let (log, _) = run(&counting(3, more, wires));
-    let given: Json = log.firings.iter().filter(|(id, ..)| id == "start").map(|(.., outputs)| outputs.clone()).collect();
+    let given: Json =
+        log.firings.iter().filter(|(id, ..)| id == "start").map(|(.., outputs)| outputs.clone()).collect();
     let expected = json!([
         {"init_x": 0, "init_kept": 7, "step": 0},
         {"init_kept": 7, "iterout_sticky": 1, "iterout_brief": 1, "iterout_x": 1, "step": 1},
@@ -81,7 +85,11 @@ fn rule_7_what_follows_an_end() {
     let graph = counting(2, Json::Object(chain.collect()), &format!("next>end.x next>n0 {wires}"));
     let (log, _) = run(&graph);
     let drained: Vec<_> = (0..64).map(|at| format!("n{at}")).collect();
-    assert!(log.order().starts_with(&format!("zero start next end {} n64 start ", drained.join(" "))), "{}", log.order());
+    assert!(
+        log.order().starts_with(&format!("zero start next end {} n64 start ", drained.join(" "))),
+        "{}",
+        log.order()
+    );
     let announced = log.events.iter().position(|(name, _)| *name == "nav_step").unwrap();
     assert_eq!([&log.events[announced - 1].1["node_id"], &log.events[announced + 1].1["node_id"]], ["end", "n0"]);
     assert_eq!([&log.events[announced].1["step"], &log.events[announced + 1].1["step"]], [1, 1]);
@@ -94,7 +102,8 @@ fn rule_7_what_follows_an_end() {
     let states = json!({"total": {"type": "counter"}, "brief": {"type": "counter", "lifetime": "step"}});
     let graph = counting(120, json!({"a": ["keep"], "b": ["keep", {"state": "brief"}]}), "next>a next>b");
     let grant = |node| json!({"op": "grant", "node": node, "container": "graph_state"});
-    let mut executor = executor(&edited(&graph, json!([{"op": "add_container", "states": states}, grant("a"), grant("b")])));
+    let mut executor =
+        executor(&edited(&graph, json!([{"op": "add_container", "states": states}, grant("a"), grant("b")])));
     executor.play(&mut ());
     assert!(executor.checkpoints().map(|(step, _)| *step).eq(21..=120));
     assert_eq!(executor.checkpoints().next().unwrap().1.0[0].1.summary(), json!({"brief": 0, "total": 21 * 22 / 2}));
@@ -139,7 +148,8 @@ fn rule_9_a_nested_loop_has_its_own_counter_and_budget() {
 
 #[test]
 fn rule_10_a_failure_starves_its_consumers_and_firings_are_capped() {
-    let nodes = json!({"one": ["const", {"value": 1}], "bad": ["fail"], "starved": ["add"], "fine": ["add"], "on": ["add"]});
+    let nodes =
+        json!({"one": ["const", {"value": 1}], "bad": ["fail"], "starved": ["add"], "fine": ["add"], "on": ["add"]});
     let (log, outcome) = run(&graph(nodes, "one>bad bad>starved one>fine fine>on"));
     assert_eq!((log.order().as_str(), outcome.status), ("one bad fine on", Status::Error));
     assert_eq!(outcome.failures[0].to_string(), "bad failed at step 0: no luck");

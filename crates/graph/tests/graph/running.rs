@@ -33,9 +33,14 @@ fn loops_can_follow_each_other_and_a_host_can_impose_a_budget() {
         "more": ["add", {"offset": 10}], "sum": ["graphOut", {"portName": "sum"}],
         "enough": ["iterOut", {"pairedWith": "again", "ports": [{"name": "y"}]}],
     });
-    let graph = counting(2, more, "end.final_x>again.init_y again.init_y>more again.iterout_y>more more>enough.y enough.final_y>sum.value");
+    let graph = counting(
+        2,
+        more,
+        "end.final_x>again.init_y again.init_y>more again.iterout_y>more more>enough.y enough.final_y>sum.value",
+    );
     assert_eq!(result(&run(&graph).1, "sum"), 42);
-    let mut executor = Executor::new(&graph, &registry(), Options { step_budget: Some(1), ..Options::default() }).unwrap();
+    let mut executor =
+        Executor::new(&graph, &registry(), Options { step_budget: Some(1), ..Options::default() }).unwrap();
     executor.play(&mut ());
     assert_eq!(result(executor.outcome(), "sum"), 11);
 }
@@ -45,7 +50,8 @@ fn each_kind_of_failure_is_marked_with_its_cause() {
     let nodes = json!({"one": ["const", {"value": 1}], "null": ["nullSource"], "mad": ["panic"], "liar": ["image"], "picky": ["text"], "slow": ["wait"], "nosy": ["keep"]});
     let graph = graph(nodes, "one>mad one>picky one>slow one>nosy null.value>liar");
     let (_, outcome) = run(&edited(&graph, json!({"op": "time_limit", "id": "slow", "seconds": 0.02})));
-    let found: Vec<_> = outcome.failures.iter().map(|failure| (&*failure.node, failure.kind, &*failure.cause)).collect();
+    let found: Vec<_> =
+        outcome.failures.iter().map(|failure| (&*failure.node, failure.kind, &*failure.cause)).collect();
     let expected = [
         ("mad", FailureKind::Panic, "it panicked: out of its mind"),
         ("picky", FailureKind::WrongValue, "input a, from one.out: expected TEXT, got the number 1"),
@@ -80,7 +86,8 @@ fn a_hung_node_is_seen_and_abandoned_from_another_thread() {
         held.wait();
         Ok(Tally(0))
     });
-    let mut executor = Executor::new(&counting(5, json!({"stuck": ["hang"]}), "next>stuck"), &registry, Options::default()).unwrap();
+    let mut executor =
+        Executor::new(&counting(5, json!({"stuck": ["hang"]}), "next>stuck"), &registry, Options::default()).unwrap();
     let watch = executor.watch();
     let run = std::thread::spawn(move || {
         let mut log = Log::default();
@@ -88,7 +95,10 @@ fn a_hung_node_is_seen_and_abandoned_from_another_thread() {
     });
     until_firing(&watch, "stuck");
     assert!(watch.abandon_if(|_| false).is_none());
-    assert_eq!(watch.abandon_if(|_| true).unwrap().timed_out().to_string(), "stuck failed at step 0: it ran past its time limit of 30 s");
+    assert_eq!(
+        watch.abandon_if(|_| true).unwrap().timed_out().to_string(),
+        "stuck failed at step 0: it ran past its time limit of 30 s"
+    );
     release.wait();
     assert_eq!(run.join().unwrap(), (Progress::Abandoned, "zero start next".into()));
 }
@@ -96,7 +106,8 @@ fn a_hung_node_is_seen_and_abandoned_from_another_thread() {
 #[test]
 fn an_edit_between_iterations_keeps_unchanged_nodes_and_renews_constants() {
     let start = json!(["iterIn", {"pairedWith": "end", "initPorts": [{"name": "x"}, {"name": "by", "persist": true}]}]);
-    let more = json!({"start": start, "by": ["const", {"value": 0}], "via": ["add"], "kept": ["tally"], "changed": ["tally"]});
+    let more =
+        json!({"start": start, "by": ["const", {"value": 0}], "via": ["add"], "kept": ["tally"], "changed": ["tally"]});
     let mut graph = counting(4, more, "by>via via>start.init_by start.init_by>next.b next>kept next>changed");
     graph.nodes.rotate_right(4);
     let (mut executor, mut log) = (executor(&graph), Log::default());
@@ -149,7 +160,8 @@ fn values_are_shared_checked_and_summarised() {
     let restored: Value = rmp_serde::from_slice(&rmp_serde::to_vec(&map).unwrap()).unwrap();
     assert_eq!((restored.describe(), &*restored.to_opaque::<Map>().unwrap()), ("map of 9 cells".into(), &Map(9)));
 
-    let conformed = |json: Json, wire: &str| Value::from(json).conform(wire.parse().unwrap()).map(|value| value.to_json());
+    let conformed =
+        |json: Json, wire: &str| Value::from(json).conform(wire.parse().unwrap()).map(|value| value.to_json());
     let pose = json!({"position": [1.0, 2.0, 3.0], "orientation": [0.0, 0.0, 0.0, 1.0]});
     assert_eq!(conformed(pose.clone(), "LIST[POSE]"), Ok(json!([pose])));
     assert_eq!(conformed(json!({"success": true}), "METRICS"), Ok(json!({"success": 1.0})));

@@ -14,7 +14,10 @@ fn reads(state: Json) -> Json {
 
 #[test]
 fn reducers_append_replace_or_sum() {
-    assert_eq!(reads(json!({"type": "accumulator", "max_size": 2, "initial_value": [0]})), json!([[0, 1], [1, 2], [2, 3]]));
+    assert_eq!(
+        reads(json!({"type": "accumulator", "max_size": 2, "initial_value": [0]})),
+        json!([[0, 1], [1, 2], [2, 3]])
+    );
     assert_eq!(reads(json!({})), json!([1, 2, 3]));
     assert_eq!(reads(json!({"type": "counter", "initial_value": 0.5})), json!([1.5, 3.5, 6.5]));
     let (_, outcome) = run(&writing(json!({"value_type": "TEXT"}), json!({}), ""));
@@ -41,7 +44,10 @@ fn a_lifetime_ends_with_its_signal() {
 #[test]
 fn graph_state_needs_a_grant_which_a_composite_passes_on() {
     let graph = writing(json!({"type": "counter"}), json!({}), "");
-    let revoked = edited(&graph, json!([{"op": "revoke", "node": "write", "container": "graph_state"}, {"op": "group", "ids": ["write"]}]));
+    let revoked = edited(
+        &graph,
+        json!([{"op": "revoke", "node": "write", "container": "graph_state"}, {"op": "group", "ids": ["write"]}]),
+    );
     assert_eq!(run(&revoked).1.status, Status::Error);
     let granted = edited(&revoked, json!({"op": "grant", "node": "group", "container": "graph_state"}));
     for graph in [edited(&granted, json!({"op": "ungroup", "id": "group"})), granted] {
@@ -54,7 +60,9 @@ fn writes_are_seen_by_the_observer_and_undone_by_a_checkpoint() {
     struct Writers(Vec<String>);
     impl Observer for Writers {
         fn fired(&mut self, fired: &Fired<'_>) {
-            self.0.extend(fired.state.changed().map(|(_, values)| format!("{} {}", fired.node.id, values.summary()["total"])));
+            self.0.extend(
+                fired.state.changed().map(|(_, values)| format!("{} {}", fired.node.id, values.summary()["total"])),
+            );
         }
     }
     let (mut executor, mut writers) = (executor(&writing(json!({"type": "counter"}), json!({}), "")), Writers(vec![]));
