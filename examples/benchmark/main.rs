@@ -5,6 +5,7 @@ mod crowd;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
+mod executor;
 mod log;
 mod points;
 mod scale;
@@ -12,7 +13,7 @@ mod simulator;
 mod steady;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 9] = [
+const BENCHMARKS: [(&str, fn()); 11] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
@@ -22,6 +23,8 @@ const BENCHMARKS: [(&str, fn()); 9] = [
     ("boards", boards::frames),
     ("crowd", crowd::run),
     ("log", log::run),
+    ("firing", executor::firing),
+    ("nodeset", executor::node_set),
 ];
 
 fn program() -> std::path::PathBuf {

@@ -1,6 +1,7 @@
 mod agent;
 mod ape;
 mod assistant;
+mod check;
 mod convert;
 mod demo;
 mod doctor;
@@ -65,6 +66,8 @@ pub enum Subcommand {
     Present(present::Present),
     /// Play lists of actions in Habitat episodes, and score them
     Rollout(rollout::Rollout),
+    /// Say what is wrong with an agent's graph, without running it
+    Check(check::Check),
     /// Run an agent's graph once, and record it
     Run(run::Run),
     /// Add, start, stop and steer simulators that run as processes of their own
@@ -120,6 +123,7 @@ impl Subcommand {
             Self::Figure(command) => command.run(),
             Self::Present(command) => command.run(),
             Self::Rollout(command) => command.run(),
+            Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),

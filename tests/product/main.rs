@@ -5,6 +5,7 @@ mod arranging;
 mod asking;
 mod boards;
 mod canvas_files;
+mod checking;
 mod commands;
 mod desktop;
 mod engine;

@@ -204,7 +204,7 @@ impl Canvas {
             self.graphs.desk = Some(desk::open(
                 self.handle.clone(),
                 self.home.clone(),
-                canvas_nodesets::NodeSets::new(self.home.path(), Some(self.home.workers().join("logs"))),
+                self.node_sets.clone(),
                 self.graphs.is_watched.clone(),
             ));
         }

@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use canvas_engine::Home;
+use canvas_runner::{Shelf, read_graph};
+use serde_json::json;
+
+use super::{Told, printable, say};
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// A graph's JSON file
+    graph: PathBuf,
+    /// Print one JSON value
+    #[arg(long)]
+    json: bool,
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl Check {
+    pub fn run(self) -> Result<()> {
+        let graph = read_graph(&self.graph)?;
+        let shelf = Shelf::for_graph(Home::locate()?.path(), &graph);
+        for fault in &shelf.stock().faults {
+            let cause = fault.cause.lines().last().unwrap_or_default();
+            tracing::warn!("{}", printable(&format!("{} cannot be loaded: {cause}", fault.name)));
+        }
+        let problems = canvas_graph::check(&graph, shelf.stock().registry.catalogue());
+        let (nodes, edges) = (graph.nodes.len(), graph.edges.len());
+        if self.json {
+            say(json!({"nodes": nodes, "edges": edges, "problems": problems}));
+        } else {
+            problems.iter().for_each(|problem| say(printable(&problem.to_string())));
+            let found = if problems.is_empty() { "no problems".into() } else { counted(problems.len(), "problem") };
+            say(printable(&format!(
+                "{}: {}, {}, {found}",
+                self.graph.display(),
+                counted(nodes, "node"),
+                counted(edges, "wire")
+            )));
+        }
+        ensure!(problems.is_empty(), Told);
+        Ok(())
+    }
+}
