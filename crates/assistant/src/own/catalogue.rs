@@ -44,6 +44,9 @@ static OWN: LazyLock<[ToolSpec; 3]> = LazyLock::new(|| {
 
 static BRIEF: LazyLock<[ToolSpec; 2]> = LazyLock::new(|| {
     let data = json!({"type": "object", "additionalProperties": true});
+    // llama.cpp holds a model to the schema, so it cannot make a type up.
+    let kind = json!({"type": "string", "enum": Vec::from_iter(card_types().map(|(name, _)| name))});
+    let board = json!({"type": "string", "description": "Only if the person names a board"});
     [
         spec(
             "canvas_push",
@@ -53,7 +56,7 @@ static BRIEF: LazyLock<[ToolSpec; 2]> = LazyLock::new(|| {
                 r#"chart {"type":"bar","labels":["x","y"],"series":[{"name":"A","values":[1,2]}]}"#
             ),
             &["type", "title", "data"],
-            json!({"type": text(), "title": text(), "data": data, "canvas_id": text()}),
+            json!({"type": kind, "title": text(), "data": data, "canvas_id": board}),
         ),
         spec(
             "canvas_update",
@@ -76,7 +79,7 @@ pub(super) fn is_read_only(name: &str) -> bool {
 
 /// Each type of card, with the line of `canvas_push`'s full description that gives its data.
 pub(super) fn card_types() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let push = built_in(false).filter(|tool| tool.name == "canvas_push");
+    let push = CANVAS_TOOLS.iter().map(|tool| &tool.spec).filter(|tool| tool.name == "canvas_push");
     push.flat_map(|tool| tool.description.split("\n- ").skip(1))
         .filter_map(|line| Some((line.split_once(": ")?.0, line)))
 }

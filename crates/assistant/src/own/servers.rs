@@ -38,9 +38,11 @@ const LOG_BYTES: usize = 4096;
 #[derive(Default)]
 pub(crate) struct Servers(Mutex<HashMap<String, Arc<Connection>>>);
 
+/// What a server is started with: its settings, and the values of the variables that they name.
+type Setup = (McpServer, Vec<String>);
+
 struct Connection {
-    /// What it was started with.
-    setup: (McpServer, Vec<String>),
+    setup: Setup,
     service: RunningService<RoleClient, ()>,
     _process: Option<Child>,
 }
@@ -105,10 +107,17 @@ impl Servers {
     }
 }
 
-async fn connect(setup: (McpServer, Vec<String>), folder: &Path) -> Result<Connection> {
+/// The library's own choice between the two greetings takes a server that is slow to start for an old one, and fails.
+async fn connect(setup: Setup, folder: &Path) -> Result<Connection> {
+    let newer = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+    match greet(setup.clone(), folder, ClientLifecycleMode::Initialize).await {
+        Err(error) => greet(setup, folder, newer).await.map_err(|_| error),
+        connected => connected,
+    }
+}
+
+async fn greet(setup: Setup, folder: &Path, lifecycle: ClientLifecycleMode) -> Result<Connection> {
     let (server, values) = &setup;
-    let lifecycle =
-        ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
     if let Some(address) = &server.url {
         let mut config = StreamableHttpClientTransportConfig::with_uri(address.0.as_str());
         config.auth_header = server.key_env.as_ref().and(values.last().cloned());

@@ -3,6 +3,7 @@
 mod bench;
 mod errands;
 mod failures;
+mod released;
 mod script;
 mod servers;
 mod settings;

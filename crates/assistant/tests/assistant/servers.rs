@@ -105,6 +105,17 @@ fn over_http_a_tools_image_reaches_each_model_that_takes_images() {
 }
 
 #[test]
+fn a_server_that_refuses_the_older_greeting_gets_the_newer() {
+    let Some([python, file]) = command() else { return };
+    let filter =
+        r#"read -r first; case $first in *initialize*) exit;; esac; { printf '%s\n' "$first"; cat; } | "$0" "$1""#;
+    let command = ["sh", "-c", filter, &python, &file];
+    let bench = Bench::with(&format!("allowed_tools = [\"lab__add\"]\n[mcp.lab]\ncommand = {command:?}"), "");
+    bench.script.then([add(), text("42.")]);
+    assert_eq!(tool_states(&bench.ask("Add them", Idle).1), [ToolState::Done("42".into())]);
+}
+
+#[test]
 fn a_server_that_does_not_start_says_why() {
     let servers =
         "[mcp.gone]\ncommand = [\"no-such-program\"]\n[mcp.sad]\ncommand = [\"sh\", \"-c\", \"echo No licence >&2\"]";

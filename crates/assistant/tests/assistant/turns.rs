@@ -87,6 +87,7 @@ fn a_small_model_starts_with_few_tools_and_finds_others() {
     let (id, _) = bench.ask("Get ready", Idle);
     assert_eq!(bench.offered(0), ["canvas_push", "request_tools"]);
     assert!(bench.request(0).to_string().len() < 2000);
+    holds(bench.request(0), r#""enum":["metric","#);
     holds(bench.offered(1).join(" "), "world_list");
     holds(bench.request(2), "canvas_push takes the type timeline");
     bench.say(id, "And now?");
