@@ -14,8 +14,8 @@ use super::{
     search::{MOVES, TIGHT},
 };
 
-/// What is still unseen within this many metres of the agent's trail is not worth coming back for.
-const VISITED: f32 = 0.5;
+/// From this many metres, the agent has seen what there is to see of a goal.
+const REACHED: f32 = 0.35;
 /// A goal is kept while there is a frontier within this many metres of it.
 const STILL_OPEN: f32 = 0.3;
 /// Turning round counts as a walk of this many metres.
@@ -39,7 +39,8 @@ pub struct Frontiers {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Explorer {
     seen: Grid,
-    trail: Vec<Vec2>,
+    /// Goals that it has reached. What is still unseen around them is not worth coming back for.
+    reached: Vec<Vec2>,
     goal: Option<Vec2>,
 }
 
@@ -47,13 +48,11 @@ impl Explorer {
     /// Frontiers that are shorter than `shortest` metres, or cannot be reached, are left out.
     pub fn look(&mut self, map: &Map, shortest: f32) -> Frontiers {
         if !self.seen.follow(&map.seen) {
-            (self.trail, self.goal) = Default::default();
+            (self.reached, self.goal) = Default::default();
         }
         let (grid, here) = (with_bumps(&self.seen, &map.bumps), place(&map.agent));
-        if self.trail.last().is_none_or(|last| last.distance(here) > RESOLUTION) {
-            self.trail.push(here);
-        }
-        let is_visited = |at: Vec2| self.trail.iter().rev().any(|past| past.distance(at) < VISITED);
+        self.reached.extend(self.goal.filter(|goal| goal.distance(here) < REACHED));
+        let is_visited = |at: Vec2| self.reached.iter().chain([&here]).any(|past| past.distance(at) < REACHED);
         let mut edge = reachable(&grid, cell_of(here));
         edge.retain(|&(cell, _)| borders_the_unknown(&grid, cell) && !is_visited(centre_of(cell)));
         let mut frontiers = connected(edge);
