@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, anyhow};
-use canvas_graph::{Executor, FlatNode, Graph, Observer, Options, Values};
+use canvas_graph::{Executor, Fired, FlatNode, Graph, Observer, Options, Progress, Values};
 use canvas_model::*;
 use canvas_nodes::{Host, Place, episode_log::read_action};
+use canvas_runner::Recorder;
 use canvas_sim::Simulator;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use glam::{DQuat, DVec3};
@@ -69,34 +70,34 @@ pub(crate) fn start(
 
 /// Gives the first node's failure, if one failed.
 fn play(engine: &Handle, world: WorldId, simulator: Simulator, mut wheel: Wheel) -> Result<Option<String>> {
-    let host = Host::new(Place::default()).playing(simulator);
+    let (graph, host) = (Graph::parse(canvas_nodes::POINTNAV)?, Host::new(Place::default()).playing(simulator));
+    let execution = format!("demo-{}", world.0);
+    let mut logbook = Logbook { recorder: Recorder::new(&graph, &execution, host.clone()), turn: Turn::default() };
     // Setting the state takes an iteration and is no step, so the simulator alone says when the episode is over.
-    let mut options = Options { step_budget: Some(u32::MAX.into()), ..Default::default() };
+    let mut options = Options { execution, step_budget: Some(u32::MAX.into()), ..Default::default() };
     options.services.insert(host.clone());
-    let mut executor = Executor::new(&Graph::parse(canvas_nodes::POINTNAV)?, &canvas_nodes::registry(), options)
-        .map_err(|problems| anyhow!("{problems:?}"))?;
-    let record = |turn: &mut Turn| {
-        engine.call(Command::Log { world, entries: host.take_news().rows }).map_err(Error::msg)?;
-        turn.order.iter_mut().for_each(|order| order.answer(Ok(())));
-        anyhow::Ok(())
-    };
-    let (mut turn, mut driver) = (Turn::default(), Driver::Agent);
+    let mut executor =
+        Executor::new(&graph, &canvas_nodes::registry(), options).map_err(|problems| anyhow!("{problems:?}"))?;
+    let mut driver = Driver::Agent;
     while !executor.outcome().status.has_ended() {
         let next = executor.next().filter(|(node, _)| node.node_type == canvas_nodes::STEP);
         if let Some(wish) = next.and_then(|(_, inputs)| inputs.get(ACTION)) {
-            record(&mut turn)?;
-            let Some(next) = wheel.next(&host, read_action(&wish.to_json())?) else { break };
-            turn = next;
+            logbook.write(engine, world)?;
+            let Some(turn) = wheel.next(&host, read_action(&wish.to_json())?) else { break };
+            logbook.turn = turn;
             if std::mem::replace(&mut driver, wheel.driver) != driver {
                 host.announce(if driver == Driver::Person { "A person took over" } else { "The navigator took over" });
                 host.hush(driver == Driver::Person);
             }
         }
-        executor.step(&mut turn);
+        if executor.step(&mut logbook) == Progress::Iterated {
+            logbook.recorder.end_iteration();
+        }
     }
     host.end();
-    record(&mut turn)?;
-    Ok(executor.outcome().failures.first().map(ToString::to_string))
+    let failure = executor.outcome().failures.first().map(ToString::to_string);
+    logbook.recorder.finish(executor.outcome().step, failure.clone());
+    logbook.write(engine, world).map(|()| failure)
 }
 
 /// What changes the simulator next. The order is answered once its effect is recorded.
@@ -106,12 +107,30 @@ struct Turn {
     order: Option<Order>,
 }
 
-impl Observer for Turn {
-    fn firing(&mut self, node: &FlatNode, _: u64, inputs: &mut Values) -> bool {
+/// Records the graph's firings, and has it take the turn's action in place of its own.
+struct Logbook {
+    recorder: Recorder,
+    turn: Turn,
+}
+
+impl Logbook {
+    fn write(&mut self, engine: &Handle, world: WorldId) -> Result<()> {
+        engine.call(Command::Log { world, entries: self.recorder.take_news().rows }).map_err(Error::msg)?;
+        self.turn.order.iter_mut().for_each(|order| order.answer(Ok(())));
+        Ok(())
+    }
+}
+
+impl Observer for Logbook {
+    fn firing(&mut self, node: &FlatNode, step: u64, inputs: &mut Values) -> bool {
         if node.node_type == canvas_nodes::STEP {
-            inputs.set(ACTION, self.action.map(|action| action.name().into()).unwrap_or_default());
+            inputs.set(ACTION, self.turn.action.map(|action| action.name().into()).unwrap_or_default());
         }
-        true
+        self.recorder.firing(node, step, inputs)
+    }
+
+    fn fired(&mut self, fired: &Fired<'_>) {
+        self.recorder.fired(fired);
     }
 }
 

@@ -18,7 +18,7 @@ const HABITAT_PYTHON: &str = "AGENT_CANVAS_HABITAT_PYTHON";
 
 /// Also gives the folder of any files that were made for it.
 pub(super) fn command(settings: &Settings, host: &Host) -> Result<(Command, Option<TempDir>)> {
-    let (name, home) = (settings.simulator.as_str(), std::path::absolute(&host.place().home)?);
+    let (name, home) = (settings.simulator.as_str(), std::env::current_dir()?.join(&host.place().home));
     let folder = home.join("workers");
     let (mut manifest, folder) = match Manifest::read_all(&folder).remove(name) {
         Some(manifest) => (manifest.map_err(anyhow::Error::msg)?, folder),

@@ -26,6 +26,33 @@ pub fn place(episode: Json) -> Place {
     Place { episode: episode.as_object().unwrap().clone(), ..Default::default() }
 }
 
+/// Fires one node with these inputs, which are JSON. Its id is `it`.
+pub fn fire(node_type: &str, settings: Json, inputs: Json) -> Run {
+    let (mut nodes, mut wires) = (json!({"it": [node_type, settings]}), String::new());
+    for (port, value) in inputs.as_object().unwrap() {
+        nodes[port] = json!(["constant", {"value": value.to_string()}]);
+        wires += &format!("{port}.value>it.{port} ");
+    }
+    play(&graph(nodes, &wires), Place::default())
+}
+
+/// An episode with these nodes between `loop.step`, `observe` and `act`.
+pub fn episode(mut nodes: Json, wires: &str) -> Graph {
+    nodes["environment"] = json!(["envReset"]);
+    nodes["loop"] = json!(["iterIn", {"pairedWith": "end", "initPorts": [{"name": "episode"}]}]);
+    nodes["observe"] = json!(["envObserve"]);
+    nodes["act"] = nodes.get("act").cloned().unwrap_or(json!(["envStep"]));
+    nodes["end"] = json!(["iterOut", {"pairedWith": "loop", "ports": [{"name": "metrics"}]}]);
+    let own = "environment.episode>loop.init_episode loop.step>observe.when act.metrics>end.metrics act.done>end.stop";
+    graph(nodes, &format!("{own} {wires}"))
+}
+
+/// An episode in which each action is `action`.
+pub fn repeating(action: Json, mut nodes: Json, wires: &str) -> Graph {
+    nodes["policy"] = json!(["constant", {"value": action}]);
+    episode(nodes, &format!("{wires} observe.instruction>policy.when policy.value>act.action"))
+}
+
 pub struct Run {
     pub host: Host,
     pub executor: Executor,
@@ -122,6 +149,14 @@ impl Run {
     pub fn gave(&self, output: &str) -> Vec<Value> {
         let (node, port) = output.split_once('.').unwrap();
         self.heard.outputs.iter().filter(|(id, _)| id == node).filter_map(|(_, all)| all.get(port).cloned()).collect()
+    }
+
+    /// The one value that `it.port` gave, as JSON.
+    #[track_caller]
+    pub fn only(&self, port: &str) -> Json {
+        self.outcome();
+        let [value] = &self.gave(&format!("it.{port}"))[..] else { panic!("{port} was not given once") };
+        value.to_json()
     }
 
     pub fn layer(&self, path: &str) -> Vec<&LayerData> {
