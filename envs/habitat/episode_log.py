@@ -113,7 +113,9 @@ class EpisodeLog:
         world.pose("agent", sensed.position, sensed.rotation)
         self._rig.log(world, sensed.frames, scene.classes)
         world.trajectory("trail", [sensed.position], accumulate=True, size=4)
-        self._map_height = scene.log_map(world, self._progress.sim, sensed.position[1], self._map_height, self._hides_map)
+        self._map_height = scene.log_map(
+            world, self._progress.sim, sensed.position[1], self._map_height, self._hides_map
+        )
         for name, value in moment.metrics.items():
             if step == 0 and name in IN_METRES:
                 world.scalar(f"metrics/{name}", value, unit="m")

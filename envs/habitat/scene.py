@@ -72,7 +72,9 @@ class Scene:
             centers, sizes, labels = zip(*self.boxes)
             world.boxes("scene/objects", centers, sizes, labels=labels, static=True, hidden=True)
 
-    def log_map(self, world: World, sim: Any, height: float, shown: float | None, is_hidden: bool = False) -> float | None:
+    def log_map(
+        self, world: World, sim: Any, height: float, shown: float | None, is_hidden: bool = False
+    ) -> float | None:
         """Logs the top-down map at about `height`, unless the one that is `shown` will do. Returns its height."""
         if not sim.pathfinder.is_loaded or (shown is not None and abs(height - shown) < STOREY_METRES):
             return shown
@@ -82,7 +84,9 @@ class Scene:
         # Habitat samples its first cell at the navmesh's corner, which is so that cell's centre.
         x, _, z = np.array(triple(sim.pathfinder.get_bounds()[0])) - 1.5 * CELL_METRES
         path = "navmesh/map" if is_hidden else "map"
-        world.occupancy(path, self._maps[level], CELL_METRES, origin=(x, level, z), convention="cells", hidden=is_hidden)
+        world.occupancy(
+            path, self._maps[level], CELL_METRES, origin=(x, level, z), convention="cells", hidden=is_hidden
+        )
         return level
 
 

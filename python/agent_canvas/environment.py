@@ -12,7 +12,7 @@ import zmq
 
 from . import arrays, shapes
 from .canvas import Canvas
-from .errors import describe
+from .errors import describe, warn
 from .nodes.packing import Packer, unpack
 from .shapes import Payload
 from .sink import Sink, Thinning
@@ -43,6 +43,9 @@ class Relay(Sink):
         if world == self._latest:
             self.entries += entries
 
+    def spans(self, spans: list[Payload]) -> None:
+        warn("spans that belong to no world are left out of a graph's run: use the world's `span`")
+
     def finish(self, world: int, error: str | None) -> None: ...
 
     def recording_path(self, world: int) -> Path | None:
@@ -61,7 +64,7 @@ class Relay(Sink):
 class Environment:
     def __init__(self, worker: Worker, resets: bool) -> None:
         self._worker, self._resets, self._relay = worker, resets, Relay()
-        worker.canvas = Canvas(lambda: self._relay, Thinning(jpeg=False, every=1, poses_only=False))
+        worker.canvas = Canvas(lambda: self._relay, Thinning(jpeg=False, every=1, poses_only=False), type(worker).__name__)
 
     def handle(self, request: Payload, packer: Packer) -> Payload:
         worker = self._worker
@@ -118,7 +121,8 @@ def serve_graph(worker: Worker, resets: bool, address: str) -> None:
     """Answers until the process is ended."""
     # Which lets the worker close.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    environment, socket = Environment(worker, resets), zmq.Context.instance().socket(zmq.DEALER)
+    environment = Environment(worker, resets)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     socket.linger = 0
     socket.connect(address)
     try:

@@ -15,7 +15,8 @@ fn data_set() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     write_glb(&folder.path().join("room.glb"), &room(2.6), |at| glam::Vec3::new(at.x, -at.z, at.y));
     let episode = |id, x| json!({"episode_id": id, "scene_id": "data/room.glb", "start_position": [x, 0.1, 5], "start_rotation": [0, 0, 0, 1], "goals": [{"position": [x, 0.1, 2]}]});
-    std::fs::write(folder.path().join("val.json"), json!({"episodes": [episode(4, 2), episode(9, 6)]}).to_string()).unwrap();
+    std::fs::write(folder.path().join("val.json"), json!({"episodes": [episode(4, 2), episode(9, 6)]}).to_string())
+        .unwrap();
     folder
 }
 
@@ -68,7 +69,8 @@ fn an_agents_graph_reads_only_its_workspace() {
     assert_eq!(confined(data.path(), json!({"episodes": "val.json", "width": 8})).metric("success"), 1.0);
     let outside = data.path().join("room.glb");
     let listing = std::fs::read_to_string(data.path().join("val.json")).unwrap();
-    std::fs::write(workspace.path().join("own.json"), listing.replace("data/room.glb", outside.to_str().unwrap())).unwrap();
+    std::fs::write(workspace.path().join("own.json"), listing.replace("data/room.glb", outside.to_str().unwrap()))
+        .unwrap();
     std::os::unix::fs::symlink(&outside, workspace.path().join("link.glb")).unwrap();
     for settings in [json!({"scene": outside}), json!({"scene": "link.glb"}), json!({"episodes": "own.json"})] {
         let failure = confined(workspace.path(), settings).failure();
@@ -79,7 +81,8 @@ fn an_agents_graph_reads_only_its_workspace() {
 #[test]
 fn the_truth_and_the_senses_share_the_episodes_frame() {
     let nodes = json!({"truth": ["envTruth"], "end_of_way": ["pick", {"field": "points.-1"}], "all": ["recent"]});
-    let wires = "loop.step>truth.when truth.shortest_path>end_of_way.from truth.objects>all.value truth.navmesh>all.value";
+    let wires =
+        "loop.step>truth.when truth.shortest_path>end_of_way.from truth.objects>all.value truth.navmesh>all.value";
     let run = play(&repeating(json!("TURN_LEFT"), nodes, wires), place(json!({"width": 8, "step_limit": 10})));
     assert_eq!(run.metric("steps"), 10.0);
     let [pose, goal] = ["observe.pose", "observe.goal"].map(|port| run.gave(port).pop().unwrap().as_pose().unwrap());

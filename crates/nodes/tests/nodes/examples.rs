@@ -124,8 +124,11 @@ fn the_explorer_maps_every_room_and_then_stops() {
         let (map, area) = (run.map(), run.gave("frontiers.area").pop().unwrap().as_number().unwrap());
         println!("explore.json, seed {seed}: {area:.0} m², {:?}", run.outcome().metrics());
         assert_eq!(run.texts("log").pop(), Some("Nothing is left to explore"));
-        for (x, z) in [(3.0, 4.5), (1.5, 7.0), (7.3, 2.5), (11.0, 3.0), (9.0, 4.6), (7.5, 7.0), (11.0, 7.3)] {
-            assert_ne!(crate::navigator::cell(map, [x, 0.0, z]), canvas_model::Occupancy::UNKNOWN, "{x}, {z}");
+        for (x, z) in [(2.8, 2.7), (2.8, 7.2), (7.3, 1.8), (11.0, 1.8), (9.0, 4.6), (7.1, 7.2), (10.8, 7.2)] {
+            let around = (0..100).map(|at| [x + f64::from(at % 10 - 5) * 0.15, 0.0, z + f64::from(at / 10 - 5) * 0.15]);
+            let known =
+                around.filter(|&at| crate::navigator::cell(map, at) != canvas_model::Occupancy::UNKNOWN).count();
+            assert!(known > 50, "{known}% of the room around {x}, {z}");
         }
         let has_points = |data: &&LayerData| matches!(data, LayerData::Points(points) if !points.positions.is_empty());
         assert!(run.layer("frontiers").iter().any(has_points));

@@ -29,7 +29,9 @@ fn a_constant_is_json_unless_it_is_text() {
     assert_eq!(given(json!({"value": "[1, 2.5]"})), json!([1, 2.5]));
     assert_eq!(given(json!({"value": "a, b"})), "a, b");
     assert_eq!(given(json!({"value": "12", "wire_type": "TEXT"})), "12");
-    assert!(fire("constant", json!({"value": "a", "wire_type": "POSE"}), json!({})).failure().contains("expected POSE"));
+    assert!(
+        fire("constant", json!({"value": "a", "wire_type": "POSE"}), json!({})).failure().contains("expected POSE")
+    );
 }
 
 #[test]
@@ -48,10 +50,21 @@ fn values_are_compared_with_a_setting_or_with_each_other() {
         (json!(true), "or", json!(false), true),
     ];
     for (a, test, b, expected) in cases {
-        assert_eq!(fire("compare", json!({"test": test, "to": b}), json!({"a": a})).only("result"), expected, "{a} {test}");
-        assert_eq!(fire("compare", json!({"test": test}), json!({"a": a, "b": b})).only("result"), expected, "{a} {test}");
+        assert_eq!(
+            fire("compare", json!({"test": test, "to": b}), json!({"a": a})).only("result"),
+            expected,
+            "{a} {test}"
+        );
+        assert_eq!(
+            fire("compare", json!({"test": test}), json!({"a": a, "b": b})).only("result"),
+            expected,
+            "{a} {test}"
+        );
     }
-    assert_eq!(fire("compare", json!({"test": "<", "to": 1}), json!({"a": "x"})).failure(), "it: input a: expected numbers, got text");
+    assert_eq!(
+        fire("compare", json!({"test": "<", "to": 1}), json!({"a": "x"})).failure(),
+        "it: input a: expected numbers, got text"
+    );
 }
 
 #[test]
@@ -71,7 +84,8 @@ fn a_condition_chooses_a_value_or_a_way() {
 
 #[test]
 fn a_field_is_picked_by_names_and_indices() {
-    let picked = |field| fire("pick", json!({"field": field}), json!({"from": {"plan": [{"go": "left"}, {"go": "up"}]}}));
+    let picked =
+        |field| fire("pick", json!({"field": field}), json!({"from": {"plan": [{"go": "left"}, {"go": "up"}]}}));
     assert_eq!(["plan.0.go", "plan.-1.go"].map(|field| picked(field).only("value")), ["left", "up"]);
     assert_eq!(picked("plan.2").failure(), r#"it: there is no "2" in a list of 2"#);
     assert_eq!(picked("plan.-3").failure(), r#"it: there is no "-3" in a list of 2"#);

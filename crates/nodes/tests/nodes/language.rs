@@ -99,11 +99,13 @@ fn the_language_navigator_reaches_a_goal_on_what_it_is_told() {
 
     let requests = server.requests();
     assert_eq!(requests.len() as f64, run.metric("steps"));
-    let first = "The goal is 2.83 m away, 45° to your left. Open floor: 4.0 m ahead, 4.5 m to your left, 3.7 m to your right.";
+    let first =
+        "The goal is 2.83 m away, 45° to your left. Open floor: 4.0 m ahead, 4.5 m to your left, 3.7 m to your right.";
     assert!(last_words(&requests[0]).starts_with(first), "{}", last_words(&requests[0]));
     assert!(last_words(&requests[2]).contains("Step 0: turn_left\nStep 1: turn_left\n\n"));
     assert!(last_words(&requests[12]).contains("(...4 earlier steps omitted)\nStep 4: "));
-    let (system, picture) = (&requests[0]["messages"][0], &requests[0]["messages"][1]["content"][1]["image_url"]["url"]);
+    let (system, picture) =
+        (&requests[0]["messages"][0], &requests[0]["messages"][1]["content"][1]["image_url"]["url"]);
     assert!(system["content"].as_str().unwrap().starts_with("You steer") && requests[0]["temperature"] == 0.0);
     assert!(picture.as_str().unwrap().starts_with("data:image/jpeg;base64,/9j/"));
 
@@ -124,7 +126,9 @@ fn an_image_that_is_not_the_present_frame_is_recorded_for_its_span() {
     run.outcome();
     assert_eq!(last_words(&server.requests()[1]), "Image 1: before\nImage 2: now\nStep 1, heading 10.0");
     assert_eq!(run.heard.spans[1].attributes[attribute::IMAGES], json!(["shown/1", "agent/camera/rgb"]));
-    assert!(matches!(run.layer("shown/1")[..], [shown @ LayerData::Image(_)] if shown == run.layer("agent/camera/rgb")[0]));
+    assert!(
+        matches!(run.layer("shown/1")[..], [shown @ LayerData::Image(_)] if shown == run.layer("agent/camera/rgb")[0])
+    );
 }
 
 #[test]
@@ -132,11 +136,17 @@ fn a_conversation_and_a_reply_are_kept_in_granted_state() {
     let server = Scripted::start(false, |asked| Some(format!("Heard {asked} END and more")));
     let ask = |template| json!(["llmCall", {"template": template, "mode": "conversation", "stop": [" END"], "write_to_state": "last", "temperature": "", "max_tokens": "64"}]);
     let mut file = graph(json!({"a": ask("one"), "b": ask("two, {last}, {absent}")}), "a.response>b.after").to_json();
-    file["containers"] = json!([{"id": "graph_state", "states": {"messages": {"type": "accumulator"}, "last": {"type": "lastWrite"}}}]);
+    file["containers"] =
+        json!([{"id": "graph_state", "states": {"messages": {"type": "accumulator"}, "last": {"type": "lastWrite"}}}]);
     file["access_grants"] = ["a", "b"].map(|id| json!({"id": id, "node_id": id, "container_id": "graph_state"})).into();
     play(&Graph::from_json(&file).unwrap(), server.place(json!({}))).outcome();
     let second = &server.requests()[1];
-    let said: Vec<_> = second["messages"].as_array().unwrap().iter().map(|one| format!("{} {}", one["role"], one["content"])).collect();
+    let said: Vec<_> = second["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|one| format!("{} {}", one["role"], one["content"]))
+        .collect();
     assert_eq!(said, [r#""user" "one""#, r#""assistant" "Heard one""#, r#""user" "two, Heard one, (no absent)""#]);
     assert_eq!((&second["max_tokens"], second.get("temperature")), (&json!(64), None));
 
@@ -152,7 +162,11 @@ fn a_call_that_cannot_be_made_fails_its_node_with_the_cause() {
     assert!(refused.failure().contains("401 Unauthorized: no such key") && refused.heard.spans[0].error.is_some());
     assert!(ask(json!({}), server.place(json!({}))).failure().contains("nothing to ask"));
     assert!(ask(json!({"profile": "gpt-9"}), server.place(json!({}))).failure().contains("gpt-9"));
-    assert!(ask(json!({}), Place { home: empty.path().into(), ..Default::default() }).failure().contains("No model is set up"));
+    assert!(
+        ask(json!({}), Place { home: empty.path().into(), ..Default::default() })
+            .failure()
+            .contains("No model is set up")
+    );
     assert!(play(&example("language"), server.place(json!({"width": 8}))).failure().contains("`images = true`"));
 }
 
@@ -172,7 +186,11 @@ fn text_is_parsed_by_choice_pattern_or_field() {
         (json!({}), "hm", json!(["", -1, "hm"])),
         (json!({"mode": "regex", "pattern": r"answer:\s*(.+)"}), "So. Answer: B\nsure", json!(["B\nsure", -1, "So."])),
         (json!({"mode": "regex", "pattern": r"\d+"}), "a 12", json!(["12", -1, "a"])),
-        (json!({"mode": "json_field", "json_key": "a.b"}), r#"{x} {"a": {"b": 2}} }"#, json!(["2", -1, r#"{x} {"a": {"b": 2}} }"#])),
+        (
+            json!({"mode": "json_field", "json_key": "a.b"}),
+            r#"{x} {"a": {"b": 2}} }"#,
+            json!(["2", -1, r#"{x} {"a": {"b": 2}} }"#]),
+        ),
         (json!({"mode": "json_field", "json_key": "a", "default": "no"}), "{", json!(["no", -1, "{"])),
     ];
     for (settings, text, expected) in cases {
@@ -196,7 +214,9 @@ fn an_action_is_read_from_a_reply() {
     }
     let lost = fire("parseAction", json!({}), json!({"text": "An unstoppable, bright light"}));
     assert_eq!((lost.only("name"), lost.only("understood")), (json!("turn_left"), json!(false)));
-    assert!(fire("parseAction", json!({"otherwise": ""}), json!({"text": "hm"})).failure().contains("no action is named"));
+    assert!(
+        fire("parseAction", json!({"otherwise": ""}), json!({"text": "hm"})).failure().contains("no action is named")
+    );
     let own = json!({"actions": "push left\r\n\r\npush right, →", "as_number": true});
     assert_eq!(fire("parseAction", own, json!({"text": "So: →"})).only("action"), 1);
 }

@@ -11,7 +11,9 @@ fn cards(run: &Run) -> Vec<String> {
 
 fn places(data: &LayerData) -> Vec<DVec3> {
     match data {
-        LayerData::Points(Points { origin, positions, .. }) => positions.iter().map(|at| origin + at.as_dvec3()).collect(),
+        LayerData::Points(Points { origin, positions, .. }) => {
+            positions.iter().map(|at| origin + at.as_dvec3()).collect()
+        }
         LayerData::Trajectory(line) => line.positions.to_vec(),
         other => panic!("{other:?}"),
     }
@@ -34,7 +36,9 @@ fn viewers_add_their_cards_to_the_episodes_board_and_keep_its_clock() {
         assert_eq!(cards[8..].iter().filter(|known| *known == card).count(), 1, "{card} in {cards:?}");
     }
     let rows = run.rows.iter().filter(|row| row.path == "viewers/steps");
-    assert!(rows.map(|row| (row.time.step, row.data.clone())).eq((0..3).map(|step| (step, LayerData::Scalar(step.into())))));
+    assert!(
+        rows.map(|row| (row.time.step, row.data.clone())).eq((0..3).map(|step| (step, LayerData::Scalar(step.into()))))
+    );
     assert_eq!(run.texts("viewers/actions"), ["turn_left"; 3]);
 }
 
@@ -42,12 +46,15 @@ fn viewers_add_their_cards_to_the_episodes_board_and_keep_its_clock() {
 fn unprojected_depth_lies_in_the_world_with_its_colours() {
     let nodes = json!({"points": ["depthToPoints", {"every": 1}], "show": ["pointCloudViewer", {"point_size": "1.5"}]});
     let wires = "observe.depth>points.depth observe.pose>points.pose observe.rgb>points.rgb points.points>show.cloud";
-    let run = play(&repeating(json!("look_down"), nodes, wires), place(json!({"width": 32, "height": 24, "step_limit": 4})));
+    let run =
+        play(&repeating(json!("look_down"), nodes, wires), place(json!({"width": 32, "height": 24, "step_limit": 4})));
     run.outcome();
     let cloud = run.layer("viewers/show").pop().unwrap();
     let on_the_floor = places(cloud).iter().filter(|place| place.y.abs() < 0.02).count();
     assert!(on_the_floor > 32 * 24 / 3 && places(cloud).iter().all(|place| place.y > -0.02), "{on_the_floor}");
-    let (LayerData::Points(points), LayerData::Image(rgb)) = (cloud, run.layer("agent/camera/rgb")[3]) else { panic!() };
+    let (LayerData::Points(points), LayerData::Image(rgb)) = (cloud, run.layer("agent/camera/rgb")[3]) else {
+        panic!()
+    };
     assert_eq!(points.colors.as_flattened(), &rgb.data[..]);
 }
 
@@ -74,9 +81,13 @@ fn plain_data_serves_for_maps_paths_and_clouds() {
 
     let action = |path| fire("followPath", json!({}), json!({"path": path, "pose": agent})).only("action");
     assert_eq!(action(json!([[0.5, 0, 2], [0.5, 0, 1], [0.5, 0, -3]])), "move_forward");
-    assert_eq!([action(json!([[-3, 0, 0]])), action(json!([[3, 0, 0]])), action(json!([]))], ["turn_left", "turn_right", "stop"]);
+    assert_eq!(
+        [action(json!([[-3, 0, 0]])), action(json!([[3, 0, 0]])), action(json!([]))],
+        ["turn_left", "turn_right", "stop"]
+    );
 
-    let cloud = fire("pointCloudViewer", json!({"max_points": 1}), json!({"cloud": [[1, 2, 3, 1, 0, 0], [4, 5, 6, 0, 1, 0]]}));
+    let cloud =
+        fire("pointCloudViewer", json!({"max_points": 1}), json!({"cloud": [[1, 2, 3, 1, 0, 0], [4, 5, 6, 0, 1, 0]]}));
     let [LayerData::Points(points)] = cloud.layer("viewers/it")[..] else { panic!() };
     assert_eq!((points.origin, &points.colors[..]), (DVec3::new(1.0, 2.0, 3.0), &[[255, 0, 0]][..]));
 }

@@ -59,7 +59,8 @@ impl Home {
             std::os::unix::fs::symlink(source.path(), package.join(source.file_name())).unwrap();
         }
         let env = format!("[env]\nPYTHONPATH = {:?}\nDISPLAY = ''", home.path());
-        let manifest = format!("version = 1\ninterpreter = {python:?}\ncommand = {command}\n{env}\n[settings]\n{settings}");
+        let manifest =
+            format!("version = 1\ninterpreter = {python:?}\ncommand = {command}\n{env}\n[settings]\n{settings}");
         std::fs::write(workers.join(format!("{name}.toml")), manifest).unwrap();
         std::fs::write(workers.join("corridor.py"), CORRIDOR).unwrap();
         Some(Self(home))
@@ -153,7 +154,8 @@ fn gymnasium_takes_arrays_and_its_manifests_settings() {
 fn the_examples_run_on_habitat_with_one_setting_changed() {
     let Some(home) = Home::habitat() else { return };
     for name in ["pointnav", "oracle"] {
-        let [habitat, builtin] = ["habitat", "builtin"].map(|simulator| home.play(&example(name), json!({"simulator": simulator})));
+        let [habitat, builtin] =
+            ["habitat", "builtin"].map(|simulator| home.play(&example(name), json!({"simulator": simulator})));
         println!("{name}.json in the apartment, on Habitat: {:?}", habitat.outcome().metrics());
         assert!(habitat.metric("success") == 1.0 && (habitat.metric("spl") - builtin.metric("spl")).abs() < 0.1);
         assert!(habitat.poses()[0].position.distance(builtin.poses()[0].position) < 0.1);
