@@ -31,15 +31,13 @@ class Graph:
 
     def run(self, *, full_speed: bool = False) -> Any:
         """Runs until the end or a breakpoint. The result has `phase`, `verdict`, `metrics` and `recording`."""
-        self.start(full_speed=full_speed)
-        run = self._call("graph_get")["run"]
+        run = self.start(full_speed=full_speed)
         while run["phase"] == "running":
-            self._call("graph_events", types=["nav_complete"], wait_seconds=0.25)
-            run = self._call("graph_get")["run"]
+            run = self._call("graph_control", action="wait", wait_seconds=WAIT_SECONDS)
         return run
 
     def control(self, action: str) -> Any:
-        """`action` is play, pause, step_firing, step_iteration, stop or reset. Only play does not wait."""
+        """`action` is wait, play, pause, step_firing, step_iteration, stop or reset. Only play returns at once."""
         return self._call("graph_control", action=action, wait_seconds=0 if action == "play" else None)
 
     def events(self, types: Sequence[str] = (), *, pictures: bool = False) -> Iterator[dict[str, Any]]:

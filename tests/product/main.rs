@@ -19,6 +19,7 @@ mod pictures;
 mod points;
 mod presenting;
 mod refreshing;
+mod running;
 mod shaders;
 mod sharing;
 mod tours;

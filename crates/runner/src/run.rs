@@ -183,9 +183,7 @@ fn guard(scribe: &Mutex<Scribe>, watch: &Watch, ended: &Receiver<()>) -> RunStat
             abandon(&mut scribe, &hung, now > hung.deadline);
             return scribe.status.clone();
         } else {
-            if let Some(slow) = watch.current().filter(|current| now > current.since + SLOW) {
-                note_slow(&mut scribe, &slow);
-            }
+            note_slow(&mut scribe, watch.current().filter(|current| now > current.since + SLOW));
             if !scribe.flush() {
                 watch.stop();
             }
@@ -193,10 +191,12 @@ fn guard(scribe: &Mutex<Scribe>, watch: &Watch, ended: &Receiver<()>) -> RunStat
     }
 }
 
-fn note_slow(scribe: &mut Scribe, slow: &Current) {
-    scribe.record(|recorder| recorder.under_way(slow, None));
-    if !scribe.has_world() && scribe.status.next.as_ref() != Some(&slow.node.id) {
-        scribe.status.next = Some(slow.node.id.clone());
+/// Until there is a world to log it to, the status names it.
+fn note_slow(scribe: &mut Scribe, slow: Option<Current>) {
+    slow.iter().for_each(|slow| scribe.record(|recorder| recorder.under_way(slow, None)));
+    let named = slow.filter(|_| scribe.awaits_world && !scribe.has_world()).map(|slow| slow.node.id.clone());
+    if scribe.status.phase == Phase::Running && scribe.status.next != named {
+        scribe.status.next = named;
         (scribe.listener)(&scribe.status);
     }
 }

@@ -32,6 +32,9 @@ fn a_window_chooses_no_file_to_write() {
     let record_to = server.folder.path().join("demo.mcap");
     let demo = Command::StartDemo(DemoOptions { record_to: Some(record_to.clone()), ..Default::default() });
     assert!(Window::on(&server).call(demo).unwrap_err().contains("own machine") && !record_to.exists());
+    for order in [canvas_model::GraphOrder::Save(Some(record_to)), canvas_model::GraphOrder::AllowHooks(Vec::new())] {
+        assert!(Window::on(&server).call(Command::Graph { board: None, order }).unwrap_err().contains("own machine"));
+    }
 }
 
 #[test]

@@ -60,16 +60,20 @@ impl Call {
         }
     }
 
-    fn steer_graph(&mut self, transport: Transport, wait_seconds: Option<f64>) -> Result<Value> {
+    /// With no transport, it only waits.
+    fn steer_graph(&mut self, transport: Option<Transport>, wait_seconds: Option<f64>) -> Result<Value> {
         let patience = patience(wait_seconds.or(Some(USUAL_WAIT)))?;
-        let mut answer = self.change_graph(GraphOrder::Steer(transport))?;
+        let mut answer = match transport {
+            Some(transport) => self.change_graph(GraphOrder::Steer(transport))?,
+            None => self.read_graph(GraphOrder::Get)?,
+        };
         let is_under_way = answer["run"]["phase"] == "running" || answer["run"]["phase"] == "paused";
         if is_under_way && !patience.is_zero() {
             let execution = answer["run"]["execution"].as_str().map(Into::into);
             let asked =
                 Following { execution, types: vec!["nav_status".into()], most: MOST_EVENTS, ..Default::default() };
             match transport {
-                Transport::Stop => self.follow_run(asked, patience, |page| page.phase == Phase::Ended)?,
+                Some(Transport::Stop) => self.follow_run(asked, patience, |page| page.phase == Phase::Ended)?,
                 _ => self.follow_run(asked, patience, |page| matches!(page.phase, Phase::Paused | Phase::Ended))?,
             };
             answer = self.read_graph(GraphOrder::Get)?;
@@ -81,7 +85,7 @@ impl Call {
 }
 
 /// Runs one of your graphs from its start, beside its world, and waits until it ends or meets a breakpoint. `phase` is
-/// ended (with `verdict`, `metrics` and `failures`), paused, or still running: then graph_control with play waits on.
+/// ended (with `verdict`, `metrics` and `failures`), paused, or still running: then graph_control with wait goes on waiting.
 /// world_query and view_screenshot read its `world`. Several graphs can run at once.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -107,7 +111,7 @@ impl Tool for Run {
             phase.as_str().unwrap_or_default()
         );
         call.read_graph(GraphOrder::Hurry(self.full_speed == Some(true)))?;
-        call.steer_graph(Transport::Play, self.wait_seconds)
+        call.steer_graph(Some(Transport::Play), self.wait_seconds)
     }
 }
 
@@ -118,10 +122,22 @@ impl Tool for Run {
 pub(crate) struct Control {
     /// Left out: the graph that the person has open, else the one that you changed last.
     canvas_id: Option<String>,
-    #[schemars(with = "String", extend("enum" = ["play", "pause", "step_firing", "step_iteration", "stop", "reset"]))]
-    action: Transport,
+    #[schemars(with = "String", extend("enum" = ["wait", "play", "pause", "step_firing", "step_iteration", "stop", "reset"]))]
+    action: Action,
     /// 30 if left out; 0 returns at once.
     wait_seconds: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Wait,
+    Play,
+    Pause,
+    StepFiring,
+    StepIteration,
+    Stop,
+    Reset,
 }
 
 impl Tool for Control {
@@ -129,15 +145,20 @@ impl Tool for Control {
 
     fn run(self, call: &mut Call) -> Result<Value> {
         let call = call.aim(self.canvas_id);
-        if self.action == Transport::Play {
-            let answer = call.read_graph(GraphOrder::Get)?;
-            ensure!(answer["run"]["phase"] != "idle", "the graph has no run to go on with; graph_run starts one");
-            // It ended between two waits, and its result is what is wanted.
-            if answer["run"]["phase"] == "ended" {
-                return Ok(standing(&answer));
+        let transport = match self.action {
+            Action::Wait => None,
+            Action::Play => {
+                let phase = call.read_graph(GraphOrder::Get)?["run"]["phase"].take();
+                ensure!(phase != "idle", "the graph has no run to go on with; graph_run starts one");
+                (phase != "ended").then_some(Transport::Play)
             }
-        }
-        call.steer_graph(self.action, self.wait_seconds)
+            Action::Pause => Some(Transport::Pause),
+            Action::StepFiring => Some(Transport::StepFiring),
+            Action::StepIteration => Some(Transport::StepIteration),
+            Action::Stop => Some(Transport::Stop),
+            Action::Reset => Some(Transport::Reset),
+        };
+        call.steer_graph(transport, self.wait_seconds)
     }
 }
 

@@ -75,7 +75,7 @@ fn an_agent_builds_checks_steps_edits_and_finishes_a_run() {
     let agent = bench.agent("a");
     mentions(agent.refusal("graph_run", json!({})), &["no graph yet"]);
     mentions(
-        agent.ok("graph_node_types", json!({"search": "point GOAL"}))["types"].to_string(),
+        agent.ok("graph_node_types", json!({"search": "sensors DEPTH"}))["types"].to_string(),
         &["envObserve", "depth: DEPTH"],
     );
     has(
