@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use canvas_graph::{Graph, limits};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 /// At most one byte more than a graph may have, so that parsing refuses it.
 pub fn read_graph_bytes(path: &Path) -> Result<Vec<u8>> {
@@ -30,14 +31,28 @@ pub fn read_graph(path: &Path) -> Result<Graph> {
 pub fn is_graph_file(path: &Path) -> bool {
     let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
     let Some(bytes) = is_json.then(|| read_graph_bytes(path).ok()).flatten() else { return false };
-    // UTF-16 has a zero beside each of these letters.
-    let text = String::from_utf8_lossy(&bytes).replace('\0', "");
-    if !text.contains(r#""nodes""#) {
-        return false;
+    let (text, mut keys) = (encoding_rs::UTF_8.decode(&bytes).0, Vec::new());
+    serde_json::Deserializer::from_str(&text).deserialize_map(Keys(&mut keys)).ok();
+    // glTF has nodes too.
+    keys.iter().any(|key| key == "nodes") && keys.iter().all(|key| key != "asset")
+}
+
+/// Notes an object's keys, as far as it can be read.
+struct Keys<'a>(&'a mut Vec<String>);
+
+impl<'de> Visitor<'de> for Keys<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
     }
-    match serde_json::from_slice::<std::collections::HashMap<String, serde::de::IgnoredAny>>(&bytes) {
-        Ok(fields) => fields.contains_key("nodes") && !fields.contains_key("asset"),
-        Err(_) => !text.contains(r#""asset""#),
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(key) = fields.next_key()? {
+            self.0.push(key);
+            fields.next_value::<IgnoredAny>()?;
+        }
+        Ok(())
     }
 }
 

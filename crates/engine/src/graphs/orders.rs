@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use canvas_graph::{Edit, Graph, Op};
 use canvas_model::GraphOrder;
+use canvas_nodes::EXAMPLES;
 use serde_json::{Value, json};
 
 use super::{
@@ -31,8 +32,13 @@ impl Desk {
         let graph = given.as_ref().map(Graph::from_json).transpose().context("graph")?.unwrap_or_default();
         let workspace = match asker {
             Asker::Agent { workspace, .. } => Some(workspace.clone()),
-            // It may be a copy of what came with a recording.
-            Asker::Person => given.map(|_| self.strangers_workspace()),
+            // Any other may be a copy of what came with a recording.
+            Asker::Person
+                if given.is_none() || EXAMPLES.iter().any(|(_, text)| Graph::parse(text).as_ref() == Ok(&graph)) =>
+            {
+                None
+            }
+            Asker::Person => Some(self.strangers_workspace()),
         };
         self.put(asker, graph, Entry { workspace, ..Entry::default() })
     }

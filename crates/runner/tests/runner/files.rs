@@ -13,7 +13,7 @@ fn a_graph_is_told_from_other_json_by_what_it_holds() {
         (&wide, true),
         (br#"{"nodes": [{"id": "cut sho"#, true),
         (br#"{"asset": {"version": "2.0"}, "nodes": []}"#, false),
-        (br#"{"episodes": [{"info": {"nodes": 3}}]}"#, false),
+        (br#"{"episodes": [{"info": {"nodes": 3}}]} {"more": "nodes"}"#, false),
         (b"", false),
     ];
     for (bytes, is_graph) in cases {

@@ -279,3 +279,21 @@ fn a_board_that_only_says_it_has_a_file_has_none() {
         mentions(&bench.steer(id, Transport::Play).run.failures[0].cause, &["not a file in the workspace"]);
     }
 }
+
+#[test]
+fn a_persons_example_reads_any_file_and_a_copy_only_once_it_is_saved() {
+    let bench = Bench::new();
+    let outside = bench.file("outside.glb", &json!(0));
+    let new = |graph| match bench.client().call(Command::Graph { board: None, order: GraphOrder::New(Some(graph)) }) {
+        Ok(Reply::Graph(answer)) => answer["board"].as_str().unwrap().to_owned(),
+        other => panic!("{other:?}"),
+    };
+    let is_confined = |id: &str| bench.steer(id, Transport::Play).run.failures[0].cause.contains("workspace");
+    let example = &new(serde_json::from_str(canvas_nodes::POINTNAV).unwrap());
+    let edit = json!({"op": "configure", "id": "environment", "config": {"scene": outside}});
+    bench.order(example, GraphOrder::Edit(edit)).unwrap();
+    let copy = &new(reading(&outside));
+    assert!(!is_confined(example) && is_confined(copy));
+    bench.order(copy, GraphOrder::Save(Some(outside.with_extension("json")))).unwrap();
+    assert!(!is_confined(copy));
+}
