@@ -55,5 +55,6 @@ fn an_interrupted_run_leaves_a_whole_recording() {
     let output = child.wait_with_output().unwrap();
     let ran: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &ran["verdict"]), (Some(1), &json!("stopped")));
+    assert_eq!(ran["metrics"]["steps"], 0.0, "the action that the hook held was not taken");
     assert!(Recording::open(ran["recording"].as_str().unwrap().as_ref()).unwrap().finished);
 }

@@ -77,6 +77,8 @@ impl Hooks {
                     changes.extend(modified_data.unwrap_or_default())
                 }
                 Ok(_) => {}
+                // It may be a guard, which has not agreed.
+                Err(_) if is_called_off() => return Answer { action: Action::Block, modified_data: None },
                 Err(error) => warn(format!("The hook `{:.200}` was passed over: {error:#}", hook.command)),
             }
         }
