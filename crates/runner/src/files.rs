@@ -32,9 +32,10 @@ pub fn is_graph_file(path: &Path) -> bool {
     let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
     let Some(bytes) = is_json.then(|| read_graph_bytes(path).ok()).flatten() else { return false };
     let (text, mut keys) = (encoding_rs::UTF_8.decode(&bytes).0, Vec::new());
-    serde_json::Deserializer::from_str(&text).deserialize_map(Keys(&mut keys)).ok();
+    let is_damaged = serde_json::Deserializer::from_str(&text).deserialize_map(Keys(&mut keys)).is_err();
+    let has_nodes = keys.iter().any(|key| key == "nodes") || is_damaged && text.contains(r#""sourceHandle""#);
     // glTF has nodes too.
-    keys.iter().any(|key| key == "nodes") && keys.iter().all(|key| key != "asset")
+    has_nodes && keys.iter().all(|key| key != "asset")
 }
 
 /// Notes an object's keys, as far as it can be read.

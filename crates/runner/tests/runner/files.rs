@@ -7,13 +7,14 @@ fn a_graph_is_told_from_other_json_by_what_it_holds() {
     let folder = tempfile::tempdir().unwrap();
     let graph = r#"{"nodes": [], "edges": []}"#;
     let wide: Vec<_> = format!("\u{feff}{graph}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let cases: [(&[u8], bool); 7] = [
+    let cases: [(&[u8], bool); 8] = [
         (graph.as_bytes(), true),
         (b"\xef\xbb\xbf{\r\n\"nodes\": []}\r\n", true),
         (&wide, true),
         (br#"{"nodes": [{"id": "cut sho"#, true),
         (br#"{"asset": {"version": "2.0"}, "nodes": []}"#, false),
         (br#"{"episodes": [{"info": {"nodes": 3}}]} {"more": "nodes"}"#, false),
+        (br#"{"step_budget": NaN, "nodes": [], "edges": [{"sourceHandle": "a"}]}"#, true),
         (b"", false),
     ];
     for (bytes, is_graph) in cases {
