@@ -12,10 +12,10 @@ use bevy::{
     window::{Monitor, PrimaryWindow, WindowResizeConstraints},
     winit::{EventLoopProxyWrapper, UpdateMode, WinitSettings, WinitUserEvent},
 };
-use canvas_engine::Connection;
+use canvas_engine::{Connection, Home};
 use canvas_link::{Link, Solo, Waker, only_for_window};
 use canvas_model::{Command, DemoOptions, Event, Geometry, Invitation, Message, Request, Sight};
-use canvas_overlays::{FIRST_SEED, Orphaned, OverlaysPlugin, PopOutCommand};
+use canvas_overlays::{ChatHome, FIRST_SEED, Orphaned, OverlaysPlugin, PopOutCommand};
 use canvas_space::Viewport;
 
 use crate::commands::{Remote, Told, complain};
@@ -127,6 +127,7 @@ fn window_at(Geometry { position, size }: Geometry, smallest: UVec2) -> Window {
 fn build(link: Link, waker: Waker, remote: &Remote, window: Window) -> Result<App> {
     let mut app = bare(link, waker, WindowPlugin { primary_window: Some(window), ..default() })?;
     app.insert_resource(PopOutCommand(remote.pop_out_command()?));
+    app.insert_resource(ChatHome { path: Home::locate()?.path().into(), is_served: remote.engine.is_none() });
     app.add_plugins(OverlaysPlugin).add_systems(Update, fit_on_monitor);
     super::run_systems_on_one_thread(&mut app);
     Ok(app)

@@ -1,8 +1,9 @@
 //! The assistant and the AG-UI client. They run in the engine's process, on threads of their own.
 //!
 //! The `keeper` stores conversations and says whose turn it is. A partner runs a turn, and has only a `Turn` to do
-//! it with: `own` is the assistant.
+//! it with: `own` is the assistant, and `agui` an agent at an AG-UI address.
 
+mod agui;
 mod canvas;
 mod keeper;
 mod own;

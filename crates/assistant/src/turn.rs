@@ -14,6 +14,7 @@ use canvas_engine::{STOPPED, Session};
 use canvas_model::*;
 use canvas_providers::{Image, Message};
 use canvas_store::chat::ChatStore;
+use canvas_traces::PriceList;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -170,7 +171,7 @@ impl Turn {
         let line = if is_allowed {
             self.add(said(ToolState::Running))
         } else {
-            let (line, verdict) = self.ask(name, said(ToolState::Asking)).await;
+            let (line, verdict) = self.ask(said(ToolState::Asking)).await;
             self.set(line, said(if verdict == Verdict::Decline { ToolState::Declined } else { ToolState::Running }));
             match (verdict, consent) {
                 (Verdict::Decline, _) => {
@@ -188,16 +189,13 @@ impl Turn {
         result
     }
 
-    async fn ask(&self, tool: &str, question: Said) -> (u32, Verdict) {
+    /// Returns the question's line, and what the person said.
+    pub async fn ask(&self, question: Said) -> (u32, Verdict) {
         let ((decide, verdict), question) = (oneshot::channel(), self.scrubbed(question));
         let line = self.edit(|talk| {
             talk.run.as_mut().map(|run| run.questions.insert(talk.record.lines, decide));
             talk.add(question)
         });
-        if let Some(errand) = &self.job.errand {
-            let text = format!("The assistant would like to use {tool} for {}. Answer in the chat.", errand.parts().1);
-            self.keeper.engine.notify(Level::Info, text);
-        }
         self.keeper.start_turns();
         let (line, verdict) = (line.unwrap_or_default(), tokio::time::timeout(LONGEST_QUESTION, verdict).await);
         self.edit(|talk| talk.run.as_mut().map(|run| run.questions.remove(&line)));
@@ -241,6 +239,12 @@ impl Turn {
     pub fn set_state(&self, state: &impl Serialize) -> Result<()> {
         let state = self.clean(state)?;
         self.stored(|store, id| store.put_partner_state(id, &state))
+    }
+
+    pub async fn prices(&self) -> PriceList {
+        let (tell, prices) = oneshot::channel();
+        self.keeper.engine.with_prices(|prices| drop(tell.send(prices)));
+        PriceList::new(&prices.await.unwrap_or_default())
     }
 
     pub fn spend(&self, spending: Spending) {

@@ -9,6 +9,7 @@ mod http;
 mod keys;
 mod message;
 mod settings;
+mod speech;
 mod wire;
 
 pub use call::{Caller, Progress};

@@ -42,6 +42,10 @@ pub struct Settings {
     pub stands_in_for: Vec<String>,
     pub transcription: Option<Endpoint>,
     pub speech: Option<Endpoint>,
+    /// Programs with their arguments, in place of those that a window finds.
+    pub recorder: Vec<String>,
+    pub player: Vec<String>,
+    pub agents: BTreeMap<String, RemoteAgent>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -156,6 +160,17 @@ impl Endpoint {
     pub fn variable(&self) -> Option<&str> {
         Provider::OpenAi.variable(&self.base_url, &self.key_env)
     }
+}
+
+/// An agent that speaks AG-UI. It needs an entry only for a token, a name, or fewer tools.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RemoteAgent {
+    pub url: WebAddress,
+    /// Holds the bearer token.
+    pub key_env: Option<Variable>,
+    /// The canvas tools that it is offered, if not all.
+    pub tools: Option<Vec<String>>,
 }
 
 /// Tokens bound what has no known price.
@@ -328,6 +343,7 @@ impl Settings {
     pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
         let servers = self.mcp.values().map(Spanned::get_ref);
         let of_servers = servers.flat_map(|server| server.pass_env.iter().chain(&server.key_env));
+        let of_servers = of_servers.chain(self.agents.values().filter_map(|agent| agent.key_env.as_ref()));
         let of_speech = self.transcription.iter().chain(&self.speech).filter_map(Endpoint::variable);
         self.models.values().filter_map(Model::variable).chain(of_speech).chain(of_servers.map(|name| name.0.as_str()))
     }

@@ -21,6 +21,8 @@ pub struct CardDesk {
     pub hovering: bool,
     /// The keyboard is a card's, and its events belong in `keys`.
     pub typing: bool,
+    /// A panel has taken the keyboard, so the card that was last clicked gives it up.
+    pub is_dismissed: bool,
     pub keys: Vec<Event>,
     pub copied: Option<String>,
     pub cursor: egui::CursorIcon,
@@ -120,8 +122,8 @@ pub(crate) fn route_input(
         buttons.extend(live.held.map(|card| (card, pixel, pressed)));
         live.held = live.held.filter(|_| pressed);
     }
-    let escaped =
-        desk.keys.iter().any(|event| matches!(event, Event::Key { key: egui::Key::Escape, pressed: true, .. }));
+    let escaped = std::mem::take(&mut desk.is_dismissed)
+        || desk.keys.iter().any(|event| matches!(event, Event::Key { key: egui::Key::Escape, pressed: true, .. }));
     live.focused = live.focused.filter(|card| !escaped && plane(&all, *card).is_some());
     live.hovered = live.held.or(card_at(pointer.hit));
     live.reseat();

@@ -50,6 +50,7 @@ pub(crate) enum Action {
     NextEpisode,
     ToggleTheme,
     ToggleOutline,
+    Chat(crate::chat::Chatting),
     ToggleProperties,
     /// Opens the inspector on this trace.
     Inspect(canvas_model::TraceId),

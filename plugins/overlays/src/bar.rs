@@ -6,6 +6,7 @@ use egui_phosphor::regular as icon;
 use crate::{
     Shell,
     actions::Action,
+    chat::Chatting,
     controls::{action_button, panel_frame},
     dialogs::Wanted,
     inspector::Inspecting,
@@ -21,6 +22,8 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         ui.horizontal_centered(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             action_button(ui, asked, Action::ToggleOutline, icon::SIDEBAR_SIMPLE, "", false);
+            let chats = shell.preferences.chat_shown;
+            action_button(ui, asked, Action::Chat(Chatting::Toggle), icon::CHAT_TEARDROP_TEXT, "", chats);
             let is_wide = ui.available_width() > 1000.0;
             let worded = |words| if is_wide { words } else { "" };
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

@@ -1,26 +1,24 @@
 //! Shows what a card's button would have its agent do, and sends it only if a person agrees.
 //! It is drawn over the canvas, where nothing on a board can imitate it or change it.
 
-use std::time::Duration;
-
 use canvas_cards::{Proposal, Proposed};
 use canvas_link::{Link, Sequel, Waker};
 use canvas_model::{Command, Deed, Dispatch};
 use canvas_widgets::{fonts, theme::Palette};
-use egui::{Align, Button, Context, Frame, Id, Label, Layout, Modal, RichText, ScrollArea, Ui};
+use egui::{Align, Button, Context, Id, Layout, Modal, RichText};
 use serde_json::Value;
 
-use crate::controls::{filled_button, floating_frame};
+use crate::{
+    controls::{filled_button, floating_frame},
+    verbatim::{self, Verbatim},
+};
 
 const WIDTH: f32 = 440.0;
-/// The second half of a double click must not confirm.
-const DEAF_FOR: Duration = Duration::from_millis(450);
-const LETTERS_PER_ROW: usize = 56;
 
 /// What is shown of the proposal that is open.
 pub(crate) struct Confirmation {
     question: String,
-    rows: Vec<String>,
+    details: Verbatim,
     opened: f64,
 }
 
@@ -49,39 +47,7 @@ impl Confirmation {
         {
             details += &json("values", &Value::Object(values.clone()));
         }
-        // Letters that do not show, or that reorder the others, could hide part of what is agreed to.
-        let visible = |letter: char| match letter {
-            '"' | '\'' | '\\' => letter.to_string(),
-            _ => letter.escape_debug().to_string(),
-        };
-        let wrapped = |line: &str| {
-            let letters: Vec<_> = line.chars().map(visible).collect::<String>().chars().collect();
-            let per_row = if line.is_ascii() { LETTERS_PER_ROW } else { LETTERS_PER_ROW / 2 };
-            letters.chunks(per_row).map(String::from_iter).collect::<Vec<_>>()
-        };
-        Self {
-            question: format!("Ask {} to {wish}?", proposal.agent),
-            rows: details.lines().flat_map(wrapped).collect(),
-            opened,
-        }
-    }
-
-    fn details(&self, ui: &mut Ui) {
-        let palette = Palette::current(ui);
-        Frame::new().fill(palette.panel).stroke((1.0, palette.border)).corner_radius(6).inner_margin(8).show(
-            ui,
-            |ui| {
-                ui.spacing_mut().item_spacing.y = 2.0;
-                let height = ui.text_style_height(&egui::TextStyle::Monospace);
-                let area =
-                    ScrollArea::vertical().auto_shrink([false, true]).max_height(200.0).min_scrolled_height(200.0);
-                area.show_rows(ui, height, self.rows.len(), |ui, rows| {
-                    for row in &self.rows[rows] {
-                        ui.add(Label::new(RichText::new(row).monospace().color(palette.text)).extend());
-                    }
-                });
-            },
-        );
+        Self { question: format!("Ask {} to {wish}?", proposal.agent), details: Verbatim::new(&details, WIDTH), opened }
     }
 }
 
@@ -94,16 +60,13 @@ pub(crate) fn show(
 ) {
     let Some(proposal) = &proposed.0 else { return };
     let confirmation = open.get_or_insert_with(|| Confirmation::of(proposal, context.time()));
-    let is_armed = context.time() - confirmation.opened > DEAF_FOR.as_secs_f64();
-    if !is_armed {
-        waker.wake_after(DEAF_FOR / 4);
-    }
+    let is_armed = verbatim::is_armed(context, confirmation.opened, waker);
     let modal = Modal::new(Id::new("confirm")).frame(floating_frame(&context.global_style(), 16)).show(context, |ui| {
         let palette = Palette::current(ui);
         ui.set_width(WIDTH);
         ui.spacing_mut().item_spacing.y = 10.0;
         ui.label(RichText::new(&confirmation.question).font(fonts::strong(15.0)).color(palette.text));
-        confirmation.details(ui);
+        confirmation.details.show(ui);
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let confirm = ui.add_enabled(is_armed, filled_button("Confirm", palette.accent, ui));

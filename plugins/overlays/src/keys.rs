@@ -11,8 +11,8 @@ use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::{
-    Asked, Shell, actions::Action, chores::Chore, dialogs::Wanted, exporting::Export, inspector::Inspecting,
-    rendering::Product, touring::Touring,
+    Asked, Shell, actions::Action, chat::Chatting, chores::Chore, dialogs::Wanted, exporting::Export,
+    inspector::Inspecting, rendering::Product, touring::Touring,
 };
 
 pub(crate) struct Named {
@@ -129,6 +129,12 @@ pub(crate) const ACTIONS: &[Named] = &[
     chore("Export the board as SVG", Chore::Export(canvas_export::Format::Svg)),
     keyless("Export the whole canvas", Action::Export(Export::Canvas)),
     keyless("Show or hide the minimap", Action::ToggleMinimap),
+    command(Key::L, "Show or hide the chat", Action::Chat(Chatting::Toggle)),
+    keyless("New conversation with the assistant", Action::Chat(Chatting::New)),
+    keyless("Talk to an AG-UI agent", Action::Chat(Chatting::Connect)),
+    keyless("Stop the assistant", Action::Chat(Chatting::Stop)),
+    key(Key::F8, "Hold to speak", Action::Chat(Chatting::Speak)),
+    keyless("Speak replies aloud, or do not", Action::Chat(Chatting::ToggleSpeech)),
     command(Key::B, "Show or hide the outline", Action::ToggleOutline),
     with(BOTH, Key::B, "Bookmark this view", Action::Chore(Chore::Bookmark)),
     command(Key::I, "Show or hide Properties", Action::ToggleProperties),
@@ -162,7 +168,13 @@ impl Action {
     }
 
     fn opens_a_field(&self) -> bool {
-        matches!(self, Self::Palette | Self::Dialog(_) | Self::Chore(Chore::AddNote | Chore::Bookmark | Chore::Group))
+        matches!(
+            self,
+            Self::Palette
+                | Self::Chat(Chatting::Toggle)
+                | Self::Dialog(_)
+                | Self::Chore(Chore::AddNote | Chore::Bookmark | Chore::Group)
+        )
     }
 
     pub fn named(&self) -> Option<&'static Named> {

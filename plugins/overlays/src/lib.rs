@@ -6,6 +6,7 @@ mod actions;
 mod arrangement;
 mod bar;
 mod board_facts;
+mod chat;
 mod chores;
 mod compare;
 mod confirm;
@@ -39,11 +40,14 @@ mod tabs;
 mod timeline;
 mod toolbar;
 mod touring;
+mod verbatim;
 mod view;
 mod workers;
 
-use bevy::{ecs::system::SystemParam, prelude::*};
-use bevy_egui::{EguiContexts, EguiPostUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect};
+use bevy::{ecs::system::SystemParam, input::InputSystems, prelude::*};
+use bevy_egui::{
+    EguiContexts, EguiPostUpdateSet, EguiPreUpdateSet, EguiPrimaryContextPass, helpers::egui_rect_into_rect,
+};
 use canvas_cards::{CardDesk, Proposed};
 use canvas_layers::{CloudLayer, MeshLayer, PathLayer, Probe, Stage};
 use canvas_link::{
@@ -57,17 +61,19 @@ use egui::{LayerId, Ui, UiBuilder};
 use crate::actions::Action;
 
 pub use canvas_model::FIRST_SEED;
+pub use chat::ChatHome;
 pub use glue::plugin as egui_glue;
 pub use pop_outs::PopOutCommand;
 pub use solo::Orphaned;
 
-/// Needs a [`PopOutCommand`].
+/// Needs a [`PopOutCommand`] and a [`ChatHome`].
 pub struct OverlaysPlugin;
 
 impl Plugin for OverlaysPlugin {
     fn build(&self, app: &mut App) {
         app.add_plugins(glue::plugin)
             .init_resource::<Asked>()
+            .init_resource::<chat::Chat>()
             .init_resource::<inspector::Inspector>()
             .init_resource::<inspector::Panels>()
             .init_resource::<jobs::Jobs>()
@@ -88,6 +94,8 @@ impl Plugin for OverlaysPlugin {
                 (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend, touring::tend),
             )
             .add_systems(Update, inspector::aim.after(canvas_layers::SeekToClick))
+            .add_systems(PreUpdate, chat::guard_keys.after(InputSystems).before(EguiPreUpdateSet::ProcessInput))
+            .add_systems(Update, (chat::read_keys, chat::tend).chain())
             .add_systems(EguiPrimaryContextPass, show)
             .add_systems(
                 PostUpdate,
@@ -172,6 +180,7 @@ fn show(
     ),
     (mut dialogs, mut menu, mut copied): (ResMut<dialogs::Dialogs>, ResMut<menus::Menu>, ResMut<Copied>),
     (mut inspector, mut cache): (ResMut<inspector::Panels>, ResMut<canvas_link::RowCache>),
+    mut chat: ResMut<chat::Chat>,
     mut stop: Local<touring::Editor>,
     mut confirmation: Local<Option<confirm::Confirmation>>,
 ) -> Result {
@@ -196,7 +205,11 @@ fn show(
     if is_main {
         touring::show(ui, &shell, asked);
         inspector.show(ui, &shell, &mut link, (&mut cache, &waker), asked);
-        outline::show(ui, &shell, asked);
+        let around =
+            chat::Around { shell: &shell, waker: &waker, cache: &mut cache, pictures: &mut inspector.pictures, asked };
+        if !chat.show(ui, around) {
+            outline::show(ui, &shell, asked);
+        }
         let has_neighbour = dialogs.show_panel(ui, &shell, &mut link, asked) || stop.show(ui, &shell, asked);
         pace.moving |= std::mem::replace(&mut inspector.has_neighbour, has_neighbour) != has_neighbour;
         if !has_neighbour {

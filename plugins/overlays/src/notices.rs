@@ -50,7 +50,11 @@ pub(crate) fn show(
         && context.data(|data| data.get_temp::<()>(answered).is_none());
     let suggests = |(_, board): &(_, &canvas_link::BoardState)| board.keeping.pin_suggested && !board.keeping.pinned;
     let suggested = shell.items.boards().find(suggests).map(|(_, board)| board).filter(|_| shell.solo.0.is_none());
+    let put_off = |id, revision| Id::new(("put off a question", id, revision));
+    let waiting = crate::chat::unseen_question(shell)
+        .filter(|(_, id, revision)| context.data(|data| data.get_temp::<()>(put_off(*id, *revision)).is_none()));
     if notices.0.is_empty()
+        && waiting.is_none()
         && work.is_empty()
         && offered.0.is_none()
         && suggested.is_none()
@@ -67,6 +71,13 @@ pub(crate) fn show(
                 ui.strong(label);
                 progress.map(|share| ui.add(ProgressBar::new(share).desired_height(4.0).fill(palette.accent)));
             });
+        }
+        if let Some((words, id, revision)) = waiting
+            && let Some(agreed) = question(ui, &words, "Review")
+        {
+            ui.data_mut(|data| data.insert_temp(put_off(id, revision), ()));
+            ui.request_repaint();
+            asked.extend(agreed.then_some(Action::Chat(crate::chat::Chatting::Open(id))));
         }
         offered.0.take_if(|offer| {
             question(ui, &offer.words, "Show")

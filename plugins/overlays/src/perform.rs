@@ -203,7 +203,11 @@ fn act(ecs: &mut Ecs, action: Action) {
             let theme = &mut ecs.resource_mut::<Preferences>().theme;
             *theme = if *theme == Theme::Dark { Theme::Light } else { Theme::Dark };
         }
-        Action::ToggleOutline => ecs.resource_mut::<Preferences>().outline_hidden ^= true,
+        Action::ToggleOutline => {
+            let view = &mut ecs.resource_mut::<Preferences>().0;
+            view.outline_hidden = !std::mem::take(&mut view.chat_shown) && !view.outline_hidden;
+        }
+        Action::Chat(wish) => crate::chat::act(ecs, wish),
         Action::ToggleProperties => inspector::toggle_properties(ecs),
         Action::Inspect(trace) => inspector::open_on(ecs, trace),
         Action::Inspector(wish) => inspector::act(ecs, wish).into_iter().for_each(|then| act(ecs, then)),

@@ -32,6 +32,7 @@ pub(crate) fn attend(
     (mut invitations, mut moves): (MessageReader<Invited>, MessageWriter<CameraMove>),
     (engine, viewport, scene, waker): (Res<EngineState>, Res<Viewport>, Res<Scene>, Res<Waker>),
     (desk, proposed, mouse): (Res<CardDesk>, Res<Proposed>, Res<ButtonInput<MouseButton>>),
+    chat: Res<crate::chat::Chat>,
     mut told: Local<Option<(u64, Presence)>>,
     mut waiting: Local<Vec<Invited>>,
     mut window: Single<&mut Window>,
@@ -46,7 +47,7 @@ pub(crate) fn attend(
         || matches!(shell.rig.mode, CameraMode::Follow(_) | CameraMode::Eye(_))
         || shell.is_driving()
         || desk.typing
-        || viewport.keyboard_taken
+        || viewport.keyboard_taken && !chat.is_waiting()
         || proposed.0.is_some()
         || mouse.get_pressed().len() > 0;
     let open = shell.rig.faced().and_then(|entity| shell.items.board_of(entity));

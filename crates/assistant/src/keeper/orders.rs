@@ -54,7 +54,14 @@ impl Keeper {
                 self.read_settings().ok();
                 Ok(Reply::Done)
             }
-            ChatOrder::Transcribe(_) | ChatOrder::Speak(_) => Err(anyhow::anyhow!("this engine has no speech")),
+            ChatOrder::Transcribe(sound) => {
+                let settings = self.read_settings();
+                return self.answer_later(async { settings?.transcribe(sound).await.map(ChatReply::Heard) }, respond);
+            }
+            ChatOrder::Speak(words) => {
+                let settings = self.read_settings();
+                return self.answer_later(async move { settings?.speak(&words).await.map(ChatReply::Speech) }, respond);
+            }
         };
         self.start_turns();
         respond(result.map_err(|error| format!("{error:#}")));
@@ -93,6 +100,9 @@ impl Keeper {
 
 impl State {
     pub(super) fn begin(&mut self, partner: Partner) -> Result<ConversationId> {
+        if let Partner::Remote(url) = &partner {
+            crate::agui::address(url)?;
+        }
         let id = self.store.next_conversation_id()?;
         let conversation = Conversation {
             id,

@@ -48,7 +48,7 @@ impl Keeper {
         let task = tokio::spawn(async move {
             let result = match partner {
                 Partner::Assistant => crate::own::run(&turn, model).await,
-                Partner::Remote(_) => Err(anyhow::anyhow!("this engine talks to no other agents")),
+                Partner::Remote(url) => crate::agui::run(&turn, &url).await,
             };
             let result = result.map_err(|error| turn.scrub(format!("{error:#}")));
             // A refresh's failure shows on its board, and a card's action has nowhere else.

@@ -20,9 +20,7 @@ fn today() -> String {
 
 impl<'a> Purse<'a> {
     pub async fn open(turn: &'a Turn, budget: &'a Budget) -> Self {
-        let (tell, prices) = tokio::sync::oneshot::channel();
-        turn.keeper.engine.with_prices(|prices| drop(tell.send(prices)));
-        Self { turn, budget, prices: PriceList::new(&prices.await.unwrap_or_default()), spent: Spending::default() }
+        Self { turn, budget, prices: turn.prices().await, spent: Spending::default() }
     }
 
     pub fn check(&self, rounds: u32) -> Result<()> {

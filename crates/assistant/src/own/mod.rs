@@ -112,6 +112,11 @@ async fn show_outcome(errand: &Errand, answer: &str, toolbox: &Toolbox<'_>) -> R
 }
 
 impl Turn {
+    /// What "this" means, for another agent.
+    pub async fn about(&self, agent: &str) -> String {
+        prompt::subject(self, self.board().await.as_ref(), agent, 16_000, false).await.0
+    }
+
     /// The one that the job is about, if it still stands.
     async fn board(&self) -> Option<PlacedBoard> {
         let id = self.job.about.board.as_ref()?;

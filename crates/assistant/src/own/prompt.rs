@@ -35,28 +35,13 @@ impl Briefing {
         recalled: String,
     ) -> Self {
         let (job, room) = (&turn.job, (model.context() as usize * BYTES_PER_TOKEN / 8).min(24_000));
-        let (mut about, mut useful_tools) = (Vec::new(), Vec::new());
-        if let Some(placed) = board {
-            let is_own = placed.agent.as_deref() == Some(agent);
-            about.push(describe(placed, is_own, job.about.component.as_deref(), room));
-            useful_tools.extend(if is_own { &["get_canvas", "canvas_update"][..] } else { &["read_board"] });
-        }
-        if let Some(id) = job.about.world {
-            let act = Act::World(WorldAct::Find(format!("#{}", id.0)));
-            let found = turn.command(Command::Agent(AgentCall { agent: agent.into(), canvas: None, act })).await;
-            if let Ok(Reply::Agent(AgentReply { body: Body::World(world), .. })) = found {
-                about.push(format!("\"This\" world is {:?}; give tools \"#{}\" as its name.", world.info.name, id.0));
-                about.extend(job.about.layer.as_ref().map(|layer| format!("Its layer {layer:?} is selected.")));
-                about.extend(job.about.seconds.map(|seconds| format!("The playhead is at {seconds:.2} s.")));
-                useful_tools.extend(["world_layers", "world_query"]);
-            }
-        }
+        let (about, useful_tools) = subject(turn, board, agent, room, true).await;
         let manner = match job.errand.as_ref().map(|errand| &errand.deed) {
             Some(Deed::Refresh { .. }) => REFRESH,
             _ if job.is_spoken => SPOKEN,
             _ => "",
         };
-        Self { manner, about: turn.scrub(about.join("\n")), recalled, useful_tools }
+        Self { manner, about, recalled, useful_tools }
     }
 
     pub fn system(&self, is_scoped: bool) -> String {
@@ -74,15 +59,41 @@ impl Briefing {
     }
 }
 
+/// What "this" means, and the tools that it calls for. Only the assistant `can_read` others' boards.
+pub(super) async fn subject(
+    turn: &Turn,
+    board: Option<&PlacedBoard>,
+    agent: &str,
+    room: usize,
+    can_read: bool,
+) -> (String, Vec<&'static str>) {
+    let job = &turn.job;
+    let (mut about, mut useful_tools) = (Vec::new(), Vec::new());
+    if let Some(placed) = board {
+        let is_own = placed.agent.as_deref() == Some(agent);
+        about.push(describe(placed, is_own, job.about.component.as_deref(), room));
+        about.extend((!is_own && can_read).then(|| format!("Read all of it with read_board {:?}.", placed.board.id)));
+        useful_tools.extend(if is_own { &["get_canvas", "canvas_update"][..] } else { &["read_board"] });
+    }
+    if let Some(id) = job.about.world {
+        let act = Act::World(WorldAct::Find(format!("#{}", id.0)));
+        let found = turn.command(Command::Agent(AgentCall { agent: agent.into(), canvas: None, act })).await;
+        if let Ok(Reply::Agent(AgentReply { body: Body::World(world), .. })) = found {
+            about.push(format!("\"This\" world is {:?}; give tools \"#{}\" as its name.", world.info.name, id.0));
+            about.extend(job.about.layer.as_ref().map(|layer| format!("Its layer {layer:?} is selected.")));
+            about.extend(job.about.seconds.map(|seconds| format!("The playhead is at {seconds:.2} s.")));
+            useful_tools.extend(["world_layers", "world_query"]);
+        }
+    }
+    (turn.scrub(about.join("\n")), useful_tools)
+}
+
 /// The selected card comes first, and gets half the room.
 fn describe(placed: &PlacedBoard, is_own: bool, selected: Option<&str>, room: usize) -> String {
     let (title, cards) = (placed.title(), placed.shown());
     let mut text = match is_own {
         true => format!("\"This\" board is {title:?}, your canvas_id {:?}.", placed.name()),
-        false => format!(
-            "\"This\" board is {title:?}. It is not yours: you can only read it, with read_board {:?}.",
-            placed.board.id
-        ),
+        false => format!("\"This\" board is {title:?}. It is not yours, so you can only read it."),
     };
     let line = |card: &Component, bytes: usize| {
         format!("\n- {:?} ({}) {:?}: {}", card.id, card.kind, card.title, shorten(&card.data.to_string(), bytes))
