@@ -20,6 +20,7 @@ use canvas_model::{ASSISTANT, ChatOrder, Deed};
 use canvas_providers::{SETTINGS_FILE, Settings};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
+pub use crate::agui::agent_name;
 use crate::keeper::{Errand, Keeper};
 
 /// For [`Options::assistance`].

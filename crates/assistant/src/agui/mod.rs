@@ -53,6 +53,11 @@ impl Drop for Visit<'_> {
     }
 }
 
+/// The agent at this address writes its boards under this name.
+pub fn agent_name(url: &str, settings: &canvas_providers::Settings) -> Result<String> {
+    Ok(remote::name(&address(url)?, settings))
+}
+
 pub(crate) async fn run(turn: &Turn, url: &str) -> Result<()> {
     let (mut visit, words) = (Visit::new(turn)?, &turn.job.words);
     if !(turn.is_retry && visit.thread.heard == *words) && !visit.answer_interrupt(words) {

@@ -32,22 +32,23 @@ pub(crate) fn address(url: &str) -> Result<Url> {
     Ok(WebAddress::deserialize(Value::from(url.trim())).ok().context(advice)?.0)
 }
 
+/// From its entry in the settings, or else from its address.
+pub(super) fn name(address: &Url, settings: &Settings) -> String {
+    let known = settings.agents.iter().find(|(_, agent)| agent.url.0 == *address).map(|(name, _)| name.clone());
+    let port = address.port().map(|port| port.to_string()).unwrap_or_default();
+    let words = known.unwrap_or_else(|| [address.host_str().unwrap_or_default(), &port, address.path()].join(" "));
+    let words = words.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.fold("agui".to_owned(), |name, word| format!("{name}-{word}")).to_lowercase().chars().take(64).collect()
+}
+
 impl Remote {
     pub fn find(url: &str, settings: &Settings) -> Result<Self> {
         let (address, keys) = (address(url)?, settings.keys());
         let known = settings.agents.iter().find(|(_, agent)| agent.url.0 == address);
-        let place = format!(
-            "{} {} {}",
-            address.host_str().unwrap_or_default(),
-            address.port().map_or(String::new(), |port| port.to_string()),
-            address.path()
-        );
-        let words = known.map_or(&place, |(name, _)| name).split(|letter: char| !letter.is_ascii_alphanumeric());
-        let name = words.filter(|word| !word.is_empty()).fold("agui".to_owned(), |name, word| format!("{name}-{word}"));
         let variable = known.and_then(|(_, agent)| agent.key_env.as_ref());
         let token = variable.map(|name| keys.get(&name.0).map(String::from)).transpose().map_err(anyhow::Error::msg)?;
         let (tools, client) = (known.and_then(|(_, agent)| agent.tools.clone()), http_client(&address)?);
-        Ok(Self { name: name.to_lowercase().chars().take(64).collect(), tools, address, token, client })
+        Ok(Self { name: name(&address, settings), tools, address, token, client })
     }
 
     fn server(&self) -> String {

@@ -1,5 +1,6 @@
 //! The assistant against a real engine, and scripted servers that speak the providers' streams.
 
+mod agui;
 mod bench;
 mod errands;
 mod failures;
@@ -7,4 +8,5 @@ mod released;
 mod script;
 mod servers;
 mod settings;
+mod speech;
 mod turns;

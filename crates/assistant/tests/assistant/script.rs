@@ -1,4 +1,5 @@
 //! A model's server that follows a script, in the streaming formats of OpenAI, Anthropic and Gemini.
+//! For an AG-UI agent and for speech, it sends its texts as they are.
 
 use std::{
     collections::VecDeque,
@@ -46,6 +47,8 @@ pub struct Heard {
     /// The request's line and headers.
     pub head: String,
     pub body: Value,
+    /// The body, also if it is not JSON.
+    pub text: String,
 }
 
 #[derive(Default)]
@@ -96,7 +99,8 @@ fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> std::io::Result<()> {
     reader.read_exact(&mut body)?;
     let (pieces, round) = {
         let mut shared = shared.lock().unwrap();
-        shared.heard.push(Heard { head: head.clone(), body: serde_json::from_slice(&body).unwrap_or_default() });
+        let text = String::from_utf8_lossy(&body).into();
+        shared.heard.push(Heard { head: head.clone(), text, body: serde_json::from_slice(&body).unwrap_or_default() });
         (shared.answers.pop_front().unwrap_or_else(|| status(400, "the script has ended")), shared.heard.len())
     };
     if let [Piece::Status(code, headers, message)] = &pieces[..] {
@@ -112,6 +116,7 @@ fn serve(mut stream: TcpStream, shared: &Mutex<Shared>) -> std::io::Result<()> {
         "/v1/chat/completions" => openai,
         "/v1/messages" => anthropic,
         path if path.ends_with(":streamGenerateContent?alt=sse") => gemini,
+        "/agent" | "/v1/audio/speech" | "/v1/audio/transcriptions" => verbatim,
         path => panic!("no provider has the path {path}"),
     };
     for place in 0..=pieces.len() {
@@ -207,6 +212,10 @@ fn anthropic(before: &[Piece], piece: Option<&Piece>, round: usize) -> String {
         }
     };
     if index == 0 { start + &event("ping", json!({})) + &rest } else { rest }
+}
+
+fn verbatim(_before: &[Piece], piece: Option<&Piece>, _round: usize) -> String {
+    if let Some(Piece::Text(text)) = piece { text.clone() } else { String::new() }
 }
 
 fn gemini(_before: &[Piece], piece: Option<&Piece>, _round: usize) -> String {
