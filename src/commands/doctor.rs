@@ -1,4 +1,5 @@
 use anyhow::{Error, Result};
+use canvas_chat::voice::Role;
 use canvas_engine::Home;
 use canvas_render::{Gpu, PointPath};
 use serde_json::json;
@@ -46,6 +47,19 @@ impl Doctor {
             "for": format!("videos as .{}", endings(if lacks.is_empty() { &writes } else { &lacks }).join(", .")),
             "install": ffmpeg::INSTALL_HINT,
         });
+        let sound = |role: Role, purpose: &str| {
+            let found = role.commands(home.path());
+            json!({
+                "name": role.setting(),
+                "found": found.is_ok(),
+                "commands": found.as_ref().ok(),
+                "for": purpose,
+                "install": found.as_ref().map_or_else(|why| format!("{why:#}"), |_| Role::INSTALL_HINT.into()),
+            })
+        };
+        let mut programs =
+            if cfg!(target_os = "macos") { vec![chromium, ffmpeg] } else { vec![chromium, zenity, ffmpeg] };
+        programs.extend([sound(Role::Recorder, "speaking to the assistant"), sound(Role::Player, "spoken replies")]);
         let report = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "program": std::env::current_exe()?.to_string_lossy(),
@@ -58,7 +72,7 @@ impl Doctor {
             "home": home.path().to_string_lossy(),
             "engine_running": canvas_gateway::is_running(&home),
             "assistant": super::assistant::readiness(&home),
-            "programs": if cfg!(target_os = "macos") { vec![chromium, ffmpeg] } else { vec![chromium, zenity, ffmpeg] },
+            "programs": programs,
         });
         if self.json {
             say(&report);

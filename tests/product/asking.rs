@@ -2,7 +2,7 @@
 
 #[expect(dead_code, reason = "the assistant's own tests use the rest")]
 #[path = "../../crates/assistant/tests/assistant/script.rs"]
-mod script;
+pub mod script;
 
 use std::{
     io::Read,
@@ -21,7 +21,7 @@ use crate::{
 
 const KEY: &str = "sk-test-7f3a9c1e5b2d4086";
 
-fn with_model(more: &[&str]) -> (Sandbox, Script) {
+pub fn with_model(more: &[&str]) -> (Sandbox, Script) {
     let (sandbox, script) = (sandbox(), Script::new());
     run(&sandbox, &[&["model", "add", "scripted", "--url", &format!("http://{}/v1", script.address)], more].concat());
     (sandbox, script)

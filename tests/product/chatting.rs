@@ -14,7 +14,6 @@ use crate::{
     user::User,
 };
 
-
 fn open<'a>(desktop: &'a Desktop, sandbox: &'a Sandbox) -> User<'a> {
     let user = User { sandbox, window: desktop.open(sandbox, &[]) };
     user.window.settle();
@@ -27,7 +26,9 @@ fn with_a_board(sandbox: &Sandbox) {
 }
 
 fn wait_until(sandbox: &Sandbox, state: ChatState) {
-    wait_for("the conversation", || sandbox.snapshot().chat.conversations.first().filter(|one| one.state == state).map(drop));
+    wait_for("the conversation", || {
+        sandbox.snapshot().chat.conversations.first().filter(|one| one.state == state).map(drop)
+    });
 }
 
 #[test]
@@ -52,14 +53,23 @@ fn typing_is_a_message_and_never_a_shortcut_and_a_draft_is_kept() {
     assert_eq!(sandbox.snapshot().view.unwrap().chat_draft, "now");
 
     // An agent's question is answered with the only button in the accent's colour.
-    let interrupt = json!({"type": "interrupt", "interrupts": [{"id": "i", "reason": "confirmation", "message": "Go?"}]});
+    let interrupt =
+        json!({"type": "interrupt", "interrupts": [{"id": "i", "reason": "confirmation", "message": "Go?"}]});
     let run = |outcome| {
-        let events = ["RUN_STARTED", "RUN_FINISHED"].map(|name| json!({"type": name, "threadId": "t", "runId": "r", "outcome": outcome}));
+        let events = ["RUN_STARTED", "RUN_FINISHED"]
+            .map(|name| json!({"type": name, "threadId": "t", "runId": "r", "outcome": outcome}));
         events.map(|event| Piece::Text(format!("data: {event}\n\n"))).to_vec()
     };
     script.then([run(&interrupt), run(&json!(null))]);
     let user = open(&desktop, &sandbox);
-    for keys in ["key ctrl+k", "type AG-UI", "key Return", &format!("type {}/agent", script.address), "key Return", "key Return"] {
+    for keys in [
+        "key ctrl+k",
+        "type AG-UI",
+        "key Return",
+        &format!("type {}/agent", script.address),
+        "key Return",
+        "key Return",
+    ] {
         user.does(keys);
     }
     wait_until(&sandbox, ChatState::Blocked);
@@ -69,7 +79,10 @@ fn typing_is_a_message_and_never_a_shortcut_and_a_draft_is_kept() {
     user.does(&format!("@40 {} click 1", y + 8));
     wait_until(&sandbox, ChatState::Idle);
     let resumed = &script.heard()[3].body;
-    assert_eq!((&resumed["messages"][0]["content"], &resumed["resume"][0]["payload"]), (&json!("now"), &json!({"approved": true})));
+    assert_eq!(
+        (&resumed["messages"][0]["content"], &resumed["resume"][0]["payload"]),
+        (&json!("now"), &json!({"approved": true}))
+    );
 }
 
 #[test]
@@ -82,9 +95,14 @@ fn a_held_key_is_heard_and_answered_aloud() {
     with_a_board(&sandbox);
     let burst = |at: i32| if at / 1600 % 2 == 0 { (at % 40 - 20) as i16 * 400 } else { 0 };
     std::fs::write(sandbox.path("sound"), Vec::from_iter((0..160_000).flat_map(|at| burst(at).to_le_bytes()))).unwrap();
-    let (file, url) = (sandbox.home().path().join("assistant.toml"), format!("model = 'm'\nbase_url = 'http://{}/v1'", script.address));
-    let programs = "recorder = ['sh', '-c', 'cat sound; echo $$ > pid; sleep 1000']\nplayer = ['sh', '-c', 'cat >> played']";
-    let settings = format!("{programs}\n{}\n[transcription]\n{url}\n[speech]\n{url}", std::fs::read_to_string(&file).unwrap());
+    let (file, url) = (
+        sandbox.home().path().join("assistant.toml"),
+        format!("model = 'm'\nbase_url = 'http://{}/v1'", script.address),
+    );
+    let programs =
+        "recorder = ['sh', '-c', 'cat sound; echo $$ > pid; sleep 1000']\nplayer = ['sh', '-c', 'cat >> played']";
+    let settings =
+        format!("{programs}\n{}\n[transcription]\n{url}\n[speech]\n{url}", std::fs::read_to_string(&file).unwrap());
     std::fs::write(file, settings).unwrap();
     script.then([text(r#"{"text": "How did it go?"}"#), text("It went **well**."), text("RIFF well")]);
     let user = open(&desktop, &sandbox);

@@ -5,6 +5,7 @@ mod arranging;
 mod asking;
 mod boards;
 mod canvas_files;
+mod chatting;
 mod checking;
 mod commands;
 mod desktop;

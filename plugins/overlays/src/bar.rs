@@ -23,7 +23,8 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             ui.spacing_mut().item_spacing.x = 4.0;
             action_button(ui, asked, Action::ToggleOutline, icon::SIDEBAR_SIMPLE, "", false);
             let chats = shell.preferences.chat_shown;
-            action_button(ui, asked, Action::Chat(Chatting::Toggle), icon::CHAT_TEARDROP_TEXT, "", chats);
+            let wish = if chats { Chatting::Close } else { Chatting::Ask };
+            action_button(ui, asked, Action::Chat(wish), icon::CHAT_TEARDROP_TEXT, "", chats);
             let is_wide = ui.available_width() > 1000.0;
             let worded = |words| if is_wide { words } else { "" };
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

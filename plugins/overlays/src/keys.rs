@@ -129,7 +129,8 @@ pub(crate) const ACTIONS: &[Named] = &[
     chore("Export the board as SVG", Chore::Export(canvas_export::Format::Svg)),
     keyless("Export the whole canvas", Action::Export(Export::Canvas)),
     keyless("Show or hide the minimap", Action::ToggleMinimap),
-    command(Key::L, "Show or hide the chat", Action::Chat(Chatting::Toggle)),
+    command(Key::L, "Chat with the assistant", Action::Chat(Chatting::Ask)),
+    keyless("Close the chat", Action::Chat(Chatting::Close)),
     keyless("New conversation with the assistant", Action::Chat(Chatting::New)),
     keyless("Talk to an AG-UI agent", Action::Chat(Chatting::Connect)),
     keyless("Stop the assistant", Action::Chat(Chatting::Stop)),
@@ -171,7 +172,7 @@ impl Action {
         matches!(
             self,
             Self::Palette
-                | Self::Chat(Chatting::Toggle)
+                | Self::Chat(Chatting::Ask)
                 | Self::Dialog(_)
                 | Self::Chore(Chore::AddNote | Chore::Bookmark | Chore::Group)
         )

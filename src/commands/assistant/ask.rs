@@ -28,6 +28,9 @@ pub struct Ask {
     /// One of those in `agent-canvas model list`, in place of the default
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    /// Ask the AG-UI agent at this address, in place of the assistant
+    #[arg(long, value_name = "URL", conflicts_with = "model")]
+    agent_url: Option<String>,
     /// The board that "this" means: its canvas_id, or AGENT/ID
     #[arg(long, value_name = "ID")]
     board: Option<String>,
@@ -42,17 +45,21 @@ impl Ask {
             [dash] if dash == "-" => std::io::read_to_string(std::io::stdin()).context("standard input")?,
             words => words.join(" "),
         };
-        Settings::read(home.path())?.model(self.model.as_deref())?;
+        let settings = Settings::read(home.path())?;
+        let (agent, partner) = match self.agent_url {
+            Some(url) => (canvas_assistant::agent_name(&url, &settings)?, Partner::Remote(url)),
+            None => settings.model(self.model.as_deref()).map(|_| (ASSISTANT.into(), Partner::Assistant))?,
+        };
         let saying = |conversation, about| ChatOrder::Say { conversation, text: text.clone(), about, is_spoken: false };
         Command::Chat(saying(ConversationId(0), About::default())).check()?;
         let mut chat = Chat::open(home)?;
         lend_keys(&mut chat.0, home)?;
-        let board = self.board.map(|name| match chat.0.call(Command::FindBoard { name, agent: ASSISTANT.into() })? {
+        let board = self.board.map(|name| match chat.0.call(Command::FindBoard { name, agent: agent.clone() })? {
             Reply::Board(placed) => Ok(placed.board.id),
             _ => bail!("the engine gave no board"),
         });
         let about = About { board: board.transpose()?, ..Default::default() };
-        let id = if self.continues { chat.latest()? } else { chat.begin()? };
+        let id = if self.continues { chat.latest(&partner)? } else { chat.begin(partner)? };
         if let Some(model) = self.model {
             chat.order(ChatOrder::Choose { conversation: id, model })?;
         }
@@ -84,25 +91,25 @@ impl Ask {
         if self.json {
             say(report(&terminal.lines, &before, &conversation, error.as_deref()));
         } else if let Some(board) = terminal.board_written() {
-            show(home, &board)?;
+            show(home, agent, &board)?;
         }
         error.map_or(Ok(()), |why| Err(anyhow!(why)))
     }
 }
 
 impl Chat {
-    fn begin(&mut self) -> Result<ConversationId> {
-        match self.order(ChatOrder::Begin(Partner::Assistant))? {
+    fn begin(&mut self, partner: Partner) -> Result<ConversationId> {
+        match self.order(ChatOrder::Begin(partner))? {
             Some(ChatReply::Conversation(id)) => Ok(id),
             _ => bail!("the engine began no conversation"),
         }
     }
 
-    fn latest(&mut self) -> Result<ConversationId> {
+    fn latest(&mut self, partner: &Partner) -> Result<ConversationId> {
         let Some(ChatReply::Status(status)) = self.order(ChatOrder::Status)? else {
             bail!("the engine gave no status")
         };
-        let is_own = |one: &&Conversation| one.partner == Partner::Assistant && !one.is_errand && !one.title.is_empty();
+        let is_own = |one: &&Conversation| one.partner == *partner && !one.is_errand && !one.title.is_empty();
         Ok(status.conversations.iter().find(is_own).context("there is no conversation to continue")?.id)
     }
 
@@ -173,7 +180,11 @@ impl Terminal<'_> {
                 let name = printable(name);
                 match state {
                     ToolState::Asking => return self.ask(number, &name, arguments, chat),
-                    _ if old.is_none() => self.remark(format!("· {name} {}", clipped(arguments))),
+                    // An AG-UI agent's arguments follow the tool's name.
+                    ToolState::Running if arguments.is_empty() => {}
+                    _ if old.is_none_or(|old| matches!(old, Said::Tool { arguments, .. } if arguments.is_empty())) => {
+                        self.remark(format!("· {name} {}", clipped(arguments)))
+                    }
                     _ => {}
                 }
                 if let ToolState::Failed(why) = state {
@@ -244,9 +255,9 @@ impl Terminal<'_> {
 }
 
 /// It is this process that has the person's display.
-fn show(home: &Home, canvas: &str) -> Result<()> {
-    eprintln!("{}", Address::of_board(&Board::id_of(ASSISTANT, canvas)));
-    let (home, program, agent) = (home.clone(), std::env::current_exe()?, Some(ASSISTANT.into()));
+fn show(home: &Home, agent: String, canvas: &str) -> Result<()> {
+    eprintln!("{}", Address::of_board(&Board::id_of(&agent, canvas)));
+    let (home, program, agent) = (home.clone(), std::env::current_exe()?, Some(agent));
     let options =
         canvas_tools::Options { home, program, agent, workspace: None, has_display: crate::app::has_display() };
     canvas_tools::Agent::for_run(options)?.show(canvas).iter().for_each(|warning| tracing::warn!("{warning}"));
@@ -258,7 +269,7 @@ fn report(lines: &BTreeMap<u32, Said>, before: &Conversation, after: &Conversati
     let parsed = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| json!(text));
     for said in lines.values() {
         match said {
-            Said::Answer(text) => answers.push(text.trim()),
+            Said::Answer(text) if !text.is_empty() => answers.push(text.trim()),
             Said::Tool { name, arguments, state } => {
                 let (status, result) = match state {
                     ToolState::Done(result) => ("done", parsed(result)),

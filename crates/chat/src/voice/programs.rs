@@ -60,7 +60,7 @@ impl Role {
         let known = self.known().iter().map(|line| line.split(' ').map(String::from).collect::<Vec<_>>());
         let installed: Vec<_> = known.filter(|words| which::which(&words[0]).is_ok()).collect();
         if installed.is_empty() {
-            bail!("no {} is installed: {}", self.setting(), Self::INSTALL_HINT);
+            bail!("no {} is installed; try {}", self.setting(), Self::INSTALL_HINT);
         }
         Ok(installed)
     }

@@ -99,7 +99,7 @@ impl Composer {
             return false;
         }
         let is_entered = ui.input_mut(|input| {
-            asked.extend(input.consume_key(Modifiers::COMMAND, Key::L).then_some(Action::Chat(Chatting::Toggle)));
+            asked.extend(input.consume_key(Modifiers::COMMAND, Key::L).then_some(Action::Chat(Chatting::Close)));
             let mut shifts = self.shifted_enters.drain(..);
             for event in &mut input.events {
                 if let Event::Key { key: Key::Enter, pressed: true, modifiers, .. } = event {

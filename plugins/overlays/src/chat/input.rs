@@ -66,7 +66,7 @@ pub(crate) fn read_keys(
     } else if is_new && !is_away && (status.can_hear || status.settings.is_empty()) {
         session.listen(composer.about(&shell));
         (composer.is_held, *page, pace.moving) = (true, Page::Talk, true);
-        asked.extend((!shell.preferences.chat_shown).then_some(Action::Chat(Chatting::Toggle)));
+        asked.extend((!shell.preferences.chat_shown).then_some(Action::Chat(Chatting::Ask)));
     } else if is_new || keys.just_pressed(TALK_KEY) {
         asked.push(Action::Chat(Chatting::Speak));
     }

@@ -44,7 +44,9 @@ pub struct ChatHome {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Chatting {
-    Toggle,
+    /// Opens it, and puts the cursor in its field.
+    Ask,
+    Close,
     New,
     Open(ConversationId),
     Connect,
@@ -100,7 +102,8 @@ pub(crate) fn act(ecs: &mut Ecs, wish: Chatting) {
         let (status, view) = (&ecs.resource::<EngineState>().chat, ecs.resource::<Preferences>());
         let (mut is_shown, mut speaks, mut page) = (true, view.speaks_replies, Page::Talk);
         match wish {
-            Chatting::Toggle => is_shown = !view.chat_shown,
+            Chatting::Ask => {}
+            Chatting::Close => is_shown = false,
             Chatting::New => chat.session.begin(Partner::Assistant),
             Chatting::Open(id) => {
                 status.conversations.iter().filter(|one| one.id == id).for_each(|one| chat.session.open(one))
@@ -112,7 +115,7 @@ pub(crate) fn act(ecs: &mut Ecs, wish: Chatting) {
             Chatting::Speak if status.can_hear || status.settings.is_empty() => {
                 chat.session.remark = Some((canvas_model::Level::Info, input::HOLD_HINT.into()));
             }
-            Chatting::ToggleSpeech if speaks || status.can_speak => speaks ^= true,
+            Chatting::CloseSpeech if speaks || status.can_speak => speaks ^= true,
             Chatting::Speak | Chatting::ToggleSpeech => page = Page::Voice,
         }
         (chat.page, chat.composer.wants_focus) = (page, is_shown);
