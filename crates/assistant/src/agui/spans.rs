@@ -75,9 +75,9 @@ impl<'a> Spans<'a> {
     ) {
         if let Some(id) = owner.as_ref().filter(|id| !self.open.contains_key(&Key::Subagent(id.to_string()))) {
             // A subagent need not be announced.
-            self.begin(Key::Subagent(id.clone()), &None, None, |parent| {
-                Span::agent_turn(parent, &shorten(id, 200), "")
-            });
+            let span = Span::agent_turn(Some(&self.run), &shorten(id, 200), "");
+            self.turn.send(span.clone());
+            self.open.insert(Key::Subagent(id.clone()), span);
         }
         let step = self.steps.iter().rfind(|step| matches!(step, Key::Step(own, _) if own == owner)).cloned();
         let mut above = under.into_iter().chain(step).chain(owner.clone().map(Key::Subagent));

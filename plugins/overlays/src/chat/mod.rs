@@ -115,7 +115,7 @@ pub(crate) fn act(ecs: &mut Ecs, wish: Chatting) {
             Chatting::Speak if status.can_hear || status.settings.is_empty() => {
                 chat.session.remark = Some((canvas_model::Level::Info, input::HOLD_HINT.into()));
             }
-            Chatting::CloseSpeech if speaks || status.can_speak => speaks ^= true,
+            Chatting::ToggleSpeech if speaks || status.can_speak => speaks ^= true,
             Chatting::Speak | Chatting::ToggleSpeech => page = Page::Voice,
         }
         (chat.page, chat.composer.wants_focus) = (page, is_shown);
@@ -184,7 +184,7 @@ impl Chat {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             asked
-                .extend(icon_button(ui, icon::X, "Close the chat").clicked().then_some(Action::Chat(Chatting::Toggle)));
+                .extend(icon_button(ui, icon::X, "Close the chat").clicked().then_some(Action::Chat(Chatting::Close)));
             action_button(ui, asked, Action::Chat(Chatting::New), icon::NOTE_PENCIL, "", false);
             let speaks = shell.preferences.speaks_replies && shell.engine.chat.can_speak;
             let speaker = if speaks { icon::SPEAKER_HIGH } else { icon::SPEAKER_SLASH };
