@@ -222,4 +222,4 @@ def test_the_program_reads_a_run_s_spans(canvas, program, tmp_path):
     canvas.close()
     (path,) = (tmp_path / "run").glob("spans-*.jsonl")
     info = json.loads(subprocess.check_output([program, "info", "--json", path]))
-    assert (info["spans"], info["input_tokens"], info["output_tokens"]) == (2, 7, 2)
+    assert (info["spans"], info["tokens"]["input"], info["tokens"]["output"]) == (2, 7, 2)

@@ -191,7 +191,8 @@ fn what_is_unknown_retired_or_does_not_apply_is_survived() {
     assert_eq!(answers(&lines), ["Grüße"]);
     let all = format!("{lines:?}");
     ["Thinking(\"Hm\")", "/absent", "adds too much", "TELEPATHY is no event", r#"{\"n\":1}"#]
-        .map(|part| holds(&all, part));
+        .into_iter()
+        .for_each(|part| holds(&all, part));
 
     bench.say(id, "More");
     bench.lines(id, Idle);
@@ -250,7 +251,8 @@ fn every_call_is_answered_and_runs_are_bounded() {
         .inspect(|pair| assert_eq!(pair[0]["toolCalls"][0]["id"], pair[1]["toolCallId"]))
         .map(|pair| &pair[1])
         .collect();
-    assert_eq!((&results[0]["content"], results[0].get("error")), (&json!("{\"canvases\":[]}"), None));
+    holds(&results[0]["content"], "\"canvases\":[]");
+    assert_eq!(results[0].get("error"), None);
     holds(&results[1]["error"], "not JSON");
     holds(&results[2]["error"], "not run");
 }

@@ -25,9 +25,10 @@ fn speech_goes_to_the_endpoints_that_the_settings_name() {
     assert_eq!(bench.order(transcribe.clone()), Some(ChatReply::Heard("Guten Tag".into())));
     assert_eq!(bench.order(speak.clone()), Some(ChatReply::Speech(b"RIFF voice".into())));
     let [heard, spoken] = &bench.script.heard()[..] else { panic!("not two requests") };
-    ["POST /v1/audio/transcriptions", KEY].map(|part| holds(&heard.head, part));
+    ["POST /v1/audio/transcriptions", KEY].into_iter().for_each(|part| holds(&heard.head, part));
     ["\"model\"\r\n\r\near\r\n", "\"language\"\r\n\r\nde\r\n", "audio/wav\r\n\r\nRIFF sound\r\n"]
-        .map(|part| holds(&heard.text, part));
+        .into_iter()
+        .for_each(|part| holds(&heard.text, part));
     assert_eq!(spoken.body, json!({"model": "mouth", "input": "Hello.", "voice": "cori", "response_format": "wav"}));
     lacks(&spoken.head, KEY);
 

@@ -183,8 +183,7 @@ impl Chat {
         let is_needed_elsewhere = others.into_iter().any(|one| one.state == ChatState::Blocked);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
-            asked
-                .extend(icon_button(ui, icon::X, "Close the chat").clicked().then_some(Action::Chat(Chatting::Close)));
+            asked.extend(icon_button(ui, icon::X, "Close the chat").clicked().then_some(Action::Chat(Chatting::Close)));
             action_button(ui, asked, Action::Chat(Chatting::New), icon::NOTE_PENCIL, "", false);
             let speaks = shell.preferences.speaks_replies && shell.engine.chat.can_speak;
             let speaker = if speaks { icon::SPEAKER_HIGH } else { icon::SPEAKER_SLASH };
