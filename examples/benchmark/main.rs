@@ -11,9 +11,10 @@ mod points;
 mod scale;
 mod simulator;
 mod steady;
+mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 11] = [
+const BENCHMARKS: [(&str, fn()); 12] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
@@ -22,6 +23,7 @@ const BENCHMARKS: [(&str, fn()); 11] = [
     ("writes", boards::writes),
     ("boards", boards::frames),
     ("crowd", crowd::run),
+    ("traces", traces::run),
     ("log", log::run),
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
