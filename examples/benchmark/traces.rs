@@ -96,7 +96,8 @@ fn text(key: &str, text: impl ToString) -> KeyValue {
 /// Also gives the number of model calls.
 fn requests(per_trace: usize) -> (Vec<Vec<u8>>, u64) {
     let mut random = fastrand::Rng::with_seed(8);
-    let vocabulary: Vec<String> = (0..4000).map(|_| (0..random.usize(2..9)).map(|_| random.lowercase()).collect()).collect();
+    let vocabulary: Vec<String> =
+        (0..4000).map(|_| (0..random.usize(2..9)).map(|_| random.lowercase()).collect()).collect();
     let words = |random: &mut fastrand::Rng, count| {
         Vec::from_iter((0..count).map(|_| &*vocabulary[(random.f64().powi(3) * 4000.0) as usize])).join(" ")
     };
@@ -154,7 +155,9 @@ fn requests(per_trace: usize) -> (Vec<Vec<u8>>, u64) {
     let request = |spans: &[Span]| {
         let resource = Some(Resource { attributes: vec![text("service.name", "benchmark")], ..Default::default() });
         let scope_spans = vec![ScopeSpans { spans: spans.into(), ..Default::default() }];
-        ExportTraceServiceRequest { resource_spans: vec![ResourceSpans { resource, scope_spans, ..Default::default() }] }
+        ExportTraceServiceRequest {
+            resource_spans: vec![ResourceSpans { resource, scope_spans, ..Default::default() }],
+        }
     };
     (spans.chunks(SPANS_PER_REQUEST).map(|spans| request(spans).encode_to_vec()).collect(), calls)
 }

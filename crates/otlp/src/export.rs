@@ -112,7 +112,13 @@ where
     let ours = filter_fn(|what| {
         what.is_span() && ["canvas_", "agent_canvas"].iter().any(|ours| what.target().starts_with(ours))
     });
-    Ok(Some(layer.with_location(false).with_threads(false).with_tracked_inactivity(false).with_filter(ours.with_max_level_hint(tracing::Level::DEBUG))))
+    Ok(Some(
+        layer
+            .with_location(false)
+            .with_threads(false)
+            .with_tracked_inactivity(false)
+            .with_filter(ours.with_max_level_hint(tracing::Level::DEBUG)),
+    ))
 }
 
 /// Sends what still waits.

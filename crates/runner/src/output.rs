@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use canvas_model::{Board, Entry, WorldInfo};
+use canvas_model::{Board, Entry, LayerData, Row, WorldInfo};
 use canvas_recording::{Writer, WriterOptions};
 
 /// The calls come in this order, and may wait. An error ends the run.
@@ -42,6 +42,12 @@ impl Output for FileOutput {
     fn log(&mut self, entries: Vec<Entry>) -> Result<()> {
         let writer = self.writer.as_mut().context("the recording is not open")?;
         writer.append(&entries)?;
+        // No engine sees these spans, to export them.
+        for entry in &entries {
+            if let Entry::Row(Row { data: LayerData::Span(span), .. }) = entry {
+                canvas_otlp::export::offer(span);
+            }
+        }
         Ok(writer.flush().map(drop)?)
     }
 

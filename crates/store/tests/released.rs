@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use canvas_model::{AgentRun, ColorBy, Deed, Form, Item, Lifecycle, Marks, Tabs, Template, TemplateSource};
-use canvas_store::Store;
+use canvas_store::{
+    Store,
+    traces::{Listing, Order, TraceStore},
+};
 use serde_json::json;
 
 fn open(folder: &tempfile::TempDir, dump: &str) -> Store {
@@ -75,4 +78,22 @@ fn version_3_opens_whole() {
 
     assert_eq!((&*store.keys().unwrap()[0].name, store.audit(10).unwrap().len()), ("ana", 4));
     assert_eq!(store.links(Some("a/ci")).unwrap()[0].board_created, ci.created);
+}
+
+#[test]
+fn version_1_of_the_traces_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("traces.sqlite");
+    rusqlite::Connection::open(&path).unwrap().execute_batch(include_str!("released/traces-1.sql")).unwrap();
+    let store = TraceStore::open(&path).unwrap();
+    let trace = store.list(Listing { order: Order::LastChanged, count: 9, stale: 0 }).unwrap().remove(0);
+    assert_eq!((&*trace.name, trace.errors, trace.spending.dollars), ("invoke_agent scout", 1, 2.5));
+    let (spans, revision) = store.spans(store.find(trace.id).unwrap().unwrap().key, 0, usize::MAX).unwrap();
+    assert_eq!((revision, spans[1].parent, &*spans[1].events[0].name), (3, Some(spans[0].id), "new_token"));
+    assert_eq!(
+        (&spans[1].attributes["gen_ai.request.model"], spans[2].error.as_deref()),
+        (&json!("gpt-4o"), Some("too dark"))
+    );
+    assert_eq!(store.model_sums(0..u64::MAX).unwrap()[0].sum.first_token, (0.5, 1));
+    assert_eq!(store.tool_sums(0..u64::MAX, 9).unwrap()[0].failures, 1);
 }

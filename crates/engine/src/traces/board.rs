@@ -59,12 +59,12 @@ pub(super) fn cards(usage: &Usage) -> Vec<Component> {
         card("speed", "metric", "Time to first token today", [4, 4], speed),
         card("cost-by-day", "chart", "Cost by day", [8, 8], cost_by_day(usage)),
         card("tokens-by-day", "chart", "Tokens by day", [8, 8], tokens_by_day(usage)),
-        card("models", "table", &format!("Models, {recent}"), [10, 8], models(usage)),
-        card("tools", "table", &format!("Slowest tools, {recent}"), [6, 8], tools(usage)),
+        card("models", "table", &format!("Models, {recent}"), [10, 7], models(usage)),
+        card("tools", "table", &format!("Slowest tools, {recent}"), [6, 7], tools(usage)),
         card("turns", "table", "Recent turns", [10, 9], turns(usage)),
         card("weeks", "table", "Weeks", [6, 9], weeks(usage)),
-        card("rounds", "table", "Recent rounds", [10, 9], rounds(usage)),
-        card("prices", "markdown", "Prices", [6, 9], json!({ "text": prices(&usage.prices, usage.models.is_empty()) })),
+        card("rounds", "table", "Recent rounds", [11, 8], rounds(usage)),
+        card("prices", "markdown", "Prices", [5, 8], json!({ "text": prices(&usage.prices, usage.models.is_empty()) })),
     ]
 }
 
@@ -136,12 +136,13 @@ fn cost_by_day(usage: &Usage) -> Value {
 }
 
 fn tokens_by_day(usage: &Usage) -> Value {
-    let parts: [(&str, fn(&Tokens) -> u64); 3] = [
-        ("Input", |tokens| tokens.input.saturating_sub(tokens.cache_read)),
-        ("Cached input", |tokens| tokens.cache_read),
-        ("Output", |tokens| tokens.output),
+    // The usual colours stand for models in the chart beside it.
+    let parts: [(&str, &str, fn(&Tokens) -> u64); 3] = [
+        ("Input", "#7c6cf0", |tokens| tokens.input.saturating_sub(tokens.cache_read)),
+        ("Cached input", "#b3aaf5", |tokens| tokens.cache_read),
+        ("Output", "#64748b", |tokens| tokens.output),
     ];
-    let series = |(name, of): (&str, fn(&Tokens) -> u64)| json!({ "name": name, "values": Vec::from_iter(charted(usage).iter().map(|day| of(&day.figures.tokens))) });
+    let series = |(name, color, of): (&str, &str, fn(&Tokens) -> u64)| json!({ "name": name, "color": color, "values": Vec::from_iter(charted(usage).iter().map(|day| of(&day.figures.tokens))) });
     by_day(usage, "", parts.into_iter().filter(|_| !usage.models.is_empty()).map(series).collect())
 }
 
@@ -152,6 +153,11 @@ fn table(columns: &[&str], rows: impl Iterator<Item = Value>) -> Value {
 fn when(time: Timestamp) -> String {
     let time = time.to_zoned(jiff::tz::TimeZone::system());
     time.strftime(if time.date() == Zoned::now().date() { "%H:%M:%S" } else { "%b %-d, %H:%M" }).to_string()
+}
+
+/// Every turn would begin with the same word.
+fn agent(turn: &str) -> &str {
+    turn.strip_prefix("invoke_agent ").unwrap_or(turn)
 }
 
 fn models(usage: &Usage) -> Value {
@@ -180,7 +186,15 @@ fn turns(usage: &Usage) -> Value {
             _ => "error",
         };
         let (used, took) = (&turn.figures, word_seconds(turn.duration_s));
-        json!([when(turn.start), turn.name, status, used.calls, tokens(used, used.tokens.total()), took, cost(used)])
+        json!([
+            when(turn.start),
+            agent(&turn.name),
+            status,
+            used.calls,
+            tokens(used, used.tokens.total()),
+            took,
+            cost(used)
+        ])
     });
     table(&["Began", "Turn", "Status", "Rounds", "Tokens", "Took", "Cost"], rows)
 }
@@ -206,9 +220,9 @@ fn rounds(usage: &Usage) -> Value {
             round.tokens.map_or([NOTHING; 2].map(Into::into), |used| [used.input, used.output].map(word_tokens));
         let cost = round.cost_usd.map_or("unknown".into(), word_dollars);
         let (first, last) = (seconds(round.first_token_s), seconds(round.latency_s));
-        json!([when(round.start), round.round, round.model, input, output, first, last, cost])
+        json!([when(round.start), agent(&round.turn), round.round, round.model, input, output, first, last, cost])
     });
-    table(&["Began", "Round", "Model", "Input", "Output", "First token", "Latency", "Cost"], rows)
+    table(&["Began", "Turn", "Round", "Model", "Input", "Output", "First token", "Latency", "Cost"], rows)
 }
 
 /// Anyone's text, as Markdown that shows it as it is.
@@ -227,7 +241,7 @@ fn prices(prices: &Pricing, is_unused: bool) -> String {
         let more = prices.missing.len().checked_sub(NAMED + 1).map(|more| format!(" and {} more", more + 1));
         parts.push(format!("**No price** for {}{}. Add yours to {file}:", names.join(", "), more.unwrap_or_default()));
         parts.push(format!(
-            "```toml\n[[price]]\nmodel = {}\ninput = 0.0   # $ for a million tokens\noutput = 0.0\n```",
+            "```toml\n[[price]]\nmodel = {}\ninput = 0.0  # $ for a million tokens\noutput = 0.0\n```",
             json!(first)
         ));
     } else if is_unused {

@@ -1,6 +1,6 @@
 //! Spans that are logged to a live world also go to the trace store, and say there where they belong.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use canvas_model::{Entry, LayerData, Row, Span, attribute};
 use canvas_traces::{Facts, Role, Writing};
@@ -27,11 +27,15 @@ impl SpanTap {
 
     /// Waits only while the store is far behind.
     pub fn pass(&self, entries: &[Entry]) {
+        let rows = entries.iter().filter_map(|entry| match entry {
+            Entry::Row(Row { time, data: LayerData::Span(span), .. }) => Some((time, span)),
+            _ => None,
+        });
+        let parents: HashSet<_> = rows.clone().filter_map(|(_, span)| span.parent).collect();
         let mut spans = Vec::new();
-        for entry in entries {
-            let Entry::Row(Row { time, data: LayerData::Span(span), .. }) = entry else { continue };
+        for (time, span) in rows {
             // A graph fires thousands of times a second, and its recording has all of that.
-            if Facts::of(span).role == Role::Firing && span.error.is_none() {
+            if Facts::of(span).role == Role::Firing && span.error.is_none() && !parents.contains(&span.id) {
                 canvas_otlp::export::offer(span);
                 continue;
             }

@@ -107,16 +107,18 @@ fn a_worlds_spans_are_listed_with_their_moment_and_count_once() {
     let mut firing = Span::begin(None, "planner");
     firing.set(attribute::NODE, "planner").finish();
     let asked = call(Some(&firing), "gpt-4o", 1);
+    let mut idle = Span::begin(Some(&firing), "idle");
+    idle.set(attribute::NODE, "idle").finish();
     bench.add(&[&asked]);
     let row = |span: &Span| {
         Entry::row(SPANS_PATH, Time { step: 3, nanos: 1_500_000_000 }, LayerData::Span(span.clone().into()))
     };
-    bench.call(Command::Log { world, entries: vec![row(&firing), row(&asked)] }).unwrap();
+    bench.call(Command::Log { world, entries: vec![row(&firing), row(&idle), row(&asked)] }).unwrap();
 
     let [trace] = &bench.list()[..] else { panic!() };
     assert_eq!(
         (trace.world.as_deref(), trace.spans, bench.spent()),
-        (Some("kitchen"), 1, vec![(1_000_000, "$2.50".into())])
+        (Some("kitchen"), 2, vec![(1_000_000, "$2.50".into())])
     );
     let moment = canvas_traces::Facts::of(&bench.read(trace.id, 0).0[0]).moment;
     assert_eq!((moment.step, moment.seconds), (Some(3), Some(1.5)));
