@@ -63,8 +63,8 @@ pub(super) fn cards(usage: &Usage) -> Vec<Component> {
         card("tools", "table", &format!("Slowest tools, {recent}"), [6, 7], tools(usage)),
         card("turns", "table", "Recent turns", [10, 9], turns(usage)),
         card("weeks", "table", "Weeks", [6, 9], weeks(usage)),
-        card("rounds", "table", "Recent rounds", [11, 8], rounds(usage)),
-        card("prices", "markdown", "Prices", [5, 8], json!({ "text": prices(&usage.prices, usage.models.is_empty()) })),
+        card("rounds", "table", "Recent rounds", [10, 9], rounds(usage)),
+        card("prices", "markdown", "Prices", [6, 9], json!({ "text": prices(&usage.prices, usage.models.is_empty()) })),
     ]
 }
 
@@ -105,13 +105,17 @@ fn headlines(usage: &Usage) -> [Value; 4] {
         1 => "1 call is unpriced".into(),
         calls => format!("{calls} calls are unpriced"),
     };
+    let calls = match usage.models.is_empty() {
+        true => "To send some: agent-canvas serve --otlp 4318".into(),
+        false => format!("{} this week", week.calls),
+    };
     let used = format!("{} of input from cache", cached_share(&today.tokens));
     let answers =
         today.latency_s.map_or("No calls yet".into(), |mean| format!("{} to the last, on average", word_seconds(mean)));
     [
         metric(today.cost_usd.map_or("unknown".into(), word_dollars).into(), spent, |day| day.cost_usd),
         metric(tokens(today, today.tokens.total()).into(), used, |day| Some(day.tokens.total() as f64)),
-        metric(today.calls.into(), format!("{} this week", week.calls), |day| Some(day.calls as f64)),
+        metric(today.calls.into(), calls, |day| Some(day.calls as f64)),
         metric(seconds(today.first_token_s).into(), answers, |day| day.first_token_s),
     ]
 }
