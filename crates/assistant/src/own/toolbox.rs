@@ -21,6 +21,7 @@ const SMALL_CONTEXT: u32 = 24_000;
 const FOUND_AT_ONCE: usize = 4;
 /// The ids of the cards that spoken turns draw begin with this.
 const VOICE: &str = "voice-";
+const MEND: &str = "canvas_update";
 const TRACED_BYTES: usize = 64 << 10;
 
 pub(super) struct Toolbox<'a> {
@@ -220,7 +221,12 @@ impl<'a> Toolbox<'a> {
             _ => match self.outside.iter().find(|tool| tool.spec.name == name) {
                 Some(tool) => tool.call(arguments).await.unwrap_or_else(|error| Err(error).into()),
                 None => {
-                    let result = self.hands.call(name, arguments.clone()).await;
+                    let mut result = self.hands.call(name, arguments.clone()).await;
+                    // Pushing it again would leave the faulty card standing.
+                    if name == "canvas_push" && result.text.contains(r#""warnings":"#) && self.may_use(MEND) {
+                        self.core.push(MEND.into());
+                        result.text += &format!(" Mend this card with {MEND}.");
+                    }
                     self.last_push = (name == "canvas_push" && !result.is_error).then_some(arguments);
                     result
                 }

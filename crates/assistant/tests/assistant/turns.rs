@@ -96,6 +96,16 @@ fn a_small_model_starts_with_few_tools_and_finds_others() {
 }
 
 #[test]
+fn a_small_model_is_given_the_tool_to_mend_a_faulty_card() {
+    let bench = Bench::new();
+    let faulty = json!({"type": "table", "data": {"ep1": 40}});
+    bench.script.then([call("canvas_push", metric(1)), call("canvas_push", faulty), text("Done.")]);
+    bench.ask("Show both", Idle);
+    lacks(bench.request(1), "canvas_update");
+    holds(bench.offered(2).join(" "), "canvas_update");
+}
+
+#[test]
 fn notes_are_recalled_by_relevance_and_can_be_forgotten() {
     let mut bench = Bench::new();
     let notes = [
