@@ -31,7 +31,7 @@ def _serve(address: str, rounds: int) -> None:
 
 
 def _median_seconds(rounds: int) -> float:
-    frames = [np.ones((480, 640, 3), np.uint8), np.ones((480, 640), np.float32)]
+    frames = [np.ones((480, 640, 3), np.uint8).data, np.ones((480, 640), np.float32).data]
     times = []
     with tempfile.TemporaryDirectory() as folder, zmq.Context() as context, context.socket(zmq.DEALER) as socket:
         address = f"ipc://{folder}/socket"

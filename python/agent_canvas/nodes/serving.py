@@ -27,7 +27,7 @@ class _Ending(BaseException):
 class _Server:
     def __init__(self, address: str) -> None:
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._socket.linger = 0
+        self._socket.setsockopt(zmq.LINGER, 0)
         self._socket.connect(address)
         self._module = ModuleType("unloaded")
         self._files: list[str] = []

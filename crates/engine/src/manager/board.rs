@@ -12,7 +12,8 @@ const COLUMNS: u32 = 8;
 
 impl Canvas {
     pub(super) fn show_worker_board(&mut self, name: &str) -> Result<()> {
-        let (id, title, components) = (Worker::board_id(name), format!("Worker {name}"), self.worker_cards(name));
+        let kind = if name.ends_with(NODE_SET_ENDING) { "Node set" } else { "Worker" };
+        let (id, title, components) = (Worker::board_id(name), format!("{kind} {name}"), self.worker_cards(name));
         let board = Board { id, title, columns: COLUMNS, components, template: None };
         // It is sized as the last world's own board is, which would otherwise overshadow it.
         let last = self.worlds.values().filter_map(World::footprint).max_by(|a, b| a.max.x.total_cmp(&b.max.x));
@@ -46,6 +47,7 @@ impl Canvas {
         let lines = match worker.and_then(|worker| worker.log.as_ref()) {
             Some(log) => log_tail(log, LINES),
             None if name == BUILT_IN_WORKER => vec!["Each episode's log is on its own board.".into()],
+            None if name.ends_with(NODE_SET_ENDING) => Vec::new(),
             None => vec!["There is a log only of a worker that the engine has started.".into()],
         };
         let card = |kind: &str, title: &str, rows, data: Value| Component {
@@ -58,7 +60,13 @@ impl Canvas {
         };
         let entries: Value = lines.iter().map(|line| json!({"text": line})).collect();
         vec![
-            card("status", "", 2, json!({"level": level, "text": text, "detail": detail})),
+            // A node set's cause is an exception with its place, which takes two lines.
+            card(
+                "status",
+                "",
+                if name.ends_with(NODE_SET_ENDING) { 3 } else { 2 },
+                json!({"level": level, "text": text, "detail": detail}),
+            ),
             card("log", "Log", 9, json!({"entries": entries})),
         ]
     }

@@ -149,7 +149,9 @@ impl NodeType {
     pub fn filled(&self, config: &Settings) -> Settings {
         let defaults = self.each_setting().filter_map(|(name, schema)| Some((name, schema.get("default")?)));
         let given = config.iter().filter(|(_, value)| !value.is_null());
-        defaults.chain(given).map(|(name, value)| (name.clone(), value.clone())).collect()
+        let tidied =
+            |(name, value): (&String, _)| (name.clone(), schema::tidied(value, &self.settings["properties"][name]));
+        defaults.chain(given).map(tidied).collect()
     }
 }
 

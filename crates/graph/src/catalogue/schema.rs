@@ -2,11 +2,30 @@
 
 use crate::{Json, Wire};
 
+/// A whole number that was written with a point, as some programs write them all.
+pub(crate) fn as_whole(value: &Json) -> Option<Json> {
+    let number = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0 && number.abs() < 1e15)?;
+    Some((number as i64).into())
+}
+
+/// The value, with no point in any number that must be whole.
+pub(crate) fn tidied(value: &Json, schema: &Json) -> Json {
+    match value {
+        Json::Array(items) => items.iter().map(|item| tidied(item, &schema["items"])).collect(),
+        Json::Object(fields) => Json::Object(
+            fields.iter().map(|(name, field)| (name.clone(), tidied(field, &schema["properties"][name]))).collect(),
+        ),
+        _ => as_whole(value)
+            .filter(|_| list(schema, "type").iter().any(|kind| kind == "integer"))
+            .unwrap_or_else(|| value.clone()),
+    }
+}
+
 fn is_of(value: &Json, kind: &str) -> bool {
     match kind {
         "null" => value.is_null(),
         "boolean" => value.is_boolean(),
-        "integer" => value.is_i64() || value.is_u64(),
+        "integer" => value.is_i64() || value.is_u64() || as_whole(value).is_some(),
         "number" => value.is_number(),
         "string" => value.is_string(),
         "array" => value.is_array(),

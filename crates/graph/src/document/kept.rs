@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::locate::Step;
-use crate::{Json, Settings};
+use crate::{Json, Settings, catalogue::schema::as_whole};
 
 /// An object's keys in their order, with the values that we do not know. Only those count in a comparison.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
         self.known.push((key, true));
         let present = self.object.get(key).filter(|value| !value.is_null());
         present
-            .map(T::deserialize)
+            .map(|value| T::deserialize(as_whole(value).as_ref().unwrap_or(value)))
             .transpose()
             .map_err(|error| Fault::new(format!("{:.200}", error.to_string())).under(key))
     }

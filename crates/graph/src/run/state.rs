@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::signal;
-use crate::{Container, Json, Lifetime, Reducer, STATE_TYPES, StateDef, Value, Values, Wire};
+use crate::{
+    Container, Json, Lifetime, Reducer, STATE_TYPES, StateDef, Value, Values, Wire, catalogue::schema::as_whole,
+};
 
 #[derive(Clone, PartialEq)]
 struct Rule {
@@ -36,9 +38,12 @@ impl Rule {
             (Reducer::LastWrite, given) => given.conform(wire),
         };
         let max_size = match def.config.get("max_size").filter(|size| !size.is_null()) {
-            Some(size) => {
-                size.as_u64().filter(|size| *size > 0).ok_or("max_size must be a whole number from 1")? as usize
-            }
+            Some(size) => as_whole(size)
+                .as_ref()
+                .unwrap_or(size)
+                .as_u64()
+                .filter(|size| *size > 0)
+                .ok_or("max_size must be a whole number from 1")? as usize,
             None => usize::MAX,
         };
         let cleared_by = match def.lifetime {

@@ -28,6 +28,13 @@ fn a_file_reads_alike_however_it_was_saved() {
 }
 
 #[test]
+fn whole_numbers_may_have_a_point() {
+    let mut json = counting(3, json!({"next": ["add", {"offset": 2.0}]}), "").to_json();
+    json["step_budget"] = 4.0.into();
+    assert_eq!(result(&run(&Graph::from_json(&json).unwrap()).1, "x"), 8);
+}
+
+#[test]
 fn an_error_names_the_place_and_the_cause() {
     let node = |fields: &str| format!("{{\"nodes\": [\n{{\"id\": \"a\", \"type\": \"t\"}},\n{{{fields}}}]}}");
     let nested = |depth| {
