@@ -82,7 +82,7 @@ fn with_window<T>(
 }
 
 /// Milliseconds a frame, while `gesture` is repeated.
-fn frame_time(window: &Window, start: &str, gesture: &str) -> f64 {
+pub fn frame_time(window: &Window, start: &str, gesture: &str) -> f64 {
     window.desktop.xdotool(&format!("mousemove --window {} {start}", window.id));
     window.desktop.xdotool(gesture);
     let (start, before) = (Instant::now(), window.frames());
@@ -94,7 +94,7 @@ fn frame_time(window: &Window, start: &str, gesture: &str) -> f64 {
     time
 }
 
-fn drag() -> String {
+pub fn drag() -> String {
     ["mousemove_relative 1 0 sleep 0.008 ", "mousemove_relative -- -1 0 sleep 0.008 "]
         .map(|step| step.repeat(40))
         .concat()

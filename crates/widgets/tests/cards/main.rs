@@ -6,6 +6,7 @@ mod embeds;
 mod every_kind;
 mod figures;
 mod inputs;
+mod inspector;
 mod lists;
 mod marks;
 
