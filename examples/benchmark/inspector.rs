@@ -10,9 +10,9 @@ use crate::{
 
 const SPANS: usize = 100_000;
 /// In the window: on the flame graph in the panel, the button that enlarges it, and on it once it is enlarged.
-const IN_PANEL: &str = "1080 350";
-const ENLARGE: &str = "1255 269";
-const ENLARGED: &str = "450 520";
+const IN_PANEL: &str = "1080 378";
+const ENLARGE: &str = "1255 277";
+const ENLARGED: &str = "450 555";
 
 /// Four agents side by side, each in rounds of a model call and tools, of which a few fail.
 fn trace() -> Vec<Span> {
@@ -21,13 +21,19 @@ fn trace() -> Vec<Span> {
     for name in ["reader", "planner", "critic", "writer"] {
         let (mut agent, mut now) = (Span { start: 0, ..Span::agent_turn(Some(&root), name, "") }, 0);
         for place in 1..SPANS / 4 - usize::from(name == "writer") {
-            let mut span = Span::tool_call(Some(&agent), ["search", "read_file", "plot"][place % 3], "", r#"{"page": 4}"#);
+            let mut span =
+                Span::tool_call(Some(&agent), ["search", "read_file", "plot"][place % 3], "", r#"{"page": 4}"#);
             if place % 4 == 0 {
                 span = Span::model_call(Some(&agent), "openai", "gpt-4o");
                 span.set_tokens(Tokens { input: random.u64(1000..9000), output: 80, ..Tokens::default() });
             }
             let end = now + random.u64(1..400) * 1_000_000;
-            spans.push(Span { start: now, end: Some(end), error: (random.u32(..500) == 0).then(|| "Timed out".into()), ..span });
+            spans.push(Span {
+                start: now,
+                end: Some(end),
+                error: (random.u32(..500) == 0).then(|| "Timed out".into()),
+                ..span
+            });
             now = end + 1_000_000;
         }
         agent.end = Some(now);

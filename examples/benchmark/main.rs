@@ -6,6 +6,7 @@ mod crowd;
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
 mod executor;
+mod inspector;
 mod log;
 mod points;
 mod scale;
@@ -27,6 +28,7 @@ const BENCHMARKS: [(&str, fn()); 12] = [
     ("log", log::run),
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
+    ("inspector", inspector::run),
 ];
 
 fn program() -> std::path::PathBuf {

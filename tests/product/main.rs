@@ -14,6 +14,7 @@ mod exports;
 mod figures;
 mod files;
 mod films;
+mod inspector;
 mod library;
 mod measuring;
 mod pictures;

@@ -13,7 +13,7 @@ const HEAVY: usize = 32 << 10;
 pub struct Entry {
     pub span: Arc<Span>,
     pub role: Role,
-    /// The name of its tool, agent or node, or else its own.
+    /// The name of its tool or agent, or else its own.
     pub title: String,
     /// The type of a firing's node, or a call's model.
     pub kind: String,
@@ -35,7 +35,6 @@ impl Entry {
         let title = match facts.role {
             Role::Tool => facts.tool.as_ref(),
             Role::Agent => facts.agent.as_ref(),
-            Role::Firing => facts.node.as_ref(),
             _ => None,
         };
         let title = values::line(title.unwrap_or(&span.name));

@@ -27,6 +27,8 @@ pub use glance::{Clock, Glance};
 pub use placing::Stage;
 pub use team::{Delegation, Member, Phase, Team};
 
+const STALE_NANOS: u64 = 600_000_000_000;
+
 pub type Key = (TraceId, SpanId);
 
 /// The lists hold indices of `items`, in rising order.
@@ -90,6 +92,11 @@ pub struct Beat {
 }
 
 impl Digest {
+    /// Some span runs, and there was news not long before `now`. After that, its program has probably gone.
+    pub fn is_live_at(&self, now: u64) -> bool {
+        self.is_running && (self.extent[1]..self.extent[1].saturating_add(STALE_NANOS)).contains(&now)
+    }
+
     pub fn find(&self, key: Key) -> Option<usize> {
         self.by_key.get(&key).copied()
     }

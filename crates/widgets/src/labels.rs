@@ -130,12 +130,14 @@ fn thought(ui: &Ui, title: &str, words: &str, is_current: bool) -> egui::Vec2 {
     let rect = Rect::from_min_size(pos2(0.0, 0.0), ((inner / 2.0 + padding).ceil() * 2.0).ceil());
     let foot = rect.center_bottom() + vec2(0.0, stem);
     // The agent's marker is at the foot of the current one.
-    painter.vline(foot.x, rect.bottom()..=foot.y - if is_current { 12.0 } else { 0.0 }, (1.2, edge));
+    let along = rect.bottom()..=foot.y - if is_current { 12.0 } else { 0.0 };
+    painter.vline(foot.x, along.clone(), (3.5, palette.panel.gamma_multiply(0.7)));
+    painter.vline(foot.x, along, (1.5, edge));
     if !is_current {
         painter.circle(foot, 3.0, palette.text, (1.0, palette.panel));
     }
     let border = if is_current { Stroke::new(1.5, edge) } else { Stroke::new(1.0, palette.border) };
-    painter.rect(rect, 8, palette.panel.gamma_multiply(0.95), border, StrokeKind::Inside);
+    painter.rect(rect, 8, palette.panel, border, StrokeKind::Inside);
     painter.galley(padding.to_pos2(), title, edge);
     painter.galley(padding.to_pos2() + vec2(0.0, below), words, ink);
     rect.size() + vec2(0.0, stem + THOUGHT_FOOT)

@@ -20,6 +20,8 @@ const WIDEST_CAPTION: f32 = 760.0;
 /// A caption leaves this free on each side, unless it would then be narrower than the next.
 const LEGEND_ROOM: f32 = 176.0;
 const NARROWEST_CAPTION: f32 = 480.0;
+/// On a narrower canvas, legends stand above the camera's buttons.
+const ROOM_BESIDE_BUTTONS: f32 = 740.0;
 const MOST_LEGENDS: usize = 4;
 const NEW_PER_FRAME: usize = 24;
 
@@ -95,6 +97,9 @@ pub(crate) fn draw(
     }
     let first_legend = scene.overlays.len();
     let mut corner = Vec2::new(viewport.free.min.x + gap * 1.2, viewport.free.max.y - gap * 1.2);
+    if viewport.free.width() < ROOM_BESIDE_BUTTONS * lens.scale {
+        corner.y -= viewport.foot_room * lens.scale * 4.0 / 3.0;
+    }
     let distinct = legends.iter().enumerate().filter(|(index, legend)| !legends[..*index].contains(legend));
     for (_, legend) in distinct.take(if rig.faced().is_some() { 0 } else { MOST_LEGENDS }) {
         let Some((face, size)) = face_of(&mut scene, legend) else { continue };

@@ -220,6 +220,7 @@ fn show(
     pace.moving |= inspector.free.replace(free).map(|before| before.left()) != Some(free.left());
     let mut floating = toolbar::show(context, free, &shell, asked);
     floating.extend(notices::show(context, free, &shell, &mut notices, &mut offered, asked, &waker));
+    floating.extend(inspector::Panels::edges(&shell, free));
     floating.extend(sections::handles(context, free, &shell, asked));
     let minimap = minimap::show(context, free, &shell, asked);
     floating.extend(minimap);

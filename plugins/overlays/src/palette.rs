@@ -29,6 +29,7 @@ const GESTURES: &[(&str, &str)] = &[
     ("Move without snapping", "Hold Ctrl while dragging"),
     ("Move a card; copy it", "Drag its top; with Alt"),
     ("Make a card of a layer", "Drag it from the outline"),
+    ("Make a card of a section", "Drag its title from the inspector"),
     ("Zoom a chart", "Click it, then scroll"),
     ("Move a world", "Drag its name"),
     ("Drive", "↑ ← →, Page Up, Page Down, Enter"),

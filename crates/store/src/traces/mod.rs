@@ -150,7 +150,8 @@ impl TraceStore {
             Order::Newest(before, search) => {
                 let sql = format!(
                     "{SUMMARY} WHERE bytes > 0 AND start < ?3 AND (?4 = '' OR instr(lower(name), lower(?4))
-                     OR instr(lower(service), lower(?4)) OR instr(hex(id), upper(?4))) ORDER BY start DESC LIMIT ?2"
+                     OR instr(lower(service), lower(?4)) OR instr(lower(world), lower(?4))
+                     OR instr(hex(id), upper(?4))) ORDER BY start DESC LIMIT ?2"
                 );
                 self.rows(&sql, params![stale, most, before.try_into().unwrap_or(i64::MAX), search], summary)
             }

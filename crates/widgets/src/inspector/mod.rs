@@ -106,7 +106,7 @@ impl Section {
     fn facts(self) -> (&'static str, &'static str, u32, f32) {
         match self {
             Self::Overview => ("overview", "Overview", 5, 112.0),
-            Self::Flame => ("flame", "Flame graph", 12, 280.0),
+            Self::Flame => ("flame", "Flame graph", 8, 220.0),
             Self::Span => ("span", "Span", 5, 420.0),
             Self::Firings => ("firings", "Firings", 6, 380.0),
             Self::Context => ("context", "Context", 5, 128.0),

@@ -33,7 +33,8 @@ fn words(glance: &Glance) -> [String; 2] {
     };
     let state = match () {
         () if glance.begun < digest.items.len() => None,
-        () if digest.is_running => Some("running"),
+        () if digest.is_live_at(canvas_traces::now()) => Some("running"),
+        () if digest.is_running => Some("unfinished"),
         () => Some("finished"),
     };
     let below = look::joined([
@@ -111,6 +112,10 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance) {
         if response.clicked() {
             look::choose(stage, glance, Some(item));
         }
+    } else if !glance.digest.failures.is_empty() {
+        // Its room is kept, so that nothing below jumps while the playhead moves.
+        let row = look::strip(ui, 28.0).translate(vec2(0.0, 2.0));
+        look::say(ui, row, "Nothing has failed yet", egui::FontId::proportional(11.5), palette.muted);
     }
 }
 

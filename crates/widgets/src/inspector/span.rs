@@ -194,6 +194,13 @@ impl Reading {
             response.widget_info(|| WidgetInfo::labeled(WidgetType::Image, true, words));
             corner.x = rect.right() + 6.0;
         }
+        // What it made of them stands beside them, where it is seen without scrolling.
+        let beside = Rect::from_min_max(corner + vec2(4.0, 0.0), row.right_top() + vec2(0.0, height + 6.0));
+        if entry.role == Role::Model && beside.width() > 120.0 && !print::is_on(ui) {
+            let mut job = egui::text::LayoutJob::simple(entry.thought(), look::BODY, palette.text, beside.width());
+            job.wrap.max_rows = ((beside.height() / 16.0) as usize).max(1);
+            ui.painter().galley(beside.min, ui.painter().layout_job(job), palette.text);
+        }
     }
 }
 

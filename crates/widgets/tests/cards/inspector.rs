@@ -164,7 +164,7 @@ fn at_a_playhead_the_call_of_that_step_shows_the_image_that_it_saw() {
 #[test]
 fn a_steps_firings_read_as_nodes_and_their_values() {
     let firing = |step: u32| {
-        let mut span = timed(Span::begin(None, "firing"), step.into(), [step.into(), u64::from(step) + 1]);
+        let mut span = timed(Span::begin(None, "planner"), step.into(), [step.into(), u64::from(step) + 1]);
         span.set(attribute::NODE, "planner").set(attribute::INPUTS, json!({"rgb": {"layer": "eye"}}));
         span.set(attribute::OUTPUTS, json!({"action": "left", "cost": f64::from(step) + 0.25001}));
         (span, Some(step))

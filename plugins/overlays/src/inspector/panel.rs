@@ -14,7 +14,7 @@ use canvas_widgets::{
     cards::{Intent, Stage},
     inspector::{Inspected, Inspection, Mount, Room, Section, Wish, heading, stack},
 };
-use egui::{CursorIcon, Margin, Panel, Rect, ScrollArea, Sense, Ui, UiBuilder};
+use egui::{Margin, Panel, Rect, ScrollArea, Ui, UiBuilder};
 
 use super::{Inspecting, USUAL_WIDTH, head, picker::Picker};
 use crate::{Shell, actions::Action, controls::panel_frame, properties};
@@ -22,6 +22,7 @@ use crate::{Shell, actions::Action, controls::panel_frame, properties};
 const NARROWEST: f32 = 300.0;
 /// The canvas keeps this much of the window's width.
 const CANVAS: f32 = 320.0;
+const GRIP: f32 = 5.0;
 const MARGIN: i8 = 14;
 
 #[derive(Resource, Default)]
@@ -37,6 +38,14 @@ pub(crate) struct Panels {
 }
 
 impl Panels {
+    /// The strips of the canvas in which a drag resizes a panel.
+    pub fn edges(shell: &Shell, free: Rect) -> impl Iterator<Item = Rect> + use<> {
+        let right = shell.preferences.traces_shown.then(|| free.with_min_x(free.right() - GRIP));
+        right
+            .into_iter()
+            .chain(right.filter(|_| shell.inspector.is_enlarged).map(|_| free.with_min_y(free.bottom() - GRIP)))
+    }
+
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -65,7 +74,11 @@ impl Panels {
             let mut wish = None;
             stage.focused = true;
             let frame = panel_frame(Margin::ZERO);
-            let whole = Panel::right("inspector").exact_size(width).resizable(false).frame(frame).show(ui, |ui| {
+            let panel = Panel::right("inspector")
+                .resizable(true)
+                .default_size(width)
+                .size_range(NARROWEST.min(widest)..=widest);
+            let whole = panel.frame(frame).show(ui, |ui| {
                 stage.begin(ui);
                 ui.spacing_mut().item_spacing.y = 0.0;
                 padded(ui, |ui| {
@@ -75,18 +88,18 @@ impl Panels {
                     } else if head::subject(ui, shell, picker.is_some()) && picker.take().is_none() {
                         *picker = Some(Picker::default());
                     }
+                    ui.add_space(6.0);
                     picker.take_if(|picker| subject.is_none() || picker.show(ui, shell, link, asked));
                 });
                 if !shell.inspector.shows_properties && picker.is_none() {
                     wish = body(ui, shell, stage, &inspected, is_enlarged, asked);
                 }
             });
-            let edge = whole.response.rect.with_max_x(whole.response.rect.left() + 6.0);
-            let handle =
-                ui.interact(edge, "inspector's edge".into(), Sense::DRAG).on_hover_cursor(CursorIcon::ResizeHorizontal);
-            if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
-                let wanted = (whole.response.rect.right() - pointer.x).round().min(widest).max(NARROWEST);
-                asked.extend((wanted != width).then_some(Inspecting::Resize(wanted).into()));
+            let dragged_to = whole.response.rect.width().round();
+            if (dragged_to - width).abs() > 1.0
+                && ui.input(|input| input.pointer.any_down() || input.pointer.any_released())
+            {
+                asked.push(Inspecting::Resize(dragged_to).into());
             }
             wish.or(is_enlarged.then(|| enlarged(ui, shell, stage, &inspected)).flatten())
         });
@@ -159,9 +172,10 @@ fn body(
 
 fn enlarged(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected) -> Option<Wish> {
     let (mut wish, height) = (None, ui.available_height());
+    let rows = inspected.glance.map_or(0, |glance| glance.digest.flame.rows.len());
     let panel = Panel::bottom("flame")
         .resizable(true)
-        .default_size(height * 0.5)
+        .default_size((120.0 + 18.0 * rows as f32).min(height * 0.55))
         .size_range(130.0..=(height - 120.0).max(130.0));
     panel.frame(panel_frame(Margin::symmetric(MARGIN, 0))).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -192,9 +206,11 @@ fn grant(shell: &Shell, wish: Wish, canvas: Rect) -> Action {
     let (made, to) = match faced {
         Some((_, board)) => (None, Spot::end_of(&board.board.id)),
         None => {
-            let (lens, foot) = (&shell.scene.lens, canvas.lerp_inside(egui::vec2(0.5, 0.75)));
-            let mut placement = standing_at(lens, &shell.rig, Vec2::new(foot.x, foot.y));
-            placement.scale *= f64::from((0.85 * canvas.width() / (size.x * lens.scale)).min(1.0));
+            let (lens, room) = (&shell.scene.lens, 0.8 * Vec2::new(canvas.width(), canvas.height()));
+            let scale = (room / (size * lens.scale)).min_element().min(1.0);
+            let foot = Vec2::new(canvas.center().x, canvas.center().y + 0.45 * size.y * lens.scale * scale);
+            let mut placement = standing_at(lens, &shell.rig, foot);
+            placement.scale *= f64::from(scale);
             let (made, to) = on_its_own(&component.title, size.x, placement);
             (Some(made), to)
         }

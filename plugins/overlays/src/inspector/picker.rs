@@ -52,7 +52,7 @@ impl Picker {
     /// Returns whether it is done with.
     pub fn show(&mut self, ui: &mut Ui, shell: &Shell, link: &mut Link, asked: &mut Vec<Action>) -> bool {
         ui.add_space(6.0);
-        let field = egui::TextEdit::singleline(&mut self.query).hint_text("Search by name, service or id");
+        let field = egui::TextEdit::singleline(&mut self.query).hint_text("Search by name, service, world or id");
         ui.add(field.frame(egui::Frame::new().inner_margin(6)).desired_width(f32::INFINITY)).request_focus();
         let (mut pick, query) = (None, self.query.trim().to_lowercase());
         let has_spans =

@@ -20,6 +20,8 @@ const GRIP: f32 = 26.0;
 const LAYER_COLUMNS: u32 = 4;
 /// At its natural size, a new card would dwarf a world that is seen whole.
 const LAYER_SCALE: f64 = 0.6;
+/// A card of text must still be read.
+const NEW_SCALE: f64 = 0.8;
 
 pub(super) struct Carrying {
     load: Load,
@@ -142,7 +144,7 @@ impl Hands<'_, '_> {
         let (lens, hit) = (&self.scene.lens, self.scene.pick(pixel));
         if !matches!(carrying.load, Load::Card(_)) {
             carrying.alone = standing_at(lens, &self.rig, pixel);
-            carrying.alone.scale *= if matches!(carrying.load, Load::Layer(..)) { LAYER_SCALE } else { 1.0 };
+            carrying.alone.scale *= if matches!(carrying.load, Load::Layer(..)) { LAYER_SCALE } else { NEW_SCALE };
         }
         // It slides along the ground, by the point at which it is held.
         let held = carrying.ghost().0.transform_point3(carrying.held_at.as_dvec2().extend(0.0));

@@ -14,7 +14,7 @@ use crate::{
 
 /// In points: what is thinner joins its neighbours, and what is wider has a label.
 const GRAIN: f64 = 3.0;
-const LABELLED: f32 = 26.0;
+const LABELLED: f32 = 40.0;
 
 pub struct Bars<'a> {
     pub glance: &'a Glance<'a>,
@@ -71,7 +71,12 @@ impl Bars<'_> {
         if let Some(item) = self.glance.chosen.or(self.glance.beat.and(self.glance.round).map(|round| round.item)) {
             let span = &self.glance.entry(item).span;
             let rect = self.rect(flame.row_of[item], span.start, span.end.unwrap_or(u64::MAX));
-            painter.rect_stroke(rect.expand2(vec2(0.5, 0.0)), 3, (1.5, palette.text), StrokeKind::Inside);
+            painter.rect_stroke(
+                rect.expand2(vec2(if rect.width() < 8.0 { 2.0 } else { 0.5 }, 0.0)),
+                3,
+                (1.5, palette.text),
+                StrokeKind::Inside,
+            );
         }
         if let Some(x) =
             self.glance.wall_time().map(|now| self.axis.x_of(now)).filter(|x| self.axis.across.contains(*x))

@@ -26,8 +26,6 @@ const AXIS: f32 = 18.0;
 const READOUT: f32 = 20.0;
 const MOST_PRINTED_ROWS: usize = 200;
 const MOST_WRITTEN: usize = 2000;
-/// A span that has run for this long with no news has probably lost its program, and grows no further.
-const STALE_NANOS: u64 = 600_000_000_000;
 const WHEEL_ZOOM: f32 = 1.0 / 160.0;
 
 #[derive(Default)]
@@ -50,8 +48,7 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance, room: Room) {
 impl View {
     fn show(&mut self, ui: &mut Ui, stage: &mut Stage, glance: &Glance, room: Room) {
         let (digest, is_printed, now) = (glance.digest, print::is_on(ui), stage.now.as_nanosecond() as u64);
-        let grows =
-            digest.is_running && (digest.extent[1]..digest.extent[1].saturating_add(STALE_NANOS)).contains(&now);
+        let grows = digest.is_live_at(now);
         let end = if grows { now } else { digest.extent[1] };
         let whole = [digest.extent[0], end.max(digest.extent[0].saturating_add(axis::NARROWEST))];
         if grows {
