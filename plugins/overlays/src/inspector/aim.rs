@@ -34,6 +34,8 @@ pub(crate) fn aim(
     }
     if let Some(trace) = opened.read().filter_map(|opened| opened.0.first()).last() {
         (inspector.pick, inspector.shows_properties, preferences.traces_shown) = (Pick::Trace(*trace), false, true);
+        // With no world to look at, the flame graph has the best use for the room.
+        inspector.is_enlarged |= worlds.all().is_empty();
     }
     for hit in clicks.read().filter(|click| !click.adding).filter_map(|click| click.hit) {
         let is_path = worlds.layer(hit.owner).is_some_and(|layer| layer.track.spec.key.kind == LayerKind::Trajectory);
