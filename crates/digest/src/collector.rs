@@ -137,7 +137,7 @@ impl Collector {
             }
             calls.extend(tree.calls().into_iter().filter_map(|call| Some((item(call.index)?, Some(call)))));
         }
-        let mut costs = Vec::new();
+        let (mut costs, mut counts) = (Vec::new(), BTreeMap::<_, u64>::new());
         for (item, call) in calls {
             let (draft, spending) = (draft_of(item), call.as_ref().map(|call| call.spending(prices)));
             costs.extend(spending.map(|spending| (item, spending)));
@@ -150,7 +150,7 @@ impl Collector {
                 None => (draft.facts().model.clone(), draft.facts().first_token),
             };
             let [number, most, limit] = draft.counters;
-            let number = number.unwrap_or(digest.rounds.len() as u64 + 1);
+            let number = number.unwrap_or(*counts.entry(draft.agent).and_modify(|count| *count += 1).or_insert(1));
             let limit = limit.or_else(|| prices.context(model.as_deref()?)).filter(|limit| *limit > 0);
             digest.rounds.push(Round { item, number, most, model, spending, first_token, limit });
             for tool in &digest.items[item].entry.offered {

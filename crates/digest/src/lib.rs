@@ -71,7 +71,7 @@ pub struct Item {
 /// One call to a model.
 pub struct Round {
     pub item: usize,
-    /// From 1.
+    /// From 1, among its agent's.
     pub number: u64,
     pub most: Option<u64>,
     pub model: Option<String>,

@@ -1,7 +1,7 @@
 //! Gives spans their moments on a world's clock.
 
 use canvas_model::{Span, Time};
-use canvas_traces::{Facts, Moment};
+use canvas_traces::{Facts, Moment, Role};
 
 use crate::{Beat, collector::Kept};
 
@@ -39,6 +39,7 @@ pub(crate) struct Draft<'a> {
     pub node: usize,
     pub parent: Option<usize>,
     pub moment: Option<Time>,
+    pub agent: Option<&'a str>,
     /// Its round, the most rounds, and the limit of its context.
     pub counters: [Option<u64>; 3],
     /// Of the spans below it.
@@ -72,9 +73,13 @@ pub(crate) fn draft<'a>(kept: &'a Kept, stage: Option<&Stage>, drafts: &mut Vec<
         let inherited = parent.map(|parent| drafts[parent]);
         let moment = row.or_else(|| stage?.time(&facts.moment)).or_else(|| inherited?.moment);
         let own = [facts.round, facts.max_rounds, facts.context_limit];
-        let counters = [0, 1, 2].map(|which| own[which].or_else(|| inherited?.counters[which]));
+        let above = inherited.and_then(|above| above.agent);
+        let agent = facts.agent.as_deref().filter(|_| facts.role == Role::Agent).or(above);
+        // An agent that another sets to work counts its own rounds.
+        let counting = inherited.filter(|_| above.is_none() || above == agent);
+        let counters = [0, 1, 2].map(|which| own[which].or_else(|| counting?.counters[which]));
         places[node] = Some(drafts.len());
-        drafts.push(Draft { kept, node, parent, moment, counters, last_nanos: 0 });
+        drafts.push(Draft { kept, node, parent, moment, agent, counters, last_nanos: 0 });
     }
 }
 

@@ -125,6 +125,7 @@ fn agents_have_delegations_phases_and_their_own_spending() {
     let team = &digest.team;
     let roster = team.members.iter().map(|own| (&*own.name, own.depth, own.spent_before(usize::MAX).tokens.input));
     assert_eq!(Vec::from_iter(roster), [("lead", 0, 100), ("reader", 1, 17), ("critic", 1, 0)]);
+    assert_eq!(Vec::from_iter(digest.rounds.iter().map(|round| round.number)), [1, 2, 1]);
     let delegations = team.delegations.iter().map(|one| (one.from, one.to, one.runs.len()));
     assert_eq!(Vec::from_iter(delegations), [(0, 1, 2), (0, 2, 1)]);
     assert_eq!(
