@@ -180,7 +180,7 @@ fn enlarged(ui: &mut Ui, shell: &Shell, stage: &mut Stage, inspected: &Inspected
     panel.frame(panel_frame(Margin::symmetric(MARGIN, 0))).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         heading(ui, Section::Flame, &Section::Flame.tally(inspected).unwrap_or_default(), Mount::Alone, &mut wish);
-        let room = Room { height: ui.available_height(), is_its_own: true, takes_wheel: true };
+        let room = Room { height: ui.available_height() - 4.0, is_its_own: true, takes_wheel: true };
         ui.push_id(shell.inspector.subject, |ui| Section::Flame.show(ui, stage, inspected, room));
     });
     wish
