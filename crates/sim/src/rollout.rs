@@ -44,7 +44,7 @@ pub fn rollout(
     let mut waiting: Vec<_> = read_tasks(episodes, actions, scenes)?.into_iter().enumerate().collect();
     let mut played = Vec::new();
     while let Some(stage) = waiting.first().map(|(_, task)| task.stage.clone()) {
-        let scene = Arc::new(Scene::staged(&stage)?);
+        let scene = Arc::new(Scene::staged(&stage, 0)?);
         let ready = waiting.extract_if(.., |(_, task)| task.stage == stage).map(|(order, task)| {
             let simulator = Simulator::new(scene.clone(), task.episode, Sensors::default());
             Ok((order, simulator.map_err(|cause| SimError::new(episodes, format_args!("in {cause}")))?, task.actions))

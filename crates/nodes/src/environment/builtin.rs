@@ -1,11 +1,11 @@
 //! The built-in simulator as a run's environment.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Result, ensure};
 use canvas_graph::Value;
 use canvas_model::*;
-use canvas_sim::{Episode, Listing, Scene, Sensors, Simulator};
+use canvas_sim::{Episode, Listing, Scene, Sensors, Simulator, Stage};
 use canvas_workers::Patience;
 
 use super::{Moment, Opening, Senses, Simulation, Truth, episode_log, reset::Settings, simulators::cached};
@@ -23,13 +23,36 @@ pub(super) fn load(settings: &Settings, host: &Host) -> Result<Simulator> {
 }
 
 fn listed(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Episode)> {
-    let scenes = Some(&settings.scenes).filter(|named| !named.is_empty()).map(|named| host.file(named)).transpose()?;
-    let mut kept = host.place().simulators.kept();
-    let listing = cached(&mut kept.listing, host.file(&settings.episodes)?, |file| Listing::read(file))?;
-    let (episode, stage) = listing.find(settings.episode_id().as_deref(), scenes.as_deref())?;
-    // The episode file chose it, and may have chosen one that the graph may not read.
-    host.file(&stage.file.to_string_lossy())?;
-    Ok((cached(&mut kept.scene, stage, Scene::staged)?, episode))
+    let (episode, stage) =
+        listing(settings, host)?.find(settings.episode_id().as_deref(), scenes(settings, host)?.as_deref())?;
+    let scene =
+        cached(&mut host.place().simulators.kept().scene, admit(stage, host)?, |stage| Scene::staged(stage, 0))?;
+    Ok((scene, episode))
+}
+
+fn listing(settings: &Settings, host: &Host) -> Result<Arc<Listing>> {
+    Ok(cached(&mut host.place().simulators.kept().listing, host.file(&settings.episodes)?, |file| Listing::read(file))?)
+}
+
+fn scenes(settings: &Settings, host: &Host) -> Result<Option<PathBuf>> {
+    Some(&settings.scenes).filter(|named| !named.is_empty()).map(|named| host.file(named)).transpose()
+}
+
+/// An episode file or a stage config chose its mesh, and may have chosen one that the graph may not read.
+fn admit(stage: Stage, host: &Host) -> Result<Stage> {
+    host.file(&stage.file.to_string_lossy()).map(|_| stage)
+}
+
+/// For another simulator, which knows of no workspace: refuses the scenes that the graph may not read.
+pub(super) fn admit_scenes(settings: &Settings, host: &Host) -> Result<()> {
+    let stages = match &host.place().workspace {
+        Some(_) if !settings.episodes.is_empty() => {
+            listing(settings, host)?.stages(scenes(settings, host)?.as_deref())?
+        }
+        Some(_) if !settings.scene.is_empty() => vec![Stage::read(&host.file(&settings.scene)?, None)?],
+        _ => Vec::new(),
+    };
+    stages.into_iter().try_for_each(|stage| admit(stage, host).map(drop))
 }
 
 pub(super) fn drawn(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Episode)> {
@@ -37,7 +60,7 @@ pub(super) fn drawn(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Epi
     let seed = settings.seed.unwrap_or(FIRST_SEED);
     let scene = match settings.scene.as_str() {
         "" => Scene::apartment(seed)?,
-        named => Scene::as_habitat_loads(&host.file(named)?, seed)?,
+        named => Scene::staged(&admit(Stage::read(&host.file(named)?, None)?, host)?, seed)?,
     };
     let episode = scene.sample_episode(seed)?;
     Ok((Arc::new(scene), episode))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 /// Pixels across and down, unless others are asked for.
 pub const CAMERA: [u32; 2] = [256, 192];
-const GREEN: [u8; 3] = [61, 214, 140];
+pub(crate) const GREEN: [u8; 3] = [61, 214, 140];
 
 pub fn info(simulator: &Simulator, name: String) -> WorldInfo {
     WorldInfo {

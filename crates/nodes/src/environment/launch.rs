@@ -20,6 +20,7 @@ const HABITAT_PYTHON: &str = "AGENT_CANVAS_HABITAT_PYTHON";
 pub(super) fn command(settings: &Settings, host: &Host) -> Result<(Command, Option<TempDir>)> {
     let (name, home) = (settings.simulator.as_str(), std::env::current_dir()?.join(&host.place().home));
     let folder = home.join("workers");
+    builtin::admit_scenes(settings, host)?;
     let (mut manifest, folder) = match Manifest::read_all(&folder).remove(name) {
         Some(manifest) => (manifest.map_err(anyhow::Error::msg)?, folder),
         // Python imports from the folder that it runs in, so that must be one that no agent writes to.

@@ -21,7 +21,7 @@ struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { shortest: 0.3 }
+        Self { shortest: 0.4 }
     }
 }
 

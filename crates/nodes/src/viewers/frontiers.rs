@@ -2,8 +2,8 @@ use anyhow::Result;
 use canvas_graph::{Firing, NodeType, Port, Registry, Wire};
 use canvas_model::Mode;
 
-use super::{AMBER, CATEGORY, Pen, solid};
-use crate::values::Cloud;
+use super::{CATEGORY, Pen, solid};
+use crate::{episode_log::GREEN, values::Cloud};
 
 /// Metres by which they stand clear of the map, and of the floor's own points.
 const LIFT: f64 = 0.08;
@@ -18,5 +18,5 @@ fn fire(firing: &mut Firing) -> Result<()> {
     let (cells, mut pen) = (firing.need("frontiers")?.to_opaque::<Cloud>()?, Pen::at(firing, "frontiers")?);
     let mut points = cells.0.clone();
     points.origin.y += LIFT;
-    pen.draw("", Mode::Latest, solid(AMBER, 5.0), pen.place_points(points)).map(drop)
+    pen.draw("", Mode::Latest, solid(GREEN, 5.0), pen.place_points(points)).map(drop)
 }

@@ -72,8 +72,17 @@ fn an_agents_graph_reads_only_its_workspace() {
     std::fs::write(workspace.path().join("own.json"), listing.replace("data/room.glb", outside.to_str().unwrap()))
         .unwrap();
     std::os::unix::fs::symlink(&outside, workspace.path().join("link.glb")).unwrap();
-    for settings in [json!({"scene": outside}), json!({"scene": "link.glb"}), json!({"episodes": "own.json"})] {
-        let failure = confined(workspace.path(), settings).failure();
+    std::fs::write(workspace.path().join("a.stage_config.json"), json!({"render_asset": outside}).to_string()).unwrap();
+    let sources = [
+        ("scene", outside.to_str().unwrap()),
+        ("scene", "link.glb"),
+        ("scene", "a.stage_config.json"),
+        ("episodes", "own.json"),
+    ];
+    for ((source, named), simulator) in
+        sources.into_iter().flat_map(|source| [(source, "builtin"), (source, "habitat")])
+    {
+        let failure = confined(workspace.path(), json!({source: named, "simulator": simulator})).failure();
         assert!(failure.contains("is not a file in the workspace"), "{failure}");
     }
 }

@@ -164,8 +164,8 @@ impl Run {
     }
 
     pub fn texts(&self, path: &str) -> Vec<&str> {
-        let text = |data| if let &LayerData::Text(ref text) = data { Some(text.text.as_str()) } else { None };
-        self.layer(path).into_iter().filter_map(text).collect()
+        let rows = self.layer(path).into_iter();
+        rows.filter_map(|data| if let LayerData::Text(text) = data { Some(text.text.as_str()) } else { None }).collect()
     }
 
     pub fn poses(&self) -> Vec<Pose> {

@@ -4,7 +4,10 @@ pub mod actions;
 pub mod episodes;
 pub mod stage;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use crate::{Episode, Scene, SimError};
 
@@ -15,6 +18,14 @@ pub struct Listing {
 }
 
 impl Listing {
+    /// The scenes of all its episodes.
+    pub fn stages(&self, scenes: Option<&Path>) -> Result<Vec<stage::Stage>, SimError> {
+        let (folders, mut seen) = (stage::folders(&self.file, scenes), HashSet::new());
+        let firsts =
+            self.episodes.iter().filter(|listed| seen.insert((&listed.scene_id, &listed.scene_dataset_config)));
+        firsts.map(|listed| stage::find(listed, &folders)).collect()
+    }
+
     pub fn read(file: &Path) -> Result<Self, SimError> {
         Ok(Self { file: file.into(), episodes: episodes::read(file, |_| true)? })
     }
@@ -32,14 +43,8 @@ impl Listing {
 }
 
 impl Scene {
-    /// A file that is Z-up unless a stage config says otherwise, or a description that `seed` furnishes.
-    pub fn as_habitat_loads(file: &Path, seed: u64) -> Result<Self, SimError> {
-        let stage = stage::Stage::read(file, None).map_err(SimError::located)?;
+    /// `seed` furnishes a description.
+    pub fn staged(stage: &stage::Stage, seed: u64) -> Result<Self, SimError> {
         Self::read(&stage.file, stage.upright, seed)
-    }
-
-    /// The scene of a listed episode.
-    pub fn staged(stage: &stage::Stage) -> Result<Self, SimError> {
-        Self::read(&stage.file, stage.upright, 0)
     }
 }

@@ -56,7 +56,7 @@ impl Explorer {
         let mut edge = reachable(&grid, cell_of(here));
         edge.retain(|&(cell, _)| borders_the_unknown(&grid, cell) && !is_visited(centre_of(cell)));
         let mut frontiers = connected(edge);
-        frontiers.retain(|cells| cells.len() as f32 * RESOLUTION / 2.0 >= shortest);
+        frontiers.retain(|cells| length(cells) >= shortest);
 
         let cells = || frontiers.iter().flatten().map(|&(cell, _)| centre_of(cell));
         let is_open = |goal: &Vec2| {
@@ -116,7 +116,8 @@ fn reachable(grid: &Grid, start: IVec2) -> Vec<(IVec2, u32)> {
 fn borders_the_unknown(grid: &Grid, cell: IVec2) -> bool {
     let is_unknown = |cell: IVec2| grid.get(cell).state == Occupancy::UNKNOWN;
     let is_blank = |middle: IVec2| is_unknown(middle) && MOVES.iter().all(|&step| is_unknown(middle + step));
-    MOVES[..4].iter().any(|&step| is_blank(cell + step * 2) || is_blank(cell + step * 3))
+    // A thinner band would fall apart along a slanting edge.
+    MOVES[..4].iter().any(|&step| (2..=4).any(|distance| is_blank(cell + step * distance)))
 }
 
 /// Groups the cells that touch.
@@ -131,6 +132,12 @@ fn connected(cells: Vec<(IVec2, u32)>) -> Vec<Vec<(IVec2, u32)>> {
         Some(group)
     };
     cells.into_iter().filter_map(grow).collect()
+}
+
+/// Metres across the box around them.
+fn length(cells: &[(IVec2, u32)]) -> f32 {
+    let [min, max] = [IVec2::min, IVec2::max].map(|extreme| cells.iter().map(|(cell, _)| *cell).reduce(extreme));
+    (max.unwrap_or_default() - min.unwrap_or_default()).as_vec2().length() * RESOLUTION
 }
 
 fn middle(cells: &[(IVec2, u32)]) -> Option<(IVec2, u32)> {
