@@ -64,7 +64,9 @@ class Relay(Sink):
 class Environment:
     def __init__(self, worker: Worker, resets: bool) -> None:
         self._worker, self._resets, self._relay = worker, resets, Relay()
-        worker.canvas = Canvas(lambda: self._relay, Thinning(jpeg=False, every=1, poses_only=False), type(worker).__name__)
+        worker.canvas = Canvas(
+            lambda: self._relay, Thinning(jpeg=False, every=1, poses_only=False), type(worker).__name__
+        )
 
     def handle(self, request: Payload, packer: Packer) -> Payload:
         worker = self._worker
