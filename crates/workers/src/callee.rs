@@ -7,12 +7,14 @@ use std::{
     os::unix::{fs::PermissionsExt, net::UnixListener},
     path::{Path, PathBuf},
     process::{Command, ExitStatus},
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        mpsc::{Receiver, RecvTimeoutError, sync_channel},
+    },
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use rustix::process::{Pid, Signal, kill_process};
 use serde::{Serialize, de::DeserializeOwned};
 use tempfile::TempDir;
@@ -80,9 +82,10 @@ pub struct Callee {
     pub id: u32,
     process: Mutex<Process>,
     link: Arc<Link>,
-    messages: Receiver<Parcel>,
+    /// Not crossbeam's, which yields before it sleeps: on a busy machine that can cost a time slice.
+    messages: Mutex<Receiver<Parcel>>,
     /// It holds one token while no call is under way.
-    turn: (Sender<()>, Receiver<()>),
+    turn: (crossbeam_channel::Sender<()>, crossbeam_channel::Receiver<()>),
     /// Why it is of no more use.
     ending: Arc<OnceLock<String>>,
 }
@@ -118,13 +121,13 @@ impl Callee {
             patience.lasts("its interpreter was starting")?;
         };
         let link = Link::new(Socket::Ipc(stream))?;
-        let (mut reader, (heard, messages)) = (Reader::greet(&link)?, crossbeam_channel::bounded(1));
+        let (mut reader, (heard, messages)) = (Reader::greet(&link)?, sync_channel(1));
         std::thread::spawn(
             move || while reader.receive(MESSAGE_BYTES).is_ok_and(|parcel| heard.send(parcel).is_ok()) {},
         );
         let turn = crossbeam_channel::bounded(1);
         turn.0.send(())?;
-        Ok(Self { id: process.id(), process: Mutex::new(process), link, messages, turn, ending })
+        Ok(Self { id: process.id(), process: Mutex::new(process), link, messages: Mutex::new(messages), turn, ending })
     }
 
     pub fn ending(&self) -> Option<&String> {
@@ -164,6 +167,7 @@ impl Callee {
     }
 
     fn reply(&self, patience: Patience<'_>, asked: &mut dyn FnMut(Message) -> Result<()>) -> Result<Message> {
+        let messages = self.messages.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut deadline, mut is_interrupted) = (patience.deadline, false);
         loop {
             if Instant::now() >= deadline {
@@ -175,7 +179,7 @@ impl Callee {
                 self.signal(Signal::INT);
                 (deadline, is_interrupted) = (deadline.min(Instant::now() + GRACE), true);
             }
-            let message = match self.messages.recv_timeout(POLL) {
+            let message = match messages.recv_timeout(POLL) {
                 Ok(parcel) if parcel.oversized => {
                     return Err(self.end(&format!("it sent more than {} MB at once", MESSAGE_BYTES >> 20)));
                 }
