@@ -27,7 +27,7 @@ fn with_a_board(sandbox: &Sandbox) {
 
 fn wait_until(sandbox: &Sandbox, state: ChatState) {
     wait_for("the conversation", || {
-        sandbox.snapshot().chat.conversations.first().filter(|one| one.state == state).map(drop)
+        sandbox.snapshot().chat.conversations.first().filter(|one| one.state == state && one.trace.is_some()).map(drop)
     });
 }
 
@@ -47,7 +47,8 @@ fn typing_is_a_message_and_never_a_shortcut_and_a_draft_is_kept() {
     wait_until(&sandbox, ChatState::Idle);
     let said = script.heard()[0].body["messages"][1]["content"].as_str().unwrap().to_owned();
     assert!(said.ends_with("nk\nw"), "{said}");
-    let after = user.does("key Escape");
+    let after = user.does("key --delay 0 ctrl+l");
+    assert!(!after.view.unwrap().chat_shown);
     assert!(after.boards.len() == 2 && after.marks.tours.is_empty());
     assert_eq!(user.quits(), Some(0));
     assert_eq!(sandbox.snapshot().view.unwrap().chat_draft, "now");

@@ -93,7 +93,7 @@ impl Visit<'_> {
         let call = asked.tool_call_id.as_ref().and_then(|id| self.thread.call(id)).cloned();
         let (name, arguments) = match &call {
             Some(call) => (shorten(&call.function.name, 200), call.function.arguments.clone()),
-            None => (shorten(&asked.reason, 200), asked.message.clone().unwrap_or_default()),
+            None => ("the next step".into(), asked.question()),
         };
         if let Some(call) = &call {
             // The question stands for the call from here on.

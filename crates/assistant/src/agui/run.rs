@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result};
-use canvas_model::{Level, Said, Span, ToolState, attribute};
+use canvas_model::{Level, Said, Span, ToolState};
 use canvas_traces::Writing;
 use serde_json::{Value, json};
 
@@ -148,10 +148,8 @@ impl<'a, 'b> Run<'a, 'b> {
             return self.settle(&item.id);
         }
         let words = thread.message(&item.id).map(|message| shorten(&message.words(), TRACED_BYTES)).unwrap_or_default();
-        self.spans.end(&key, |span| match item.kind {
-            Kind::Text => _ = span.set_output(&[canvas_traces::Message::text("assistant", words)]),
-            _ => _ = span.set(attribute::THINKING, words),
-        });
+        (item.kind == Kind::Reasoning).then(|| self.spans.think(&words));
+        self.spans.end(&key, |span| _ = span.set_output(&[canvas_traces::Message::text("assistant", words)]));
     }
 
     /// Ends a call's line and span, if it has a result.

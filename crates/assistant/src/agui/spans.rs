@@ -103,6 +103,12 @@ impl<'a> Spans<'a> {
         }
     }
 
+    pub fn think(&mut self, thought: &str) {
+        let earlier = self.run.attributes.get(attribute::THINKING).and_then(Value::as_str).unwrap_or_default();
+        let all = shorten(format!("{earlier}\n\n{thought}").trim(), 4 * TRACED_BYTES);
+        self.turn.send(self.run.set(attribute::THINKING, all).clone());
+    }
+
     /// An event of the run's span.
     pub fn note(&mut self, name: &str, value: impl FnOnce() -> Value) {
         if self.run.events.len() < MOST_EVENTS {
@@ -138,10 +144,6 @@ impl<'a> Spans<'a> {
         for (_, mut span) in self.open.drain() {
             span.error.clone_from(&error);
             self.turn.send(span.finish().clone());
-        }
-        let thoughts: Vec<_> = said.iter().filter(|message| message.role == "reasoning").map(Message::words).collect();
-        if !thoughts.is_empty() {
-            self.run.set(attribute::THINKING, shorten(&thoughts.join("\n\n"), 4 * TRACED_BYTES));
         }
         if *state != json!({}) {
             self.run.set("ag_ui.state", shorten(&state.to_string(), 4 * TRACED_BYTES));

@@ -251,7 +251,7 @@ fn every_call_is_answered_and_runs_are_bounded() {
         .inspect(|pair| assert_eq!(pair[0]["toolCalls"][0]["id"], pair[1]["toolCallId"]))
         .map(|pair| &pair[1])
         .collect();
-    holds(&results[0]["content"], "\"canvases\":[]");
+    holds(results[0]["content"].as_str().unwrap(), "\"canvases\":[]");
     assert_eq!(results[0].get("error"), None);
     holds(&results[1]["error"], "not JSON");
     holds(&results[2]["error"], "not run");

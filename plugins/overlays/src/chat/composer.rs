@@ -32,6 +32,8 @@ pub(super) struct Composer {
     pub is_held: bool,
     /// For each Enter of this frame, whether Shift was down at the time.
     pub shifted_enters: Vec<bool>,
+    /// Each letter of this frame, and whether Ctrl or Cmd was down.
+    pub chords: Vec<(String, bool)>,
     /// What was typed after an Enter within one frame, for the next message.
     deferred: Vec<Event>,
     /// The name of the subject that the person has taken away.
@@ -99,6 +101,17 @@ impl Composer {
             return false;
         }
         let is_entered = ui.input_mut(|input| {
+            // A chord that is let go within one frame reaches egui as a plain letter.
+            let mut letters = self.chords.drain(..).peekable();
+            for event in &mut input.events {
+                if let Event::Text(text) = event
+                    && letters.next_if(|(letter, _)| letter == text).is_some_and(|(_, is_chord)| is_chord)
+                    && let Some(key) = Key::from_name(text)
+                {
+                    let modifiers = Modifiers::COMMAND;
+                    *event = Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
+                }
+            }
             asked.extend(input.consume_key(Modifiers::COMMAND, Key::L).then_some(Action::Chat(Chatting::Close)));
             let mut shifts = self.shifted_enters.drain(..);
             for event in &mut input.events {

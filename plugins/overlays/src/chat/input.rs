@@ -1,7 +1,7 @@
 //! What the chat reads of the keyboard itself, since egui knows neither what is held nor in which order.
 
 use bevy::{
-    input::keyboard::{KeyboardFocusLost, KeyboardInput},
+    input::keyboard::{Key, KeyboardFocusLost, KeyboardInput},
     prelude::*,
     window::PrimaryWindow,
 };
@@ -35,19 +35,28 @@ pub(crate) fn read_keys(
     (keys, mouse): (Res<ButtonInput<KeyCode>>, Res<ButtonInput<MouseButton>>),
     window: Single<&Window, With<PrimaryWindow>>,
     shell: Shell,
-    (mut is_shifted, mut was_pressed): (Local<bool>, Local<bool>),
+    (mut is_shifted, mut is_commanded, mut was_pressed): (Local<bool>, Local<bool>, Local<bool>),
 ) {
     let Chat { session, composer, page, .. } = &mut *chat;
     let is_away = focus_lost.read().count() > 0 || !window.focused;
     *is_shifted &= !is_away;
+    *is_commanded &= !is_away;
     composer.shifted_enters.clear();
+    composer.chords.clear();
     for press in presses.read() {
         match press.key_code {
             KeyCode::ShiftLeft | KeyCode::ShiftRight => *is_shifted = press.state.is_pressed(),
+            KeyCode::SuperLeft | KeyCode::SuperRight | KeyCode::ControlLeft | KeyCode::ControlRight => {
+                *is_commanded = press.state.is_pressed();
+            }
             KeyCode::Enter | KeyCode::NumpadEnter if press.state.is_pressed() => {
                 composer.shifted_enters.push(*is_shifted)
             }
-            _ => {}
+            _ => {
+                if let (Key::Character(letter), true) = (&press.logical_key, press.state.is_pressed()) {
+                    composer.chords.push((letter.to_string(), *is_commanded));
+                }
+            }
         }
     }
     if shell.solo.0.is_some() {

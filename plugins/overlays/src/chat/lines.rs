@@ -53,7 +53,10 @@ impl Rows {
         }
         self.rows.resize_with(session.transcript.entries.len(), Row::default);
         let area = ScrollArea::vertical().id_salt(self.conversation).auto_shrink(false).animated(false);
-        let shown = area.stick_to_bottom(true).show(ui, |ui| {
+        // A row that is opened stays where it was clicked.
+        let is_clicked =
+            ui.input(|input| input.pointer.any_click()) && ui.rect_contains_pointer(ui.available_rect_before_wrap());
+        let shown = area.stick_to_bottom(!is_clicked).show(ui, |ui| {
             panel_frame(Margin::symmetric(MARGIN, 8)).show(ui, |ui| {
                 ui.spacing_mut().item_spacing.y = 0.0;
                 self.lines(ui, session, around);
@@ -193,7 +196,8 @@ pub(super) fn note(ui: &mut Ui, level: Level, words: &str) -> Response {
     let fill = if is_plain { egui::Color32::TRANSPARENT } else { palette.mark(color).gamma_multiply(0.1) };
     let shown = Frame::new().fill(fill).corner_radius(8).inner_margin(margin).show(ui, |ui| {
         let mut letters = words[..words.floor_char_boundary(SHOWN_BYTES)].chars();
-        let words = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+        let first = (!words.starts_with("http")).then(|| letters.next()).flatten();
+        let words = first.into_iter().flat_map(char::to_uppercase).chain(letters).collect();
         let ink = if is_plain { palette.muted } else { palette.text };
         let galley = ui.painter().layout(words, FontId::proportional(12.5), ink, ui.available_width() - 22.0);
         let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), galley.size().y), Sense::hover());
@@ -214,7 +218,10 @@ fn ending(ui: &mut Ui, session: &mut Session, around: &Around) {
     match session.transcript.state() {
         ChatState::Interrupted => {
             ui.add_space(4.0);
-            ui.add(Button::new("Retry").min_size(vec2(72.0, 28.0))).clicked().then(|| session.retry());
+            ui.horizontal(|ui| ui.add(Button::new("Retry").min_size(vec2(72.0, 28.0))))
+                .inner
+                .clicked()
+                .then(|| session.retry());
         }
         ChatState::Busy if !around.shell.engine.stopped => {
             let (rect, _) = ui.allocate_exact_size(vec2(40.0, ROW), Sense::hover());

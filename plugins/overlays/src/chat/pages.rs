@@ -48,7 +48,7 @@ impl Page {
 }
 
 pub(super) fn show(ui: &mut Ui, shown: &mut Page, session: &mut Session, around: &mut Around) {
-    if let Some((level, words)) = &session.remark {
+    if let Some((level @ Level::Error, words)) = &session.remark {
         panel_frame(Margin::same(8)).show(ui, |ui| note(ui, *level, words));
     }
     match shown {
@@ -138,7 +138,7 @@ fn connect(ui: &mut Ui, url: &mut String, wants_focus: &mut bool, Around { shell
     std::mem::take(wants_focus).then(|| field.request_focus());
     let address = if url.contains("://") { url.trim().to_owned() } else { format!("http://{}", url.trim()) };
     let is_filled = !url.trim().is_empty();
-    if main_button(ui, "Talk", is_filled).clicked() || is_entered && is_filled {
+    if ui.horizontal(|ui| main_button(ui, "Talk", is_filled)).inner.clicked() || is_entered && is_filled {
         asked.push(Action::Chat(Chatting::TalkTo(address)));
     }
     ui.add_space(4.0);
