@@ -60,7 +60,8 @@ pub fn agent_name(url: &str, settings: &canvas_providers::Settings) -> Result<St
 
 pub(crate) async fn run(turn: &Turn, url: &str) -> Result<()> {
     let (mut visit, words) = (Visit::new(turn)?, &turn.job.words);
-    if !(turn.is_retry && visit.thread.heard == *words) && !visit.answer_interrupt(words) {
+    let is_heard = turn.is_retry && visit.thread.heard == *words;
+    if !is_heard && !visit.answer_interrupt(words) {
         visit.thread.messages.push(Message::new(thread::new_id(), "user", Some(Content::Text(words.clone()))));
     }
     visit.thread.heard.clone_from(words);
