@@ -4,7 +4,7 @@ use std::{
     io::{Read, Seek, Write},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::Command,
     time::{Duration, Instant},
 };
 
@@ -87,16 +87,17 @@ impl Hooks {
 
     fn call(&self, hook: &Hook, input: &Json, is_called_off: &dyn Fn() -> bool) -> Result<Answer> {
         // Files, so that a command which reads nothing, or leaves a child behind, blocks no pipe.
-        let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let (mut stdin, mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(input.to_string().as_bytes()).and_then(|()| stdin.rewind())?;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", "--", &hook.command]).current_dir(&self.folder).process_group(0);
-        let mut child = shell.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::inherit()).spawn()?;
+        let mut child = shell.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
         let patience = Duration::from_millis(hook.timeout_ms).min(LONGEST);
         let deadline = Instant::now() + patience;
         let mut wait = || loop {
             let status = child.try_wait()?;
-            ensure!(stdout.metadata()?.len() <= ANSWER_BYTES, "it printed more than {} MB", ANSWER_BYTES >> 20);
+            let printed = stdout.metadata()?.len().max(stderr.metadata()?.len());
+            ensure!(printed <= ANSWER_BYTES, "it printed more than {} MB", ANSWER_BYTES >> 20);
             match status {
                 Some(status) => return Ok(status),
                 None if is_called_off() => bail!("the run was stopped"),
@@ -107,7 +108,9 @@ impl Hooks {
         let status = wait().inspect_err(|_| {
             _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             _ = child.wait();
-        })?;
+        });
+        stderr.rewind().and_then(|()| canvas_workers::relay(&shell, stderr.take(ANSWER_BYTES)))?;
+        let status = status?;
         ensure!(status.success(), "it ended with {status}");
         let mut answer = String::new();
         stdout.rewind().and_then(|()| stdout.read_to_string(&mut answer))?;

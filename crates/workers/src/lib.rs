@@ -5,11 +5,12 @@ mod manifest;
 mod output;
 mod process;
 mod refresh_command;
+mod secrets;
 pub mod service;
 pub mod wire;
 
 pub use callee::{Callee, Message, Patience, Raised};
 pub use manifest::{Manifest, expand};
-pub use output::{cause_of_exit, log_tail};
+pub use output::{cause_of_exit, log_tail, relay};
 pub use process::Process;
 pub use refresh_command::{RefreshCommand, RefreshCommands};

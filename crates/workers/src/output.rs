@@ -5,8 +5,10 @@ use std::{
     io::{self, Read, Write},
     os::{fd::AsFd, unix::fs::FileExt},
     path::{Path, PathBuf},
-    process::ExitStatus,
+    process::{Command, ExitStatus},
 };
+
+use crate::secrets::Secrets;
 
 const LARGEST_LOG: u64 = 4 << 20;
 const TAIL_BYTES: u64 = 32 << 10;
@@ -62,6 +64,11 @@ impl Log {
         self.length += bytes.len() as u64;
         self.file.write_all(bytes)
     }
+}
+
+/// Puts what a command has printed on standard error, without its keys.
+pub fn relay(command: &Command, output: impl Read) -> io::Result<()> {
+    Log::standard_error().map(|log| log.copy(Secrets::of(command).hide_in(output)))
 }
 
 fn last_bytes(path: &Path) -> io::Result<Vec<u8>> {

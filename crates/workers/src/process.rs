@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::output::Log;
+use crate::{output::Log, secrets::Secrets};
 
 /// From SIGTERM to SIGKILL, for a worker that is stopped and for what one that ended has left running.
 const GRACE: Duration = Duration::from_secs(5);
@@ -96,6 +96,7 @@ impl Process {
         let mut worker =
             command.spawn().with_context(|| format!("could not start {}", command.get_program().display()))?;
         writeln!(watchdog.orders, "{}", worker.id()).ok();
+        let output = Secrets::of(&command).hide_in(output);
         let copier = std::thread::spawn(move || log.copy(output));
         let (id, (keep_running, wish)) = (worker.id(), crossbeam_channel::bounded(0));
         std::thread::spawn(move || {

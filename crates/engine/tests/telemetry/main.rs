@@ -1,6 +1,7 @@
 //! Traces in the engine: keeping them, telling of them, and what they cost.
 
 mod keeping;
+mod keys;
 mod usage;
 
 use std::time::{Duration, Instant};
