@@ -3,12 +3,16 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import Request, urlopen
 
+import msgpack
 import pytest
+import zstandard
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.exporter.otlp.proto.http import Compression
@@ -98,10 +102,11 @@ def peer():
         server.shutdown()
 
 
-def take_a_turn(processor):
+def take_a_turn(*processors):
     """The agent's span sums its calls, and a second instrumentation repeats the first call inside it."""
     provider = TracerProvider(resource=Resource({"service.name": "kitchen"}))
-    provider.add_span_processor(processor)
+    for processor in processors:
+        provider.add_span_processor(processor)
     span = provider.get_tracer("test").start_as_current_span
 
     def operation(name, tokens_in, tokens_out):
@@ -122,16 +127,38 @@ def take_a_turn(processor):
     return trace.format_trace_id(turn.get_span_context().trace_id)
 
 
+def stored_spans(home):
+    unpacker = msgpack.Unpacker()
+    with closing(sqlite3.connect(home / "traces.sqlite")) as store:
+        for (batch,) in store.execute("SELECT spans FROM batches"):
+            unpacker.feed(zstandard.decompress(batch))
+    return list(unpacker)
+
+
 @pytest.mark.parametrize(
     ("processor", "compression"),
     [(BatchSpanProcessor, Compression.Gzip), (SimpleSpanProcessor, Compression.NoCompression)],
 )
-def test_the_sdks_turn_is_counted_once_and_survives_a_kill(serve, run, processor, compression):
+def test_the_sdks_turn_is_counted_once_and_survives_a_kill(serve, run, home, processor, compression):
     engine, url = serve()
-    trace_id = take_a_turn(processor(OTLPSpanExporter(f"{url}/v1/traces", compression=compression, timeout=PATIENCE)))
+    sent, exporter = (
+        InMemorySpanExporter(),
+        OTLPSpanExporter(f"{url}/v1/traces", compression=compression, timeout=PATIENCE),
+    )
+    trace_id = take_a_turn(processor(exporter), SimpleSpanProcessor(sent))
     engine.kill()
     engine.wait()
     serve()
+
+    def outline(span):
+        parent = span.parent and trace.format_span_id(span.parent.span_id)
+        return trace_id, trace.format_span_id(span.context.span_id), parent, span.name, span.start_time, span.end_time
+
+    tree = [
+        tuple(span[key] for key in ("trace", "id", "parent", "name", "start", "end")) for span in stored_spans(home)
+    ]
+    assert len(tree) == 5
+    assert sorted(tree) == sorted(map(outline, sent.get_finished_spans()))
 
     usage = json.loads(run("usage", "--json"))
     (turn,) = usage["turns"]

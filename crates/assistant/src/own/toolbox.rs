@@ -282,6 +282,7 @@ fn spoken(tool: &str, mut arguments: Value) -> Result<Value> {
             arguments["id"] =
                 json!(format!("{VOICE}{}", given.unwrap_or_else(|| format!("{:06x}", fastrand::u32(..1 << 24)))));
             arguments["canvas_id"] = json!(DEFAULT_BOARD);
+            arguments["canvas_title"] = Value::Null;
         }
         "canvas_update" | "canvas_remove" => {
             ensure!(arguments["component_id"].as_str().is_some_and(|id| id.starts_with(VOICE)), REFUSAL);
@@ -292,6 +293,8 @@ fn spoken(tool: &str, mut arguments: Value) -> Result<Value> {
         | "clear_canvas"
         | "restore_canvas"
         | "canvas_delete_dashboard"
+        | "skill_output"
+        | "delete_skill_output"
         | "canvas_save" => bail!(REFUSAL),
         _ => {}
     }

@@ -180,7 +180,11 @@ fn a_spoken_turn_draws_on_main_and_replaces_only_its_own_cards() {
     let bench = Bench::new();
     bench.tool(ASSISTANT, "canvas_push", json!({"id": "rate", "type": "metric", "data": {"value": 1}}));
     let push = |value| {
-        call("canvas_push", json!({"id": "rate", "canvas_id": "other", "type": "metric", "data": {"value": value}}))
+        let data = json!({"value": value});
+        call(
+            "canvas_push",
+            json!({"id": "rate", "canvas_id": "other", "canvas_title": "Mine", "type": "metric", "data": data}),
+        )
     };
     let others = [call("canvas_remove", json!({"component_id": "rate"})), call("set_canvas", json!({"blocks": []}))];
     bench.script.then([push(2), push(3), others.concat(), text("Three.")]);
@@ -192,6 +196,7 @@ fn a_spoken_turn_draws_on_main_and_replaces_only_its_own_cards() {
         Vec::from_iter(cards.iter().map(|card| (&*card.id, card.data["value"].as_u64().unwrap()))),
         [("rate", 1), ("voice-rate", 3)]
     );
+    assert_ne!(bench.board("assistant/main").board.title, "Mine");
     holds(bench.request(0), "is speaking");
 }
 

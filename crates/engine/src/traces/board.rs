@@ -150,7 +150,10 @@ fn tokens_by_day(usage: &Usage) -> Value {
     by_day(usage, "", parts.into_iter().filter(|_| !usage.models.is_empty()).map(series).collect())
 }
 
-fn table(columns: &[&str], rows: impl Iterator<Item = Value>) -> Value {
+/// The columns after the first `words` hold figures, even where one is "unknown".
+fn table(columns: &[&str], words: usize, rows: impl Iterator<Item = Value>) -> Value {
+    let figures = columns[words..].iter().map(|label| json!({ "label": label, "align": "right" }));
+    let columns = Vec::from_iter(columns[..words].iter().map(|label| json!(label)).chain(figures));
     json!({ "columns": columns, "rows": Vec::from_iter(rows), "filterable": false })
 }
 
@@ -171,7 +174,7 @@ fn models(usage: &Usage) -> Value {
         let (first, last) = (seconds(used.first_token_s), seconds(used.latency_s));
         json!([model.model, used.calls, input, cached_share(counts), output, first, last, cost(used)])
     });
-    table(&["Model", "Calls", "Input", "Cached", "Output", "First token", "Latency", "Cost"], rows)
+    table(&["Model", "Calls", "Input", "Cached", "Output", "First token", "Latency", "Cost"], 1, rows)
 }
 
 fn tools(usage: &Usage) -> Value {
@@ -179,7 +182,7 @@ fn tools(usage: &Usage) -> Value {
     let rows = tools.map(|tool| {
         json!([tool.tool, word_seconds(tool.mean_s), word_seconds(tool.longest_s), tool.calls, tool.failures])
     });
-    table(&["Tool", "Mean", "Longest", "Calls", "Failed"], rows)
+    table(&["Tool", "Mean", "Longest", "Calls", "Failed"], 1, rows)
 }
 
 fn turns(usage: &Usage) -> Value {
@@ -200,7 +203,7 @@ fn turns(usage: &Usage) -> Value {
             cost(used)
         ])
     });
-    table(&["Began", "Turn", "Status", "Rounds", "Tokens", "Took", "Cost"], rows)
+    table(&["Began", "Turn", "Status", "Rounds", "Tokens", "Took", "Cost"], 3, rows)
 }
 
 fn weeks(usage: &Usage) -> Value {
@@ -215,7 +218,7 @@ fn weeks(usage: &Usage) -> Value {
             cost(figures)
         ])
     });
-    table(&["From", "Calls", "Tokens", "Latency", "Cost"], rows)
+    table(&["From", "Calls", "Tokens", "Latency", "Cost"], 1, rows)
 }
 
 fn rounds(usage: &Usage) -> Value {
@@ -226,7 +229,7 @@ fn rounds(usage: &Usage) -> Value {
         let (first, last) = (seconds(round.first_token_s), seconds(round.latency_s));
         json!([when(round.start), agent(&round.turn), round.round, round.model, input, output, first, last, cost])
     });
-    table(&["Began", "Turn", "Round", "Model", "Input", "Output", "First token", "Latency", "Cost"], rows)
+    table(&["Began", "Turn", "Round", "Model", "Input", "Output", "First token", "Latency", "Cost"], 4, rows)
 }
 
 /// Anyone's text, as Markdown that shows it as it is.

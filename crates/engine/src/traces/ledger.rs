@@ -37,8 +37,8 @@ impl Ledger {
 
     /// Stores all or none.
     pub fn add(&mut self, parcels: &[Parcel]) -> Result<()> {
-        let Self { store, open, unreckoned, last_change, .. } = self;
-        let (mut ended, mut added) = (Vec::new(), 0);
+        let Self { store, open, last_change, .. } = self;
+        let (mut changed, mut ended, mut added) = (Vec::new(), Vec::new(), 0);
         let stored = store.atomically(|| {
             for (id, file, spans) in by_trace(parcels) {
                 let trace = opened(open, store, id, file)?;
@@ -48,11 +48,12 @@ impl Ledger {
                 *last_change = now().max(*last_change + 1);
                 ended.extend(trace.add(store, &spans, *last_change)?);
                 added += trace.kept.bytes - before;
-                unreckoned.insert(id);
+                changed.push(id);
             }
             Ok(())
         });
         self.checked(stored)?;
+        self.unreckoned.extend(changed);
         self.bytes += added;
         ended.into_iter().for_each(canvas_otlp::export::offer);
         Ok(())
@@ -72,11 +73,24 @@ impl Ledger {
             self.checked(stored)?;
             self.unreckoned.clear();
         }
-        while self.bytes > self.most_bytes
-            && let Some(stalest) = self.store.stalest()?
-        {
-            self.let_go(stalest)?;
-        }
+        if self.bytes > self.most_bytes { self.make_room() } else { Ok(()) }
+    }
+
+    /// In one transaction, since a full store lets a trace go for each that comes.
+    fn make_room(&mut self) -> Result<()> {
+        let Self { store, open, bytes, most_bytes, .. } = self;
+        *bytes = store.atomically(|| {
+            let mut left = *bytes;
+            while left > *most_bytes
+                && let Some(id) = store.stalest()?
+                && let Some(kept) = store.find(id)?
+            {
+                store.let_go(kept.key)?;
+                open.remove(&id);
+                left -= kept.bytes;
+            }
+            Ok(left)
+        })?;
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use canvas_traces::{Facts, Node, PriceList, Role, Tree};
 
 /// Of the spans that are stored in one row, and read in one piece.
 pub(super) const BATCH_BYTES: usize = 2 << 20;
-const NAME_CHARACTERS: usize = 200;
+const NAME_BYTES: usize = 400;
 
 pub(super) struct OpenTrace {
     pub kept: Kept,
@@ -78,7 +78,6 @@ impl OpenTrace {
         encode(span, batch);
         hasher.write(&batch[from..]);
         let hash = hasher.finish();
-        let short = |text: &str| text.chars().take(NAME_CHARACTERS).collect();
         let bare = Span {
             name: short(&span.name),
             service: short(&span.service),
@@ -130,7 +129,13 @@ impl OpenTrace {
             };
             (span.id, row)
         };
-        self.tree.calls().into_iter().map(row).collect()
+        // Calls whose spans were let go still count, so a span that sums them cannot stand in for them.
+        let is_whole = self.calls.keys().all(|span| self.tree.find(*span).is_some());
+        let counts = |call: &canvas_traces::Call| {
+            let Node { span, facts, .. } = &self.tree[call.index];
+            is_whole || matches!(facts.role, Role::Model | Role::Embedding) || self.calls.contains_key(&span.id)
+        };
+        self.tree.calls().into_iter().filter(counts).map(row).collect()
     }
 
     fn summary(&self) -> TraceSummary {
@@ -155,6 +160,10 @@ impl OpenTrace {
     }
 }
 
+fn short(name: &str) -> String {
+    name[..name.floor_char_boundary(NAME_BYTES)].into()
+}
+
 fn seconds(span: &Span) -> Option<f64> {
     Some(span.end?.saturating_sub(span.start) as f64 / 1e9)
 }
@@ -162,7 +171,7 @@ fn seconds(span: &Span) -> Option<f64> {
 /// Of two instrumentations' spans around one call of a tool, the outer counts.
 fn tool(tree: &Tree, Node { span, facts, parent, .. }: &Node) -> Option<ToolRow> {
     let name = facts.tool.as_ref().filter(|_| parent.is_none_or(|parent| tree[parent].facts.tool != facts.tool))?;
-    let name = name.chars().take(NAME_CHARACTERS).collect();
+    let name = short(name);
     Some(ToolRow { span: span.id, start: span.start, name, seconds: seconds(span)?, has_failed: span.error.is_some() })
 }
 

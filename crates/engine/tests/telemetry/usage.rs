@@ -61,6 +61,15 @@ fn a_sum_gives_way_to_the_calls_that_come_after_it() {
 }
 
 #[test]
+fn a_sum_does_not_repeat_the_calls_of_a_trace_that_was_forgotten_as_it_ran() {
+    let (bench, mut turn) = (Bench::new(), Span::agent_turn(None, "scout", ""));
+    bench.add(&[&call(Some(&turn), "gpt-4o", 1)]);
+    bench.call(Command::Traces(TraceOrder::Forget(turn.trace))).unwrap();
+    bench.add(&[turn.set_tokens(Tokens { input: 1_000_000, ..Tokens::default() }).finish()]);
+    assert_eq!(bench.spent(), [(1_000_000, "$2.50".into())]);
+}
+
+#[test]
 fn edited_prices_reach_past_calls_and_a_mistake_changes_nothing() {
     let mut bench = Bench::new();
     let viewer = bench.handle().connect();
@@ -114,6 +123,7 @@ fn the_board_stays_current_after_a_restart() {
     let board = draws(cards(&bench));
     let models = &board.component("models").unwrap().data["rows"];
     assert_eq!([&models[0][7], &models[1][7]], ["$2.50", "unknown"]);
+    assert_eq!(board.component("models").unwrap().data["columns"][7], json!({"label": "Cost", "align": "right"}));
     assert!(
         board.component("prices").unwrap().data["text"].as_str().unwrap().contains("**No price** for ` mine  # 1`")
     );

@@ -97,7 +97,7 @@ pub fn quantity(cell: &str) -> Option<f64> {
     if let Some(number) = cell.parse().ok().filter(|number: &f64| number.is_finite()) {
         return Some(number);
     }
-    let mut rest = cell.trim_start_matches(['-', '−', '+', '$', '€', '£', '¥', '~']);
+    let mut rest = cell.trim_start_matches(['-', '−', '+', '$', '€', '£', '¥', '~', '<']);
     let sign = if cell[..cell.len() - rest.len()].contains(['-', '−']) { -1.0 } else { 1.0 };
     let is_digit = |letter: char| letter.is_ascii_digit() || letter == '.' || letter == ',';
     let mut total = 0.0;

@@ -35,6 +35,7 @@ pub struct Column {
     pub fixed: Option<f32>,
     /// The width that would show its cells whole.
     pub natural: f32,
+    /// It lines up on the right, because of its cells or because the agent asked.
     pub is_numeric: bool,
     pub is_status: bool,
     pub decimals: usize,
@@ -168,8 +169,9 @@ impl Sheet {
             .chain((count > 0).then_some(longest));
         let is_blank = |cell: &str| matches!(cell.trim(), "" | "-" | "–" | "—" | "n/a" | "N/A");
         let cells: Vec<_> = rows.map(|row| self.shown(row, index)).filter(|cell| !is_blank(cell)).collect();
-        let is_numeric = !cells.is_empty() && cells.iter().all(|cell| quantity(cell).is_some());
-        let is_status = 2 * cells.iter().filter(|cell| Status::of(cell).is_some()).count() > cells.len();
+        let is_numeric =
+            self.columns[index].is_numeric || !cells.is_empty() && cells.iter().all(|cell| quantity(cell).is_some());
+        let is_status = !is_numeric && 2 * cells.iter().filter(|cell| Status::of(cell).is_some()).count() > cells.len();
         let widest =
             cells.iter().map(|cell| rough_width(cell)).fold(0.0, f32::max) + if is_status { 14.0 } else { 2.0 };
         let column = &mut self.columns[index];
@@ -219,6 +221,12 @@ impl Column {
         }
         let fixed =
             fields::number(&value["width"]).filter(|width| *width > 0.0).map(|width| width.clamp(40.0, 2000.0) as f32);
-        Self { key: text(key).into(), fixed, ..Self::named(&text(if label.is_null() { key } else { label })) }
+        let is_numeric = value["align"] == "right";
+        Self {
+            key: text(key).into(),
+            fixed,
+            is_numeric,
+            ..Self::named(&text(if label.is_null() { key } else { label }))
+        }
     }
 }
