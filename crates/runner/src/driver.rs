@@ -167,6 +167,7 @@ impl Driver {
         let mut scribe = lock(&self.witness.scribe);
         match swapped {
             Ok(()) => {
+                self.witness.hooks.follow(&graph);
                 (scribe.graph, scribe.catalogue) = (*graph, registry.catalogue().clone());
                 scribe.record_graph();
             }

@@ -5,11 +5,12 @@ use std::{
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use canvas_graph::{FlatNode, Graph, Hook, Json, Settings};
+use canvas_graph::{FlatNode, Graph, Hook, Json, ScopedHook, Settings};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Deserialize;
 
@@ -20,8 +21,8 @@ const POLL: Duration = Duration::from_millis(2);
 /// What a person must allow, each once.
 pub fn hook_commands(graph: &Graph) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
-    let commands = graph.hooks.iter().filter(|hook| hook.enabled).map(|hook| &hook.command);
-    commands.filter(|command| seen.insert(*command)).cloned().collect()
+    let commands = graph.all_hooks().into_iter().filter(|one| one.hook.enabled).map(|one| one.hook.command);
+    commands.filter(|command| seen.insert(command.clone())).collect()
 }
 
 #[derive(Default, Deserialize)]
@@ -41,14 +42,35 @@ pub(crate) enum Action {
 }
 
 pub(crate) struct Hooks {
-    allowed: Vec<Hook>,
+    commands: Vec<String>,
+    allowed: Vec<ScopedHook>,
     folder: PathBuf,
 }
 
 impl Hooks {
     pub fn new(graph: &Graph, allowed: &[String], folder: &Path) -> Self {
-        let may_run = |hook: &&Hook| hook.enabled && allowed.contains(&hook.command);
-        Self { allowed: graph.hooks.iter().filter(may_run).cloned().collect(), folder: folder.into() }
+        let mut hooks = Self { commands: allowed.into(), allowed: Vec::new(), folder: folder.into() };
+        hooks.follow(graph);
+        hooks
+    }
+
+    /// Takes those of this graph whose commands were allowed when the run started.
+    pub fn follow(&mut self, graph: &Graph) {
+        self.allowed = graph.all_hooks();
+        self.allowed.retain(|one| one.hook.enabled && self.commands.contains(&one.hook.command));
+    }
+
+    /// A warning for each that would silently never run.
+    pub fn strays(&self, nodes: &[Arc<FlatNode>]) -> Vec<String> {
+        let has_occasion = |one: &ScopedHook| match &*one.hook.event {
+            "PreNodeExecute" | "PostNodeExecute" => nodes.iter().any(|node| one.matches(Some(&**node))),
+            "GraphStart" | "GraphComplete" | "GraphError" => one.matches(None),
+            _ => false,
+        };
+        let warning = |Hook { command, event, .. }: &Hook| {
+            format!("The hook `{command:.200}` does not run: nothing that it matches has the event {event:.100}")
+        };
+        self.allowed.iter().filter(|one| !has_occasion(one)).map(|one| warning(&one.hook)).collect()
     }
 
     pub fn has_any(&self) -> bool {
@@ -68,9 +90,7 @@ impl Hooks {
         input["node_id"] = node.map(|node| node.id.as_str()).into();
         input["node_type"] = node.map(|node| node.node_type.as_str()).into();
         let mut changes = Settings::new();
-        for hook in
-            self.allowed.iter().filter(|hook| hook.event == event && node.is_none_or(|node| matches(hook, node)))
-        {
+        for ScopedHook { hook, .. } in self.allowed.iter().filter(|one| one.hook.event == event && one.matches(node)) {
             match self.call(hook, &input, is_called_off) {
                 Ok(answer) if answer.action == Action::Block => return answer,
                 Ok(Answer { action: Action::Modify, modified_data }) => {
@@ -118,13 +138,5 @@ impl Hooks {
             return Ok(Answer::default());
         }
         serde_json::from_str(&answer).context("what it printed is not an answer")
-    }
-}
-
-fn matches(hook: &Hook, node: &FlatNode) -> bool {
-    match (&hook.match_node_id, hook.match_node_type.strip_suffix('*')) {
-        (Some(id), _) => *id == node.id,
-        (None, Some(start)) => node.node_type.starts_with(start),
-        (None, None) => node.node_type == hook.match_node_type,
     }
 }

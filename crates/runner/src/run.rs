@@ -108,6 +108,7 @@ impl Run {
         for command in left_out {
             scribe.warn("hook", format!("The hook `{command:.200}` does not run: no person has allowed it"));
         }
+        hooks.strays(&executor.flat().nodes).into_iter().for_each(|warning| scribe.warn("hook", warning));
         let scribe = Arc::new(Mutex::new(scribe));
         let ((orders, queue), (alive, ended)) = (crossbeam_channel::unbounded(), crossbeam_channel::bounded(0));
         let driver = Driver::new(executor, scribe.clone(), hooks, queue, is_paced);

@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Problem, ProblemKind::*, nearest};
-use crate::{Catalogue, Graph, NodeDef, NodeType, Port, Ports, catalogue::schema, run::check_state, structural::*};
+use crate::{
+    Catalogue, Graph, NodeDef, NodeType, Port, Ports, catalogue::schema, document::HOOKS, run::check_state,
+    structural::*,
+};
 
 pub(crate) fn unknown_type(catalogue: &Catalogue, id: &str) -> String {
     let meant = nearest(id, catalogue.types().map(|known| known.id.as_str()));
@@ -62,6 +65,9 @@ impl Level<'_> {
         for (node, ports) in graph.nodes.iter().zip(&ports) {
             if nodes.insert(node.id.as_str(), (node, ports)).is_some() {
                 report(DuplicateId, &node.id, None, "two nodes have this id".into());
+            }
+            for why in node.hooks().filter_map(Result::err) {
+                report(BadSetting, &node.id, Some(HOOKS), format!("a hook cannot be read: {why}"));
             }
         }
 

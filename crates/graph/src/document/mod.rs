@@ -1,5 +1,6 @@
 //! A graph as its file has it: AgentCanvas's JSON.
 
+mod hooks;
 mod kept;
 mod locate;
 mod read;
@@ -8,7 +9,8 @@ mod write;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::{kept::Kept, read::ReadError};
+pub(crate) use self::hooks::HOOKS;
+pub use self::{hooks::ScopedHook, kept::Kept, read::ReadError};
 use crate::{Json, Settings, structural};
 
 /// Of the format, under a key that AgentCanvas ignores.

@@ -233,7 +233,7 @@ fn state(json: &Json) -> Result<StateDef, Fault> {
     })
 }
 
-fn hook(json: &Json) -> Result<Hook, Fault> {
+pub(super) fn hook(json: &Json) -> Result<Hook, Fault> {
     let mut fields = Reader::new(json, "a hook")?;
     Ok(Hook {
         event: fields.need("event")?,

@@ -145,7 +145,13 @@ pub(super) fn ungroup(root: &mut Graph, at: &[String], id: &str) -> Refused<Vec<
     let graph = level(root, at)?;
     let place = graph.nodes.iter().position(|node| node.id == id).ok_or_else(|| no_node(id))?;
     let composite = graph.nodes.remove(place);
+    let has_hooks = composite.hooks().next().is_some();
     let mut inner = *composite.subgraph.ok_or_else(|| format!("{id} is no composite"))?;
+    if has_hooks || !inner.hooks.is_empty() {
+        return Err(format!(
+            "{id} has hooks of its own, which would be lost: move them to its nodes in the file first"
+        ));
+    }
     // The composite's id stays taken while wires still name it.
     let in_reach = in_reach.into_iter().chain([id.into()]).collect();
     fragment::rename_for(graph, &in_reach, &mut inner);

@@ -59,3 +59,43 @@ fn a_hook_that_fails_hangs_or_babbles_is_passed_over() {
         assert!(warning.contains(cause), "{warning}");
     }
 }
+
+#[test]
+fn the_hooks_of_nodes_and_composites_run_once_allowed_and_outlast_grouping() {
+    let bench = Bench::new();
+    let answer = json!({"action": "modify", "modified_data": {"value": 7}});
+    let hook = json!({"event": "PostNodeExecute", "command": format!("echo '{answer}'"), "timeout_ms": 60_000});
+    let edited = |graph: &Json, edit: Json| {
+        let (mut graph, edits) = (Graph::from_json(graph).unwrap(), canvas_graph::Edit::list(&edit).unwrap());
+        graph.edit(&edits, bench.stock.registry.catalogue()).ok().map(|_| graph.to_json())
+    };
+    let grouped = |graph: &Json| edited(graph, json!({"op": "group", "ids": ["work"], "id": "part"})).unwrap();
+    let plain = looping("times", json!({}), 2);
+    let own = looping("times", json!({"hooks": [hook]}), 2);
+    let mut named = with_hooks(plain.clone(), json!([hook]));
+    named["hooks"][0]["match_node_id"] = "work".into();
+    let mut inner = grouped(&plain);
+    inner["nodes"][4]["subgraph"]["hooks"] = json!([hook]);
+    assert_eq!(edited(&inner, json!({"op": "ungroup", "id": "part"})), None);
+    for graph in [grouped(&own), own, grouped(&named), inner] {
+        let end = bench.start(&graph).steer(Transport::Play);
+        assert!(end.metrics["last"] == 1.0 && end.warnings[0].contains("no person has allowed"), "{end:?}");
+        let end = bench.start_with(&graph, allowing_all).steer(Transport::Play);
+        assert!(end.metrics["last"] == 7.0 && end.warnings.is_empty(), "{end:?}");
+    }
+}
+
+#[test]
+fn a_hook_that_could_never_run_is_told_of() {
+    let bench = Bench::new();
+    let hooks = json!([
+        {"event": "PreNodeExecut", "command": "true"},
+        {"event": "PreNodeExecute", "command": "false", "match_node_id": "nobody"},
+    ]);
+    let end = bench.start_with(&with_hooks(looping("times", json!({}), 1), hooks), allowing_all).steer(Transport::Play);
+    assert_eq!(end.warnings.iter().filter(|warning| warning.contains("nothing that it matches")).count(), 2);
+
+    let eventless = Graph::from_json(&looping("times", json!({"hooks": [{"command": "true"}]}), 1)).unwrap();
+    let problems = canvas_graph::check(&eventless, bench.stock.registry.catalogue());
+    assert_eq!(problems[0].to_string(), r#"work.hooks: a hook cannot be read: "event" is missing"#);
+}
