@@ -12,13 +12,16 @@ use serde_json::json;
 
 use crate::pictures;
 
-/// What one value may take of a span: bytes of text, and items of lists and records.
+/// What one value may take of a span: bytes of text that is new, bytes of text that is not, and items.
+const NEW_TEXT_BYTES: usize = 1 << 20;
 const TEXT_BYTES: usize = 8000;
-const ITEMS: usize = 400;
+const ITEMS: usize = 2000;
 /// What each text keeps when those bytes are spent.
 const SHORTEST_TEXT: usize = 200;
+/// A longer list keeps only its last items, as does one of pictures.
+const WHOLE_LIST: usize = 100;
 const LIST_ITEMS: usize = 20;
-/// A list or an array of no more numbers than this is whole.
+/// An array of no more numbers than this is whole.
 const NUMBERS: usize = 64;
 const LONGEST_PATH: usize = 400;
 
@@ -26,6 +29,10 @@ const LONGEST_PATH: usize = 400;
 pub(crate) struct Showing {
     /// By address, which the weak pointer keeps from being used again.
     pictures: HashMap<usize, (Weak<dyn Any + Send + Sync>, Json)>,
+    /// Those that have been written once, by address as well.
+    texts: HashMap<usize, Weak<str>>,
+    /// The last long text at each path.
+    long_texts: HashMap<String, Arc<str>>,
     /// The newest image or depth that the nodes have drawn at each path.
     drawn: HashMap<LayerKey, Row>,
     declared: HashSet<LayerKey>,
@@ -38,6 +45,7 @@ struct Pen<'a> {
     time: Time,
     path: String,
     pictures: usize,
+    new_text_bytes: usize,
     text_bytes: usize,
     items: usize,
 }
@@ -53,6 +61,7 @@ impl Showing {
 
     pub fn forget_dropped(&mut self) {
         self.pictures.retain(|_, (value, _)| value.strong_count() > 0);
+        self.texts.retain(|_, text| text.strong_count() > 0);
     }
 
     /// An object by name. Pictures that the recording lacks are added to `rows`, under `owner`.
@@ -60,7 +69,16 @@ impl Showing {
         let show = |(name, value): (&str, &Value)| {
             let mut path = format!("values/{owner}/{name}");
             path.truncate(path.floor_char_boundary(LONGEST_PATH));
-            let mut pen = Pen { showing: self, rows, time, path, pictures: 0, text_bytes: TEXT_BYTES, items: ITEMS };
+            let mut pen = Pen {
+                showing: self,
+                rows,
+                time,
+                path,
+                pictures: 0,
+                new_text_bytes: NEW_TEXT_BYTES,
+                text_bytes: TEXT_BYTES,
+                items: ITEMS,
+            };
             (name.to_owned(), pen.write(value, 0))
         };
         Json::Object(values.iter().map(show).collect())
@@ -81,8 +99,9 @@ impl Pen<'_> {
             Value::Tensor(_) | Value::Opaque(_) => bulky(),
             Value::List(_) | Value::Record(_) if self.items == 0 || depth > limits::VALUE_DEPTH / 2 => bulky(),
             Value::List(items) => {
-                let is_vector = items.len() <= NUMBERS && items.iter().all(|item| item.as_number().is_some());
-                let most = if is_vector { NUMBERS } else { LIST_ITEMS.min(self.items) };
+                let is_picture = |item: &Value| matches!(item, Value::Image(_) | Value::Depth(_));
+                let is_whole = items.len() <= WHOLE_LIST && !items.iter().any(is_picture);
+                let most = if is_whole { WHOLE_LIST } else { LIST_ITEMS }.min(self.items);
                 // The newest have the first claim on the room.
                 let mut last: Vec<_> = items.iter().rev().take(most).map(|item| self.write(item, depth + 1)).collect();
                 last.reverse();
@@ -96,15 +115,28 @@ impl Pen<'_> {
         }
     }
 
-    fn text(&mut self, text: &str) -> Json {
+    fn text(&mut self, text: &Arc<str>) -> Json {
         let most = self.text_bytes.max(SHORTEST_TEXT);
         self.text_bytes = self.text_bytes.saturating_sub(text.len());
-        if text.len() <= most {
-            return text.into();
+        let new = self.unrecorded(text).min(self.new_text_bytes);
+        self.new_text_bytes -= new;
+        let (head, tail) = (most / 2, new.max(most / 2));
+        if text.len() <= head + tail {
+            return (**text).into();
         }
-        let head = text[..text.floor_char_boundary(most / 2)].into();
-        let tail = text[text.ceil_char_boundary(text.len() - most / 2)..].into();
+        let head = text[..text.floor_char_boundary(head)].into();
+        let tail = text[text.floor_char_boundary(text.len() - tail)..].into();
         json!(Shown::Text { length: text.chars().count(), head, tail })
+    }
+
+    /// How many bytes at its end the recording lacks: none if it has only travelled on, and few if it has only grown.
+    fn unrecorded(&mut self, text: &Arc<str>) -> usize {
+        let Showing { texts, long_texts, .. } = &mut *self.showing;
+        if text.len() <= SHORTEST_TEXT || texts.insert(text.as_ptr() as usize, Arc::downgrade(text)).is_some() {
+            return 0;
+        }
+        let before = (text.len() > TEXT_BYTES).then(|| long_texts.insert(self.path.clone(), text.clone())).flatten();
+        before.and_then(|before| text.strip_prefix(&*before)).map_or(text.len(), str::len)
     }
 
     fn picture<T: Any + Send + Sync>(&mut self, value: &Arc<T>, data: impl FnOnce() -> LayerData) -> Option<Json> {

@@ -69,7 +69,7 @@ fn growing_state_and_text_cost_each_step_the_same() {
     assert_eq!(trial.steer(Transport::Play).failures, []);
     let firings: Vec<_> =
         trial.firings_of("work").into_iter().map(|(_, span)| span).filter(|span| span.end.is_some()).collect();
-    assert_eq!(firings[50].bytes(), firings[199].bytes());
+    assert_eq!(firings[110].bytes(), firings[199].bytes());
     let notes = Shown::read(&FiringSpan::of(&firings[199]).unwrap().state.unwrap()["memory"]["notes"]);
     assert!(matches!(notes, Shown::List { length: 200, last } if last.last().unwrap() == "note 0199"));
     assert_eq!(output(&firings[1], "value"), Shown::Plain("long ".repeat(100).into()));
@@ -77,4 +77,18 @@ fn growing_state_and_text_cost_each_step_the_same() {
 
     let (step, inner) = trial.spans().into_iter().rfind(|(_, span)| span.name == "inner").unwrap();
     assert_eq!((step, inner.trace, inner.parent), (199, firings[199].trace, Some(firings[199].id)));
+}
+
+#[test]
+fn long_text_is_whole_where_it_is_made_and_a_list_of_replies_too() {
+    let bench = Bench::new();
+    let replies: Vec<_> = (0..30).map(|reply| format!("reply {reply} ").repeat(200)).collect();
+    for value in [json!("é prompt ".repeat(20_000)), json!(replies)] {
+        let mut graph = looping("times", json!({}), 1);
+        graph["nodes"][0]["config"]["value"] = value.clone();
+        let trial = bench.start(&graph);
+        trial.steer(Transport::Play);
+        assert!(output(&trial.firings_of("seed").pop().unwrap().1, "value") == Shown::Plain(value));
+        assert!(trial.firings_of("start").pop().unwrap().1.bytes() < 60_000, "it has only travelled on");
+    }
 }
