@@ -80,9 +80,7 @@ impl Desk {
                 sheet.entry.allowed_hooks.extend(commands);
             }
             GraphOrder::SaveNode { node, name } => {
-                let inside =
-                    sheet.graph.at(&node).filter(|_| !node.is_empty()).context("there is no such composite")?;
-                let inside = inside.clone();
+                let inside = sheet.graph.extract(&node).context("there is no such composite")?;
                 let node_type = self.shelf.save(&name, &inside)?;
                 self.look_around();
                 return Ok(json!({ "type": node_type }));

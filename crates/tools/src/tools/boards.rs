@@ -1,6 +1,7 @@
 //! Tools for whole boards.
 
 use anyhow::{Result, ensure};
+use canvas_graph::board::GRAPH_KIND;
 use canvas_model::{Act, Audience, BoardSummary, Body, DEFAULT_BOARD, PlacedBoard, Prompt, Template};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -100,6 +101,12 @@ fn describe(placed: Option<PlacedBoard>, prompt_key: &str) -> Value {
     let mut result =
         json!({"title": board.title, "template": board.template, "audience": audience, "updated_at": updated});
     result["blocks"] = board.components.into_iter().map(block::to_json).collect();
+    // The engine puts it back, and graph_node_types lists it. A recording's has only the types that it uses.
+    for block in result["blocks"].as_array_mut().into_iter().flatten() {
+        if block["type"] == GRAPH_KIND && block["id"] == GRAPH_KIND && block["data"]["read_only"] == false {
+            block["data"].as_object_mut().map(|data| data.shift_remove("catalogue"));
+        }
+    }
     result["prompts"] = prompts.into_iter().map(prompt).collect();
     result
 }

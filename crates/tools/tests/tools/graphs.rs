@@ -297,3 +297,26 @@ fn a_persons_example_reads_any_file_and_a_copy_only_once_it_is_saved() {
     bench.order(copy, GraphOrder::Save(Some(outside.with_extension("json")))).unwrap();
     assert!(!is_confined(copy));
 }
+
+#[test]
+fn a_graphs_board_is_read_without_its_catalogue_and_can_be_set_again() {
+    let bench = Bench::new();
+    let agent = bench.agent("a");
+    agent.ok("graph_open", json!({"graph": counter(1)}));
+    let blocks = agent.ok("get_canvas", json!({"canvas_id": "graph"}))["blocks"].take();
+    assert!(blocks.to_string().len() < 4000, "{blocks}");
+    agent.ok("set_canvas", json!({"canvas_id": "copy", "blocks": blocks}));
+    until(|| bench.graph("a/copy").catalogue.get("constant").is_some());
+}
+
+#[test]
+fn a_saved_composite_brings_the_containers_that_it_uses() {
+    let (bench, mut graph) = (Bench::new(), counter(1));
+    graph["containers"] = json!([{"id": "memory"}]);
+    graph["access_grants"] = json!([{"node_id": "work", "container_id": "memory"}]);
+    let id = &bench.open(&bench.file("counter.json", &graph));
+    bench.order(id, GraphOrder::Edit(json!([{"op": "group", "ids": ["work"], "id": "part"}]))).unwrap();
+    bench.order(id, GraphOrder::SaveNode { node: vec!["part".into()], name: "Part".into() }).unwrap();
+    let saved = canvas_runner::read_graph(&bench.home.path().join("graph-nodes/part.json")).unwrap();
+    assert!(saved.container("memory").is_some() && saved.grants.len() == 1, "{saved:?}");
+}
