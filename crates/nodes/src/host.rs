@@ -2,7 +2,10 @@
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU32, Ordering},
+    },
 };
 
 use anyhow::{Context, Result, ensure};
@@ -24,6 +27,8 @@ pub struct Place {
     pub folder: PathBuf,
     /// If there is one, the graph reads no file outside it.
     pub workspace: Option<PathBuf>,
+    /// The most that its nodes may make, together.
+    pub model_calls: Option<u32>,
     /// Laid over the settings of the node that resets the environment.
     pub episode: Settings,
     pub simulators: Simulators,
@@ -39,11 +44,12 @@ struct Shared {
     world: Mutex<World>,
     /// A step that hangs holds it for good, so the host's own calls leave it alone.
     stand: Mutex<Stand>,
+    model_calls: AtomicU32,
 }
 
 impl Host {
     pub fn new(place: Place) -> Self {
-        Self(Arc::new(Shared { place, world: Mutex::default(), stand: Mutex::default() }))
+        Self(Arc::new(Shared { place, world: Mutex::default(), stand: Mutex::default(), model_calls: 0.into() }))
     }
 
     /// Has the reset play this, whatever its settings say.
@@ -111,6 +117,14 @@ impl Host {
             Stand::Playing(episode) => work(episode),
             _ => anyhow::bail!("there is no episode yet: an Environment node must fire first"),
         }
+    }
+
+    pub(crate) fn admit_model_call(&self) -> Result<()> {
+        let Some(most) = self.0.place.model_calls else { return Ok(()) };
+        let made = self.0.model_calls.fetch_add(1, Ordering::Relaxed);
+        let advice = "a person can run its file with no limit";
+        ensure!(made < most, "this run has made the {most} model calls that it may; {advice}");
+        Ok(())
     }
 
     /// A line for the log, if a node has one.

@@ -21,6 +21,8 @@ use super::{
 const MOST_RUNS: usize = 16;
 /// How many runs' events are kept once they have ended.
 const KEPT_EVENTS: usize = 8;
+/// In one run of a graph that is not a person's own, since it spends their money.
+const CONFINED_MODEL_CALLS: u32 = 2000;
 const LONGEST_WAIT_MS: u64 = 5000;
 
 impl Sheet {
@@ -98,7 +100,8 @@ impl Desk {
         workspace.iter().try_for_each(std::fs::create_dir_all)?;
         let beside_file = sheet.entry.file.as_ref().and_then(|filed| Some(filed.path.parent()?.to_owned()));
         let folder = beside_file.or(workspace.clone()).or_else(std::env::home_dir).unwrap_or(home.clone());
-        let place = Place { home, folder, workspace, simulators, ..Place::default() };
+        let model_calls = workspace.is_some().then_some(CONFINED_MODEL_CALLS);
+        let place = Place { home, folder, workspace, model_calls, simulators, ..Place::default() };
         let run = Run::start(Launch {
             allowed: sheet.entry.allowed_hooks.clone(),
             breakpoints: true,

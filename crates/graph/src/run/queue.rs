@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use super::{Executor, Failure, FailureKind, Observer, gates::Phase};
-use crate::{FlatEdge, Value, Values, flat::Role, structural::STOP};
+use crate::{FlatEdge, Value, Values, flat::Role, limits, structural::STOP};
 
 /// First in, first out, and no node twice.
 pub(super) struct Queue {
@@ -125,7 +125,11 @@ impl Executor {
         let gathers = input.wire.is_list && !matches!(target.role, Role::Start | Role::Latch);
         match (fitted, waiting.inputs.0.iter_mut().find(|(name, _)| *name == input.name)) {
             (Ok(Value::List(more)), Some((_, Value::List(items)))) if gathers => {
-                Arc::make_mut(items).extend(more.iter().cloned());
+                if items.len() + more.len() > limits::VALUE_ITEMS {
+                    waiting.misfit = Some(format!("input {} gathers over {} items", input.name, limits::VALUE_ITEMS));
+                } else {
+                    Arc::make_mut(items).extend(more.iter().cloned());
+                }
             }
             (Ok(Value::Null), Some(_)) if gathers => {}
             (Ok(value), Some((_, old))) => *old = value,

@@ -1,5 +1,6 @@
 use std::collections::VecDeque;
 
+use anyhow::ensure;
 use canvas_graph::{NodeType, Port, Registry, Value, Wire};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,7 +32,9 @@ pub fn add(registry: &mut Registry) {
         Ok(remembering(move |kept: &mut VecDeque<Value>, firing| {
             kept.extend(firing.input("value").cloned());
             kept.drain(..kept.len().saturating_sub(count));
-            firing.output("values", kept.iter().cloned().collect::<Value>());
+            let values: Value = kept.iter().cloned().collect();
+            ensure!(values.is_within_limits(), "its values are too many, or nested too deeply: does it get its own?");
+            firing.output("values", values);
             Ok(())
         }))
     });

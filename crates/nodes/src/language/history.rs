@@ -42,13 +42,14 @@ pub fn add(registry: &mut Registry) {
         let template = if template.is_empty() { LINE.into() } else { template };
         Ok(remembering(move |History { lines, left_out }: &mut History, firing| {
             let entry = firing.input("entry").and_then(Value::as_text).map(str::trim).filter(|entry| !entry.is_empty());
-            lines.extend(entry.map(|entry| {
+            let line = entry.map(|entry| {
                 fill(&template, |name| match name {
                     "entry" => entry.into(),
                     "step" => firing.step.to_string(),
                     other => format!("{{{other}}}"),
                 })
-            }));
+            });
+            lines.extend(line.transpose()?);
             *left_out += lines.drain(..lines.len().saturating_sub(max_entries)).count();
             let note = (*left_out > 0).then(|| format!("(...{left_out} earlier steps omitted)"));
             let text = note.iter().chain(&*lines).map(String::as_str).collect::<Vec<_>>().join("\n");

@@ -134,6 +134,7 @@ impl Model {
     }
 
     fn call(&self, firing: &mut Firing, request: &Request, pictures: &[String]) -> Result<String> {
+        Host::of(firing)?.admit_model_call()?;
         let model = &self.caller.model;
         let mut span = Span::model_call(None, model.provider.name(), &model.model);
         span.set_input(&told(request)).set(attribute::CONTEXT_LIMIT, model.context());
@@ -164,7 +165,7 @@ impl Node for Model {
     fn fire(&mut self, firing: &mut Firing<'_>) -> Result<()> {
         let Settings { template, mode, n, write_to_state, .. } = &self.settings;
         let filled = || fill(template, |name| variable(firing, name).unwrap_or_else(|| format!("(no {name})")));
-        let prompt = text_of(firing, "prompt").map_or_else(filled, Into::into);
+        let prompt = text_of(firing, "prompt").map_or_else(filled, |given| Ok(given.to_owned()))?;
         let is_blank = prompt.trim().is_empty() && firing.input("rgb").is_none();
         ensure!(!is_blank, "there is nothing to ask: write a template, or wire a prompt");
         let (request, pictures) = self.request(firing, &prompt)?;

@@ -1,3 +1,4 @@
+use anyhow::{Result, ensure};
 use canvas_graph::{Firing, NodeType, Port, PortRule, Registry, Value, Wire, placeholders};
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -5,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::CATEGORY;
 use crate::values::words;
+
+/// Text that a loop feeds back twice doubles at each step.
+const LONGEST: usize = 16 << 20;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -23,21 +27,22 @@ pub fn add(registry: &mut Registry) {
     registry.add(node_type, |setup| {
         let Settings { template } = setup.settings()?;
         Ok(move |firing: &mut Firing| {
-            firing.output("text", fill(&template, |name| variable(firing, name).unwrap_or_default()));
+            firing.output("text", fill(&template, |name| variable(firing, name).unwrap_or_default())?);
             Ok(())
         })
     });
 }
 
 /// In one pass, so that what is filled in stays as it is.
-pub(super) fn fill(template: &str, mut value_of: impl FnMut(&str) -> String) -> String {
+pub(super) fn fill(template: &str, mut value_of: impl FnMut(&str) -> String) -> Result<String> {
     let (mut filled, mut done) = (String::new(), 0);
     for (range, name) in placeholders(template) {
         filled += &unescape(&template[done..range.start]);
         filled += &value_of(name);
+        ensure!(filled.len() <= LONGEST, "its text would be over {} MB, with {{{name}}}", LONGEST >> 20);
         done = range.end;
     }
-    filled + &unescape(&template[done..])
+    Ok(filled + &unescape(&template[done..]))
 }
 
 /// A `}}` that no `{{` opened is left alone, as at the end of nested JSON.

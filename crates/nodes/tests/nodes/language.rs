@@ -155,6 +155,14 @@ fn a_conversation_and_a_reply_are_kept_in_granted_state() {
 }
 
 #[test]
+fn a_run_makes_no_more_calls_than_its_place_allows() {
+    let server = Scripted::start(false, |_| Some("yes".into()));
+    let place = Place { model_calls: Some(2), ..server.place(json!({})) };
+    let run = play(&graph(json!({"it": ["llmCall", {"template": "x", "n": 3}]}), ""), place);
+    assert!(run.failure().contains("the 2 model calls") && run.heard.spans.len() == 2);
+}
+
+#[test]
 fn a_call_that_cannot_be_made_fails_its_node_with_the_cause() {
     let (server, empty) = (Scripted::start(false, |_| None), tempfile::tempdir().unwrap());
     let ask = |settings, place| play(&graph(json!({"it": ["llmCall", settings]}), ""), place);

@@ -100,3 +100,23 @@ fn a_node_that_loses_its_worker_ends_the_run() {
     assert_eq!((end.verdict, end.step, end.failures[0].node.as_deref()), (Some(Verdict::Error), 2, Some("work")));
     assert!(trial.recording().finished);
 }
+
+#[test]
+fn a_value_that_a_loop_feeds_on_fails_its_node_before_memory_runs_out() {
+    let bench = Bench::new();
+    let cases = [
+        ("promptTemplate", json!({"template": "{value}{value}{value}{value}"}), "text", "over 16 MB"),
+        ("recent", json!({"count": 1}), "values", "nested too deeply"),
+    ];
+    for (work, config, output, cause) in cases {
+        let mut graph = looping(work, config, 60);
+        graph["nodes"][0]["config"]["value"] = "x".into();
+        graph["edges"][2]["sourceHandle"] = output.into();
+        let edges = graph["edges"].as_array_mut().unwrap();
+        edges.remove(1);
+        let from = |port| json!({"source": "start", "sourceHandle": port, "target": "work", "targetHandle": "value"});
+        edges.extend(["init_seed", "iterout_value"].map(from));
+        let end = bench.start_with(&graph, |launch| launch.output = None).steer(Transport::Play);
+        assert!(end.failures[0].cause.contains(cause), "{end:?}");
+    }
+}
