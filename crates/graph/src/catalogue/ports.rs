@@ -187,9 +187,24 @@ impl Catalogue {
         ports
     }
 
+    /// Ground truth keeps its mark as it leaves a composite.
+    fn of_inside(&self, inner: &Graph) -> Ports {
+        let nodes: HashMap<_, _> = inner.nodes.iter().map(|node| (&node.id, node)).collect();
+        let (mut ports, mut sources) = (Ports::of_composite(inner), HashMap::new());
+        for edge in &inner.edges {
+            let (Some(source), Some(target)) = (nodes.get(&edge.source), nodes.get(&edge.target)) else { continue };
+            let Some(name) = target.boundary_port().filter(|_| target.is(GRAPH_OUT)) else { continue };
+            let given = sources.entry(&edge.source).or_insert_with(|| self.declared(source, None));
+            if given.output(&edge.source_port).is_some_and(|port| port.privileged) {
+                ports.outputs.iter_mut().filter(|port| *port.name == *name).for_each(|port| port.privileged = true);
+            }
+        }
+        ports
+    }
+
     pub(crate) fn declared(&self, node: &NodeDef, partner: Option<&NodeDef>) -> Ports {
         if let Some(inner) = &node.subgraph {
-            return Ports::of_composite(inner);
+            return self.of_inside(inner);
         }
         let Some(node_type) = self.get(&node.node_type) else {
             return Ports { is_placeholder: true, is_open: true, ..Ports::default() };

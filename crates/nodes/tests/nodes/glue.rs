@@ -105,3 +105,18 @@ fn poses_metrics_and_maps_have_fields_and_recent_values_are_kept() {
     assert_eq!(run.gave("last.values").pop().unwrap().to_json(), json!([2.0, 3.0]));
     assert!((0..=2).contains(&run.gave("cell.value")[0].as_int().unwrap()));
 }
+
+#[test]
+fn ground_truth_keeps_its_mark_through_composites() {
+    let nodes =
+        json!({"truth": ["envTruth", {}], "seen": ["envObserve", {}], "one": ["recent", {}], "two": ["recent", {}]});
+    let mut graph = crate::playing::graph(nodes, "truth.true_pose>one.value seen.pose>two.value");
+    let edits = json!([
+        {"op": "group", "ids": ["truth", "seen"], "id": "inner"},
+        {"op": "group", "ids": ["inner"], "id": "outer"},
+    ]);
+    let registry = canvas_nodes::registry();
+    graph.edit(&canvas_graph::Edit::list(&edits).unwrap(), registry.catalogue()).unwrap();
+    let ports = registry.catalogue().ports_of(&graph, graph.node("outer").unwrap());
+    assert_eq!(["true_pose", "pose"].map(|name| ports.output(name).unwrap().privileged), [true, false]);
+}
