@@ -235,6 +235,7 @@ pub(crate) fn draw(
         let Ok((_, board, face)) = boards.get(board) else { continue };
         let (card, to_canvas): (_, DAffine3) = (face.cards[index].1, board.to_canvas());
         let Ok(mut face) = faces.get_mut(card) else { continue };
+        face.unanswered.take_if(|id| !link.awaits(*id));
         let mut subject = Subject::new(card, &to_canvas, board.layout.cards[index], ());
         subject.seat = live.seat_of(card);
         let entry = &board.cards[index];

@@ -30,7 +30,8 @@ use crate::{
 pub(crate) struct CardFace {
     pub surface: Surface,
     pub state: CardState,
-
+    /// The number of the last command that it sent, until that is answered.
+    pub unanswered: Option<u64>,
     layer_picture: Newest<Pictured>,
     /// A reading whose pictures are being made. It is shown before any later one, or a fast stream would show none.
     awaited: Option<CardEntry>,
@@ -73,30 +74,32 @@ impl CardFace {
         (world, viewed): (Option<WorldRef>, Option<Viewed>),
         (cache, waker): (&mut Cache, &Waker),
     ) {
-        let Self { surface, state, layer_picture, awaited, last_frame, alarmed, due } = self;
+        let Self { surface, state, unanswered, layer_picture, awaited, last_frame, alarmed, due } = self;
         if alarmed.swap(false, Ordering::Relaxed) | due.take_if(|due| *due <= Instant::now()).is_some() {
             surface.outdate();
         }
         let earlier = awaited.take();
         let entry = earlier.as_ref().unwrap_or(newest);
         let sources = Sources::gather(entry, world, layer_picture, cache);
-        let focused = subject.seat.as_ref().is_some_and(|seat| seat.focused);
-        std::hash::Hash::hash(&(entry.revision, focused), &mut subject.content);
+        let (focused, is_open) = subject.seat.as_ref().map_or((false, false), |seat| (seat.focused, seat.is_open));
+        let awaits_engine = unanswered.is_some();
+        std::hash::Hash::hash(&(entry.revision, focused, is_open, awaits_engine), &mut subject.content);
         sources.hash(&mut subject.content);
         if let Some((viewed, inspection)) = viewed.as_ref().zip(entry.card.inspects()) {
             viewed.fingerprint(inspection.section, &mut subject.content);
         }
         let mut lacks_picture = earlier.is_some();
         easel.refresh(surface, subject, |ui| {
-            let drawing = Drawing { pictures: sources.pictures(), lacks_picture: false };
+            let drawing = Drawing { pictures: sources.pictures(), ..default() };
             let (mut host, mut feeds) = (Services { drawing, cache, last_frame, alarmed, waker }, sources.feeds());
             feeds.extend(viewed.iter().map(|viewed| viewed.inspected().into()));
             let mut stage = Stage::new(state, &mut host, &feeds);
             (stage.focused, stage.playhead) = (focused, sources.playhead());
+            (stage.is_open, stage.awaits_engine) = (is_open, awaits_engine);
             entry.card.show(ui, &mut stage);
             *due = state.again.map(|delay| Instant::now() + delay);
-            lacks_picture = host.drawing.lacks_picture;
-            host.drawing
+            lacks_picture = host.drawing.lacks_picture && !state.has_stand_ins;
+            Drawing { has_stand_ins: state.has_stand_ins, ..host.drawing }
         });
         *awaited = lacks_picture.then(|| entry.clone());
         easel.pace.moving |= !state.intents.is_empty() || !lacks_picture && entry.revision != newest.revision;

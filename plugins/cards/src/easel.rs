@@ -88,17 +88,17 @@ impl Easel<'_> {
         }
         let job =
             Job { id, theme: self.theme, size, pixels_per_point: zoom.pixels_per_point, slanted: zoom.slanted, seat };
-        let mut lacks_picture = false;
+        let (mut lacks_picture, mut has_stand_ins) = (false, false);
         let painted = self.painter.paint(self.scene, job, |ui| {
             let drawing = show(ui);
-            lacks_picture = drawing.lacks_picture;
+            (lacks_picture, has_stand_ins) = (drawing.lacks_picture, drawing.has_stand_ins);
             (zoom.region, drawing.pictures)
         });
         self.pace.moving |= painted.unfinished;
         surface.painted = self.pace.frames;
         surface.content = if painted.unfinished || lacks_picture { 0 } else { content.finish() };
         // The old picture is better than a hole where the new one will be.
-        if !lacks_picture || surface.zoom.is_none() {
+        if !lacks_picture || has_stand_ins || surface.zoom.is_none() {
             (surface.face, surface.zoom) = (Face::Sheet(painted.sheet, painted.region), Some(zoom));
         }
     }

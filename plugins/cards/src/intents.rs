@@ -5,17 +5,25 @@ use std::time::Instant;
 use bevy::prelude::*;
 use canvas_inspector::{Subject, Traces};
 use canvas_link::{BoardState, Directory, Layers, Link, Notices, Playhead, Sequel, WorldState};
-use canvas_model::{Command, Deed, Item, Level};
-use canvas_space::{CardOf, DOUBLE_CLICK};
+use canvas_model::{Command, Deed, GraphOrder, Item, Level};
+use canvas_space::{CameraMove, CardOf, DOUBLE_CLICK};
 use canvas_widgets::cards::Intent;
 
 use crate::card::CardFace;
 
-/// A deed that would set an agent to work, and that goes nowhere unless a person confirms it.
-pub struct Proposal {
+/// What goes nowhere unless a person confirms it.
+pub enum Proposal {
+    /// It would set an agent to work.
+    Deed { board: String, agent: String, deed: Deed },
+    /// The shell commands that a graph would run.
+    Hooks { board: String, commands: Vec<String> },
+}
+
+/// A graph that a person is to name a file for.
+#[derive(Message, Clone)]
+pub struct UnsavedGraph {
     pub board: String,
-    pub agent: String,
-    pub deed: Deed,
+    pub name: String,
 }
 
 #[derive(Resource, Default)]
@@ -28,6 +36,7 @@ pub(crate) fn carry_out(
     mut worlds: Query<(&WorldState, &Layers, &mut Playhead)>,
     (mut link, mut proposed, mut notices): (ResMut<Link>, ResMut<Proposed>, ResMut<Notices>),
     mut traces: ResMut<Traces>,
+    (mut moves, mut unsaved): (MessageWriter<CameraMove>, MessageWriter<UnsavedGraph>),
     mut answered: Local<Option<Instant>>,
 ) {
     for (card, mut face) in &mut cards {
@@ -66,6 +75,28 @@ pub(crate) fn carry_out(
                     }
                     continue;
                 }
+                Intent::Face | Intent::Watch => {
+                    let beside = entry.world.filter(|_| intent == Intent::Watch);
+                    moves.write(beside.map_or(CameraMove::Focus(card.board), |world| CameraMove::Beside(card.board, world)));
+                    continue;
+                }
+                Intent::Graph(_) | Intent::SaveGraphAs(_) if board.is_preview || entry.is_guest => {
+                    notices.tell(Level::Info, "This is a copy of the graph, so nothing was done");
+                    continue;
+                }
+                Intent::Graph(GraphOrder::AllowHooks(commands)) => {
+                    proposed.0.get_or_insert(Proposal::Hooks { board: board.board.id.clone(), commands });
+                    continue;
+                }
+                Intent::Graph(order) => {
+                    let command = Command::Graph { board: Some(board.board.id.clone()), order };
+                    face.bypass_change_detection().unanswered = Some(link.send(command));
+                    continue;
+                }
+                Intent::SaveGraphAs(name) => {
+                    unsaved.write(UnsavedGraph { board: board.board.id.clone(), name });
+                    continue;
+                }
                 // The second half of a double click may even land on the next question.
                 Intent::Answer(_)
                     if answered.replace(Instant::now()).is_some_and(|last| last.elapsed() < DOUBLE_CLICK) =>
@@ -80,7 +111,7 @@ pub(crate) fn carry_out(
                 _ if board.is_preview => notices.tell(Level::Info, "This is an earlier version, so nothing was sent"),
                 (None, _) => notices.tell(Level::Info, "This card has no agent to tell"),
                 (Some(agent), board) if deed.dispatch().is_some() => {
-                    _ = proposed.0.get_or_insert(Proposal { board, agent, deed })
+                    _ = proposed.0.get_or_insert(Proposal::Deed { board, agent, deed })
                 }
                 (Some(agent), board) => {
                     link.send_then(Command::Tell { board, deed }, Some(Sequel::Say(format!("Sent to {agent}"))))

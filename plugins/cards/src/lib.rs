@@ -19,7 +19,7 @@ use canvas_render::SceneSystems;
 use canvas_space::{PointerClaims, Viewport};
 
 pub use card::Guest;
-pub use intents::{Proposal, Proposed};
+pub use intents::{Proposal, Proposed, UnsavedGraph};
 pub use live::CardDesk;
 
 pub struct CardsPlugin;
@@ -30,6 +30,7 @@ impl Plugin for CardsPlugin {
             .init_resource::<live::Live>()
             .init_resource::<CardDesk>()
             .init_resource::<Proposed>()
+            .add_message::<UnsavedGraph>()
             .register_required_components::<canvas_link::BoardState, boards::BoardFace>()
             .add_systems(Update, card::sync_cards)
             .add_systems(PostUpdate, (boards::draw, anchors::draw).chain().in_set(SceneSystems::Boards))

@@ -1,5 +1,7 @@
 //! Gives the card under the pointer, and the one that was last clicked, their input in their own coordinates.
 
+use std::{collections::VecDeque, time::Instant};
+
 use bevy::{
     input::{
         gestures::PinchGesture,
@@ -9,10 +11,10 @@ use bevy::{
 };
 use canvas_link::{BoardState, Pace};
 use canvas_render::Scene;
-use canvas_space::{CardOf, Click, Pointer, ZOOM_KEYS};
-use egui::{Event, Modifiers, PlatformOutput};
+use canvas_space::{CardButton, CardOf, Click, Pointer, Rig, ZOOM_KEYS};
+use egui::{Event, Key, KeyboardShortcut, Modifiers, PlatformOutput};
 
-use crate::{card::CardFace, easel::slot_to_canvas, zoom};
+use crate::{boards::BoardFace, card::CardFace, easel::slot_to_canvas, zoom};
 
 /// What passes between cards and the window's own egui, which has the keyboard, the clipboard and the cursor.
 #[derive(Resource, Default)]
@@ -23,6 +25,8 @@ pub struct CardDesk {
     pub typing: bool,
     /// A panel has taken the keyboard, so the card that was last clicked gives it up.
     pub is_dismissed: bool,
+    /// A card fills the window. It hears every key, and the window does not act on these.
+    pub open: Option<Vec<KeyboardShortcut>>,
     pub keys: Vec<Event>,
     pub copied: Option<String>,
     pub cursor: egui::CursorIcon,
@@ -36,10 +40,13 @@ pub(crate) struct Seat {
     pub index: usize,
     card: Option<Entity>,
     pub focused: bool,
+    pub is_open: bool,
     /// Not yet shown to the card.
     pub events: Vec<Event>,
+    /// When they happened, if they have waited. A double click is one however slow the frames.
+    pub happened: Option<Instant>,
     /// Clicks wait for a frame, because egui hits widgets where they lay in the pass before. Keys wait behind them.
-    waiting: std::collections::VecDeque<Vec<Event>>,
+    waiting: VecDeque<(Instant, Vec<Event>)>,
     at: Option<Vec2>,
     /// As of its last pass.
     pub edits_text: bool,
@@ -53,6 +60,7 @@ pub(crate) struct Live {
     held: Option<Entity>,
     hovered: Option<Entity>,
     focused: Option<Entity>,
+    open: Option<Entity>,
 }
 
 impl Live {
@@ -74,17 +82,24 @@ impl Live {
                 *seat = Seat::default();
             }
             seat.focused = seat.card.is_some() && seat.card == self.focused;
+            seat.is_open = seat.card.is_some() && seat.card == self.open;
         }
     }
 }
 
-fn button(at: Vec2, pressed: bool) -> Event {
-    Event::PointerButton {
-        pos: at.to_array().into(),
-        button: egui::PointerButton::Primary,
-        pressed,
-        modifiers: default(),
-    }
+fn button(at: Vec2, &CardButton { button, is_pressed: pressed, modifiers, .. }: &CardButton) -> [Event; 2] {
+    let button = match button {
+        MouseButton::Left => egui::PointerButton::Primary,
+        MouseButton::Right => egui::PointerButton::Secondary,
+        _ => egui::PointerButton::Middle,
+    };
+    let pos = at.to_array().into();
+    [Event::PointerMoved(pos), Event::PointerButton { pos, button, pressed, modifiers }]
+}
+
+/// What follows such a key may be meant for a field that it opens or closes, and so for the next pass.
+fn ends_a_pass(event: &Event) -> bool {
+    matches!(event, Event::Key { key, pressed: true, modifiers, .. } if modifiers.command || matches!(key, Key::Enter | Key::Tab | Key::Escape))
 }
 
 type Cards<'w, 's> = (Query<'w, 's, (&'static CardOf, &'static CardFace)>, Query<'w, 's, &'static BoardState>);
@@ -100,7 +115,8 @@ fn plane((cards, boards): &Cards, card: Entity) -> Option<bevy::math::DAffine3> 
 pub(crate) fn route_input(
     (mut live, mut desk): (ResMut<Live>, ResMut<CardDesk>),
     (mut pointer, mut pace): (ResMut<Pointer>, ResMut<Pace>),
-    (scene, keys): (Res<Scene>, Res<ButtonInput<KeyCode>>),
+    (scene, keys, rig): (Res<Scene>, Res<ButtonInput<KeyCode>>, Res<Rig>),
+    faces: Query<&BoardFace>,
     all: Cards,
     (mut clicks, mut wheel, mut pinch): (MessageReader<Click>, MessageReader<MouseWheel>, MessageReader<PinchGesture>),
 ) {
@@ -110,21 +126,23 @@ pub(crate) fn route_input(
     let mut buttons = Vec::new();
     for click in clicks.read() {
         live.focused = card_at(click.hit);
-        buttons.extend(
-            live.focused.map(|card| [(card, click.pixel, true), (card, click.pixel, false)]).into_iter().flatten(),
-        );
+        let half = |is_pressed| CardButton { pixel: click.pixel, button: MouseButton::Left, is_pressed, modifiers: default() };
+        buttons.extend(live.focused.into_iter().flat_map(|card| [(card, half(true)), (card, half(false))]));
     }
-    for (pixel, pressed) in std::mem::take(&mut pointer.card_buttons) {
-        if pressed {
-            live.held = card_at(scene.pick(pixel));
+    for one in std::mem::take(&mut pointer.card_buttons) {
+        if one.is_pressed {
+            live.held = card_at(scene.pick(one.pixel));
             live.focused = live.held;
         }
-        buttons.extend(live.held.map(|card| (card, pixel, pressed)));
-        live.held = live.held.filter(|_| pressed);
+        buttons.extend(live.held.map(|card| (card, one)));
+        live.held = live.held.filter(|_| one.is_pressed);
     }
-    let escaped = std::mem::take(&mut desk.is_dismissed)
-        || desk.keys.iter().any(|event| matches!(event, Event::Key { key: egui::Key::Escape, pressed: true, .. }));
-    live.focused = live.focused.filter(|card| !escaped && plane(&all, *card).is_some());
+    let faced = rig.faced().and_then(|board| Some((all.1.get(board).ok()?, faces.get(board).ok()?)));
+    live.open = faced.filter(|(board, _)| board.opened().is_some()).and_then(|(_, face)| Some(face.cards.first()?.1));
+    pointer.open_card = live.open;
+    let escaped = std::mem::take(&mut desk.is_dismissed) ||
+        desk.keys.iter().any(|event| matches!(event, Event::Key { key: Key::Escape, pressed: true, .. }));
+    live.focused = live.open.or(live.focused.filter(|card| !escaped && plane(&all, *card).is_some()));
     live.hovered = live.held.or(card_at(pointer.hit));
     live.reseat();
 
@@ -142,33 +160,37 @@ pub(crate) fn route_input(
     for seat in &mut live.seats {
         let Some((card, (_, face))) = seat.card.and_then(|card| Some((card, all.0.get(card).ok()?))) else { continue };
         // What a card that is out of sight has not taken is dropped.
-        seat.events = seat.waiting.pop_front().unwrap_or_default();
-        let mut pressed = Vec::new();
-        for (_, pixel, down) in buttons.iter().filter(|(own, ..)| *own == card) {
-            pressed.extend(
-                point(card, *pixel)
-                    .into_iter()
-                    .flat_map(|at| [Event::PointerMoved(at.to_array().into()), button(at, *down)]),
-            );
+        let own = buttons.iter().filter(|(own, _)| *own == card);
+        let pressed: Vec<_> = own.filter_map(|(_, one)| Some(button(point(card, one.pixel)?, one))).collect();
+        let now = Instant::now();
+        if seat.is_open {
+            // Its widgets have been laid out all along. Each pass gets one press or release.
+            seat.waiting.extend(pressed.iter().map(|events| (now, events.to_vec())));
+            let keys = std::mem::take(&mut desk.keys);
+            seat.waiting.extend(keys.split_inclusive(ends_a_pass).map(|events| (now, events.to_vec())));
         }
-        if !pressed.is_empty() {
-            seat.events.push(pressed[0].clone());
-            seat.at = None;
-            seat.waiting.extend([pressed, Vec::new()]);
+        let next = seat.waiting.pop_front();
+        (seat.happened, seat.events) = (next.as_ref().map(|(time, _)| *time), next.unwrap_or((now, Vec::new())).1);
+        seat.at = seat.at.filter(|_| pressed.is_empty());
+        if !pressed.is_empty() && !seat.is_open {
+            seat.events.push(pressed[0][0].clone());
+            seat.waiting.extend([(now, pressed.concat()), (now, Vec::new())]);
         }
         let at = pointer.position.filter(|_| live.hovered == Some(card)).and_then(|pixel| point(card, pixel));
-        if seat.waiting.is_empty() && std::mem::replace(&mut seat.at, at) != at {
+        // A move after a click would take the click to where the pointer is now.
+        let is_clicked = seat.events.iter().any(|event| matches!(event, Event::PointerButton { .. }));
+        if seat.waiting.is_empty() && !is_clicked && std::mem::replace(&mut seat.at, at) != at {
             seat.events.push(at.map_or(Event::PointerGone, |at| Event::PointerMoved(at.to_array().into())));
         }
         if seat.focused {
-            desk.typing = seat.edits_text || face.state.takes_keys || !seat.waiting.is_empty();
-            seat.waiting.back_mut().unwrap_or(&mut seat.events).append(&mut desk.keys);
+            desk.typing = seat.edits_text || face.state.takes_keys || !seat.waiting.is_empty() && !seat.is_open;
+            seat.waiting.back_mut().map_or(&mut seat.events, |(_, events)| events).append(&mut desk.keys);
         }
-        pace.moving |= !seat.waiting.is_empty();
+        pace.moving |= !seat.waiting.is_empty() || is_clicked;
         let Some(at) = at else { continue };
         let is_in = |rects: &[egui::Rect]| rects.iter().any(|rect| rect.contains(at.to_array().into()));
         let zooms = command || !pinches.is_empty();
-        pointer.wheel_taken = is_in(if zooms { &face.state.takes_zoom } else { &face.state.takes_wheel });
+        pointer.wheel_taken = seat.is_open || is_in(if zooms { &face.state.takes_zoom } else { &face.state.takes_wheel });
         pointer.drag_taken = is_in(&face.state.takes_drag);
         seat.events.extend(turns.iter().chain(&pinches).filter(|_| pointer.wheel_taken).cloned());
     }
@@ -193,6 +215,7 @@ pub(crate) fn route_output(
 ) {
     let (live, before) = (&mut *live, (desk.cursor, desk.ime.is_some()));
     (desk.cursor, desk.ime) = (default(), None);
+    desk.open = live.open.and_then(|card| all.0.get(card).ok()).map(|(_, face)| face.state.takes_shortcuts.clone());
     for seat in &mut live.seats {
         for command in seat.output.commands.drain(..) {
             match command {

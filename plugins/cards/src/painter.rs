@@ -1,6 +1,6 @@
 //! Runs egui off screen, and hands its triangles to the renderer.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use bevy::prelude::*;
 use canvas_model::Theme;
@@ -28,11 +28,11 @@ pub(crate) struct Painter {
 }
 
 #[derive(Deref)]
-struct Clock(std::time::Instant);
+struct Clock(Instant);
 
 impl Default for Clock {
     fn default() -> Self {
-        Self(std::time::Instant::now())
+        Self(Instant::now())
     }
 }
 
@@ -54,6 +54,8 @@ pub(crate) struct Drawing {
     pub pictures: Vec<Arc<Picture>>,
     /// One of its pictures is still being made.
     pub lacks_picture: bool,
+    /// It is to be shown all the same.
+    pub has_stand_ins: bool,
 }
 
 pub(crate) struct Painted {
@@ -77,11 +79,13 @@ impl Painter {
         theme::apply(context, job.theme);
         let screen = egui::Rect::from_min_size(egui::Pos2::ZERO, job.size.to_array().into());
         let viewport = ViewportInfo { native_pixels_per_point: Some(job.pixels_per_point), ..default() };
+        let happened = job.seat.as_mut().and_then(|seat| seat.happened.take());
+        let time = happened.unwrap_or_else(Instant::now).saturating_duration_since(*self.clock).as_secs_f64();
         let input = RawInput {
             screen_rect: Some(screen),
             viewports: [(ViewportId::ROOT, viewport)].into_iter().collect(),
             max_texture_side: Some(atlas_side(&scene.lens)),
-            time: Some(self.clock.elapsed().as_secs_f64()),
+            time: Some(time.max(context.time())),
             events: job.seat.as_mut().map(|seat| std::mem::take(&mut seat.events)).unwrap_or_default(),
             ..default()
         };

@@ -46,11 +46,23 @@ fn in_sight(lens: &Lens, to_canvas: &DAffine3, whole: Rect) -> Option<Rect> {
     corners.iter().try_fold(Rect::EMPTY, around).map(|sight| sight.intersect(whole)).filter(|sight| !sight.is_empty())
 }
 
+/// The card stands square on, with its points on the window's logical pixels.
+fn is_pixel_for_pixel(lens: &Lens, to_canvas: &DAffine3, size: Vec2) -> bool {
+    let pixel = |at: Vec2| lens.project(to_canvas.transform_point3(at.as_dvec2().extend(0.0)));
+    pixel(Vec2::ZERO).is_some_and(|corner| {
+        let is_in_place = |at: Vec2| pixel(at).is_some_and(|own| own.distance(corner.round() + at * lens.scale) < 0.1);
+        [Vec2::ZERO, size.with_y(0.0), size].into_iter().all(is_in_place)
+    })
+}
+
 impl Zoom {
     /// Steps are powers of √2. `last` is kept while it is fine enough, not wasteful, and covers what is in sight;
     /// if `is_exact`, only while it has the very step. The step suits the whole picture, and the region its tile.
     pub fn choose(lens: &Lens, to_canvas: &DAffine3, size: Vec2, last: Option<Self>, is_exact: bool) -> Self {
         let whole = Rect::from_corners(Vec2::ZERO, size);
+        if size.max_element() * lens.scale < LARGEST_SHEET && is_pixel_for_pixel(lens, to_canvas, size) {
+            return Self { pixels_per_point: lens.scale, region: whole, slanted: false };
+        }
         let sight = in_sight(lens, to_canvas, whole).unwrap_or(whole);
         let drawn = lens.tile.and_then(|_| in_sight(&lens.drawn(), to_canvas, sight)).unwrap_or(sight);
         let finest = atlas_side(lens) as f32 / LARGEST_LETTER;

@@ -1,8 +1,11 @@
 use std::sync::Arc;
 
-use bevy::{math::DAffine3, prelude::*};
+use bevy::{
+    math::{DAffine3, DVec3},
+    prelude::*,
+};
 use canvas_arranging::Body;
-use canvas_model::{BoardLayout, CardId, Item, PlacedBoard, Placement, WorldId};
+use canvas_model::{BoardLayout, CardId, Item, PlacedBoard, Placement, Slot, WorldId};
 use canvas_widgets::cards::Card;
 
 /// A board, read and laid out. Its components are in `cards`, and `board.components` is empty.
@@ -27,6 +30,8 @@ pub struct BoardState {
     /// It has been large enough to read for a moment, and was not just flown past.
     pub watched: bool,
     pub(crate) stored_placement: Placement,
+    /// While its card is open, the layout that it has otherwise.
+    pub(crate) closed_layout: Option<BoardLayout>,
 }
 
 #[derive(Clone)]
@@ -48,7 +53,31 @@ pub struct CardEntry {
 impl BoardState {
     /// From points on the board to the canvas.
     pub fn to_canvas(&self) -> DAffine3 {
-        self.placed.to_canvas(self.layout.size)
+        let shrinking = self.shrinking();
+        self.placed.to_canvas(self.layout.size * shrinking) * DAffine3::from_scale(DVec3::splat(shrinking.into()))
+    }
+
+    /// An open board has as many points as the window has room for, and stays within its own outline.
+    fn shrinking(&self) -> f32 {
+        self.closed_layout.as_ref().map_or(1.0, |closed| (closed.size / self.layout.size).min_element())
+    }
+
+    /// Its one card is an application, which fills the window while the board is faced.
+    pub fn opens(&self) -> bool {
+        matches!(&self.cards[..], [only] if only.card.opens())
+    }
+
+    /// The room that its card fills, while that is open.
+    pub fn opened(&self) -> Option<Vec2> {
+        self.closed_layout.as_ref().map(|_| self.layout.size)
+    }
+
+    pub fn open_to(&mut self, room: Option<Vec2>) {
+        self.closed_layout.take().into_iter().for_each(|closed| self.layout = closed);
+        if let Some(size) = room.filter(|_| self.opens()) {
+            let filled = BoardLayout { size, header: Slot::default(), cards: vec![Slot { min: Vec2::ZERO, size }] };
+            self.closed_layout = Some(std::mem::replace(&mut self.layout, filled));
+        }
     }
 
     pub fn item(&self) -> Item {
@@ -56,7 +85,7 @@ impl BoardState {
     }
 
     pub fn body(&self) -> Body {
-        Body::of_board(self.placement, self.layout.size)
+        Body::of_board(self.placement, self.layout.size * self.shrinking())
     }
 
     /// It has changed since a person last looked.
@@ -70,6 +99,7 @@ impl BoardState {
             new.placement = self.placement;
         }
         (new.placed.seen, new.in_view, new.watched) = (new.seen.max(self.seen), self.in_view, self.watched);
+        new.open_to(self.opened());
         *self = new;
     }
 }

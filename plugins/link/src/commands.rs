@@ -121,6 +121,11 @@ impl Link {
         self.unanswered.is_empty()
     }
 
+    /// The command that [`Self::send`] gave this number has not been answered.
+    pub fn awaits(&self, id: u64) -> bool {
+        self.unanswered.contains_key(&id)
+    }
+
     /// Returns the ticket for [`Self::answer`].
     pub fn ask(&mut self, command: Command) -> u64 {
         self.send_then(command, Some(Sequel::Keep));

@@ -144,6 +144,7 @@ impl Held {
             narrowed: false,
             in_view: false,
             watched: false,
+            closed_layout: None,
         }
     }
 }

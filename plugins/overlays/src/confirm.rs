@@ -1,9 +1,9 @@
-//! Shows what a card's button would have its agent do, and sends it only if a person agrees.
+//! Shows what a card's button would have its agent do, or what a graph's hooks would run, and sends it only if a person agrees.
 //! It is drawn over the canvas, where nothing on a board can imitate it or change it.
 
 use canvas_cards::{Proposal, Proposed};
 use canvas_link::{Link, Sequel, Waker};
-use canvas_model::{Command, Deed, Dispatch};
+use canvas_model::{Command, Deed, Dispatch, GraphOrder};
 use canvas_widgets::{fonts, theme::Palette};
 use egui::{Align, Button, Context, Id, Layout, Modal, RichText};
 use serde_json::Value;
@@ -22,11 +22,11 @@ pub(crate) struct Confirmation {
     opened: f64,
 }
 
-impl Confirmation {
-    fn of(proposal: &Proposal, opened: f64) -> Self {
+/// The question, and the details.
+fn words_of(agent: &str, deed: &Deed) -> (String, String) {
         let json =
             |name: &str, value: &Value| if value.is_null() { String::new() } else { format!("\n{name}: {value:#}") };
-        let (wish, mut details) = match proposal.deed.dispatch() {
+        let (wish, mut details) = match deed.dispatch() {
             Some(Dispatch::Tool { tool, args, .. }) => {
                 ("run a tool", format!("tool: {tool}{}", json("arguments", args)))
             }
@@ -43,11 +43,24 @@ impl Confirmation {
             None => ("act", String::new()),
         };
         if let Deed::Submitted { values, dispatch: Some(Dispatch::Named { args: Value::Null, .. }), .. } =
-            &proposal.deed
+            deed
         {
             details += &json("values", &Value::Object(values.clone()));
         }
-        Self { question: format!("Ask {} to {wish}?", proposal.agent), details: Verbatim::new(&details, WIDTH), opened }
+    (format!("Ask {agent} to {wish}?"), details)
+}
+
+impl Confirmation {
+    fn of(proposal: &Proposal, opened: f64) -> Self {
+        let (question, details) = match proposal {
+            Proposal::Deed { agent, deed, .. } => words_of(agent, deed),
+            Proposal::Hooks { commands, .. } => {
+                let these = if commands.len() == 1 { "this command".into() } else { format!("these {} commands", commands.len()) };
+                let shown: Vec<_> = commands.iter().map(|command| format!("$ {}", command.replace('\n', "\n  "))).collect();
+                (format!("Let the graph run {these} on your computer?"), shown.join("\n"))
+            }
+        };
+        Self { question, details: Verbatim::new(&details, WIDTH), opened }
     }
 }
 
@@ -80,7 +93,12 @@ pub(crate) fn show(
     let Some(agreed) = modal.inner.or((is_armed && modal.should_close()).then_some(false)) else { return };
     *open = None;
     context.request_repaint();
-    if let Some(Proposal { board, agent, deed }) = proposed.0.take().filter(|_| agreed) {
-        link.send_then(Command::Tell { board, deed }, Some(Sequel::Say(format!("Sent to {agent}"))));
-    }
+    let (command, words) = match proposed.0.take().filter(|_| agreed) {
+        Some(Proposal::Deed { board, agent, deed }) => (Command::Tell { board, deed }, format!("Sent to {agent}")),
+        Some(Proposal::Hooks { board, commands }) => {
+            (Command::Graph { board: Some(board), order: GraphOrder::AllowHooks(commands) }, "The hooks are allowed".into())
+        }
+        None => return,
+    };
+    link.send_then(command, Some(Sequel::Say(words)));
 }

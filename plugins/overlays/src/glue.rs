@@ -4,7 +4,6 @@ use bevy::{prelude::*, window::PrimaryWindow};
 use bevy_egui::{EguiInput, EguiOutput, EguiPlugin, EguiPostUpdateSet, EguiPreUpdateSet, EguiRenderOutput};
 use canvas_cards::CardDesk;
 use canvas_render::{Painting, Scene};
-use canvas_space::Viewport;
 
 /// Cards have the contexts below this one.
 const CONTEXT: u8 = u8::MAX;
@@ -13,7 +12,7 @@ pub fn plugin(app: &mut App) {
     app.add_plugins(EguiPlugin { bindless_mode_array_size: None })
         .add_systems(
             PreUpdate,
-            (drop_repeated_modifiers, lend_keys)
+            (drop_repeated_modifiers, crate::card_keys::lend)
                 .chain()
                 .after(EguiPreUpdateSet::ProcessInput)
                 .before(EguiPreUpdateSet::BeginPass),
@@ -30,23 +29,6 @@ fn drop_repeated_modifiers(mut input: Single<&mut EguiInput>, mut known: Local<e
         egui::Event::ModifiersChanged(now) => std::mem::replace(&mut *known, *now) != *now,
         _ => true,
     });
-}
-
-/// While a card is being typed in, the keyboard's events are its alone. So are those that follow a click on a card
-/// within one frame, which would otherwise be taken for shortcuts.
-fn lend_keys(
-    mut input: Single<&mut EguiInput>,
-    (mut desk, mut viewport): (ResMut<CardDesk>, ResMut<Viewport>),
-    mouse: Res<ButtonInput<MouseButton>>,
-) {
-    use egui::Event::*;
-    if desk.typing || desk.hovering && mouse.just_released(MouseButton::Left) {
-        viewport.keyboard_taken = true;
-        desk.keys.extend(input.events.iter().filter(|event| matches!(event, ModifiersChanged(_))).cloned());
-        desk.keys.extend(
-            input.events.extract_if(.., |event| matches!(event, Key { .. } | Text(_) | Paste(_) | Copy | Cut | Ime(_))),
-        );
-    }
 }
 
 /// Does for cards what they cannot: the clipboard, the cursor's shape and the input method.

@@ -4,14 +4,14 @@ use bevy::{
     input::keyboard::{KeyboardFocusLost, KeyboardInput},
     prelude::{KeyCode, Local, MessageReader, Res, ResMut},
 };
-use bevy_egui::helpers::{bevy_to_egui_key, bevy_to_egui_physical_key};
+use canvas_cards::CardDesk;
 use canvas_arranging::{Axis, Formation, Side};
 use canvas_model::Action as Step;
 use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::{
-    Asked, Shell, actions::Action, chat::Chatting, chores::Chore, dialogs::Wanted, exporting::Export,
+    Asked, Shell, actions::Action, card_keys, chat::Chatting, chores::Chore, dialogs::Wanted, exporting::Export,
     inspector::Inspecting, rendering::Product, touring::Touring,
 };
 
@@ -202,7 +202,7 @@ pub(crate) fn read_keys(
     mut presses: MessageReader<KeyboardInput>,
     mut focus_lost: MessageReader<KeyboardFocusLost>,
     mut held: Local<Modifiers>,
-    viewport: Res<Viewport>,
+    (viewport, desk): (Res<Viewport>, Res<CardDesk>),
     shell: Shell,
     mut asked: ResMut<Asked>,
 ) {
@@ -216,9 +216,7 @@ pub(crate) fn read_keys(
             KeyCode::SuperLeft | KeyCode::SuperRight if cfg!(target_os = "macos") => held.command = down,
             KeyCode::ControlLeft | KeyCode::ControlRight if !cfg!(target_os = "macos") => held.command = down,
             _ if down && !viewport.keyboard_taken => {
-                // On a layout without Latin letters, a key counts by its place.
-                let Some(key) = bevy_to_egui_key(&press.logical_key).or(bevy_to_egui_physical_key(&press.key_code))
-                else {
+                let Some(key) = card_keys::key_of(press).filter(|key| !card_keys::is_claimed(&desk, *key, *held)) else {
                     continue;
                 };
                 let step = DRIVING

@@ -6,6 +6,7 @@ mod actions;
 mod arrangement;
 mod bar;
 mod board_facts;
+mod card_keys;
 mod chat;
 mod chores;
 mod compare;
@@ -94,6 +95,7 @@ impl Plugin for OverlaysPlugin {
                 (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend, touring::tend),
             )
             .add_systems(Update, inspector::aim.after(canvas_layers::SeekToClick))
+            .add_systems(Update, exporting::name_graphs)
             .add_systems(PreUpdate, chat::guard_keys.after(InputSystems).before(EguiPreUpdateSet::ProcessInput))
             .add_systems(Update, (chat::read_keys, chat::tend).chain())
             .add_systems(EguiPrimaryContextPass, show)

@@ -151,13 +151,14 @@ pub(crate) fn take_back(
 /// WASD flies along the line of sight, and Q and E down and up, at a speed that suits the zoom.
 pub(crate) fn fly(
     keys: Res<ButtonInput<KeyCode>>,
-    viewport: Res<Viewport>,
+    (viewport, pointer): (Res<Viewport>, Res<Pointer>),
     mut rig: ResMut<Rig>,
     mut pace: ResMut<Pace>,
 ) {
     use KeyCode::*;
     let modifiers = [ControlLeft, ControlRight, SuperLeft, SuperRight, AltLeft];
-    if viewport.keyboard_taken || keys.any_pressed(modifiers) || keys.any_just_released(modifiers) {
+    let is_taken = viewport.keyboard_taken || pointer.open_card.is_some();
+    if is_taken || keys.any_pressed(modifiers) || keys.any_just_released(modifiers) {
         return;
     }
     let held = |key| f64::from(u8::from(keys.pressed(key) || keys.just_pressed(key)));

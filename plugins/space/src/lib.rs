@@ -21,7 +21,7 @@ pub use arranging::{Arranging, ArrowOf, Handed, Tool, card_of_layer, new_id, on_
 pub use controls::{ZOOM_KEYS, orbit_controls};
 pub use framing::pose as orbit_pose;
 pub use plans::Aspect;
-pub use pointer::{Click, DOUBLE_CLICK, MenuClick, Pointer};
+pub use pointer::{CardButton, Click, DOUBLE_CLICK, MenuClick, Pointer};
 pub use rig::{CameraMode, CameraMove, Rig, SPREAD};
 pub use ruler::Ruler;
 pub use selection::{CardOf, Items, with_groups};
@@ -99,7 +99,7 @@ impl Viewport {
     fn page_area(&self) -> Rect {
         let area = self.free.inflate(-(12.0 * self.scale).min(self.free.size().min_element() / 16.0));
         let toolbar = (self.foot_room * 4.0 / 3.0 + self.caption_room) * self.scale;
-        Rect { max: area.max - Vec2::Y * toolbar.min(area.height() / 4.0), ..area }
+        Rect { min: area.min.round(), max: (area.max - Vec2::Y * toolbar.min(area.height() / 4.0)).round() }
     }
 
     /// Arrows and groups.
@@ -125,7 +125,10 @@ impl Plugin for SpacePlugin {
             .add_message::<Click>()
             .add_message::<MenuClick>()
             .add_plugins(arranging::plugin)
-            .add_systems(PostUpdate, (reading::hold_still, rig::direct, rig::aim).chain().in_set(SceneSystems::Camera))
+            .add_systems(
+                PostUpdate,
+                (reading::open_faced, reading::hold_still, rig::direct, rig::aim).chain().in_set(SceneSystems::Camera),
+            )
             .add_systems(PostUpdate, (plans::scale_bar, ruler::draw).chain().in_set(SceneSystems::Boards))
             .add_systems(PostUpdate, selection::outline.in_set(SceneSystems::Labels));
         if app.world().resource::<Viewport>().headless {
@@ -146,7 +149,7 @@ impl Plugin for SpacePlugin {
                     (controls::take_back, controls::fly)
                         .chain()
                         .after(PanOrbitCameraSystemSet)
-                        .before(reading::hold_still),
+                        .before(reading::open_faced),
                 )
                     .in_set(SceneSystems::Camera),
             )

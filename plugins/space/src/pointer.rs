@@ -34,8 +34,10 @@ pub struct Pointer {
     pub wheel_taken: bool,
     /// Set by a card while the pointer is on something of its own to drag.
     pub drag_taken: bool,
-    /// Where the button went down and up in drags that are a card's, in pixels. The card takes these.
-    pub card_buttons: Vec<(Vec2, bool)>,
+    /// The card that fills the window. Every button is its own.
+    pub open_card: Option<Entity>,
+    /// The presses and releases of drags that are a card's. The card takes these.
+    pub card_buttons: Vec<CardButton>,
     /// This frame's camera drags, in pixels, and the point that one began on.
     pub(crate) orbit: Vec2,
     pub(crate) pan: Vec2,
@@ -43,6 +45,14 @@ pub struct Pointer {
     pub(crate) is_dragging: bool,
     /// Clicks that are the ruler's, in pixels.
     pub(crate) measured: Vec<Vec2>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CardButton {
+    pub pixel: Vec2,
+    pub button: MouseButton,
+    pub is_pressed: bool,
+    pub modifiers: egui::Modifiers,
 }
 
 #[derive(Message, Clone, Copy, Debug)]
@@ -74,7 +84,7 @@ enum Gesture {
     },
     Orbit,
     Pan,
-    InCard,
+    InCard(MouseButton),
     Arrange,
 }
 
@@ -108,6 +118,7 @@ pub(crate) fn track(
     let (shift, alt) =
         (is_down(&[KeyCode::ShiftLeft, KeyCode::ShiftRight]), is_down(&[KeyCode::AltLeft, KeyCode::AltRight]));
     let held = Keys { shift, alt, command: is_down(&ZOOM_KEYS) };
+    let modifiers = egui::Modifiers { shift, alt, command: held.command, ctrl: held.command, mac_cmd: false };
     hands.tend(tracker.cursor);
     if hands.is_holding() {
         tracker.gesture = Gesture::Arrange;
@@ -149,12 +160,13 @@ pub(crate) fn track(
                     (tracker.gesture, tracker.cursor.filter(|at| viewport.is_canvas_at(*at)))
                 {
                     // The claim was made for where the pointer was a frame ago.
+                    let (owner, button) = (pick(at).map(|hit| hit.owner), input.button);
                     let is_claimed =
-                        pointer.drag_taken && pointer.hit.map(|hit| hit.owner) == pick(at).map(|hit| hit.owner);
-                    let in_card = handles && is_claimed && !hands.claims(at) && input.button == MouseButton::Left;
-                    tracker.gesture = if in_card {
-                        pointer.card_buttons.push((at, true));
-                        Gesture::InCard
+                        pointer.drag_taken && pointer.hit.map(|hit| hit.owner) == owner && button == MouseButton::Left;
+                    let is_open = owner.is_some() && owner == pointer.open_card;
+                    tracker.gesture = if handles && (is_claimed || is_open) && !hands.claims(at) {
+                        pointer.card_buttons.push(CardButton { pixel: at, button, is_pressed: true, modifiers });
+                        Gesture::InCard(button)
                     } else {
                         Gesture::Pressed { button: input.button, at, hit: pick(at) }
                     };
@@ -176,7 +188,10 @@ pub(crate) fn track(
                 Gesture::Pressed { button: MouseButton::Right, at, hit } => {
                     _ = menus.write(MenuClick { pixel: at, hit })
                 }
-                Gesture::InCard => pointer.card_buttons.extend(tracker.cursor.map(|at| (at, false))),
+                Gesture::InCard(button) => {
+                    let release = |pixel| CardButton { pixel, button, is_pressed: false, modifiers };
+                    pointer.card_buttons.extend(tracker.cursor.map(release));
+                }
                 Gesture::Arrange => hands.release(held),
                 _ => {}
             },
@@ -189,7 +204,7 @@ pub(crate) fn track(
         hands.release(held);
         tracker.gesture = Gesture::None;
     }
-    let dragging_in_card = matches!(tracker.gesture, Gesture::InCard);
+    let dragging_in_card = matches!(tracker.gesture, Gesture::InCard(_));
     pointer.position = tracker.cursor.filter(|at| dragging_in_card || viewport.is_canvas_at(*at));
     let hovers = matches!(tracker.gesture, Gesture::None | Gesture::Pressed { .. });
     pointer.is_dragging = !hovers;

@@ -5,8 +5,8 @@ use bevy::{
     math::DVec3,
     prelude::*,
 };
-use canvas_link::{BoardState, Link, Pace};
-use canvas_model::{BoardLayout, NARROW_COLUMNS, Slot};
+use canvas_link::{BoardState, Link, Pace, Preferences};
+use canvas_model::{BoardLayout, NARROW_COLUMNS, Slot, WorldId};
 use canvas_render::Scene;
 
 use crate::{CameraMode, CameraMove, Pointer, Rig, SPREAD, Viewport, controls::ZOOM_KEYS};
@@ -45,6 +45,35 @@ pub(crate) fn page(board: &BoardState, room: Vec2) -> Slot {
 pub(crate) fn around(card: Slot, room: Vec2) -> Slot {
     let size = card.size.max(room / LARGEST);
     Slot { min: card.min - (size - card.size) / 2.0, size }
+}
+
+/// A card that is an application fills the window while its board is faced, and its world is then on the timeline.
+pub(crate) fn open_faced(
+    (mut rig, mut preferences): (ResMut<Rig>, ResMut<Preferences>),
+    (viewport, pointer): (Res<Viewport>, Res<Pointer>),
+    mut boards: Query<&mut BoardState>,
+    mut moves: MessageWriter<CameraMove>,
+    mut open: Local<Option<(Entity, Rect, Option<WorldId>)>>,
+) {
+    let is_for_work = !viewport.headless && !pointer.only_looks && viewport.free.size().min_element() > 1.0;
+    let faced = rig.faced().filter(|entity| is_for_work && boards.get(*entity).is_ok_and(BoardState::opens));
+    let before = open.take();
+    let left = before.filter(|(entity, ..)| Some(*entity) != faced);
+    left.and_then(|(entity, ..)| boards.get_mut(entity).ok()).into_iter().for_each(|mut board| board.open_to(None));
+    let Some((entity, mut board)) = faced.and_then(|entity| Some((entity, boards.get_mut(entity).ok()?))) else {
+        return;
+    };
+    let (area, before) = (viewport.page_area(), before.filter(|(known, ..)| *known == entity));
+    if before.is_none_or(|(_, known, _)| known != area) {
+        board.open_to(Some(area.size() / viewport.scale));
+        // It follows a panel or the window's edge at once.
+        rig.next_flight = rig.next_flight.or((before.is_some() && !rig.is_flying()).then_some(0.0));
+        moves.write(CameraMove::Focus(entity));
+    }
+    if before.is_none_or(|(.., world)| world != board.world) {
+        preferences.active_world = board.world.or(preferences.active_world);
+    }
+    *open = Some((entity, area, board.world));
 }
 
 /// What was on screen of the board that is faced, a frame ago.
@@ -87,6 +116,7 @@ pub(crate) fn hold_still(
     let cards = || board.cards.iter().zip(&board.layout.cards).filter(|(entry, _)| !entry.is_prompt);
     let mut shift = DVec3::ZERO;
     match before.filter(|before| before.board == entity) {
+        _ if board.opened().is_some() => {}
         Some(before) if before.size.x != size.x => _ = moves.write(CameraMove::Focus(entity)),
         Some(before) => {
             let moved = |(id, y): (String, f32)| Some(cards().find(|(entry, _)| entry.component.id == id)?.1.min.y - y);

@@ -41,6 +41,8 @@ pub enum CameraMove {
     Plan(Aspect, Option<Entity>),
     /// Frames a world or a layer, or faces a board or a card.
     Focus(Entity),
+    /// Frames a board and a world, square on to the board.
+    Beside(Entity, WorldId),
     /// Frames all that is selected.
     FocusSelection,
     To(Orbit),
@@ -266,6 +268,12 @@ pub(crate) fn direct(
                 }
                 None => rig.fly(fit(from, &mut [entity].into_iter()), CameraMode::Free),
             },
+            CameraMove::Beside(entity, id) => {
+                let Some((board, placed)) = items.board_of(entity) else { continue };
+                let square_on =
+                    framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
+                rig.fly(fit(square_on, &mut directory.world(id).into_iter().chain([board])), CameraMode::Free);
+            }
             CameraMove::Follow(id) => {
                 let Some(world) = worlds.by_id(Some(id)) else { continue };
                 let radius = world.state.canvas_bounds().map_or(8.0, |bounds| (bounds.size().length() * 0.7).min(30.0));

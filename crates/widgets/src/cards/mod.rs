@@ -46,6 +46,11 @@ pub trait Content: Send + Sync {
         440.0
     }
 
+    /// It is an application: alone on a board that is faced, it [opens](Stage::is_open) to fill the window.
+    fn opens(&self) -> bool {
+        false
+    }
+
     fn show(&self, ui: &mut Ui, stage: &mut Stage);
 
     /// All of the content as Markdown, for a reader with no display.
@@ -112,6 +117,10 @@ impl Card {
         self.content.columns()
     }
 
+    pub fn opens(&self) -> bool {
+        self.content.opens()
+    }
+
     pub fn marks(&self) -> Option<Mark> {
         self.content.marks()
     }
@@ -142,6 +151,9 @@ impl Card {
     /// Returns where the content ended.
     fn fill(&self, ui: &mut Ui, stage: &mut Stage) -> f32 {
         stage.begin(ui);
+        if stage.is_open {
+            return Self::within(ui, ui.max_rect(), stage, |ui, stage| self.content.show(ui, stage));
+        }
         let whole = ui.max_rect().shrink2(PADDING);
         self.titled(ui, whole, stage, |ui, stage| {
             let problem = stage.feeds.iter().find_map(|feed| match &feed.data {

@@ -7,8 +7,8 @@ use std::{
     time::Duration,
 };
 
-use canvas_model::{Detection, Dispatch, Probabilities, Text};
-use egui::{Color32, Id, Rect, ScrollArea, Sense, TextureId, Ui, Vec2, style::ScrollStyle, vec2};
+use canvas_model::{Detection, Dispatch, GraphOrder, Probabilities, Text};
+use egui::{Color32, Id, KeyboardShortcut, Rect, ScrollArea, Sense, TextureId, Ui, Vec2, style::ScrollStyle, vec2};
 use image::RgbaImage;
 use serde_json::{Map, Value};
 
@@ -109,6 +109,14 @@ pub enum Intent {
         label: String,
         dispatch: Dispatch,
     },
+    /// For the board's graph. The host has the person confirm the allowing of hooks.
+    Graph(GraphOrder),
+    /// Have the person choose a file for the board's graph, which has this name.
+    SaveGraphAs(String),
+    /// Fly to the board.
+    Face,
+    /// Show the board and its world together.
+    Watch,
 }
 
 /// What a person has done to a card. It is kept here, because one egui context paints many cards,
@@ -124,6 +132,10 @@ pub struct CardState {
     pub takes_drag: Vec<Rect>,
     /// It wants every key, though no egui text field has the focus.
     pub takes_keys: bool,
+    /// While it [is open](Stage::is_open), these do not reach the window.
+    pub takes_shortcuts: Vec<KeyboardShortcut>,
+    /// It is worth showing before all its pictures have been made.
+    pub has_stand_ins: bool,
     /// It changes by itself this long after the last drawing.
     pub again: Option<Duration>,
 }
@@ -135,6 +147,10 @@ pub struct Stage<'a> {
     pub feeds: &'a [Feed<'a>],
     /// It is the card that the person last clicked, and it gets the keyboard's events.
     pub focused: bool,
+    /// It fills the window, a point to a logical pixel, and all the pointer's buttons and the wheel are its own.
+    pub is_open: bool,
+    /// The engine has not yet answered all that the card asked of it.
+    pub awaits_engine: bool,
     pub now: jiff::Timestamp,
     /// Seconds into the board's world, if it has one.
     pub playhead: Option<f64>,
@@ -147,7 +163,8 @@ struct Scrolled(Vec2);
 
 impl<'a> Stage<'a> {
     pub fn new(state: &'a mut CardState, host: &'a mut dyn Host, feeds: &'a [Feed<'a>]) -> Self {
-        Self { state, host, feeds, focused: false, now: jiff::Timestamp::now(), playhead: None, header: None }
+        let (focused, is_open, awaits_engine, now) = (false, false, false, jiff::Timestamp::now());
+        Self { state, host, feeds, focused, is_open, awaits_engine, now, playhead: None, header: None }
     }
 
     /// Before each drawing. A card does this itself.

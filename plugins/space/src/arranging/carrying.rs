@@ -55,7 +55,10 @@ impl Carrying {
 }
 
 pub(super) fn is_movable(board: &BoardState, index: usize) -> bool {
-    board.form != Form::Note && !board.is_preview && board.cards.get(index).is_some_and(|entry| !entry.is_prompt)
+    board.form != Form::Note
+        && !board.is_preview
+        && !board.opens()
+        && board.cards.get(index).is_some_and(|entry| !entry.is_prompt)
 }
 
 fn point_on(board: &BoardState, hit: Hit) -> Vec2 {
