@@ -11,6 +11,7 @@ mod document;
 mod embed;
 mod form;
 mod gauge;
+mod graph;
 mod html;
 mod image;
 mod json;
@@ -79,6 +80,7 @@ pub const KINDS: &[&Kind] = &[
     &html::KIND,
     &embed::KIND,
     &trace::KIND,
+    &graph::KIND,
 ];
 
 pub fn find(name: &str) -> Option<&'static Kind> {
