@@ -166,10 +166,11 @@ pub(crate) fn draw(
             };
             Drawn { owner: Some(entity), to_canvas: slot_to_canvas(&to_canvas, slot), draw }
         };
-        let card_fill = if board.form == Form::Note {
-            palette.card.lerp_to_gamma(palette.warning_fill, NOTE_TINT)
-        } else {
-            palette.card
+        let card_fill = match board.form {
+            Form::Note => palette.card.lerp_to_gamma(palette.warning_fill, NOTE_TINT),
+            // An application has cards of its own to stand out from it.
+            _ if board.opens() && board.in_view => palette.ground,
+            _ => palette.card,
         };
         let border = if selection.contains(entity) { palette.accent } else { palette.border };
         if !board.in_view {

@@ -77,7 +77,9 @@ pub(crate) fn carry_out(
                 }
                 Intent::Face | Intent::Watch => {
                     let beside = entry.world.filter(|_| intent == Intent::Watch);
-                    moves.write(beside.map_or(CameraMove::Focus(card.board), |world| CameraMove::Beside(card.board, world)));
+                    moves.write(
+                        beside.map_or(CameraMove::Focus(card.board), |world| CameraMove::Beside(card.board, world)),
+                    );
                     continue;
                 }
                 Intent::Graph(_) | Intent::SaveGraphAs(_) if board.is_preview || entry.is_guest => {

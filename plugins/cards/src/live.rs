@@ -126,7 +126,8 @@ pub(crate) fn route_input(
     let mut buttons = Vec::new();
     for click in clicks.read() {
         live.focused = card_at(click.hit);
-        let half = |is_pressed| CardButton { pixel: click.pixel, button: MouseButton::Left, is_pressed, modifiers: default() };
+        let half =
+            |is_pressed| CardButton { pixel: click.pixel, button: MouseButton::Left, is_pressed, modifiers: default() };
         buttons.extend(live.focused.into_iter().flat_map(|card| [(card, half(true)), (card, half(false))]));
     }
     for one in std::mem::take(&mut pointer.card_buttons) {
@@ -190,7 +191,8 @@ pub(crate) fn route_input(
         let Some(at) = at else { continue };
         let is_in = |rects: &[egui::Rect]| rects.iter().any(|rect| rect.contains(at.to_array().into()));
         let zooms = command || !pinches.is_empty();
-        pointer.wheel_taken = seat.is_open || is_in(if zooms { &face.state.takes_zoom } else { &face.state.takes_wheel });
+        pointer.wheel_taken =
+            seat.is_open || is_in(if zooms { &face.state.takes_zoom } else { &face.state.takes_wheel });
         pointer.drag_taken = is_in(&face.state.takes_drag);
         seat.events.extend(turns.iter().chain(&pinches).filter(|_| pointer.wheel_taken).cloned());
     }

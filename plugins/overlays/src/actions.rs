@@ -16,6 +16,8 @@ use crate::{chores::Chore, dialogs::Wanted, exporting::Export, rendering::Job, s
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Action {
     NewEpisode,
+    /// A copy of the example with this JSON, or else an empty one.
+    NewGraph(Option<&'static str>),
     OpenDialog,
     Open(PathBuf),
     /// Opens a file that is on the canvas again, in another of its readings.

@@ -9,6 +9,7 @@ use crate::{
     chat::Chatting,
     controls::{action_button, panel_frame},
     dialogs::Wanted,
+    graphs,
     inspector::Inspecting,
     rendering::Product,
     tabs,
@@ -38,6 +39,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                 action_button(ui, asked, Action::Dialog(Wanted::Render(Product::Picture)), icon::EXPORT, "", false);
                 action_button(ui, asked, Action::Tour(Touring::ToggleStrip), icon::PRESENTATION, "", false);
                 action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, worded("Open"), false);
+                action_button(ui, asked, Action::NewGraph(None), graphs::ICON, "", false);
                 action_button(ui, asked, Action::NewEpisode, icon::PLAY_CIRCLE, worded("New episode"), false);
                 ui.add_space(8.0);
                 let asking: Vec<_> = shell.items.boards().filter(|(_, board)| !board.prompts.is_empty()).collect();

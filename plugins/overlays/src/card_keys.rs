@@ -86,7 +86,9 @@ fn events_of(press: &KeyboardInput, modifiers: Modifiers, clipboard: &mut EguiCl
     let is_typed = !modifiers.mac_cmd && (!modifiers.ctrl || modifiers.alt);
     let meaning = match (&press.logical_key, key) {
         _ if !pressed => None,
-        (keyboard::Key::Character(text), _) if is_typed && !text.contains(char::is_control) => Some(Event::Text(text.to_string())),
+        (keyboard::Key::Character(text), _) if is_typed && !text.contains(char::is_control) => {
+            Some(Event::Text(text.to_string()))
+        }
         (keyboard::Key::Space, _) if is_typed => Some(Event::Text(" ".into())),
         (_, Some(Key::C)) if modifiers.command => Some(Event::Copy),
         (_, Some(Key::X)) if modifiers.command => Some(Event::Cut),

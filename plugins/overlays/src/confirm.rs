@@ -24,29 +24,24 @@ pub(crate) struct Confirmation {
 
 /// The question, and the details.
 fn words_of(agent: &str, deed: &Deed) -> (String, String) {
-        let json =
-            |name: &str, value: &Value| if value.is_null() { String::new() } else { format!("\n{name}: {value:#}") };
-        let (wish, mut details) = match deed.dispatch() {
-            Some(Dispatch::Tool { tool, args, .. }) => {
-                ("run a tool", format!("tool: {tool}{}", json("arguments", args)))
-            }
-            Some(Dispatch::Named { action, args }) => {
-                ("carry out an action", format!("action: {action}{}", json("arguments", args)))
-            }
-            Some(Dispatch::Orchestrator { scope, tools, context }) => {
-                let tools = tools.as_ref().map_or("any".into(), |tools| tools.join(", "));
-                ("start a scoped task", format!("scope: {scope}\ntools: {tools}{}", json("context", context)))
-            }
-            Some(Dispatch::Agent { assignment, context }) => {
-                ("take on an assignment", format!("assignment: {assignment}{}", json("context", context)))
-            }
-            None => ("act", String::new()),
-        };
-        if let Deed::Submitted { values, dispatch: Some(Dispatch::Named { args: Value::Null, .. }), .. } =
-            deed
-        {
-            details += &json("values", &Value::Object(values.clone()));
+    let json = |name: &str, value: &Value| if value.is_null() { String::new() } else { format!("\n{name}: {value:#}") };
+    let (wish, mut details) = match deed.dispatch() {
+        Some(Dispatch::Tool { tool, args, .. }) => ("run a tool", format!("tool: {tool}{}", json("arguments", args))),
+        Some(Dispatch::Named { action, args }) => {
+            ("carry out an action", format!("action: {action}{}", json("arguments", args)))
         }
+        Some(Dispatch::Orchestrator { scope, tools, context }) => {
+            let tools = tools.as_ref().map_or("any".into(), |tools| tools.join(", "));
+            ("start a scoped task", format!("scope: {scope}\ntools: {tools}{}", json("context", context)))
+        }
+        Some(Dispatch::Agent { assignment, context }) => {
+            ("take on an assignment", format!("assignment: {assignment}{}", json("context", context)))
+        }
+        None => ("act", String::new()),
+    };
+    if let Deed::Submitted { values, dispatch: Some(Dispatch::Named { args: Value::Null, .. }), .. } = deed {
+        details += &json("values", &Value::Object(values.clone()));
+    }
     (format!("Ask {agent} to {wish}?"), details)
 }
 
@@ -55,8 +50,13 @@ impl Confirmation {
         let (question, details) = match proposal {
             Proposal::Deed { agent, deed, .. } => words_of(agent, deed),
             Proposal::Hooks { commands, .. } => {
-                let these = if commands.len() == 1 { "this command".into() } else { format!("these {} commands", commands.len()) };
-                let shown: Vec<_> = commands.iter().map(|command| format!("$ {}", command.replace('\n', "\n  "))).collect();
+                let these = if commands.len() == 1 {
+                    "this command".into()
+                } else {
+                    format!("these {} commands", commands.len())
+                };
+                let shown: Vec<_> =
+                    commands.iter().map(|command| format!("$ {}", command.replace('\n', "\n  "))).collect();
                 (format!("Let the graph run {these} on your computer?"), shown.join("\n"))
             }
         };
@@ -95,9 +95,10 @@ pub(crate) fn show(
     context.request_repaint();
     let (command, words) = match proposed.0.take().filter(|_| agreed) {
         Some(Proposal::Deed { board, agent, deed }) => (Command::Tell { board, deed }, format!("Sent to {agent}")),
-        Some(Proposal::Hooks { board, commands }) => {
-            (Command::Graph { board: Some(board), order: GraphOrder::AllowHooks(commands) }, "The hooks are allowed".into())
-        }
+        Some(Proposal::Hooks { board, commands }) => (
+            Command::Graph { board: Some(board), order: GraphOrder::AllowHooks(commands) },
+            "The hooks are allowed".into(),
+        ),
         None => return,
     };
     link.send_then(command, Some(Sequel::Say(words)));

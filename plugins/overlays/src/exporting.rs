@@ -1,10 +1,9 @@
 //! Exports of boards, templates and the whole canvas. The window holds no card's data, so it asks the engine first.
 
 use bevy::prelude::*;
-use canvas_cards::UnsavedGraph;
 use canvas_export::{Format, Options};
 use canvas_link::{EngineState, Link, Notices, Preferences, Waker, WorldState};
-use canvas_model::{CANVAS_ENDING, Command, GraphOrder, Level, LibraryOrder, LibraryReply, Reply, SaveCanvas};
+use canvas_model::{CANVAS_ENDING, Command, Level, LibraryOrder, LibraryReply, Reply, SaveCanvas};
 
 use crate::saving::{Destination, Saves};
 
@@ -36,14 +35,6 @@ impl Exports {
             }
         };
         exports.0.push((link.ask(question), export));
-    }
-}
-
-pub(crate) fn name_graphs(mut unsaved: MessageReader<UnsavedGraph>, mut saves: ResMut<Saves>, waker: Res<Waker>) {
-    for UnsavedGraph { board, name } in unsaved.read().cloned() {
-        saves.start(Destination { name, format: "Graph", ending: "json" }, &waker, |path| {
-            Ok(Some(Command::Graph { board: Some(board), order: GraphOrder::Save(Some(path.into())) }))
-        });
     }
 }
 

@@ -4,8 +4,8 @@ use bevy::{
     input::keyboard::{KeyboardFocusLost, KeyboardInput},
     prelude::{KeyCode, Local, MessageReader, Res, ResMut},
 };
-use canvas_cards::CardDesk;
 use canvas_arranging::{Axis, Formation, Side};
+use canvas_cards::CardDesk;
 use canvas_model::Action as Step;
 use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
@@ -49,6 +49,7 @@ const ERASE: Key = if cfg!(target_os = "macos") { Key::Backspace } else { Key::D
 
 pub(crate) const ACTIONS: &[Named] = &[
     command(Key::N, "New episode", Action::NewEpisode),
+    with(BOTH, Key::N, "New graph", Action::NewGraph(None)),
     command(Key::O, "Open files", Action::OpenDialog),
     command(Key::S, "Save the board or the selected layer", Action::SaveSelection),
     key(Key::Num0, "Fit all", Action::FitAll),
@@ -216,7 +217,8 @@ pub(crate) fn read_keys(
             KeyCode::SuperLeft | KeyCode::SuperRight if cfg!(target_os = "macos") => held.command = down,
             KeyCode::ControlLeft | KeyCode::ControlRight if !cfg!(target_os = "macos") => held.command = down,
             _ if down && !viewport.keyboard_taken => {
-                let Some(key) = card_keys::key_of(press).filter(|key| !card_keys::is_claimed(&desk, *key, *held)) else {
+                let Some(key) = card_keys::key_of(press).filter(|key| !card_keys::is_claimed(&desk, *key, *held))
+                else {
                     continue;
                 };
                 let step = DRIVING

@@ -16,6 +16,7 @@ mod dialogs;
 mod exporting;
 mod files;
 mod glue;
+mod graphs;
 mod inspector;
 mod jobs;
 mod keys;
@@ -80,6 +81,7 @@ impl Plugin for OverlaysPlugin {
             .init_resource::<jobs::Jobs>()
             .init_resource::<touring::Strip>()
             .init_resource::<Copied>()
+            .init_resource::<outline::OutlineBesideCard>()
             .init_resource::<Orphaned>()
             .init_resource::<dialogs::Dialogs>()
             .init_resource::<exporting::Exports>()
@@ -95,7 +97,7 @@ impl Plugin for OverlaysPlugin {
                 (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend, touring::tend),
             )
             .add_systems(Update, inspector::aim.after(canvas_layers::SeekToClick))
-            .add_systems(Update, exporting::name_graphs)
+            .add_systems(Update, graphs::name_unsaved)
             .add_systems(PreUpdate, chat::guard_keys.after(InputSystems).before(EguiPreUpdateSet::ProcessInput))
             .add_systems(Update, (chat::read_keys, chat::tend).chain())
             .add_systems(EguiPrimaryContextPass, show)
@@ -137,6 +139,7 @@ struct Shell<'w, 's> {
     jobs: Res<'w, jobs::Jobs>,
     tabs: Res<'w, TabsState>,
     solo: Res<'w, Solo>,
+    outline_beside_card: Res<'w, outline::OutlineBesideCard>,
     pointer: Res<'w, Pointer>,
     arranging: Res<'w, Arranging>,
     arrows: Query<'w, 's, &'static ArrowOf>,

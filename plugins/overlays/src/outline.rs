@@ -1,6 +1,6 @@
 //! The list of workers, of worlds with their layers, of boards, and of recent recordings.
 
-use bevy::prelude::Entity;
+use bevy::prelude::{Entity, Resource};
 use canvas_link::{BoardState, WorldRef};
 use canvas_model::{Group, LayerKind, Step, WorldStatus};
 use canvas_widgets::{fonts, text, theme::Palette};
@@ -21,6 +21,10 @@ const ROOM_FOR_BOTH: f32 = 860.0;
 /// The same, of what the inspector leaves.
 const ROOM_BESIDE_INSPECTOR: f32 = 600.0;
 const RECENT: usize = 6;
+
+/// A card that fills the window has panels of its own, so the outline makes way unless it is asked for.
+#[derive(Resource, Default)]
+pub(crate) struct OutlineBesideCard(pub bool);
 
 pub(crate) fn kind_icon(kind: LayerKind) -> &'static str {
     match kind {
@@ -49,7 +53,10 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         () if shell.preferences.traces_shown => ROOM_BESIDE_INSPECTOR,
         () => 0.0,
     };
-    if shell.preferences.outline_hidden || ui.available_width() < needed {
+    let is_beside_card =
+        shell.rig.faced().and_then(|entity| shell.items.board_of(entity)).is_some_and(|(_, board)| board.opens());
+    let is_hidden = if is_beside_card { !shell.outline_beside_card.0 } else { shell.preferences.outline_hidden };
+    if is_hidden || ui.available_width() < needed {
         return;
     }
     let panel = Panel::left("outline").exact_size(216.0).resizable(false).frame(panel_frame(Margin::symmetric(8, 2)));

@@ -11,8 +11,10 @@ use canvas_link::{
     Arrived, BoardState, Directory, Invited, Link, MarksState, Motion, Notices, Pace, Playhead, Preferences, Selection,
     Sequel, TabsState, WorldState, Worlds,
 };
-use canvas_model::{Command, Control, DemoOptions, Driver, Item, Level, Sight, Step, Theme, Worker, WorkerOrder};
-use canvas_space::{Arranging, CameraMode, CameraMove, Items, Rig, Ruler, Viewport};
+use canvas_model::{
+    Command, Control, DemoOptions, Driver, GraphOrder, Item, Level, Sight, Step, Theme, Worker, WorkerOrder,
+};
+use canvas_space::{Arranging, CameraMode, CameraMove, Items, Pointer, Rig, Ruler, Viewport};
 use canvas_tours::Player;
 
 use crate::{
@@ -24,6 +26,7 @@ use crate::{
     files::Dialog,
     inspector::{self, Inspecting},
     jobs::Jobs,
+    outline::OutlineBesideCard,
     palette::Palette,
     saving::Saves,
     touring::{self, Touring},
@@ -105,6 +108,10 @@ fn act(ecs: &mut Ecs, action: Action) {
             // Any seed will do, and the world's name tells which it was.
             let seed = std::time::UNIX_EPOCH.elapsed().map_or(0, |time| u64::from(time.subsec_micros() % 1000));
             send(ecs, Command::StartDemo(DemoOptions { seed, ..default() }));
+        }
+        Action::NewGraph(example) => {
+            let order = GraphOrder::New(example.and_then(|text| serde_json::from_str(text).ok()));
+            send(ecs, Command::Graph { board: None, order });
         }
         Action::OpenDialog => _ = ecs.run_system_once(Dialog::open),
         Action::Open(path) => send(ecs, Command::OpenFile { path, up: None, reading: None }),
@@ -202,6 +209,9 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::ToggleTheme => {
             let theme = &mut ecs.resource_mut::<Preferences>().theme;
             *theme = if *theme == Theme::Dark { Theme::Light } else { Theme::Dark };
+        }
+        Action::ToggleOutline if ecs.resource::<Pointer>().open_card.is_some() => {
+            ecs.resource_mut::<OutlineBesideCard>().0 ^= true
         }
         Action::ToggleOutline => {
             let view = &mut ecs.resource_mut::<Preferences>().0;

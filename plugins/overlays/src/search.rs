@@ -8,7 +8,7 @@ use canvas_space::CameraMove;
 use canvas_widgets::text;
 use egui_phosphor::regular as icon;
 
-use crate::{Shell, actions::Action, keys::ACTIONS, outline::kind_icon, tabs};
+use crate::{Shell, actions::Action, graphs, keys::ACTIONS, outline::kind_icon, tabs};
 
 const MOST_FOUND: usize = 200;
 
@@ -81,6 +81,11 @@ fn by_name(shell: &Shell, query: &Query) -> Vec<Found> {
     ACTIONS
         .iter()
         .for_each(|named| offer(icon::CARET_RIGHT, &[named.name], &named.keys(), &|| vec![named.action.clone()]));
+    for example in graphs::EXAMPLES.iter() {
+        offer(graphs::ICON, &[&example.name, "new example graph", example.file], "Example graph", &|| {
+            vec![example.action.clone()]
+        });
+    }
     for world in shell.worlds.all() {
         offer(icon::GLOBE_SIMPLE, &[&world.state.info.name], "World", &|| go_to(world.entity));
     }

@@ -31,7 +31,8 @@ pub(crate) fn allows(shell: &Shell, action: &Action) -> bool {
     match action {
         Chore(chore) => matches!(chore, self::Chore::Refresh | self::Chore::CopyLink | self::Chore::Export(_)),
         Quit | Undo | Redo | Edit(_) | Send(_) | Hint(_) | CopyText(_) | Export(_) | Aim(_) => true,
-        NewEpisode | OpenDialog | Palette | Tool(_) | Dialog(_) | Tour(_) | ToggleTheme | SaveSelection => false,
+        NewEpisode | NewGraph(_) | OpenDialog | Palette | Tool(_) | Dialog(_) | Tour(_) | ToggleTheme
+        | SaveSelection => false,
         Back | FitAll | View(_) | Measure | Slice | ClipBox | FocusSelection | Follow | AgentEye => {
             shell.rig.faced().is_none()
         }

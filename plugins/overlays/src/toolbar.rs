@@ -136,13 +136,14 @@ fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
 }
 
 fn empty(ui: &mut Ui, asked: &mut Vec<Action>) {
-    ui.set_width(340.0);
+    ui.set_width(450.0);
     ui.label(RichText::new("Nothing here yet").font(fonts::strong(18.0)).strong());
     ui.label("Watch an agent explore an apartment, or drop a point cloud, a mesh, a trajectory, a map or a ROS 2 bag on this window.");
     ui.label("To have your own agent build dashboards here, add the command “agent-canvas mcp” to its MCP servers.");
     ui.add_space(8.0);
     ui.horizontal(|ui| {
         action_button(ui, asked, Action::NewEpisode, icon::PLUS, "New episode", true);
+        action_button(ui, asked, Action::NewGraph(None), crate::graphs::ICON, "New graph", false);
         action_button(ui, asked, Action::OpenDialog, icon::FOLDER_OPEN, "Open files", false);
         action_button(ui, asked, Action::Dialog(crate::dialogs::Wanted::Picker), icon::BLUEPRINT, "Templates", false);
     });

@@ -45,6 +45,7 @@ fn anatomy(kind: &str) -> Option<(&'static str, bool, Keys)> {
         "diff" => ("diff", false, &[]),
         "diagram" => ("mermaid", false, &[]),
         "markdown" => ("markdown", false, &[]),
+        "graph" => ("graph", false, &[]),
         "html" => ("html", false, &[]),
         "trace" => ("trace", false, &["section"]),
         _ => return None,

@@ -9,6 +9,7 @@ const WANTS: [(&str, &str, &str); 8] = [
     ("countdown", "target", "No date yet"),
     ("diagram", "mermaid", "No diagram yet"),
     ("diff", "diff", "No changes yet"),
+    ("graph", "graph", "No graph yet"),
     ("html", "html", "Nothing here yet"),
     ("image", "src", "No image yet"),
     ("markdown", "markdown", "Nothing here yet"),

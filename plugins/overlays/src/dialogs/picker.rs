@@ -15,7 +15,7 @@ use crate::{
     controls::{choice, heading, hinted_row, menu_row, search_field},
     exporting::Export,
     files::TOO_QUICK,
-    menus,
+    graphs, menus,
     search::Query,
     tabs,
 };
@@ -43,6 +43,7 @@ pub(super) struct Picker {
 enum Choice {
     Open(Item),
     Blank,
+    Graph(Action),
     Template(TemplateSummary),
     Import,
 }
@@ -86,6 +87,11 @@ impl Picker {
                 .is_in(&["new blank board"])
                 .then(|| ("New", icon::PLUS, "Blank board".into(), String::new(), Choice::Blank)),
         );
+        let graph =
+            |name: &str, hint: &str, action| ("New", graphs::ICON, name.into(), hint.into(), Choice::Graph(action));
+        all.extend(query.is_in(&["new empty graph"]).then(|| graph("Empty graph", "", Action::NewGraph(None))));
+        let examples = graphs::EXAMPLES.iter().filter(|one| query.is_in(&["example graph", &one.name, one.file]));
+        all.extend(examples.map(|one| graph(&one.name, "example graph", one.action.clone())));
         if let Some(Reply::Library(LibraryReply::Templates(templates))) = self.templates.reply() {
             for one in templates
                 .iter()
@@ -192,6 +198,7 @@ impl Dialog for Picker {
         choice(ui, "Agent", &mut self.agent, &agents);
         match chosen.map(|(.., choice)| choice.clone()) {
             Some(Choice::Open(item)) => open(item, desk),
+            Some(Choice::Graph(action)) => desk.asked.push(action),
             Some(Choice::Blank) => desk.asked.push(Action::Chore(Chore::NewBoard)),
             Some(Choice::Template(TemplateSummary { id: template, is_imported, setup_prompt, .. })) => {
                 self.unread_prompt = Some(setup_prompt).filter(|prompt| is_imported && !prompt.is_empty());

@@ -70,18 +70,19 @@ pub fn fit(port: &Port, side: Side, far: &Port) -> Option<u8> {
 /// Those with every word of `query`, best first. With a loose wire, only those that have a port for it on that side.
 pub fn search<'a>(all: &'a [Entry], query: &str, wire: Option<(Side, &Port)>) -> Vec<&'a Entry> {
     let query = query.trim().to_lowercase();
-    let ranked = all.iter().filter(|one| query.split_whitespace().all(|word| one.words.contains(word))).filter_map(|one| {
-        let fitness = match wire {
-            Some((side, far)) => {
-                let ports = if side == Side::In { &one.inputs } else { &one.outputs };
-                let spare = (one.grows && side == Side::In).then_some(3);
-                ports.iter().filter_map(|port| fit(port, side, far)).chain(spare).min()?
-            }
-            None => 0,
-        };
-        let title = one.title.to_lowercase();
-        Some(((title != query, !title.starts_with(&query), !title.contains(&query), fitness), one))
-    });
+    let ranked =
+        all.iter().filter(|one| query.split_whitespace().all(|word| one.words.contains(word))).filter_map(|one| {
+            let fitness = match wire {
+                Some((side, far)) => {
+                    let ports = if side == Side::In { &one.inputs } else { &one.outputs };
+                    let spare = (one.grows && side == Side::In).then_some(3);
+                    ports.iter().filter_map(|port| fit(port, side, far)).chain(spare).min()?
+                }
+                None => 0,
+            };
+            let title = one.title.to_lowercase();
+            Some(((title != query, !title.starts_with(&query), !title.contains(&query), fitness), one))
+        });
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.into_iter().map(|(_, one)| one).collect()

@@ -44,9 +44,11 @@ impl Hue {
     }
 
     pub fn color(self, ui: &Ui) -> Color32 {
-        const MORE: [[u32; 2]; 4] = [[0x4d8a12, 0xa3d977], [0xb5482a, 0xf2927a], [0x0a7ea8, 0x7fd8f7], [0x6d45d1, 0xb49bff]];
+        const MORE: [[u32; 2]; 4] =
+            [[0x4d8a12, 0xa3d977], [0xb5482a, 0xf2927a], [0x0a7ea8, 0x7fd8f7], [0x6d45d1, 0xb49bff]];
         Palette::current(ui).series.get(self as usize).copied().unwrap_or_else(|| {
-            let [_, red, green, blue] = MORE[self as usize - Self::Lime as usize][usize::from(ui.visuals().dark_mode)].to_be_bytes();
+            let [_, red, green, blue] =
+                MORE[self as usize - Self::Lime as usize][usize::from(ui.visuals().dark_mode)].to_be_bytes();
             Color32::from_rgb(red, green, blue)
         })
     }
@@ -64,13 +66,11 @@ pub const LOOP: &str = "Loop";
 pub const COMPOSITE: &str = "Composite";
 
 /// In the catalogue's order. Any other category is a node set's.
-const CATEGORIES: [(&str, &str, Hue); 11] = [
+const CATEGORIES: [(&str, &str, Hue); 9] = [
     ("Environment", icon::GLOBE_SIMPLE, Hue::Teal),
     (LOOP, icon::REPEAT, Hue::Orange),
-    ("Mapping", icon::MAP_TRIFOLD, Hue::Blue),
     ("Navigation", icon::PATH, Hue::Pink),
     ("Language", icon::CHAT_TEXT, Hue::Yellow),
-    ("Text", icon::TEXT_T, Hue::Yellow),
     ("Viewers", icon::EYE, Hue::Sky),
     (STATE, icon::DATABASE, Hue::Violet),
     ("Basics", icon::SHAPES, Hue::Grey),

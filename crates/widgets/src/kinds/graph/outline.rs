@@ -7,7 +7,11 @@ use crate::cards::{escaped, fenced, markdown_table};
 
 pub fn markdown(board: &GraphBoard) -> String {
     let mut parts = vec![escaped(&board.graph.description), format!("**{}**", look::standing(board).0)];
-    let failures = board.run.failures.iter().map(|one| format!("{} failed: {}", one.node.as_deref().unwrap_or("The run"), one.cause));
+    let failures = board
+        .run
+        .failures
+        .iter()
+        .map(|one| format!("{} failed: {}", one.node.as_deref().unwrap_or("The run"), one.cause));
     let faults = board.problems.iter().map(ToString::to_string).chain(failures);
     parts.push(faults.map(|fault| format!("- {}\n", escaped(&fault))).collect());
     level(&board.graph, "", board, &mut parts);
@@ -20,15 +24,22 @@ pub fn markdown(board: &GraphBoard) -> String {
 fn level(graph: &Graph, prefix: &str, board: &GraphBoard, parts: &mut Vec<String>) {
     let nodes = graph.nodes.iter().map(|node| {
         let settings = node.config.iter().map(|(name, value)| format!("{name} = {value}"));
-        [node.id.clone(), board.catalogue.title(node).into(), node.node_type.clone(), Vec::from_iter(settings).join(", ")]
+        [
+            node.id.clone(),
+            board.catalogue.title(node).into(),
+            node.node_type.clone(),
+            Vec::from_iter(settings).join(", "),
+        ]
     });
     parts.extend((nodes.len() > 0).then(|| markdown_table(&["Node", "Title", "Type", "Settings"], nodes)));
     let wires = graph.edges.iter();
-    let wires = wires.map(|edge| [format!("{}.{}", edge.source, edge.source_port), format!("{}.{}", edge.target, edge.target_port)]);
+    let wires = wires
+        .map(|edge| [format!("{}.{}", edge.source, edge.source_port), format!("{}.{}", edge.target, edge.target_port)]);
     parts.extend((wires.len() > 0).then(|| markdown_table(&["From", "To"], wires)));
     let containers = graph.containers.iter().map(|container| {
         let states = container.states.iter().map(|(name, _)| name.as_str());
-        let nodes = graph.grants.iter().filter(|grant| grant.container == container.id).map(|grant| grant.node.as_str());
+        let nodes =
+            graph.grants.iter().filter(|grant| grant.container == container.id).map(|grant| grant.node.as_str());
         [container.id.clone(), Vec::from_iter(states).join(", "), Vec::from_iter(nodes).join(", ")]
     });
     parts.extend((containers.len() > 0).then(|| markdown_table(&["Container", "States", "Granted to"], containers)));

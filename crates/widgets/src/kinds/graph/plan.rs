@@ -138,7 +138,8 @@ impl Plan {
             plan.loops.extend(start.map(|start| [at, start]));
         }
         level.edges.iter().for_each(|edge| _ = plan.add_line(edge));
-        let grants = level.grants.iter().filter_map(|grant| Some([plan.find(&grant.node)?, plan.find(&grant.container)?]));
+        let grants =
+            level.grants.iter().filter_map(|grant| Some([plan.find(&grant.node)?, plan.find(&grant.container)?]));
         plan.grants = grants.collect();
         for problem in board.problems.iter().filter(|problem| problem.path.starts_with(path)) {
             if let Some(at) = problem.path.get(path.len()).and_then(|id| plan.find(id)) {
@@ -159,7 +160,8 @@ impl Plan {
             // A wire to a port that has gone is still shown, so that it can be taken away.
             let row = row.or_else(|| {
                 is_wrong = true;
-                sockets.extend((sockets.len() < canvas_graph::limits::PORTS).then(|| socket(Port::new(name, Wire::ANY))));
+                sockets
+                    .extend((sockets.len() < canvas_graph::limits::PORTS).then(|| socket(Port::new(name, Wire::ANY))));
                 sockets.len().checked_sub(1)
             })?;
             sockets[row].is_wired = true;
@@ -167,7 +169,8 @@ impl Plan {
         };
         let (from, gives, is_twin) = plug(&mut self.blocks[source], Side::Out, &edge.source_port)?;
         let (to, takes, _) = plug(&mut self.blocks[target], Side::In, &edge.target_port)?;
-        let (wire, is_wrong) = (if gives == Wire::ANY { takes } else { gives }, is_wrong || gives.feeds(takes).is_err());
+        let (wire, is_wrong) =
+            (if gives == Wire::ANY { takes } else { gives }, is_wrong || gives.feeds(takes).is_err());
         self.lines.extend((!is_twin).then_some(Line { from: (source, from), to: (target, to), wire, is_wrong }));
         Some(())
     }
@@ -226,7 +229,8 @@ fn of_node(node: &NodeDef, flat: String, ports: Ports, board: &GraphBoard) -> Bl
 }
 
 fn of_container(container: &Container, flat: String) -> Block {
-    let states = container.states.iter().map(|(name, state)| (name.clone(), ["list", "last", "sum"][state.reducer as usize]));
+    let states =
+        container.states.iter().map(|(name, state)| (name.clone(), ["list", "last", "sum"][state.reducer as usize]));
     Block {
         id: container.id.clone(),
         flat,
@@ -276,7 +280,10 @@ fn origin(root: &Graph, path: &[String], node: &str, port: &str) -> Option<(Stri
         let (target, input) = match &found.subgraph {
             Some(inner) => {
                 path.push(node);
-                (inner.nodes.iter().find(|one| one.is(GRAPH_OUT) && one.boundary_port() == Some(&port))?.id.clone(), VALUE)
+                (
+                    inner.nodes.iter().find(|one| one.is(GRAPH_OUT) && one.boundary_port() == Some(&port))?.id.clone(),
+                    VALUE,
+                )
             }
             None if found.is(GRAPH_IN) && !path.is_empty() => (path.pop()?, found.boundary_port()?),
             None => return Some((flat_id(&[path, vec![node]].concat()), port)),

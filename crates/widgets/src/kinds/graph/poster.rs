@@ -32,7 +32,8 @@ pub fn show(ui: &mut Ui, Reading { board, top, .. }: &Reading, moment: &Moment, 
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(row).layout(Layout::right_to_left(Align::Center)));
         let opens = controls::button(ui, if board.read_only { "Open" } else { "Edit" }, Emphasis::Plain);
         stage.state.intents.extend(opens.then_some(Intent::Face));
-        let (words, order) = if board.run.phase == Phase::Running { ("Pause", Transport::Pause) } else { ("Run", Transport::Play) };
+        let (words, order) =
+            if board.run.phase == Phase::Running { ("Pause", Transport::Pause) } else { ("Run", Transport::Play) };
         if !board.read_only && !top.blocks.is_empty() && controls::button(ui, words, Emphasis::Primary) {
             stage.state.intents.push(Intent::Graph(GraphOrder::Steer(order)));
         }
@@ -40,7 +41,12 @@ pub fn show(ui: &mut Ui, Reading { board, top, .. }: &Reading, moment: &Moment, 
         room.min.y = row.bottom();
     }
     if top.blocks.is_empty() {
-        parts::centred(ui, room, "An empty graph", if print::is_on(ui) { "" } else { "Double-click it to start building an agent." });
+        parts::centred(
+            ui,
+            room,
+            "An empty graph",
+            if print::is_on(ui) { "" } else { "Double-click it to start building an agent." },
+        );
     }
     let view = View::fitting(top.bounds().expand(MARGIN), room, if print::is_on(ui) { 1.0 } else { 1.5 });
     Picture::new(ui, room, top, view, (moment, &board.run), &Emphases::default()).paint(stage);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use canvas_graph::board::Fired;
+use canvas_graph::board::FiringSpan;
 use canvas_model::{Span, TraceId, attribute};
 use serde_json::Value;
 
@@ -53,19 +53,24 @@ impl Index {
     }
 
     fn add(&mut self, place: usize, span: &Span) {
-        for (container, states) in span.attributes.get(attribute::STATE).and_then(Value::as_object).into_iter().flatten() {
+        for (container, states) in
+            span.attributes.get(attribute::STATE).and_then(Value::as_object).into_iter().flatten()
+        {
             let known = self.states.entry(container.clone()).or_default();
             let names = states.as_object().into_iter().flat_map(|states| states.keys());
             names.for_each(|name| known.entry(name.clone()).or_default().push(place));
         }
-        let Some(Fired { node, outputs, .. }) = Fired::of(span) else { return };
+        let Some(FiringSpan { node, outputs, .. }) = FiringSpan::of(span) else { return };
         for (end, _) in node.match_indices("__").take(canvas_graph::limits::DEPTH) {
             self.nodes.entry(node[..end].into()).or_default().within.push(place);
         }
         let firings = self.nodes.entry(node.into()).or_default();
         firings.all.push(place);
         firings.ended.extend(span.end.map(|_| place));
-        outputs.into_iter().flatten().for_each(|(port, _)| firings.outputs.entry(port.clone()).or_default().push(place));
+        outputs
+            .into_iter()
+            .flatten()
+            .for_each(|(port, _)| firings.outputs.entry(port.clone()).or_default().push(place));
     }
 }
 

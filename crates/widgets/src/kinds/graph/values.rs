@@ -23,9 +23,15 @@ const MOST_ITEMS: usize = 12;
 pub fn brief(value: &Value) -> String {
     let words = match value {
         Value::Array(items) if !items.iter().all(Value::is_number) || items.len() > 4 => counted(items.len(), "item"),
-        Value::Object(fields) if fields.contains_key("orientation") && fields.contains_key("position") => brief(&fields["position"]),
-        Value::Object(_) if value["__type"] == "list" => counted(value["length"].as_u64().unwrap_or(0) as usize, "item"),
-        Value::Array(items) => Vec::from_iter(items.iter().filter_map(Value::as_f64).map(|one| text::number(one, Some(1)))).join(", "),
+        Value::Object(fields) if fields.contains_key("orientation") && fields.contains_key("position") => {
+            brief(&fields["position"])
+        }
+        Value::Object(_) if value["__type"] == "list" => {
+            counted(value["length"].as_u64().unwrap_or(0) as usize, "item")
+        }
+        Value::Array(items) => {
+            Vec::from_iter(items.iter().filter_map(Value::as_f64).map(|one| text::number(one, Some(1)))).join(", ")
+        }
         _ => in_words(value, ", "),
     };
     words.chars().take(60).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
@@ -57,7 +63,9 @@ fn in_words(value: &Value, between: &str) -> String {
         Value::Array(items) => listed(items, items.len()),
         Value::Object(fields) => match fields.contains_key("__type").then(|| Shown::read(value)) {
             Some(Shown::Image { width, height, .. }) => format!("{width} × {height}"),
-            Some(Shown::Depth { width, height, near, far, .. }) => format!("{width} × {height}, {near:.1} to {far:.1} m"),
+            Some(Shown::Depth { width, height, near, far, .. }) => {
+                format!("{width} × {height}, {near:.1} to {far:.1} m")
+            }
             Some(Shown::Bulky { summary, .. }) => summary,
             Some(Shown::List { length, last }) => listed(&last, length),
             Some(Shown::Text { head, tail, .. }) => format!("{head} … {tail}"),
@@ -112,6 +120,9 @@ impl<'a> Thumbnail<'a> {
             texture
         });
         let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
-        painter.extend(texture.map(|texture| RectShape::filled(rect, radius, Color32::WHITE).with_texture(texture.id, whole).into()));
+        painter.extend(
+            texture
+                .map(|texture| RectShape::filled(rect, radius, Color32::WHITE).with_texture(texture.id, whole).into()),
+        );
     }
 }

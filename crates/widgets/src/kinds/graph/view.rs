@@ -43,6 +43,9 @@ impl View {
     }
 
     pub fn towards(&self, goal: &Self, share: f32) -> Self {
-        Self { offset: self.offset + (goal.offset - self.offset) * share, zoom: egui::lerp(self.zoom..=goal.zoom, share) }
+        Self {
+            offset: self.offset + (goal.offset - self.offset) * share,
+            zoom: egui::lerp(self.zoom..=goal.zoom, share),
+        }
     }
 }

@@ -25,13 +25,21 @@ impl Editor {
 
     /// Without a place, it goes where there is room. It is joined to the loose `wire`.
     pub fn add(&mut self, entry: &Entry, place: Option<Pos2>, wire: Option<&End>) {
-        let to_port = |end: &End| vec2(if end.side == Side::In { NODE_WIDTH as f32 } else { 0.0 }, layout::port_offset(0) as f32);
+        let to_port =
+            |end: &End| vec2(if end.side == Side::In { NODE_WIDTH as f32 } else { 0.0 }, layout::port_offset(0) as f32);
         let corner = place.map_or_else(|| self.free_place(), |place| place - wire.map_or(Vec2::ZERO, to_port));
-        let node = |node_type: &str, id, corner, config| Op::AddNode { node_type: node_type.into(), id, label: None, position: Some(snapped(corner)), config };
+        let node = |node_type: &str, id, corner, config| Op::AddNode {
+            node_type: node_type.into(),
+            id,
+            label: None,
+            position: Some(snapped(corner)),
+            config,
+        };
         let ops = match &entry.adds {
             Addition::Node(node_type) => vec![node(node_type, None, corner, Settings::new())],
             Addition::Loop => {
-                let [start, end] = ["loop_start", "loop_end"].map(|wish| fresh(wish, |id| self.document.plan.find(id).is_some()));
+                let [start, end] =
+                    ["loop_start", "loop_end"].map(|wish| fresh(wish, |id| self.document.plan.find(id).is_some()));
                 let paired = |other: &str| Settings::from_iter([(PAIRED_WITH.into(), other.into())]);
                 let room = self.view.in_graph(self.room().max).x - corner.x - PITCH;
                 let across = vec2(room.clamp(2.0 * PITCH, 3.0 * PITCH), 0.0);
@@ -54,7 +62,8 @@ impl Editor {
         let sight = Rect::from_min_max(self.view.in_graph(self.room().min), self.view.in_graph(self.room().max));
         let start = sight.min + vec2(48.0, sight.height() * 0.25);
         let across = ((sight.width() - 48.0) / PITCH).clamp(1.0, 40.0) as usize;
-        let places = (0..400).map(|index| start + vec2((index % across) as f32 * PITCH, (index / across) as f32 * 56.0));
+        let places =
+            (0..400).map(|index| start + vec2((index % across) as f32 * PITCH, (index / across) as f32 * 56.0));
         let is_clear = |corner: &Pos2| {
             let wanted = Rect::from_min_size(*corner, TYPICAL).expand(32.0);
             self.document.plan.blocks.iter().all(|block| !block.rect.intersects(wanted))
@@ -63,7 +72,10 @@ impl Editor {
     }
 
     pub(super) fn chosen_bounds(&self) -> Rect {
-        self.chosen.iter().filter_map(|id| self.document.plan.block(id)).fold(Rect::NOTHING, |all, block| all | block.rect)
+        self.chosen
+            .iter()
+            .filter_map(|id| self.document.plan.block(id))
+            .fold(Rect::NOTHING, |all, block| all | block.rect)
     }
 
     /// Pans no further than it must.
@@ -78,7 +90,9 @@ impl Editor {
     /// A loop's gates go together.
     pub(super) fn chosen_ids(&self) -> Vec<String> {
         let level = self.document.level();
-        let partners = level.nodes.iter().filter(|node| !self.chosen.contains(&node.id) && node.paired_with().is_some_and(|other| self.chosen.contains(other)));
+        let partners = level.nodes.iter().filter(|node| {
+            !self.chosen.contains(&node.id) && node.paired_with().is_some_and(|other| self.chosen.contains(other))
+        });
         self.chosen.iter().chain(partners.map(|node| &node.id)).cloned().collect()
     }
 
@@ -100,6 +114,9 @@ impl Editor {
 
     pub fn configuring(&self, id: &str, config: Settings) -> Vec<Op> {
         let (level, catalogue) = (self.document.level(), self.document.catalogue());
-        level.node(id).filter(|_| !config.is_empty()).map_or(Vec::new(), |node| gates::configure(level, catalogue, node, config))
+        level
+            .node(id)
+            .filter(|_| !config.is_empty())
+            .map_or(Vec::new(), |node| gates::configure(level, catalogue, node, config))
     }
 }

@@ -4,14 +4,46 @@ use canvas_graph::{Graph, board::Phase};
 use egui::{Event, Key, KeyboardShortcut, Modifiers, Ui, Vec2};
 use egui_phosphor::regular as icon;
 
-use super::{Editor, Gesture, Hit, gestures::{SNAP, snapped}};
+use super::{
+    Editor, Gesture, Hit,
+    gestures::{SNAP, snapped},
+};
 use crate::kinds::graph::plan::Role;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Command {
-    Add, Catalogue, Copy, Cut, Paste, Duplicate, Delete, SelectAll, Rename, Group, Ungroup, Enter, SaveNode, Arrange,
-    Undo, Redo, Save, SaveAs, Play, StepFiring, StepIteration, Stop, Reset, Breakpoint, Hurry, Watch,
-    Fit, ZoomIn, ZoomOut, ActualSize, Grants, Back,
+    Add,
+    Catalogue,
+    Copy,
+    Cut,
+    Paste,
+    Duplicate,
+    Delete,
+    SelectAll,
+    Rename,
+    Group,
+    Ungroup,
+    Enter,
+    SaveNode,
+    Arrange,
+    Undo,
+    Redo,
+    Save,
+    SaveAs,
+    Play,
+    StepFiring,
+    StepIteration,
+    Stop,
+    Reset,
+    Breakpoint,
+    Hurry,
+    Watch,
+    Fit,
+    ZoomIn,
+    ZoomOut,
+    ActualSize,
+    Grants,
+    Back,
 }
 
 use Command::*;
@@ -62,8 +94,12 @@ const KEYS: &[(Modifiers, Key, Command)] = &[
     (NONE, Key::Escape, Back),
 ];
 
-const NUDGES: [(Key, Vec2); 4] =
-    [(Key::ArrowLeft, Vec2::LEFT), (Key::ArrowRight, Vec2::RIGHT), (Key::ArrowUp, Vec2::UP), (Key::ArrowDown, Vec2::DOWN)];
+const NUDGES: [(Key, Vec2); 4] = [
+    (Key::ArrowLeft, Vec2::LEFT),
+    (Key::ArrowRight, Vec2::RIGHT),
+    (Key::ArrowUp, Vec2::UP),
+    (Key::ArrowDown, Vec2::DOWN),
+];
 
 pub const MORE: &[&[Command]] = &[&[Save, SaveAs], &[Undo, Redo], &[Arrange, Fit, Grants], &[Watch, Hurry]];
 
@@ -79,7 +115,12 @@ impl Command {
     pub fn keys(self) -> String {
         let Some((modifiers, key, _)) = KEYS.iter().find(|(.., own)| *own == self) else { return String::new() };
         let command = if cfg!(target_os = "macos") { "Cmd+" } else { "Ctrl+" };
-        [if modifiers.command { command } else { "" }, if modifiers.shift { "Shift+" } else { "" }, key.symbol_or_name()].concat()
+        [
+            if modifiers.command { command } else { "" },
+            if modifiers.shift { "Shift+" } else { "" },
+            key.symbol_or_name(),
+        ]
+        .concat()
     }
 }
 
@@ -128,7 +169,8 @@ impl Editor {
 
     pub fn can(&self, command: Command) -> bool {
         let (board, plan, has_chosen) = (self.board(), &self.document.plan, !self.chosen.is_empty());
-        let is_composite = self.only_chosen().and_then(|id| plan.block(id)).is_some_and(|block| block.role == Role::Composite);
+        let is_composite =
+            self.only_chosen().and_then(|id| plan.block(id)).is_some_and(|block| block.role == Role::Composite);
         let has_node = || self.chosen.iter().filter_map(|id| plan.block(id)).any(|block| !block.is_container());
         match command {
             Copy => has_chosen,
@@ -160,7 +202,8 @@ impl Editor {
     pub(super) fn claimed_keys(&self) -> Vec<KeyboardShortcut> {
         let is_claimed = |command: &Command| !matches!(command, Back | Play) || self.can(*command);
         let nudges = NUDGES.iter().filter(|_| self.can(Cut)).flat_map(|(key, _)| [(NONE, *key), (SHIFT, *key)]);
-        let keys = KEYS.iter().filter(|(.., command)| is_claimed(command)).map(|(modifiers, key, _)| (*modifiers, *key));
+        let keys =
+            KEYS.iter().filter(|(.., command)| is_claimed(command)).map(|(modifiers, key, _)| (*modifiers, *key));
         keys.chain(nudges).map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key)).collect()
     }
 
@@ -171,7 +214,8 @@ impl Editor {
             let (key, modifiers, repeat) = match event {
                 Event::Key { key, modifiers, repeat, pressed: true, .. } => (key, modifiers, repeat),
                 Event::Paste(text) if !is_typing => {
-                    match Graph::parse(&text).ok().filter(|part| !part.nodes.is_empty() || !part.containers.is_empty()) {
+                    match Graph::parse(&text).ok().filter(|part| !part.nodes.is_empty() || !part.containers.is_empty())
+                    {
                         Some(part) => self.paste(part.to_json(), snapped(self.view.in_graph(self.aim()))),
                         None => self.say("The clipboard holds no nodes"),
                     }
@@ -186,7 +230,9 @@ impl Editor {
                 _ if is_typing || has_focus && !modifiers.command => {}
                 // The clipboard's text comes as an event of its own.
                 Some(Paste) => {}
-                Some(command) if !repeat || matches!(command, Undo | Redo | StepFiring | StepIteration | ZoomIn | ZoomOut) => {
+                Some(command)
+                    if !repeat || matches!(command, Undo | Redo | StepFiring | StepIteration | ZoomIn | ZoomOut) =>
+                {
                     self.run(ui, command);
                     if matches!(command, Add | Rename) {
                         // The key is not for the field that it opens.
@@ -195,7 +241,9 @@ impl Editor {
                 }
                 _ => {
                     let nudge = NUDGES.iter().find(|(own, _)| *own == key && self.can(Cut));
-                    nudge.into_iter().for_each(|(_, way)| self.move_chosen(*way * SNAP * if modifiers.shift { 5.0 } else { 1.0 }));
+                    nudge
+                        .into_iter()
+                        .for_each(|(_, way)| self.move_chosen(*way * SNAP * if modifiers.shift { 5.0 } else { 1.0 }));
                 }
             }
         }

@@ -40,8 +40,12 @@ fn leaving<'a>(level: &'a Graph, node: &'a str, port: String) -> impl Iterator<I
 pub fn new_port(level: &Graph, gate: &NodeDef, wish: &str, wire: Wire) -> (Vec<Op>, String) {
     let (mut ports, other, is_start) = (listed(gate), partner(level, gate), gate.is(ITER_IN));
     let theirs = other.map(listed).unwrap_or_default();
-    let clashes = |port: &Json| port["wire_type"].as_str().and_then(|name| name.parse::<Wire>().ok()).is_some_and(|own| own != wire);
-    let name = fresh(wish, |name| name == STOP || ports.iter().chain(theirs.iter().filter(|port| clashes(port))).any(|port| port["name"] == name));
+    let clashes = |port: &Json| {
+        port["wire_type"].as_str().and_then(|name| name.parse::<Wire>().ok()).is_some_and(|own| own != wire)
+    };
+    let name = fresh(wish, |name| {
+        name == STOP || ports.iter().chain(theirs.iter().filter(|port| clashes(port))).any(|port| port["name"] == name)
+    });
     let twin = other.filter(|_| theirs.iter().any(|port| port["name"] == name));
     ports.push(json!({"name": name, "wire_type": wire, "required": true, "persist": !is_start || twin.is_none()}));
     let mut ops = vec![relist(gate, ports)];
@@ -49,7 +53,9 @@ pub fn new_port(level: &Graph, gate: &NodeDef, wish: &str, wire: Wire) -> (Vec<O
         let (start, known, new) = if is_start { (gate, CARRIED, INIT) } else { (other, INIT, CARRIED) };
         ops.extend((!is_start).then(|| set_persist(start, &name, false)));
         let followed = leaving(level, &start.id, format!("{known}{name}"));
-        ops.extend(followed.map(|edge| connect([&start.id, &format!("{new}{name}")], [&edge.target, &edge.target_port])));
+        ops.extend(
+            followed.map(|edge| connect([&start.id, &format!("{new}{name}")], [&edge.target, &edge.target_port])),
+        );
     }
     (ops, if is_start { format!("{INIT}{name}") } else { name })
 }
@@ -78,7 +84,8 @@ pub fn drop_port(level: &Graph, gate: &str, input: &str) -> Vec<Op> {
     if gone.is_empty() || is_needed || leaving(level, &gate.id, format!("{FINAL}{name}")).next().is_some() {
         return Vec::new();
     }
-    let cuts = fed(own).into_iter().map(|[start, node, port]| disconnect([start, &format!("{own}{name}")], [node, port]));
+    let cuts =
+        fed(own).into_iter().map(|[start, node, port]| disconnect([start, &format!("{own}{name}")], [node, port]));
     let constant = start.filter(|start| !is_start && listed(start).iter().any(|port| port["name"] == name));
     cuts.chain([relist(gate, kept)]).chain(constant.map(|start| set_persist(start, name, true))).collect()
 }
@@ -95,7 +102,11 @@ pub fn configure(level: &Graph, catalogue: &canvas_graph::Catalogue, node: &Node
         let [old, new] = [&before[at], &after[at]].map(|ports| if is_input { &ports.inputs } else { &ports.outputs });
         let has = |ports: &[canvas_graph::Port], name: &str| ports.iter().position(|port| *port.name == *name);
         let row = has(old, name).filter(|_| has(new, name).is_none())?;
-        Some(new.get(row).filter(|port| old.len() == new.len() && has(old, &port.name).is_none()).map(|port| port.name.to_string()))
+        Some(
+            new.get(row)
+                .filter(|port| old.len() == new.len() && has(old, &port.name).is_none())
+                .map(|port| port.name.to_string()),
+        )
     };
     for edge in &level.edges {
         let changes = [renamed(&edge.source, &edge.source_port, false), renamed(&edge.target, &edge.target_port, true)];

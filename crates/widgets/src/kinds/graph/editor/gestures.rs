@@ -25,13 +25,27 @@ const EDGE: f32 = 10.0;
 pub enum Gesture {
     #[default]
     None,
-    Pressed { at: Pos2, button: PointerButton, on: Hit, adds: bool },
+    Pressed {
+        at: Pos2,
+        button: PointerButton,
+        on: Hit,
+        adds: bool,
+    },
     Pan,
     /// Of all that is chosen, by this one of them.
-    Move { from: Pos2, held: String },
-    Box { from: Pos2, kept: BTreeSet<String> },
+    Move {
+        from: Pos2,
+        held: String,
+    },
+    Box {
+        from: Pos2,
+        kept: BTreeSet<String>,
+    },
     /// `lifted` is the wire whose other end has been picked up.
-    Wire { from: End, lifted: Hit },
+    Wire {
+        from: End,
+        lifted: Hit,
+    },
     Grant(String),
     /// Out of the catalogue, from this point of the card.
     Carry(Box<Entry>, Pos2),
@@ -50,17 +64,24 @@ impl Editor {
             match (event, over) {
                 (Event::PointerMoved(to), _) => self.drag(to),
                 (Event::PointerGone, _) if matches!(self.gesture, Gesture::None) => self.pointer = None,
-                (Event::PointerButton { pos, button, pressed: true, modifiers }, _) if !is_choosing => self.press(pos, button, modifiers),
+                (Event::PointerButton { pos, button, pressed: true, modifiers }, _) if !is_choosing => {
+                    self.press(pos, button, modifiers)
+                }
                 (Event::PointerButton { pos, pressed: false, .. }, _) => {
                     self.drag(pos);
                     self.release(pos);
                 }
-                (Event::MouseWheel { unit, delta, modifiers, .. }, Some(at)) => self.turn_wheel(at, unit, delta, modifiers),
+                (Event::MouseWheel { unit, delta, modifiers, .. }, Some(at)) => {
+                    self.turn_wheel(at, unit, delta, modifiers)
+                }
                 (Event::Zoom(factor), Some(at)) => self.steer(self.view.zoomed(factor, at)),
                 _ => {}
             }
         }
-        let follows = matches!(self.gesture, Gesture::Move { .. } | Gesture::Box { .. } | Gesture::Wire { .. } | Gesture::Grant(_));
+        let follows = matches!(
+            self.gesture,
+            Gesture::Move { .. } | Gesture::Box { .. } | Gesture::Wire { .. } | Gesture::Grant(_)
+        );
         if let Some(at) = self.pointer.filter(|at| follows && !self.room().shrink(EDGE).contains(*at)) {
             let past = self.room().shrink(EDGE).clamp(at) - at;
             let speed = past.normalized() * (240.0 + 8.0 * past.length()).min(1200.0);
@@ -103,7 +124,8 @@ impl Editor {
             && at.distance(to) > DRAG_THRESHOLD
         {
             from = *at;
-            self.gesture = if *button == PointerButton::Primary { self.take_hold(from, on.clone(), *adds) } else { Gesture::Pan };
+            self.gesture =
+                if *button == PointerButton::Primary { self.take_hold(from, on.clone(), *adds) } else { Gesture::Pan };
         }
         match &self.gesture {
             Gesture::Pan => self.pan(to - from),
@@ -127,7 +149,8 @@ impl Editor {
                 Gesture::Move { from, held }
             }
             Hit::Port(end) => {
-                let wired = plan.lines.iter().rfind(|line| end.side == Side::In && !adds && Some(line.to) == end.pin(&plan));
+                let wired =
+                    plan.lines.iter().rfind(|line| end.side == Side::In && !adds && Some(line.to) == end.pin(&plan));
                 match wired.map(|line| Hit::of_line(&plan, line)) {
                     Some(Hit::Wire(ends)) => Gesture::Wire { from: ends[0].clone(), lifted: Hit::Wire(ends) },
                     _ => Gesture::Wire { from: end, lifted: Hit::Nothing },
@@ -170,7 +193,9 @@ impl Editor {
                 let node = self.hit(at, None).block().cloned().filter(|id| self.document.level().node(id).is_some());
                 self.edit(node.map(|node| Op::Grant { node, container }).into_iter().collect());
             }
-            Gesture::Carry(entry, _) if self.is_on_graph(at) => self.add(&entry, Some(self.view.in_graph(at) - vec2(24.0, 16.0)), None),
+            Gesture::Carry(entry, _) if self.is_on_graph(at) => {
+                self.add(&entry, Some(self.view.in_graph(at) - vec2(24.0, 16.0)), None)
+            }
             Gesture::Carry(entry, from) if from.distance(at) <= DRAG_THRESHOLD => self.add(&entry, None, None),
             _ => {}
         }
@@ -182,7 +207,8 @@ impl Editor {
     }
 
     fn click(&mut self, at: Pos2, on: Hit, adds: bool) {
-        let is_first_half = |(time, place): (f64, Pos2)| self.now - time < DOUBLE_CLICK_SECONDS && place.distance(at) < DRAG_THRESHOLD;
+        let is_first_half =
+            |(time, place): (f64, Pos2)| self.now - time < DOUBLE_CLICK_SECONDS && place.distance(at) < DRAG_THRESHOLD;
         let is_double = self.last_click.is_some_and(is_first_half) && !adds;
         self.last_click = (!is_double).then_some((self.now, at));
         let block = on.block().and_then(|id| self.document.plan.block(id));
@@ -192,11 +218,14 @@ impl Editor {
             Some((id, is_composite, rect)) => {
                 self.choose([id]);
                 // The second click on a composite must still find it.
-                let is_in_the_way = is_composite && self.view.rect(rect).right() > self.room().right() - super::panels::SIDE_WIDTH;
+                let is_in_the_way =
+                    is_composite && self.view.rect(rect).right() > self.room().right() - super::panels::SIDE_WIDTH;
                 if self.tab.is_none() && !is_in_the_way {
                     (self.tab, self.is_tab_passing, self.is_steered) = (Some(Tab::Settings), true, true);
-                    let hidden = self.view.rect(rect).right() + 16.0 - (self.room().right() - super::panels::SIDE_WIDTH);
-                    (hidden > 0.0).then(|| self.fly_to(View { offset: self.view.offset - vec2(hidden, 0.0), ..self.view }));
+                    let hidden =
+                        self.view.rect(rect).right() + 16.0 - (self.room().right() - super::panels::SIDE_WIDTH);
+                    (hidden > 0.0)
+                        .then(|| self.fly_to(View { offset: self.view.offset - vec2(hidden, 0.0), ..self.view }));
                 }
             }
             None if is_double && on == Hit::Nothing => self.open_finder(at, None),

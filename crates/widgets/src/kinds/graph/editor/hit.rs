@@ -96,20 +96,29 @@ impl Editor {
             return Hit::Nothing;
         }
         let reach = PORT_REACH * view.zoom.max(1.0);
-        let mut near: Vec<_> = plan.blocks.iter().filter(|block| view.rect(block.rect).expand(reach).contains(point)).collect();
+        let mut near: Vec<_> =
+            plan.blocks.iter().filter(|block| view.rect(block.rect).expand(reach).contains(point)).collect();
         near.sort_by_key(|block| self.chosen.contains(&block.id));
         for block in near.into_iter().rev() {
             let port = (Detail::at(view.zoom) == Detail::All).then(|| self.port_at(block, point, reach, seeking));
-            if let Some(hit) = port.flatten().or_else(|| view.rect(block.rect).contains(point).then(|| Hit::Block(block.id.clone()))) {
+            if let Some(hit) =
+                port.flatten().or_else(|| view.rect(block.rect).contains(point).then(|| Hit::Block(block.id.clone())))
+            {
                 return hit;
             }
         }
         let end = |(at, row): Pin, side| view.point(plan.blocks[at].anchor(side, row));
-        let is_under = |line: &&Line| Curve::wire(end(line.from, Side::Out), end(line.to, Side::In), view.zoom).passes(point, LINE_REACH);
+        let is_under = |line: &&Line| {
+            Curve::wire(end(line.from, Side::Out), end(line.to, Side::In), view.zoom).passes(point, LINE_REACH)
+        };
         let wire = plan.lines.iter().rfind(is_under).map(|line| Hit::of_line(plan, line));
         let grant = || {
             let is_under = |[node, container]: &&[usize; 2]| {
-                let curve = Curve::grant(view.point(plan.blocks[*container].handle()), view.rect(plan.blocks[*node].rect), view.zoom);
+                let curve = Curve::grant(
+                    view.point(plan.blocks[*container].handle()),
+                    view.rect(plan.blocks[*node].rect),
+                    view.zoom,
+                );
                 !self.hides_grants && curve.passes(point, LINE_REACH)
             };
             plan.grants.iter().find(is_under).map(|ends| Hit::Grant(ends.map(|at| plan.blocks[at].id.clone())))
@@ -121,7 +130,9 @@ impl Editor {
         if block.is_container() {
             return (self.view.point(block.handle()).distance(point) <= reach).then(|| Hit::Handle(block.id.clone()));
         }
-        let rows = |side| (0..block.sockets(side).len() + usize::from(side == Side::In && block.grows)).map(move |row| (side, row));
+        let rows = |side| {
+            (0..block.sockets(side).len() + usize::from(side == Side::In && block.grows)).map(move |row| (side, row))
+        };
         let is_under = |&(side, row): &(Side, usize)| {
             let inwards = if seeking == Some(side) { block.rect.width() * 0.4 * self.view.zoom } else { reach };
             let (left, right) = if side == Side::In { (reach, inwards) } else { (inwards, reach) };

@@ -16,7 +16,11 @@ use canvas_graph::{Json, Op, board::GraphBoard};
 use canvas_model::GraphOrder;
 use egui::{Id, Pos2, Rect, Ui};
 
-pub use self::{document::Document, gestures::Gesture, hit::{End, Hit}};
+pub use self::{
+    document::Document,
+    gestures::Gesture,
+    hit::{End, Hit},
+};
 use super::{Reading, panels, replay::Moment, view::View};
 use crate::cards::{Intent, Stage};
 
@@ -34,8 +38,16 @@ pub enum Tab {
 
 pub enum Popup {
     /// A search for something to add at this place, perhaps at the end of a loose wire.
-    Finder { at: Pos2, query: String, cursor: usize, wire: Option<End> },
-    Menu { at: Pos2, commands: &'static [&'static [commands::Command]] },
+    Finder {
+        at: Pos2,
+        query: String,
+        cursor: usize,
+        wire: Option<End>,
+    },
+    Menu {
+        at: Pos2,
+        commands: &'static [&'static [commands::Command]],
+    },
 }
 
 /// What has been typed into a form's field. It becomes one edit when the field is left.
@@ -191,7 +203,12 @@ impl Editor {
             self.go_to(level.into());
         }
         self.choose([id.clone()]);
-        self.document.plan.block(id).map(|block| self.fitting(block.rect)).into_iter().for_each(|view| self.fly_to(view));
+        self.document
+            .plan
+            .block(id)
+            .map(|block| self.fitting(block.rect))
+            .into_iter()
+            .for_each(|view| self.fly_to(view));
     }
 
     fn fitting(&self, bounds: Rect) -> View {
@@ -218,6 +235,7 @@ impl Editor {
 /// With a capital, unless it starts with an id.
 pub fn sentence(words: &str) -> String {
     let first = words.split(' ').next().unwrap_or_default();
-    let is_word = ["the", "there", "these", "a", "an", "it", "its", "wires", "no", "this", "only", "setting"].contains(&first);
+    let is_word =
+        ["the", "there", "these", "a", "an", "it", "its", "wires", "no", "this", "only", "setting"].contains(&first);
     if is_word { words[..1].to_uppercase() + &words[1..] } else { words.into() }
 }

@@ -4,7 +4,11 @@ use canvas_graph::{Op, board::Phase, layout};
 use canvas_model::{GraphOrder, Transport};
 use egui::{Ui, vec2};
 
-use super::{Editor, Gesture, Hit, Tab, commands::Command::{self, *}, gestures::snapped};
+use super::{
+    Editor, Gesture, Hit, Tab,
+    commands::Command::{self, *},
+    gestures::snapped,
+};
 use crate::cards::Intent;
 
 impl Editor {
@@ -37,18 +41,25 @@ impl Editor {
             Rename => (self.tab, self.is_renaming) = (Some(Tab::Settings), true),
             Group => {
                 let ids = self.chosen.iter().filter(|id| self.document.level().node(id).is_some()).cloned().collect();
-                self.edit(vec![Op::Group { ids, id: None, label: None }]).into_iter().for_each(|made| self.choose(made));
+                self.edit(vec![Op::Group { ids, id: None, label: None }])
+                    .into_iter()
+                    .for_each(|made| self.choose(made));
             }
             Ungroup => self.edit(vec![Op::Ungroup { id: only }]).into_iter().for_each(|made| self.choose(made)),
             Enter => self.go_to(inside),
-            SaveNode => match self.document.level().node(&only).map(|node| node.label.clone()).filter(|name| !name.is_empty()) {
-                Some(name) => self.order(GraphOrder::SaveNode { node: inside, name }),
-                None => {
-                    self.say("Give it a name to be found by, and then save it");
-                    self.run(ui, Rename);
+            SaveNode => {
+                match self.document.level().node(&only).map(|node| node.label.clone()).filter(|name| !name.is_empty()) {
+                    Some(name) => self.order(GraphOrder::SaveNode { node: inside, name }),
+                    None => {
+                        self.say("Give it a name to be found by, and then save it");
+                        self.run(ui, Rename);
+                    }
                 }
-            },
-            Arrange => self.edit(vec![Op::Layout {}]).into_iter().for_each(|_| self.fly_to(self.fitting(self.document.plan.bounds()))),
+            }
+            Arrange => self
+                .edit(vec![Op::Layout {}])
+                .into_iter()
+                .for_each(|_| self.fly_to(self.fitting(self.document.plan.bounds()))),
             Undo => self.order(GraphOrder::Undo),
             Redo => self.order(GraphOrder::Redo),
             Save if self.board().file.is_some() => self.order(GraphOrder::Save(None)),
@@ -60,7 +71,8 @@ impl Editor {
             Stop => self.order(GraphOrder::Steer(Transport::Stop)),
             Reset => self.order(GraphOrder::Steer(Transport::Reset)),
             Breakpoint => {
-                let nodes: Vec<_> = self.document.level().nodes.iter().filter(|node| self.chosen.contains(&node.id)).collect();
+                let nodes: Vec<_> =
+                    self.document.level().nodes.iter().filter(|node| self.chosen.contains(&node.id)).collect();
                 let on = !nodes.iter().all(|node| node.breakpoint);
                 self.edit(nodes.iter().map(|node| Op::Breakpoint { id: node.id.clone(), on }).collect());
             }
@@ -75,7 +87,8 @@ impl Editor {
             Back => self.back_out(),
         }
         self.chosen.retain(|id| self.document.plan.find(id).is_some());
-        if self.chosen_line.line(&self.document.plan).is_none() && self.chosen_line.grant(&self.document.plan).is_none() {
+        if self.chosen_line.line(&self.document.plan).is_none() && self.chosen_line.grant(&self.document.plan).is_none()
+        {
             self.chosen_line = Hit::Nothing;
         }
     }

@@ -10,11 +10,21 @@ use crate::kinds::graph::{
 };
 
 pub(super) fn connect([source, source_port]: [&str; 2], [target, target_port]: [&str; 2]) -> Op {
-    Op::Connect { source: source.into(), source_port: source_port.into(), target: target.into(), target_port: target_port.into() }
+    Op::Connect {
+        source: source.into(),
+        source_port: source_port.into(),
+        target: target.into(),
+        target_port: target_port.into(),
+    }
 }
 
 pub(super) fn disconnect([source, source_port]: [&str; 2], [target, target_port]: [&str; 2]) -> Op {
-    Op::Disconnect { source: source.into(), source_port: source_port.into(), target: target.into(), target_port: target_port.into() }
+    Op::Disconnect {
+        source: source.into(),
+        source_port: source_port.into(),
+        target: target.into(),
+        target_port: target_port.into(),
+    }
 }
 
 /// `wish`, or that with a number.
@@ -39,7 +49,12 @@ impl Editor {
         }
         let (side, far) = (from.sought(), self.port_of(from));
         let ranked = block.sockets(side).iter().enumerate().filter_map(|(row, socket)| {
-            Some((side == Side::In && socket.is_wired, entries::fit(&socket.port, side, &far)?, !socket.port.required, row))
+            Some((
+                side == Side::In && socket.is_wired,
+                entries::fit(&socket.port, side, &far)?,
+                !socket.port.required,
+                row,
+            ))
         });
         let spare = (side == Side::In && block.grows).then_some((false, 2, true, block.inputs.len()));
         let best = ranked.chain(spare).min().map(|(.., row)| End::of(block, side, row));
@@ -73,8 +88,15 @@ impl Editor {
                 }
             }
         };
-        let is_wired = |name: &str| level.edges.iter().any(|edge| [&*edge.source, &edge.source_port, &edge.target, &edge.target_port] == [&*from.node, name, &to.node, &input]);
-        ops.extend(output.names().filter(|name| !is_wired(name)).map(|name| connect([&from.node, name], [&to.node, &input])));
+        let is_wired = |name: &str| {
+            level.edges.iter().any(|edge| {
+                [&*edge.source, &edge.source_port, &edge.target, &edge.target_port]
+                    == [&*from.node, name, &to.node, &input]
+            })
+        };
+        ops.extend(
+            output.names().filter(|name| !is_wired(name)).map(|name| connect([&from.node, name], [&to.node, &input])),
+        );
         Ok(ops)
     }
 

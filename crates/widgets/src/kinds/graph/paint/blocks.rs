@@ -6,8 +6,8 @@ use canvas_graph::{
     layout::{HEADER_HEIGHT, ROW_HEIGHT},
 };
 use egui::{
-    Align, Align2, Color32, CornerRadius, FontId, Pos2, Rect, Sense, Shape, Stroke, StrokeKind, Vec2, WidgetInfo, WidgetType,
-    pos2, text::LayoutJob, vec2,
+    Align, Align2, Color32, CornerRadius, FontId, Pos2, Rect, Sense, Shape, Stroke, StrokeKind, Vec2, WidgetInfo,
+    WidgetType, pos2, text::LayoutJob, vec2,
 };
 use egui_phosphor::regular as icon;
 
@@ -38,21 +38,30 @@ impl Picture<'_> {
         let fill = match (&block.role, self.detail) {
             (Role::Note(_), _) => self.tint(palette.warning_fill, 0.1),
             (_, Detail::All) => palette.card,
-            _ => self.tint(hue, if self.detail == Detail::Title { 0.2 } else { 0.45 }).lerp_to_gamma(palette.good, 0.4 * glow),
+            _ => self
+                .tint(hue, if self.detail == Detail::Title { 0.2 } else { 0.45 })
+                .lerp_to_gamma(palette.good, 0.4 * glow),
         };
         if self.detail == Detail::Shape {
-            let flagged = (!block.problems.is_empty() && block.role != Role::Placeholder).then_some(palette.warning_fill);
+            let flagged =
+                (!block.problems.is_empty() && block.role != Role::Placeholder).then_some(palette.warning_fill);
             self.painter.add(flat(rect, ring.or(flagged).unwrap_or(fill)));
             return;
         }
         let (radius, hairline) = (RADIUS * zoom, if self.is_printed { zoom } else { zoom.max(1.0).round() });
-        let edge = palette.border.lerp_to_gamma(palette.muted, if self.emphases.hovered == Some(at) { 0.6 } else { 0.2 });
+        let edge =
+            palette.border.lerp_to_gamma(palette.muted, if self.emphases.hovered == Some(at) { 0.6 } else { 0.2 });
         if block.role == Role::Composite {
             let behind = rect.translate(Vec2::splat(5.0 * zoom));
             self.painter.rect(behind, radius, palette.panel, (hairline, edge), StrokeKind::Inside);
         }
         if let Some(halo) = alarm.or((glow > 0.0).then(|| palette.good.gamma_multiply(glow))) {
-            self.painter.rect_stroke(rect, radius, (5.0 * zoom.max(0.6), halo.gamma_multiply(0.25)), StrokeKind::Outside);
+            self.painter.rect_stroke(
+                rect,
+                radius,
+                (5.0 * zoom.max(0.6), halo.gamma_multiply(0.25)),
+                StrokeKind::Outside,
+            );
         }
         self.painter.rect_filled(rect, radius, fill);
         if self.detail == Detail::All {
@@ -63,10 +72,22 @@ impl Picture<'_> {
             None if matches!(block.role, Role::Placeholder | Role::Container(_)) => {
                 self.dashed_outline(rect, Stroke::new(hairline, hue.gamma_multiply(0.8)));
             }
-            None => _ = self.painter.rect_stroke(rect, radius, (hairline, edge.lerp_to_gamma(palette.good, glow)), StrokeKind::Inside),
+            None => {
+                _ = self.painter.rect_stroke(
+                    rect,
+                    radius,
+                    (hairline, edge.lerp_to_gamma(palette.good, glow)),
+                    StrokeKind::Inside,
+                )
+            }
         }
         if block.breakpoint {
-            self.painter.circle(rect.min + Vec2::splat(2.0 * zoom), (5.5 * zoom).max(3.5), palette.bad, (1.5, palette.ground));
+            self.painter.circle(
+                rect.min + Vec2::splat(2.0 * zoom),
+                (5.5 * zoom).max(3.5),
+                palette.bad,
+                (1.5, palette.ground),
+            );
         }
         self.announce(rect.with_max_y(rect.top() + HEADER_HEIGHT as f32 * zoom), || format!("Node {}", block.title));
         if self.detail == Detail::Title {
@@ -83,7 +104,9 @@ impl Picture<'_> {
     pub(super) fn announce(&self, rect: Rect, words: impl Fn() -> String) {
         if self.ui.ctx().accesskit_node_builder(self.ui.unique_id(), |_| ()).is_some() {
             let id = self.ui.id().with((words(), rect.min.x.to_bits(), rect.min.y.to_bits()));
-            self.ui.interact(rect, id, Sense::hover()).widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, words()));
+            self.ui
+                .interact(rect, id, Sense::hover())
+                .widget_info(|| WidgetInfo::labeled(WidgetType::Other, true, words()));
         }
     }
 
@@ -100,15 +123,23 @@ impl Picture<'_> {
         if !matches!(block.role, Role::Note(_)) {
             self.painter.rect_filled(head, CornerRadius { sw: 0, se: 0, ..(RADIUS * zoom).into() }, fill);
         }
-        let symbol = |at: Pos2, anchor, symbol, color| self.painter.text(at, anchor, symbol, fonts::icons(self.text_size(15.0)), color);
+        let symbol = |at: Pos2, anchor, symbol, color| {
+            self.painter.text(at, anchor, symbol, fonts::icons(self.text_size(15.0)), color)
+        };
         let mut row = head.shrink2(vec2(10.0 * zoom, 0.0));
-        row.min.x = symbol(row.left_center(), Align2::LEFT_CENTER, block.badge.icon, block.badge.hue.color(self.ui)).right() + 7.0 * zoom;
+        row.min.x = symbol(row.left_center(), Align2::LEFT_CENTER, block.badge.icon, block.badge.hue.color(self.ui))
+            .right()
+            + 7.0 * zoom;
         if !block.problems.is_empty() {
-            row.max.x = symbol(row.right_center(), Align2::RIGHT_CENTER, icon::WARNING, palette.warning).left() - 4.0 * zoom;
-        } else if let Some(activity) = self.activities[at].as_ref().filter(|activity| activity.count > 0 || activity.span.end.is_none()) {
+            row.max.x =
+                symbol(row.right_center(), Align2::RIGHT_CENTER, icon::WARNING, palette.warning).left() - 4.0 * zoom;
+        } else if let Some(activity) =
+            self.activities[at].as_ref().filter(|activity| activity.count > 0 || activity.span.end.is_none())
+        {
             let words = if activity.span.end.is_none() { "working…".into() } else { format!("×{}", activity.count) };
             let font = fonts::figures(&FontId::proportional(self.text_size(11.0)));
-            row.max.x = self.painter.text(row.right_center(), Align2::RIGHT_CENTER, words, font, palette.muted).left() - 4.0 * zoom;
+            row.max.x = self.painter.text(row.right_center(), Align2::RIGHT_CENTER, words, font, palette.muted).left()
+                - 4.0 * zoom;
         }
         let title = fonts::strong(self.text_size(if block.role == Role::Placeholder { 12.0 } else { 13.0 }));
         if block.role != Role::Placeholder {
@@ -126,7 +157,8 @@ impl Picture<'_> {
         let is_flagged = !block.problems.is_empty() && block.role != Role::Placeholder;
         let size = self.text_size(32.0).min(12.0 / self.ui.pixels_per_point().min(1.0));
         let color = if is_flagged { self.palette.warning } else { self.palette.text };
-        let mut job = LayoutJob::simple(block.title.chars().take(60).collect(), fonts::strong(size), color, rect.width() * 0.94);
+        let mut job =
+            LayoutJob::simple(block.title.chars().take(60).collect(), fonts::strong(size), color, rect.width() * 0.94);
         (job.halign, job.wrap.max_rows) = (Align::Center, ((rect.height() / size / 1.25) as usize).clamp(1, 3));
         let galley = self.painter.layout_job(job);
         self.painter.galley(rect.center() - vec2(0.0, galley.size().y / 2.0), galley, color);
@@ -135,7 +167,8 @@ impl Picture<'_> {
     fn note(&self, words: &str, rect: Rect) {
         let (zoom, color) = (self.view.zoom, self.palette.text);
         let body = rect.with_min_y(rect.top() + (HEADER_HEIGHT as f32 - 2.0) * zoom).shrink2(vec2(12.0 * zoom, 0.0));
-        let plain = words.lines().map(|line| line.trim_start_matches('#').trim_start().replace("**", "").replace('`', ""));
+        let plain =
+            words.lines().map(|line| line.trim_start_matches('#').trim_start().replace("**", "").replace('`', ""));
         let plain: String = Vec::from_iter(plain.take(40)).join("\n").chars().take(2000).collect();
         let mut job = LayoutJob::simple(plain, FontId::proportional(self.text_size(12.5)), color, body.width());
         job.wrap.max_rows = ((body.height() / zoom - 4.0) / 15.5) as usize;
@@ -151,11 +184,27 @@ impl Picture<'_> {
         if states.is_empty() {
             text::paint_line(&self.painter, row(0), "No states yet", font.clone(), self.palette.muted);
         }
-        for (index, (name, reducer)) in states.iter().enumerate().filter(|(index, _)| self.painter.clip_rect().expand(20.0 * zoom).intersects(row(*index))) {
+        for (index, (name, reducer)) in states
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| self.painter.clip_rect().expand(20.0 * zoom).intersects(row(*index)))
+        {
             let (row, value) = (row(index), self.moment.state(&block.flat, name).map(values::brief));
-            let name = text::paint_line(&self.painter, row.with_max_x(row.center().x + 24.0 * zoom), name, font.clone(), self.palette.text);
+            let name = text::paint_line(
+                &self.painter,
+                row.with_max_x(row.center().x + 24.0 * zoom),
+                name,
+                font.clone(),
+                self.palette.text,
+            );
             let color = if value.is_some() { Hue::Violet.color(self.ui) } else { self.palette.muted };
-            let value = text::line(&self.painter, value.as_deref().unwrap_or(reducer), font.clone(), color, row.right() - name.right() - 8.0 * zoom);
+            let value = text::line(
+                &self.painter,
+                value.as_deref().unwrap_or(reducer),
+                font.clone(),
+                color,
+                row.right() - name.right() - 8.0 * zoom,
+            );
             self.painter.galley(Align2::RIGHT_CENTER.anchor_size(row.right_center(), value.size()).min, value, color);
         }
         let (handle, violet) = (self.place(at, block.handle()), Hue::Violet.color(self.ui));
@@ -167,10 +216,14 @@ impl Picture<'_> {
         let (block, zoom, palette) = (&self.plan.blocks[at], self.view.zoom, self.palette);
         let font = FontId::proportional(self.text_size(12.0));
         let is_dimmed = |side, port| {
-            self.emphases.seeking.is_some_and(|(from, far, sought)| from == at || side != sought || entries::fit(port, side, far).is_none())
+            self.emphases.seeking.is_some_and(|(from, far, sought)| {
+                from == at || side != sought || entries::fit(port, side, far).is_none()
+            })
         };
         let reach = self.painter.clip_rect().y_range().expand(ROW_HEIGHT as f32 * zoom);
-        for (side, anchor, inwards, word) in [(Side::In, Align2::LEFT_CENTER, 1.0, "Input"), (Side::Out, Align2::RIGHT_CENTER, -1.0, "Output")] {
+        for (side, anchor, inwards, word) in
+            [(Side::In, Align2::LEFT_CENTER, 1.0, "Input"), (Side::Out, Align2::RIGHT_CENTER, -1.0, "Output")]
+        {
             for (row, socket) in block.sockets(side).iter().enumerate() {
                 let point = self.place(at, block.anchor(side, row));
                 if !reach.contains(point.y) {
@@ -180,23 +233,40 @@ impl Picture<'_> {
                 let color = fade(Hue::of_wire(socket.port.wire).color(self.ui));
                 let fill = if socket.is_wired { color } else { palette.card };
                 look::paint_port(&self.painter, point, PORT_RADIUS * zoom, socket.port.wire, color, fill);
-                let is_wrong = side == Side::In && block.problems.iter().any(|(port, _)| port.as_deref() == Some(&socket.port.name));
+                let is_wrong = side == Side::In
+                    && block.problems.iter().any(|(port, _)| port.as_deref() == Some(&socket.port.name));
                 let ink = fade(match () {
                     () if is_wrong || socket.port.privileged => palette.warning,
                     () if socket.is_wired || socket.port.required => palette.text,
                     () => palette.muted,
                 });
                 let facing = block.sockets(if side == Side::In { Side::Out } else { Side::In }).get(row);
-                let share = facing.map_or(1.0, |other| (socket.label.len() + 1) as f32 / (socket.label.len() + other.label.len() + 2) as f32);
-                let label = text::line(&self.painter, &socket.label, font.clone(), ink, (rect.width() - 2.0 * INSET * zoom) * share);
+                let share = facing.map_or(1.0, |other| {
+                    (socket.label.len() + 1) as f32 / (socket.label.len() + other.label.len() + 2) as f32
+                });
+                let label = text::line(
+                    &self.painter,
+                    &socket.label,
+                    font.clone(),
+                    ink,
+                    (rect.width() - 2.0 * INSET * zoom) * share,
+                );
                 let placed = anchor.anchor_size(point + vec2(inwards * INSET * zoom, 0.0), label.size());
                 self.painter.galley(placed.min, label, ink);
                 if socket.port.privileged {
                     let beside = pos2(placed.left() - 4.0 * zoom, point.y);
-                    self.painter.text(beside, Align2::RIGHT_CENTER, icon::CROWN_SIMPLE, fonts::icons(self.text_size(12.0)), ink);
+                    self.painter.text(
+                        beside,
+                        Align2::RIGHT_CENTER,
+                        icon::CROWN_SIMPLE,
+                        fonts::icons(self.text_size(12.0)),
+                        ink,
+                    );
                 }
                 let truth = if socket.port.privileged { ", privileged" } else { "" };
-                self.announce(Rect::from_pos(point).expand(4.0), || format!("{word} {} of {}{truth}", socket.label, block.title));
+                self.announce(Rect::from_pos(point).expand(4.0), || {
+                    format!("{word} {} of {}{truth}", socket.label, block.title)
+                });
             }
         }
         if block.grows && self.emphases.is_editable {
@@ -215,7 +285,8 @@ impl Picture<'_> {
         let Some(cause) = self.failure(at) else { return };
         let (rect, scale) = (self.rect(at), if self.is_printed { self.view.zoom } else { self.view.zoom.max(0.9) });
         // A traceback ends with what went wrong.
-        let cause = if cause.starts_with("Traceback") { cause.trim_end().lines().last().unwrap_or(cause) } else { cause };
+        let cause =
+            if cause.starts_with("Traceback") { cause.trim_end().lines().last().unwrap_or(cause) } else { cause };
         let words = if cause.is_empty() { "It failed".into() } else { cause.chars().take(400).collect() };
         let font = FontId::proportional((12.0 * scale * 4.0).ceil() / 4.0);
         let mut job = LayoutJob::simple(words, font, self.palette.text, rect.width().max(260.0 * scale));
@@ -223,7 +294,13 @@ impl Picture<'_> {
         let galley = self.painter.layout_job(job);
         let note = Rect::from_min_size(rect.left_bottom() + vec2(8.0, 14.0) * scale, galley.size());
         let edge = (scale.min(1.0), self.palette.bad);
-        self.painter.rect(note.expand2(vec2(8.0, 6.0) * scale), 6.0 * scale, self.tint(self.palette.bad, 0.18), edge, StrokeKind::Inside);
+        self.painter.rect(
+            note.expand2(vec2(8.0, 6.0) * scale),
+            6.0 * scale,
+            self.tint(self.palette.bad, 0.18),
+            edge,
+            StrokeKind::Inside,
+        );
         self.announce(note, || format!("{} failed: {}", self.plan.blocks[at].title, galley.text()));
         self.painter.galley(note.min, galley, self.palette.text);
     }

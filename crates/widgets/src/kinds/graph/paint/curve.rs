@@ -12,7 +12,8 @@ impl Curve {
     /// From an output to an input.
     pub fn wire(from: Pos2, to: Pos2, zoom: f32) -> Self {
         let gap = (to - from) / zoom;
-        let reach = if gap.x > 0.0 { (gap.x / 2.0).max(gap.y.abs().sqrt() * 3.5) } else { 60.0 + gap.length().sqrt() * 4.0 };
+        let reach =
+            if gap.x > 0.0 { (gap.x / 2.0).max(gap.y.abs().sqrt() * 3.5) } else { 60.0 + gap.length().sqrt() * 4.0 };
         Self::bent(from, to, vec2(reach * zoom, 0.0), vec2(-reach * zoom, 0.0))
     }
 

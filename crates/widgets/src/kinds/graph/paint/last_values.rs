@@ -22,16 +22,19 @@ const SMALLEST_THUMBNAIL: Vec2 = vec2(28.0, 20.0);
 impl Picture<'_> {
     pub(super) fn last_values(&self, seen: &[usize], stage: &mut Stage) {
         let zoom = self.view.zoom;
-        let (mut taken, mut pictured): (Vec<_>, Vec<_>) = (seen.iter().map(|at| self.rect(*at).expand(4.0 * zoom)).collect(), Vec::new());
+        let (mut taken, mut pictured): (Vec<_>, Vec<_>) =
+            (seen.iter().map(|at| self.rect(*at).expand(4.0 * zoom)).collect(), Vec::new());
         for &at in seen {
             let block = &self.plan.blocks[at];
             for (row, socket) in block.outputs.iter().enumerate().filter(|(_, socket)| socket.is_wired) {
                 let Some(value) = self.moment.output(block, socket) else { continue };
-                let (start, color) = (self.place(at, block.anchor(Side::Out, row)), Hue::of_wire(socket.port.wire).color(self.ui));
+                let (start, color) =
+                    (self.place(at, block.anchor(Side::Out, row)), Hue::of_wire(socket.port.wire).color(self.ui));
                 if let Some(thumbnail) = Thumbnail::of(value) {
                     pictured.push(((at, row), thumbnail, start, color));
                 } else if self.detail == Detail::All {
-                    let (words, font) = (values::brief(value), fonts::figures(&FontId::proportional(self.text_size(10.5))));
+                    let (words, font) =
+                        (values::brief(value), fonts::figures(&FontId::proportional(self.text_size(10.5))));
                     let galley = text::line(&self.painter, &words, font, self.palette.text, WIDEST_WORDS * zoom);
                     let rect = Align2::LEFT_CENTER.anchor_size(start + vec2(15.0 * zoom, 0.0), galley.size());
                     let pill = rect.expand2(vec2(5.0, 2.0) * zoom);
@@ -44,7 +47,8 @@ impl Picture<'_> {
             }
         }
         for (pin, thumbnail, start, color) in pictured {
-            let beside = Align2::LEFT_CENTER.anchor_size(start + vec2(10.0 * zoom, 0.0), thumbnail.size_within(SMALLEST_THUMBNAIL * zoom));
+            let beside = Align2::LEFT_CENTER
+                .anchor_size(start + vec2(10.0 * zoom, 0.0), thumbnail.size_within(SMALLEST_THUMBNAIL * zoom));
             let (rect, block) = (self.free_place(pin, &thumbnail, &taken).unwrap_or(beside), &self.plan.blocks[pin.0]);
             thumbnail.paint(&self.painter, Id::new((&block.flat, pin.1)), rect, 5.0 * zoom, stage);
             self.painter.rect_stroke(rect, 5.0 * zoom, (1.5 * zoom.min(1.0), color), StrokeKind::Middle);
@@ -60,8 +64,13 @@ impl Picture<'_> {
         THUMBNAILS.iter().find_map(|room| {
             let size = thumbnail.size_within(*room * self.view.zoom);
             // It may also stand on the wire, or hang from it.
-            let around = |lift: f32| points.iter().map(move |point| Rect::from_center_size(*point + vec2(0.0, lift * size.y), size));
-            [0.0, -0.45, 0.45].into_iter().flat_map(around).find(|rect| taken.iter().all(|other| !other.intersects(*rect)))
+            let around = |lift: f32| {
+                points.iter().map(move |point| Rect::from_center_size(*point + vec2(0.0, lift * size.y), size))
+            };
+            [0.0, -0.45, 0.45]
+                .into_iter()
+                .flat_map(around)
+                .find(|rect| taken.iter().all(|other| !other.intersects(*rect)))
         })
     }
 }

@@ -33,7 +33,11 @@ impl Picture<'_> {
                 () => (0.62 + 0.38 * self.glow(line.from.0), self.width(1.8 + self.glow(line.from.0))),
             };
             let stroke = Stroke::new(width, color.gamma_multiply(strength));
-            if line.is_wrong { curve.paint_dashed(&self.painter, stroke, 6.0 * self.view.zoom) } else { curve.paint(&self.painter, stroke) }
+            if line.is_wrong {
+                curve.paint_dashed(&self.painter, stroke, 6.0 * self.view.zoom)
+            } else {
+                curve.paint(&self.painter, stroke)
+            }
         }
     }
 
@@ -42,11 +46,20 @@ impl Picture<'_> {
         let faint = if self.plan.grants.len() > 8 { 0.3 } else { 0.7 };
         for &[node, container] in self.plan.grants.iter().filter(|_| !self.emphases.hides_grants) {
             let is_marked = self.emphases.marked_grant == Some([node, container]);
-            let is_near = is_marked || [node, container].iter().any(|at| self.is_chosen(*at) || self.emphases.hovered == Some(*at));
+            let is_near = is_marked
+                || [node, container].iter().any(|at| self.is_chosen(*at) || self.emphases.hovered == Some(*at));
             let color = Hue::Violet.color(self.ui).gamma_multiply(if is_near { 1.0 } else { faint });
-            let curve = Curve::grant(self.place(container, self.plan.blocks[container].handle()), self.rect(node), self.view.zoom);
+            let curve = Curve::grant(
+                self.place(container, self.plan.blocks[container].handle()),
+                self.rect(node),
+                self.view.zoom,
+            );
             let stroke = Stroke::new(self.width(1.5) + f32::from(is_marked), color);
-            if self.detail == Detail::Shape { curve.paint(&self.painter, stroke) } else { curve.paint_dashed(&self.painter, stroke, 6.0 * self.view.zoom) }
+            if self.detail == Detail::Shape {
+                curve.paint(&self.painter, stroke)
+            } else {
+                curve.paint_dashed(&self.painter, stroke, 6.0 * self.view.zoom)
+            }
         }
     }
 
@@ -56,7 +69,9 @@ impl Picture<'_> {
         for &[end, start] in &self.plan.loops {
             let (from, to) = (self.rect(end).center_top(), self.rect(start).center_top());
             let gates = self.rect(end) | self.rect(start);
-            let between = (0..self.plan.blocks.len()).map(|at| self.rect(at)).filter(|rect| rect.intersects(gates.expand2(vec2(0.0, 200.0 * zoom))));
+            let between = (0..self.plan.blocks.len())
+                .map(|at| self.rect(at))
+                .filter(|rect| rect.intersects(gates.expand2(vec2(0.0, 200.0 * zoom))));
             let top = between.map(|rect| rect.top()).fold(gates.top(), f32::min) - 24.0 * zoom;
             let (turn, way) = (14.0 * zoom, (to.x - from.x).signum());
             let corner = |x: f32, way: f32| {
@@ -64,7 +79,11 @@ impl Picture<'_> {
                 let curve = Curve::bent(side, roof, vec2(0.0, -turn * 0.55), vec2(-way * turn * 0.55, 0.0));
                 (0..=4).map(move |index| curve.at(index as f32 / 4.0))
             };
-            let path = [from].into_iter().chain(corner(from.x, way)).chain(corner(to.x, -way).rev()).chain([to - vec2(0.0, 6.0 * zoom)]);
+            let path = [from]
+                .into_iter()
+                .chain(corner(from.x, way))
+                .chain(corner(to.x, -way).rev())
+                .chain([to - vec2(0.0, 6.0 * zoom)]);
             let strength = if self.is_chosen(end) || self.is_chosen(start) { 0.9 } else { 0.45 };
             let color = self.plan.blocks[start].badge.hue.color(self.ui).gamma_multiply(strength);
             self.painter.add(Shape::line(path.collect(), (self.width(1.5), color)));

@@ -141,13 +141,15 @@ impl<'a> Picture<'a> {
 
     /// A run that is over is at rest.
     fn glow(&self, block: usize) -> f32 {
-        let is_over = self.is_printed || self.moment.is_latest && !matches!(self.run.phase, Phase::Running | Phase::Paused);
+        let is_over =
+            self.is_printed || self.moment.is_latest && !matches!(self.run.phase, Phase::Running | Phase::Paused);
         self.activities[block].as_ref().filter(|_| !is_over).map_or(0.0, |activity| activity.glow)
     }
 
     fn failure(&self, block: usize) -> Option<&str> {
         let told = self.run.failures.iter().filter(|_| self.moment.is_latest);
-        let mut told = told.filter(|failure| failure.node.as_deref().is_some_and(|node| stands_for(&self.plan.blocks[block], node)));
+        let mut told = told
+            .filter(|failure| failure.node.as_deref().is_some_and(|node| stands_for(&self.plan.blocks[block], node)));
         let recorded = self.activities[block].as_ref().and_then(|activity| activity.span.error.as_deref());
         recorded.or(told.next().map(|failure| failure.cause.as_str()))
     }

@@ -25,7 +25,12 @@ pub fn show(ui: &mut Ui, room: Rect, editor: &mut Editor) {
     if editor.document.plan.blocks.is_empty() && !board.read_only {
         match editor.document.path.is_empty() {
             true => parts::centred(ui, room, "Draw an agent", HOW_TO_BEGIN),
-            false => parts::centred(ui, room, "An empty composite", "Add an Input and an Output for its ports, and nodes between them."),
+            false => parts::centred(
+                ui,
+                room,
+                "An empty composite",
+                "Add an Input and an Output for its ports, and nodes between them.",
+            ),
         }
     }
     if board.read_only {
@@ -33,10 +38,20 @@ pub fn show(ui: &mut Ui, room: Rect, editor: &mut Editor) {
             editor.order(GraphOrder::New(Some(board.graph.to_json())));
         }
     } else if board.conflict {
-        let answer = banner(ui, editor, top, icon::WARNING, "Its file has been changed too.", &["Load the file", "Overwrite it"]);
-        answer.into_iter().for_each(|answer| editor.order(if answer == 0 { GraphOrder::Reload } else { GraphOrder::Overwrite }));
+        let answer = banner(
+            ui,
+            editor,
+            top,
+            icon::WARNING,
+            "Its file has been changed too.",
+            &["Load the file", "Overwrite it"],
+        );
+        answer
+            .into_iter()
+            .for_each(|answer| editor.order(if answer == 0 { GraphOrder::Reload } else { GraphOrder::Overwrite }));
     } else if !board.hooks_awaiting.is_empty() {
-        let words = format!("Runs leave out {} that you have not allowed.", counted(board.hooks_awaiting.len(), "hook"));
+        let words =
+            format!("Runs leave out {} that you have not allowed.", counted(board.hooks_awaiting.len(), "hook"));
         if banner(ui, editor, top, icon::TERMINAL_WINDOW, &words, &["Review"]).is_some() {
             editor.go_to(Vec::new());
             editor.choose([]);
@@ -52,16 +67,25 @@ pub fn show(ui: &mut Ui, room: Rect, editor: &mut Editor) {
 /// Gives the index of the answer that was pressed.
 fn banner(ui: &mut Ui, editor: &mut Editor, top: Pos2, symbol: &str, words: &str, answers: &[&str]) -> Option<usize> {
     let (palette, font) = (Palette::current(ui), FontId::proportional(12.5));
-    let width_of = |answer: &&str| ui.painter().layout_no_wrap((*answer).into(), fonts::strong(12.5), palette.accent).size().x + 14.0;
+    let width_of = |answer: &&str| {
+        ui.painter().layout_no_wrap((*answer).into(), fonts::strong(12.5), palette.accent).size().x + 14.0
+    };
     let buttons: f32 = answers.iter().map(width_of).sum();
     let widest = (editor.room.map_or(0.0, |room| room.width()) - buttons - 80.0).clamp(120.0, 520.0);
     let size = readout::wrap(ui, words, font.clone(), palette.text, vec2(widest, 50.0), Align::Min).size();
     let rect = Align2::CENTER_TOP.anchor_size(top, vec2(size.x + buttons + 50.0, size.y.max(ROW) + 8.0));
     let ui = &mut parts::floating(ui, symbol, rect, 4.0, Layout::right_to_left(Align::Center));
     editor.floating.push(rect);
-    ui.painter().text(rect.left_center() + vec2(19.0, 0.0), Align2::CENTER_CENTER, symbol, fonts::icons(16.0), palette.warning);
+    ui.painter().text(
+        rect.left_center() + vec2(19.0, 0.0),
+        Align2::CENTER_CENTER,
+        symbol,
+        fonts::icons(16.0),
+        palette.warning,
+    );
     let place = Rect::from_min_size(rect.left_center() + vec2(34.0, -size.y / 2.0), vec2(widest, 50.0));
     readout::paint_words(ui, place, words, font, palette.text, Align::Min);
-    let mut is_pressed = |name: &str| Tool { name, words: name, ink: Some(palette.accent), ..Tool::default() }.show(ui).clicked();
+    let mut is_pressed =
+        |name: &str| Tool { name, words: name, ink: Some(palette.accent), ..Tool::default() }.show(ui).clicked();
     (0..answers.len()).rev().filter(|index| is_pressed(answers[*index])).min()
 }

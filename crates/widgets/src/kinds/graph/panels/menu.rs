@@ -11,7 +11,8 @@ use crate::{
 const GAP: f32 = 9.0;
 
 pub fn show(ui: &mut Ui, editor: &mut Editor, at: Pos2, commands: &'static [&'static [Command]]) {
-    let groups = commands.iter().map(|group| Vec::from_iter(group.iter().copied().filter(|command| editor.can(*command))));
+    let groups =
+        commands.iter().map(|group| Vec::from_iter(group.iter().copied().filter(|command| editor.can(*command))));
     let groups: Vec<_> = groups.filter(|group| !group.is_empty()).collect();
     if groups.is_empty() {
         return;
@@ -28,7 +29,9 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, at: Pos2, commands: &'static [&'st
         }
         for command in group {
             let (icon, name) = editor.caption(command);
-            chosen = chosen.or(parts::row(ui, (icon, palette.muted), name, &command.keys(), false, Sense::click()).clicked().then_some(command));
+            chosen = chosen.or(parts::row(ui, (icon, palette.muted), name, &command.keys(), false, Sense::click())
+                .clicked()
+                .then_some(command));
         }
     }
     match chosen {

@@ -2,8 +2,8 @@
 
 use canvas_graph::board::{GraphBoard, Phase};
 use egui::{
-    Align, Align2, Color32, FontId, Id, LayerId, Layout, Order, Pos2, Rect, Response, Sense, StrokeKind, Ui, UiBuilder, Vec2,
-    WidgetInfo, WidgetType, text::LayoutJob, vec2,
+    Align, Align2, Color32, FontId, Id, LayerId, Layout, Order, Pos2, Rect, Response, Sense, StrokeKind, Ui, UiBuilder,
+    Vec2, WidgetInfo, WidgetType, text::LayoutJob, vec2,
 };
 
 use crate::{
@@ -34,10 +34,17 @@ pub struct Tip<'a> {
 impl Tip<'_> {
     /// Below `anchor` if there is room, and else above it.
     pub fn show(&self, ui: &Ui, anchor: Rect, stage: Option<&mut Stage>) {
-        let (palette, painter) = (Palette::current(ui), ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::new("tip"))));
+        let (palette, painter) =
+            (Palette::current(ui), ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::new("tip"))));
         let mut job = LayoutJob::default();
         (job.wrap.max_width, job.wrap.max_rows) = (TIP_WIDTH, 16);
-        let mut add = |words: &str, gap, font, color| job.append(words, gap, egui::TextFormat { line_height: Some(17.0), ..egui::TextFormat::simple(font, color) });
+        let mut add = |words: &str, gap, font, color| {
+            job.append(
+                words,
+                gap,
+                egui::TextFormat { line_height: Some(17.0), ..egui::TextFormat::simple(font, color) },
+            )
+        };
         add(self.title, 0.0, fonts::strong(12.0), self.color.unwrap_or(palette.text));
         (!self.aside.is_empty()).then(|| add(&self.aside, 8.0, FontId::proportional(12.0), palette.muted));
         let lines = self.lines.iter().filter(|line| !line.is_empty());
@@ -45,9 +52,19 @@ impl Tip<'_> {
         let galley = painter.layout_job(job);
         let picture = self.thumbnail.map_or(Vec2::ZERO, |thumbnail| thumbnail.size_within(vec2(192.0, 144.0)));
         let size = vec2(galley.size().x.max(picture.x), galley.size().y + picture.y * 1.04) + vec2(20.0, 12.0);
-        let top = if anchor.bottom() + size.y + 8.0 < ui.content_rect().bottom() { anchor.bottom() + 4.0 } else { anchor.top() - size.y - 4.0 };
+        let top = if anchor.bottom() + size.y + 8.0 < ui.content_rect().bottom() {
+            anchor.bottom() + 4.0
+        } else {
+            anchor.top() - size.y - 4.0
+        };
         let rect = kept_within(ui, Pos2::new(anchor.left(), top), size);
-        painter.rect(rect, 6, palette.panel, (1.0, self.color.unwrap_or(palette.border.lerp_to_gamma(palette.muted, 0.3))), StrokeKind::Inside);
+        painter.rect(
+            rect,
+            6,
+            palette.panel,
+            (1.0, self.color.unwrap_or(palette.border.lerp_to_gamma(palette.muted, 0.3))),
+            StrokeKind::Inside,
+        );
         ui.ctx().accesskit_node_builder(ui.id().with("tip"), |node| node.set_label(galley.text()));
         painter.galley(rect.min + vec2(10.0, 6.0), galley, palette.text);
         if let Some((thumbnail, stage)) = self.thumbnail.zip(stage) {
@@ -67,7 +84,13 @@ pub fn floating(ui: &mut Ui, name: &str, rect: Rect, margin: f32, layout: Layout
     let palette = Palette::current(ui);
     ui.interact(rect, ui.id().with((name, "surface")), Sense::CLICK | Sense::DRAG);
     ui.painter().add(ui.visuals().popup_shadow.as_shape(rect, RADIUS));
-    ui.painter().rect(rect, RADIUS, palette.card, (1.0, palette.border.lerp_to_gamma(palette.muted, 0.15)), StrokeKind::Inside);
+    ui.painter().rect(
+        rect,
+        RADIUS,
+        palette.card,
+        (1.0, palette.border.lerp_to_gamma(palette.muted, 0.15)),
+        StrokeKind::Inside,
+    );
     let mut inner = ui.new_child(UiBuilder::new().id_salt(name).max_rect(rect.shrink(margin)).layout(layout));
     inner.spacing_mut().item_spacing = Vec2::ZERO;
     inner
@@ -96,12 +119,21 @@ impl Tool<'_> {
         };
         let words = text::line(ui.painter(), self.words, fonts::figures(&fonts::strong(12.5)), ink, 180.0);
         let start = if self.icon.is_empty() { 6.0 } else { ROW - 1.0 };
-        let width = if self.words.is_empty() { ROW } else { start + words.size().x + if self.icon.is_empty() { 6.0 } else { 9.0 } };
-        let (rect, response) = ui.allocate_exact_size(vec2(width, ROW), if self.is_disabled { Sense::hover() } else { Sense::click() });
+        let width = if self.words.is_empty() {
+            ROW
+        } else {
+            start + words.size().x + if self.icon.is_empty() { 6.0 } else { 9.0 }
+        };
+        let (rect, response) =
+            ui.allocate_exact_size(vec2(width, ROW), if self.is_disabled { Sense::hover() } else { Sense::click() });
         response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, !self.is_disabled, self.name));
         let is_lit = !self.is_disabled && (response.hovered() || response.has_focus());
         if self.is_primary && !self.is_disabled {
-            ui.painter().rect_filled(rect, 6, palette.accent.lerp_to_gamma(palette.text, if is_lit { 0.15 } else { 0.0 }));
+            ui.painter().rect_filled(
+                rect,
+                6,
+                palette.accent.lerp_to_gamma(palette.text, if is_lit { 0.15 } else { 0.0 }),
+            );
         } else if is_lit || self.is_on || self.is_primary {
             ui.painter().rect_filled(rect, 6, palette.raised);
         }
@@ -116,7 +148,14 @@ impl Tool<'_> {
 }
 
 /// A row of a list or a menu.
-pub fn row(ui: &mut Ui, (icon, color): (&str, Color32), name: &str, aside: &str, is_lit: bool, sense: Sense) -> Response {
+pub fn row(
+    ui: &mut Ui,
+    (icon, color): (&str, Color32),
+    name: &str,
+    aside: &str,
+    is_lit: bool,
+    sense: Sense,
+) -> Response {
     let palette = Palette::current(ui);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), sense);
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, true, name));
@@ -127,7 +166,13 @@ pub fn row(ui: &mut Ui, (icon, color): (&str, Color32), name: &str, aside: &str,
         ui.painter().text(rect.left_center() + vec2(15.0, 0.0), Align2::CENTER_CENTER, icon, fonts::icons(15.0), color);
         let aside = text::line(ui.painter(), aside, FontId::proportional(11.5), palette.muted, rect.width() * 0.4);
         let placed = Align2::RIGHT_CENTER.anchor_size(rect.right_center() - vec2(8.0, 0.0), aside.size());
-        text::paint_line(ui.painter(), rect.with_min_x(rect.left() + 30.0).with_max_x(placed.left()), name, FontId::proportional(13.0), palette.text);
+        text::paint_line(
+            ui.painter(),
+            rect.with_min_x(rect.left() + 30.0).with_max_x(placed.left()),
+            name,
+            FontId::proportional(13.0),
+            palette.text,
+        );
         ui.painter().galley(placed.min, aside, palette.muted);
     }
     response
@@ -149,15 +194,27 @@ pub fn verbatim(ui: &mut Ui, words: &str, edge: Color32) {
     egui::Frame::new().fill(palette.panel).stroke((1.0, edge)).corner_radius(6).inner_margin(8).show(ui, |ui| {
         ui.set_width(ui.available_width());
         let words = format!("{}{}", if start > 0 { "…" } else { "" }, words[start..].trim_end());
-        ui.add(egui::Label::new(egui::RichText::new(words).font(FontId::monospace(11.0)).color(palette.text)).wrap().selectable(true));
+        ui.add(
+            egui::Label::new(egui::RichText::new(words).font(FontId::monospace(11.0)).color(palette.text))
+                .wrap()
+                .selectable(true),
+        );
     });
 }
 
 pub fn centred(ui: &mut Ui, room: Rect, title: &str, words: &str) {
-    let (palette, area) = (Palette::current(ui), Rect::from_center_size(room.center(), vec2(room.width().min(380.0), 150.0)));
+    let (palette, area) =
+        (Palette::current(ui), Rect::from_center_size(room.center(), vec2(room.width().min(380.0), 150.0)));
     let area = area.with_min_y(area.top().max(room.top()));
     let height = readout::paint_words(ui, area, title, fonts::strong(17.0), palette.text, Align::Center);
-    readout::paint_words(ui, area.with_min_y(area.top() + height + 8.0), words, FontId::proportional(13.0), palette.muted, Align::Center);
+    readout::paint_words(
+        ui,
+        area.with_min_y(area.top() + height + 8.0),
+        words,
+        FontId::proportional(13.0),
+        palette.muted,
+        Align::Center,
+    );
 }
 
 /// How the run stands, with a dot in its colour.
@@ -166,12 +223,22 @@ pub fn standing(ui: &mut Ui, board: &GraphBoard, moment: &Moment) {
     if !moment.is_latest {
         (words, level) = ("Replay".into(), None);
     }
-    let step = if board.run.phase == Phase::Running || !moment.is_latest { moment.step() } else { Some(board.run.step.into()) };
+    let step = if board.run.phase == Phase::Running || !moment.is_latest {
+        moment.step()
+    } else {
+        Some(board.run.step.into())
+    };
     if let Some(step) = step.filter(|_| board.run.phase != Phase::Idle && board.problems.is_empty()) {
         words += &format!(", step {step}");
     }
     let color = level.map_or(palette.muted, |level| palette.level(level));
-    let galley = text::line(ui.painter(), &words, fonts::figures(&FontId::proportional(12.5)), color, ui.available_width() - 20.0);
+    let galley = text::line(
+        ui.painter(),
+        &words,
+        fonts::figures(&FontId::proportional(12.5)),
+        color,
+        ui.available_width() - 20.0,
+    );
     let (rect, response) = ui.allocate_exact_size(vec2(galley.size().x + 20.0, ROW), Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, &words));
     ui.painter().circle_filled(rect.left_center() + vec2(10.0, 0.0), 3.5, palette.mark(color));

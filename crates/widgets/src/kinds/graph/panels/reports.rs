@@ -1,6 +1,6 @@
 //! What there is to read: the containers at the playhead, a firing, and all that is wrong.
 
-use canvas_graph::{Graph, Json, board::Fired, flat_id};
+use canvas_graph::{Graph, Json, board::FiringSpan, flat_id};
 use canvas_model::Span;
 use egui::{Align, Color32, FontId, Sense, Ui, UiBuilder, vec2};
 use egui_phosphor::regular as icon;
@@ -34,16 +34,25 @@ fn value(ui: &mut Ui, name: &str, value: Option<&Json>, stage: &mut Stage) {
             thumbnail.paint(ui.painter(), ui.id().with(name), rect, 5.0, stage);
         }
         let color = if value.is_some() { palette.text } else { palette.muted };
-        paragraph(ui, &value.map_or("Not written yet".into(), values::full), fonts::figures(&FontId::proportional(12.5)), color);
+        paragraph(
+            ui,
+            &value.map_or("Not written yet".into(), values::full),
+            fonts::figures(&FontId::proportional(12.5)),
+            color,
+        );
     });
 }
 
 pub fn firing(ui: &mut Ui, span: &Span, stage: &mut Stage) {
-    let Some(Fired { inputs, outputs, .. }) = Fired::of(span) else { return };
+    let Some(FiringSpan { inputs, outputs, .. }) = FiringSpan::of(span) else { return };
     let took = span.end.map(|end| text::number(end.saturating_sub(span.start) as f64 / 1e6, None));
     parts::heading(ui, &took.map_or("Firing now".into(), |took| format!("Last firing, {took} ms")));
     for (word, ports) in [("In", inputs), ("Out", outputs)] {
-        ports.into_iter().flatten().take(MOST_LISTED).for_each(|(name, shown)| value(ui, &format!("{word}: {name}"), Some(shown), stage));
+        ports
+            .into_iter()
+            .flatten()
+            .take(MOST_LISTED)
+            .for_each(|(name, shown)| value(ui, &format!("{word}: {name}"), Some(shown), stage));
     }
 }
 
@@ -59,7 +68,8 @@ pub fn state(ui: &mut Ui, editor: &Editor, moment: &Moment, stage: &mut Stage) {
     let (palette, mut all) = (Palette::current(ui), Vec::new());
     levels(editor.document.root(), Vec::new(), &mut all);
     paragraph(ui, "State", fonts::strong(15.0), palette.text);
-    let containers = all.iter().flat_map(|(path, level)| level.containers.iter().map(move |container| (path, container)));
+    let containers =
+        all.iter().flat_map(|(path, level)| level.containers.iter().map(move |container| (path, container)));
     let containers: Vec<_> = containers.take(MOST_LISTED).collect();
     if containers.is_empty() {
         parts::quiet(ui, "This graph has no containers. Add a State container to keep values between firings.");
@@ -84,23 +94,31 @@ pub fn problems(ui: &mut Ui, editor: &mut Editor) {
     levels(&board.graph, Vec::new(), &mut all);
     let title = |path: &[String]| {
         let node = path.split_last().and_then(|(id, outer)| board.graph.at(outer)?.node(id));
-        node.map(|node| board.catalogue.title(node)).or(path.last().map(String::as_str)).unwrap_or("The graph").to_owned()
+        node.map(|node| board.catalogue.title(node))
+            .or(path.last().map(String::as_str))
+            .unwrap_or("The graph")
+            .to_owned()
     };
     paragraph(ui, "Problems", fonts::strong(15.0), palette.text);
     if board.problems.is_empty() && board.run.failures.is_empty() && board.faults.is_empty() {
         parts::quiet(ui, "Nothing is wrong with this graph.");
     }
     for failure in board.run.failures.iter().take(MOST_LISTED) {
-        let mut paths = all.iter().flat_map(|(path, level)| level.nodes.iter().map(|node| [path.clone(), vec![node.id.clone()]].concat()));
+        let mut paths = all
+            .iter()
+            .flat_map(|(path, level)| level.nodes.iter().map(|node| [path.clone(), vec![node.id.clone()]].concat()));
         let path = paths.find(|path| Some(flat_id(path)) == failure.node).unwrap_or_default();
-        item(ui, (icon::X_CIRCLE, palette.bad), &format!("{} failed at step {}", title(&path), failure.step), "").then(|| editor.reveal(&path));
+        item(ui, (icon::X_CIRCLE, palette.bad), &format!("{} failed at step {}", title(&path), failure.step), "")
+            .then(|| editor.reveal(&path));
         parts::verbatim(ui, &failure.cause, palette.border);
     }
     for problem in board.problems.iter().take(MOST_LISTED) {
         let place = title(&problem.path) + &problem.port.as_ref().map_or(String::new(), |port| format!(" · {port}"));
-        item(ui, (icon::WARNING, palette.warning), &place, &sentence(&problem.message)).then(|| editor.reveal(&problem.path));
+        item(ui, (icon::WARNING, palette.warning), &place, &sentence(&problem.message))
+            .then(|| editor.reveal(&problem.path));
     }
-    (board.problems.len() > MOST_LISTED).then(|| parts::quiet(ui, &counted(board.problems.len() - MOST_LISTED, "more problem")));
+    (board.problems.len() > MOST_LISTED)
+        .then(|| parts::quiet(ui, &counted(board.problems.len() - MOST_LISTED, "more problem")));
     for fault in board.faults.iter().take(MOST_LISTED) {
         parts::heading(ui, &format!("{} cannot be loaded", fault.name));
         parts::verbatim(ui, &fault.cause, palette.bad);
@@ -111,7 +129,11 @@ pub fn problems(ui: &mut Ui, editor: &mut Editor) {
 fn item(ui: &mut Ui, (symbol, color): (&str, Color32), title: &str, words: &str) -> bool {
     let (palette, backdrop) = (Palette::current(ui), ui.painter().add(egui::Shape::Noop));
     let room = ui.available_rect_before_wrap();
-    let inner = &mut ui.new_child(UiBuilder::new().max_rect(room.with_min_x(room.left() + 24.0).translate(vec2(0.0, 3.0))).layout(egui::Layout::top_down(Align::Min)));
+    let inner = &mut ui.new_child(
+        UiBuilder::new()
+            .max_rect(room.with_min_x(room.left() + 24.0).translate(vec2(0.0, 3.0)))
+            .layout(egui::Layout::top_down(Align::Min)),
+    );
     inner.spacing_mut().item_spacing.y = 2.0;
     paragraph(inner, title, fonts::strong(12.5), palette.text);
     paragraph(inner, words, FontId::proportional(12.0), palette.muted);

@@ -1,14 +1,15 @@
 //! The settings of what is chosen, or else of the graph.
 
-use canvas_graph::{
-    Container, Json, NodeDef, Op, STATE_TYPES, Settings, StateSpec,
-    structural::PAIRED_WITH,
-};
+use canvas_graph::{Container, Json, NodeDef, Op, STATE_TYPES, Settings, StateSpec, structural::PAIRED_WITH};
 use canvas_model::GraphOrder;
 use egui::{FontId, Ui};
 use serde_json::json;
 
-use super::{form, parts::{self, Tool}, reports, toolbar};
+use super::{
+    form,
+    parts::{self, Tool},
+    reports, toolbar,
+};
 use crate::{
     cards::Stage,
     fonts,
@@ -73,18 +74,34 @@ fn of_node(ui: &mut Ui, editor: &mut Editor, block: &Block, node: &NodeDef, mome
     let reading = editor.document.reading.clone();
     let described = reading.board.catalogue.get(&node.node_type);
     title(ui, described.map_or(&node.node_type, |described| &described.title));
-    parts::quiet(ui, described.map_or("This type is not installed. Its settings and wires are kept.", |described| &described.about));
+    parts::quiet(
+        ui,
+        described.map_or("This type is not installed. Its settings and wires are kept.", |described| &described.about),
+    );
     let activity = moment.activity(block);
-    activity.iter().flat_map(|activity| &activity.span.error).for_each(|cause| parts::verbatim(ui, cause, Palette::current(ui).bad));
+    activity
+        .iter()
+        .flat_map(|activity| &activity.span.error)
+        .for_each(|cause| parts::verbatim(ui, cause, Palette::current(ui).bad));
     problems_and_name(ui, editor, block, &node.label, stage);
     actions(ui, editor, &[Command::Enter, Command::SaveNode, Command::Ungroup]);
 
     let values = described.map_or_else(|| node.config.clone(), |described| described.filled(&node.config));
-    let mut fields: Settings = described.into_iter().flat_map(|one| one.each_setting()).map(|(name, schema)| (name.clone(), schema.clone())).collect();
+    let mut fields: Settings = described
+        .into_iter()
+        .flat_map(|one| one.each_setting())
+        .map(|(name, schema)| (name.clone(), schema.clone()))
+        .collect();
     values.keys().take(64).for_each(|name| _ = fields.entry(name).or_insert(json!({})));
     // The editor pairs gates itself, and shows this only to mend a pair.
-    fields.retain(|name, _| name != PAIRED_WITH || !node.is_gate() || !block.problems.is_empty() && node.paired_with().and_then(|id| editor.document.plan.find(id)).is_none());
-    form::show(ui, editor, stage, &json!({"properties": fields}), &values, |editor, changed| editor.configuring(&node.id, changed));
+    fields.retain(|name, _| {
+        name != PAIRED_WITH
+            || !node.is_gate()
+            || !block.problems.is_empty() && node.paired_with().and_then(|id| editor.document.plan.find(id)).is_none()
+    });
+    form::show(ui, editor, stage, &json!({"properties": fields}), &values, |editor, changed| {
+        editor.configuring(&node.id, changed)
+    });
 
     access(ui, editor, node);
     if !node.is(canvas_graph::structural::NOTE) && node.subgraph.is_none() && !node.is_boundary() {
@@ -93,15 +110,25 @@ fn of_node(ui: &mut Ui, editor: &mut Editor, block: &Block, node: &NodeDef, mome
             "breakpoint": {"type": "boolean", "title": "Pause before it fires"},
             "seconds": {"type": "number", "title": "Time limit in seconds", "placeholder": "The default", "minimum": 0.001},
         }});
-        form::show(ui, editor, stage, &schema, &object(json!({"breakpoint": node.breakpoint, "seconds": node.time_limit})), |_, changed| {
-            let id = node.id.clone();
-            vec![match changed.get("breakpoint") {
-                Some(on) => Op::Breakpoint { id, on: *on == true },
-                None => Op::TimeLimit { id, seconds: changed["seconds"].as_f64() },
-            }]
-        });
+        form::show(
+            ui,
+            editor,
+            stage,
+            &schema,
+            &object(json!({"breakpoint": node.breakpoint, "seconds": node.time_limit})),
+            |_, changed| {
+                let id = node.id.clone();
+                vec![match changed.get("breakpoint") {
+                    Some(on) => Op::Breakpoint { id, on: *on == true },
+                    None => Op::TimeLimit { id, seconds: changed["seconds"].as_f64() },
+                }]
+            },
+        );
     }
-    activity.filter(|_| node.subgraph.is_none()).into_iter().for_each(|activity| reports::firing(ui, activity.span, stage));
+    activity
+        .filter(|_| node.subgraph.is_none())
+        .into_iter()
+        .for_each(|activity| reports::firing(ui, activity.span, stage));
     ui.add_space(4.0);
     parts::quiet(ui, &format!("Id {}, type {}", node.id, node.node_type));
 }
@@ -113,8 +140,14 @@ fn access(ui: &mut Ui, editor: &mut Editor, node: &NodeDef) {
     let mut change = None;
     for (index, container) in levels.flat_map(|level| &level.containers).take(64).enumerate() {
         (index == 0).then(|| parts::heading(ui, "May read and write"));
-        let is_granted = document.level().grants.iter().any(|grant| grant.node == node.id && grant.container == container.id);
-        if tick_box(ui, ui.id().with(("access", index)), if container.label.is_empty() { &container.id } else { &container.label }, is_granted) {
+        let is_granted =
+            document.level().grants.iter().any(|grant| grant.node == node.id && grant.container == container.id);
+        if tick_box(
+            ui,
+            ui.id().with(("access", index)),
+            if container.label.is_empty() { &container.id } else { &container.label },
+            is_granted,
+        ) {
             let (node, container) = (node.id.clone(), container.id.clone());
             change = Some(if is_granted { Op::Revoke { node, container } } else { Op::Grant { node, container } });
         }
@@ -160,7 +193,8 @@ fn of_graph(ui: &mut Ui, editor: &mut Editor, stage: &mut Stage) {
     parts::quiet(ui, reading.board.file.as_deref().filter(|_| is_top).unwrap_or_default());
     is_top.then(|| hooks(ui, editor));
     let level = editor.document.level();
-    let values = object(json!({"name": level.name, "description": level.description, "step_budget": level.step_budget}));
+    let values =
+        object(json!({"name": level.name, "description": level.description, "step_budget": level.step_budget}));
     let schema = json!({"properties": {
         "name": {"type": "string"},
         "description": {"type": "string", "format": "multiline"},
@@ -189,10 +223,20 @@ fn hooks(ui: &mut Ui, editor: &mut Editor) {
             () if waits => "not allowed yet",
             () => "allowed",
         };
-        parts::quiet(ui, &format!("On {} of {}: {standing}", hook.event, hook.match_node_id.as_ref().unwrap_or(&hook.match_node_type).replace('*', "any node")));
+        parts::quiet(
+            ui,
+            &format!(
+                "On {} of {}: {standing}",
+                hook.event,
+                hook.match_node_id.as_ref().unwrap_or(&hook.match_node_type).replace('*', "any node")
+            ),
+        );
         parts::verbatim(ui, &hook.command, if waits { palette.warning } else { palette.border });
     }
-    if !board.hooks_awaiting.is_empty() && !board.read_only && controls::button(ui, "Allow the hooks…", Emphasis::Primary) {
+    if !board.hooks_awaiting.is_empty()
+        && !board.read_only
+        && controls::button(ui, "Allow the hooks…", Emphasis::Primary)
+    {
         editor.order(GraphOrder::AllowHooks(board.hooks_awaiting.clone()));
     }
     ui.separator();

@@ -6,7 +6,10 @@ use egui_phosphor::regular as icon;
 use super::parts::{self, ROW, Tool};
 use crate::{
     kinds::graph::{
-        editor::{Editor, Popup, Tab, commands::{self, Command}},
+        editor::{
+            Editor, Popup, Tab,
+            commands::{self, Command},
+        },
         replay::Moment,
     },
     theme::Palette,
@@ -47,7 +50,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, moment: &Moment) {
     }
     let end = right.min_rect().left() - 8.0;
     let start = (bar.center().x - 170.0).min(end - 330.0).max(bar.left() + 100.0);
-    let middle = &mut part("middle", Rect::from_x_y_ranges(start..=end.max(start), bar.y_range()), Layout::left_to_right(Align::Center));
+    let middle = &mut part(
+        "middle",
+        Rect::from_x_y_ranges(start..=end.max(start), bar.y_range()),
+        Layout::left_to_right(Align::Center),
+    );
     if is_editable {
         let play = tool(editor, Command::Play);
         press(middle, editor, Command::Play, Tool { words: play.name, is_primary: true, ..play });
@@ -57,7 +64,12 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, moment: &Moment) {
     let left = &mut part("left", bar.with_max_x(start - 8.0), Layout::left_to_right(Align::Center));
     left.shrink_clip_rect(left.max_rect());
     if is_editable {
-        press(left, editor, Command::Catalogue, Tool { is_on: editor.shows_catalogue == Some(true), ..tool(editor, Command::Catalogue) });
+        press(
+            left,
+            editor,
+            Command::Catalogue,
+            Tool { is_on: editor.shows_catalogue == Some(true), ..tool(editor, Command::Catalogue) },
+        );
     }
     breadcrumbs(left, editor);
 }
@@ -65,10 +77,21 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, moment: &Moment) {
 fn tabs(ui: &mut Ui, editor: &mut Editor, is_worded: bool) {
     let (board, palette) = (editor.board(), Palette::current(ui));
     let count = board.problems.len() + board.run.failures.len();
-    let (figure, alarm) = (count.to_string(), if board.run.failures.is_empty() { palette.warning } else { palette.bad });
-    for (tab, icon, name) in [(Tab::Problems, icon::WARNING, "Problems"), (Tab::State, icon::DATABASE, "State"), (Tab::Settings, icon::SLIDERS_HORIZONTAL, "Settings")] {
+    let (figure, alarm) =
+        (count.to_string(), if board.run.failures.is_empty() { palette.warning } else { palette.bad });
+    for (tab, icon, name) in [
+        (Tab::Problems, icon::WARNING, "Problems"),
+        (Tab::State, icon::DATABASE, "State"),
+        (Tab::Settings, icon::SLIDERS_HORIZONTAL, "Settings"),
+    ] {
         let (is_on, is_alarm) = (editor.tab == Some(tab), tab == Tab::Problems && count > 0);
-        let words = if is_alarm { &figure } else if is_worded && tab != Tab::Problems { name } else { "" };
+        let words = if is_alarm {
+            &figure
+        } else if is_worded && tab != Tab::Problems {
+            name
+        } else {
+            ""
+        };
         if (Tool { icon, name, words, is_on, ink: is_alarm.then_some(alarm), ..Tool::default() }).show(ui).clicked() {
             editor.open_tab((!is_on).then_some(tab));
         }
