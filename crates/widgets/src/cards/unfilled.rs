@@ -4,7 +4,7 @@ use serde_json::Value;
 use super::{Content, Stage};
 
 /// Each kind that has no empty state of its own, the field that it cannot do without, and what stands in for that.
-const WANTS: [(&str, &str, &str); 8] = [
+const WANTS: [(&str, &str, &str); 9] = [
     ("card", "body", "Nothing here yet"),
     ("countdown", "target", "No date yet"),
     ("diagram", "mermaid", "No diagram yet"),
