@@ -44,15 +44,26 @@ pub fn run() {
 
     let mut client = sandbox.client();
     client.call(Command::Graph { board: None, order: GraphOrder::New(Some(graph())) }).unwrap();
-    let revision = || sandbox.snapshot().boards.iter().find_map(|placed| placed.board.components.first()?.data["revision"].as_u64());
+    let revision = || {
+        sandbox.snapshot().boards.iter().find_map(|placed| placed.board.components.first()?.data["revision"].as_u64())
+    };
     let [x, y] = MIDDLE;
     let wheel = |notches| format!("mousemove --window {} {x} {y} click --repeat {notches} 5", window.id);
-    for (sight, zooming) in [("all in sight", "key f".into()), ("titles", format!("key 1 sleep 2 {}", wheel(7))), ("every port", format!("key 1 sleep 2 {}", wheel(4))), ("full size", "key 1".into())] {
+    for (sight, zooming) in [
+        ("all in sight", "key f".into()),
+        ("titles", format!("key 1 sleep 2 {}", wheel(7))),
+        ("every port", format!("key 1 sleep 2 {}", wheel(4))),
+        ("full size", "key 1".into()),
+    ] {
         window.fall_asleep();
         desktop.xdotool(&format!("key f sleep 2 {zooming}"));
         window.fall_asleep();
         // One way and then back, so that each frame has something new to draw.
-        let there_and_back = format!("{} {}", "mousemove_relative 1 1 sleep 0.008 ".repeat(40).trim(), "mousemove_relative -- -1 -1 sleep 0.008 ".repeat(40).trim());
+        let there_and_back = format!(
+            "{} {}",
+            "mousemove_relative 1 1 sleep 0.008 ".repeat(40).trim(),
+            "mousemove_relative -- -1 -1 sleep 0.008 ".repeat(40).trim()
+        );
         let before = revision();
         let dragged = frame_time(&window, &format!("{x} {y} mousedown 1 mousemove_relative 9 0"), &there_and_back);
         window.fall_asleep();

@@ -5,6 +5,7 @@ mod crowd;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
+mod editor;
 mod executor;
 mod inspector;
 mod log;
@@ -26,6 +27,7 @@ const BENCHMARKS: [(&str, fn()); 12] = [
     ("crowd", crowd::run),
     ("traces", traces::run),
     ("log", log::run),
+    ("editor", editor::run),
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
     ("inspector", inspector::run),

@@ -124,7 +124,7 @@ impl Guest {
         show: impl FnOnce(&mut Stage) -> R,
     ) -> R {
         let Self { state, last_frame, alarmed } = self;
-        let drawing = Drawing { pictures: std::mem::take(pictures), lacks_picture: false };
+        let drawing = Drawing { pictures: std::mem::take(pictures), ..default() };
         let mut host = Services { drawing, cache, last_frame, alarmed, waker };
         let result = show(&mut Stage::new(state, &mut host, &[]));
         *pictures = host.drawing.pictures;

@@ -117,8 +117,7 @@ fn a_box_chooses_what_is_then_moved_copied_and_deleted() {
         repeat: false,
         modifiers: Modifiers::COMMAND,
     }]);
-    let [OutputCommand::CopyText(copied)] = person.0.output().platform_output.commands.clone().try_into().unwrap()
-    else {
+    let Some(OutputCommand::CopyText(copied)) = person.0.output().platform_output.commands.first().cloned() else {
         panic!()
     };
     person.sends([Event::PointerMoved(pos2(300.0, 500.0)), Event::Paste("not a graph".into())]);

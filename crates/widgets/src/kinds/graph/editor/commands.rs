@@ -200,7 +200,7 @@ impl Editor {
 
     /// With nothing left to back out of, Esc is the window's. So are Space in a recording, and the arrows with nothing chosen.
     pub(super) fn claimed_keys(&self) -> Vec<KeyboardShortcut> {
-        let is_claimed = |command: &Command| !matches!(command, Back | Play) || self.can(*command);
+        let is_claimed = |command: &Command| !matches!(command, Back | Play | Stop) || self.can(*command);
         let nudges = NUDGES.iter().filter(|_| self.can(Cut)).flat_map(|(key, _)| [(NONE, *key), (SHIFT, *key)]);
         let keys =
             KEYS.iter().filter(|(.., command)| is_claimed(command)).map(|(modifiers, key, _)| (*modifiers, *key));

@@ -100,7 +100,11 @@ pub fn problems(ui: &mut Ui, editor: &mut Editor) {
             .to_owned()
     };
     paragraph(ui, "Problems", fonts::strong(15.0), palette.text);
-    if board.problems.is_empty() && board.run.failures.is_empty() && board.faults.is_empty() {
+    if board.problems.is_empty()
+        && board.run.failures.is_empty()
+        && board.run.warnings.is_empty()
+        && board.faults.is_empty()
+    {
         parts::quiet(ui, "Nothing is wrong with this graph.");
     }
     for failure in board.run.failures.iter().take(MOST_LISTED) {
@@ -111,6 +115,9 @@ pub fn problems(ui: &mut Ui, editor: &mut Editor) {
         item(ui, (icon::X_CIRCLE, palette.bad), &format!("{} failed at step {}", title(&path), failure.step), "")
             .then(|| editor.reveal(&path));
         parts::verbatim(ui, &failure.cause, palette.border);
+    }
+    for warning in board.run.warnings.iter().take(MOST_LISTED) {
+        item(ui, (icon::INFO, palette.warning), "The run", &sentence(warning));
     }
     for problem in board.problems.iter().take(MOST_LISTED) {
         let place = title(&problem.path) + &problem.port.as_ref().map_or(String::new(), |port| format!(" · {port}"));

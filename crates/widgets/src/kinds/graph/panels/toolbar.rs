@@ -76,7 +76,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, moment: &Moment) {
 
 fn tabs(ui: &mut Ui, editor: &mut Editor, is_worded: bool) {
     let (board, palette) = (editor.board(), Palette::current(ui));
-    let count = board.problems.len() + board.run.failures.len();
+    let count = board.problems.len() + board.run.failures.len() + board.run.warnings.len();
     let (figure, alarm) =
         (count.to_string(), if board.run.failures.is_empty() { palette.warning } else { palette.bad });
     for (tab, icon, name) in [
