@@ -48,11 +48,12 @@ pub fn run() {
         sandbox.snapshot().boards.iter().find_map(|placed| placed.board.components.first()?.data["revision"].as_u64())
     };
     let [x, y] = MIDDLE;
+    // A click of xdotool's is two notches.
     let wheel = |notches| format!("mousemove --window {} {x} {y} click --repeat {notches} 5", window.id);
     for (sight, zooming) in [
         ("all in sight", "key f".into()),
-        ("titles", format!("key 1 sleep 2 {}", wheel(7))),
-        ("every port", format!("key 1 sleep 2 {}", wheel(4))),
+        ("titles", format!("key 1 sleep 2 {}", wheel(4))),
+        ("every port", format!("key 1 sleep 2 {}", wheel(2))),
         ("full size", "key 1".into()),
     ] {
         window.fall_asleep();

@@ -141,8 +141,8 @@ pub(crate) fn route_input(
     let faced = rig.faced().and_then(|board| Some((all.1.get(board).ok()?, faces.get(board).ok()?)));
     live.open = faced.filter(|(board, _)| board.opened().is_some()).and_then(|(_, face)| Some(face.cards.first()?.1));
     pointer.open_card = live.open;
-    let escaped = std::mem::take(&mut desk.is_dismissed) ||
-        desk.keys.iter().any(|event| matches!(event, Event::Key { key: Key::Escape, pressed: true, .. }));
+    let escaped = std::mem::take(&mut desk.is_dismissed)
+        || desk.keys.iter().any(|event| matches!(event, Event::Key { key: Key::Escape, pressed: true, .. }));
     live.focused = live.open.or(live.focused.filter(|card| !escaped && plane(&all, *card).is_some()));
     live.hovered = live.held.or(card_at(pointer.hit));
     live.reseat();

@@ -70,6 +70,8 @@ pub(crate) fn buttons(ui: &mut Ui, board: &BoardState, asked: &mut Vec<Action>, 
         action_button(ui, asked, Action::Chore(chore), symbol, if worded { words } else { "" }, on);
     };
     match board.keeping.saved {
+        // Its card saves what it holds.
+        _ if board.opens() => {}
         Some(_) => button(Chore::Save, icon::PENCIL_SIMPLE, "", false),
         None => button(Chore::Save, icon::FLOPPY_DISK, "Save", false),
     }

@@ -80,8 +80,8 @@ pub struct Rig {
     /// Worlds to frame, with their boards, once they have been read.
     pub(crate) arrivals: Vec<WorldId>,
     placed: bool,
-    /// The board or card that was last flown to, and the room that it was fitted in.
-    aimed: Option<(Entity, Rect)>,
+    /// The flight to a board or a card that is under way, and the room that it was fitted in.
+    aimed: Option<(CameraMove, Rect)>,
     followed: Option<DVec3>,
     /// Of the world that is followed or seen through.
     world_name: String,
@@ -165,7 +165,7 @@ impl Rig {
         self.flight_seconds = self.next_flight.take().unwrap_or(FLIGHT_SECONDS);
         let share = if self.placed && self.flight_seconds > 0.0 { 0.0 } else { 1.0 };
         (self.flight, self.goal, self.mode) = (Some((self.orbit, self.optics, share)), goal, mode);
-        (self.placed, self.plan, self.followed) = (true, None, None);
+        (self.placed, self.plan, self.followed, self.aimed) = (true, None, None, None);
     }
 }
 
@@ -210,10 +210,8 @@ pub(crate) fn direct(
         }
     }
     // A panel often closes as a flight begins.
-    let is_refitted = |(_, room): &(Entity, Rect)| {
-        *room != viewport.free && rig.is_flying() && rig.faced().is_some() && !viewport.headless
-    };
-    opening = opening.or(rig.aimed.filter(is_refitted).map(|(entity, _)| CameraMove::Focus(entity)));
+    let is_refitted = |(_, room): &(CameraMove, Rect)| *room != viewport.free && rig.is_flying() && !viewport.headless;
+    opening = opening.or(rig.aimed.filter(is_refitted).map(|(flight, _)| flight));
     let (low, high) = slopes(&viewport, viewport.fitted_area());
     let fit = |from: Orbit, entities: &mut dyn Iterator<Item = Entity>| {
         let points: Vec<_> = entities.flat_map(|entity| items.corners(entity, &scene)).collect();
@@ -264,7 +262,7 @@ pub(crate) fn direct(
                     };
                     let (low, high) = slopes(&viewport, area);
                     rig.fly(framing::fit(&square_on, &corners, low, high), CameraMode::Facing(board));
-                    rig.aimed = Some((entity, viewport.free));
+                    rig.aimed = Some((*request, viewport.free));
                 }
                 None => rig.fly(fit(from, &mut [entity].into_iter()), CameraMode::Free),
             },
@@ -273,6 +271,7 @@ pub(crate) fn direct(
                 let square_on =
                     framing::from_pose(Pose { position: DVec3::ZERO, rotation: placed.placement.rotation }, 1.0);
                 rig.fly(fit(square_on, &mut directory.world(id).into_iter().chain([board])), CameraMode::Free);
+                rig.aimed = Some((*request, viewport.free));
             }
             CameraMove::Follow(id) => {
                 let Some(world) = worlds.by_id(Some(id)) else { continue };

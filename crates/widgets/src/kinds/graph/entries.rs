@@ -62,9 +62,13 @@ fn entry(adds: Addition, of: &NodeType) -> Entry {
 pub fn fit(port: &Port, side: Side, far: &Port) -> Option<u8> {
     let (output, input) = if side == Side::In { (far, port) } else { (port, far) };
     output.wire.feeds(input.wire).ok()?;
-    let is_alike = port.wire.kind == far.wire.kind && port.wire != Wire::ANY;
-    let is_namesake = [INIT, CARRIED, FINAL, ""].iter().any(|prefix| far.name.strip_prefix(prefix) == Some(&port.name));
-    Some(2 * u8::from(!is_namesake) + u8::from(!is_alike))
+    let likeness: u8 = match port.wire.kind == far.wire.kind {
+        true if port.wire != Wire::ANY => 0,
+        true => 2,
+        false => 3,
+    };
+    let is_namesake = far.name.strip_suffix(&*port.name).is_some_and(|start| start.is_empty() || start.ends_with('_'));
+    Some(if is_namesake { likeness.min(1) } else { 2 + likeness })
 }
 
 /// Those with every word of `query`, best first. With a loose wire, only those that have a port for it on that side.
@@ -75,7 +79,7 @@ pub fn search<'a>(all: &'a [Entry], query: &str, wire: Option<(Side, &Port)>) ->
             let fitness = match wire {
                 Some((side, far)) => {
                     let ports = if side == Side::In { &one.inputs } else { &one.outputs };
-                    let spare = (one.grows && side == Side::In).then_some(3);
+                    let spare = (one.grows && side == Side::In).then_some(4);
                     ports.iter().filter_map(|port| fit(port, side, far)).chain(spare).min()?
                 }
                 None => 0,

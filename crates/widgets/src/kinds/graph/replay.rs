@@ -11,6 +11,8 @@ use crate::cards::{Feed, FeedData};
 
 /// A node stays lit for this many of its world's seconds after it has fired.
 const AFTERGLOW: f64 = 0.6;
+/// The name of an iteration's span, before its number.
+const ITERATION: &str = "Iteration ";
 
 /// Places among the spans, in order.
 type Places = Vec<usize>;
@@ -30,6 +32,7 @@ struct Firings {
 pub struct Index {
     source: (u64, TraceId),
     read: usize,
+    iterations: Places,
     nodes: HashMap<String, Firings>,
     /// By container, and then by state.
     states: HashMap<String, HashMap<String, Places>>,
@@ -60,13 +63,17 @@ impl Index {
             let names = states.as_object().into_iter().flat_map(|states| states.keys());
             names.for_each(|name| known.entry(name.clone()).or_default().push(place));
         }
-        let Some(FiringSpan { node, outputs, .. }) = FiringSpan::of(span) else { return };
+        let Some(FiringSpan { node, outputs, .. }) = FiringSpan::of(span) else {
+            return self.iterations.extend(span.name.starts_with(ITERATION).then_some(place));
+        };
         for (end, _) in node.match_indices("__").take(canvas_graph::limits::DEPTH) {
             self.nodes.entry(node[..end].into()).or_default().within.push(place);
         }
         let firings = self.nodes.entry(node.into()).or_default();
         firings.all.push(place);
-        firings.ended.extend(span.end.map(|_| place));
+        // A loop's end gives its last values in a firing of their own.
+        let is_extra = outputs.is_some_and(|all| all.contains_key(canvas_graph::structural::FINAL_STOP));
+        firings.ended.extend((span.end.is_some() && !is_extra).then_some(place));
         outputs
             .into_iter()
             .flatten()
@@ -100,7 +107,7 @@ impl<'a> Moment<'a> {
     }
 
     pub fn step(&self) -> Option<u64> {
-        self.spans.iter().rev().take(8).find_map(|(_, span)| span.attributes.get(attribute::STEP)?.as_u64())
+        self.spans[*self.past(&self.index.iterations).last()?].1.name.strip_prefix(ITERATION)?.parse().ok()
     }
 
     pub fn activity(&self, block: &Block) -> Option<Activity<'a>> {

@@ -51,10 +51,12 @@ impl Editor {
                 vec![Op::AddContainer { id: None, label: None, position: Some(snapped(corner)), states }]
             }
         };
-        let Some(first) = self.edit(ops).and_then(|made| made.into_iter().next()) else { return };
+        let made = self.edit(ops).unwrap_or_default();
+        let Some(first) = made.first().cloned() else { return };
         wire.into_iter().for_each(|from| _ = self.join(from, &Hit::Block(first.clone())));
-        self.choose([first]);
+        self.choose(made);
         self.bring_into_sight();
+        self.choose([first]);
     }
 
     /// The first place in sight, in reading order, that is clear of every block.
@@ -78,11 +80,14 @@ impl Editor {
             .fold(Rect::NOTHING, |all, block| all | block.rect)
     }
 
-    /// Pans no further than it must.
+    /// Zooms out to all of a small graph, and in a large one pans no further than it must.
     fn bring_into_sight(&mut self) {
         let (shown, room) = (self.view.rect(self.chosen_bounds()), self.room().shrink(24.0));
         let by = (room.min - shown.min).max(Vec2::ZERO) + (room.max - shown.max).min(Vec2::ZERO);
-        if by != Vec2::ZERO && shown.is_positive() {
+        let all = self.fitting(self.document.plan.bounds());
+        if by != Vec2::ZERO && (0.5..self.view.zoom).contains(&all.zoom) {
+            self.fly_to(all);
+        } else if by != Vec2::ZERO && shown.is_positive() {
             self.fly_to(crate::kinds::graph::view::View { offset: self.view.offset + by, ..self.view });
         }
     }

@@ -141,7 +141,7 @@ impl Editor {
             Ungroup => (icon::SELECTION_SLASH, "Ungroup"),
             Enter => (icon::SIGN_IN, "Go inside"),
             SaveNode => (icon::BOOKMARK_SIMPLE, "Save as a reusable node"),
-            Arrange => (icon::TREE_STRUCTURE, "Arrange"),
+            Arrange => (icon::MAGIC_WAND, "Arrange"),
             Undo => (icon::ARROW_U_UP_LEFT, "Undo"),
             Redo => (icon::ARROW_U_UP_RIGHT, "Redo"),
             Save => (icon::FLOPPY_DISK, "Save"),

@@ -1,5 +1,7 @@
 //! The graph with what the pointer is doing to it: what is chosen, dragged, offered or refused.
 
+use std::time::Duration;
+
 use egui::{Align2, CursorIcon, Pos2, Rect, Stroke, StrokeKind, Ui, vec2};
 
 use super::{Editor, End, Gesture, Hit, Popup, sentence};
@@ -16,6 +18,9 @@ use crate::{
     },
     theme::Palette,
 };
+
+/// A tip would hide the ports that the pointer is on its way to.
+const TIP_SECONDS: f64 = 0.4;
 
 impl Editor {
     pub(super) fn paint(&self, ui: &Ui, moment: &Moment, stage: &mut Stage) {
@@ -77,9 +82,11 @@ impl Editor {
             }
             (Gesture::Pan | Gesture::Move { .. } | Gesture::Carry(..), _) => CursorIcon::Grabbing,
             (Gesture::None, Some(at)) => {
-                self.explain(&hit, at, moment)
-                    .into_iter()
-                    .for_each(|(anchor, tip)| tip.show(ui, anchor, Some(&mut *stage)));
+                match (self.explain(&hit, at, moment), self.stirred + TIP_SECONDS - self.now) {
+                    (Some(_), wait) if wait > 0.0 => stage.draw_again_in(Duration::from_secs_f64(wait + 0.02)),
+                    (Some((anchor, tip)), _) => tip.show(ui, anchor, Some(stage)),
+                    (None, _) => {}
+                }
                 if matches!(hit, Hit::Port(_) | Hit::Handle(_)) { CursorIcon::Crosshair } else { return }
             }
             _ => return,

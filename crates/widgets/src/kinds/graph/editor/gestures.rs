@@ -120,6 +120,7 @@ impl Editor {
 
     fn drag(&mut self, to: Pos2) {
         let mut from = self.pointer.replace(to).unwrap_or(to);
+        self.stirred = self.now;
         if let Gesture::Pressed { at, button, on, adds } = &self.gesture
             && at.distance(to) > DRAG_THRESHOLD
         {

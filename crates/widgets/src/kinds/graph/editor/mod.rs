@@ -92,6 +92,8 @@ pub struct Editor {
     pub room: Option<Rect>,
     pub floating: Vec<Rect>,
     pointer: Option<Pos2>,
+    /// When the pointer last moved, or the graph under it was changed.
+    stirred: f64,
     last_click: Option<(f64, Pos2)>,
     now: f64,
 }
@@ -105,7 +107,7 @@ impl Editor {
         self.shows_catalogue.get_or_insert(!reading.board.read_only && (is_roomy || reading.top.blocks.is_empty()));
         let room = panels::room(ui.max_rect(), self);
         if self.room.replace(room) != Some(room) && !self.is_steered {
-            self.view = self.fitting(self.document.plan.bounds());
+            (self.view, self.flight) = (self.fitting(self.document.plan.bounds()), None);
         }
         self.take_pointer(ui);
         self.take_keys(ui);
@@ -144,7 +146,7 @@ impl Editor {
 
     /// Gives the ids of what was made, or `None` if it was refused. A pass's edits are one step of undo.
     pub fn edit(&mut self, ops: Vec<Op>) -> Option<Vec<String>> {
-        self.is_steered = true;
+        (self.is_steered, self.stirred) = (true, self.now);
         self.document.apply(ops).map_err(|cause| self.say(&cause)).ok()
     }
 

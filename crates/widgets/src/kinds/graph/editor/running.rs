@@ -56,10 +56,7 @@ impl Editor {
                     }
                 }
             }
-            Arrange => self
-                .edit(vec![Op::Layout {}])
-                .into_iter()
-                .for_each(|_| self.fly_to(self.fitting(self.document.plan.bounds()))),
+            Arrange => self.edit(vec![Op::Layout {}]).into_iter().for_each(|_| self.fit_all()),
             Undo => self.order(GraphOrder::Undo),
             Redo => self.order(GraphOrder::Redo),
             Save if self.board().file.is_some() => self.order(GraphOrder::Save(None)),
@@ -79,7 +76,7 @@ impl Editor {
             Hurry => self.order(GraphOrder::Hurry(!self.board().run.hurried)),
             Watch => self.ask(Intent::Watch),
             Fit if self.chosen.len() > 1 => self.fly_to(self.fitting(self.chosen_bounds())),
-            Fit => self.fly_to(self.fitting(self.document.plan.bounds())),
+            Fit => self.fit_all(),
             ZoomIn => zoom_by(self, 1.4),
             ZoomOut => zoom_by(self, 1.0 / 1.4),
             ActualSize => zoom_by(self, self.view.zoom.recip()),
@@ -110,6 +107,12 @@ impl Editor {
             return self.open_tab(Some(Tab::Problems));
         }
         self.order(GraphOrder::Steer(transport));
+    }
+
+    /// The view then follows the room again, as panels come and go.
+    fn fit_all(&mut self) {
+        self.fly_to(self.fitting(self.document.plan.bounds()));
+        self.is_steered = false;
     }
 
     fn back_out(&mut self) {

@@ -38,9 +38,7 @@ impl Picture<'_> {
         let fill = match (&block.role, self.detail) {
             (Role::Note(_), _) => self.tint(palette.warning_fill, 0.1),
             (_, Detail::All) => palette.card,
-            _ => self
-                .tint(hue, if self.detail == Detail::Title { 0.2 } else { 0.45 })
-                .lerp_to_gamma(palette.good, 0.4 * glow),
+            _ => self.tint(hue, if self.detail == Detail::Title { 0.2 } else { 0.45 }).lerp_to_gamma(hue, 0.3 * glow),
         };
         if self.detail == Detail::Shape {
             let flagged =
@@ -59,13 +57,13 @@ impl Picture<'_> {
             self.painter.rect_stroke(
                 rect,
                 radius,
-                (5.0 * zoom.max(0.6), halo.gamma_multiply(0.25)),
+                (5.0 * zoom.clamp(0.6, 1.2), halo.gamma_multiply(0.25)),
                 StrokeKind::Outside,
             );
         }
         self.painter.rect_filled(rect, radius, fill);
         if self.detail == Detail::All {
-            self.header(at, rect, self.tint(hue, 0.16).lerp_to_gamma(palette.good, 0.16 * glow));
+            self.header(at, rect, self.tint(hue, 0.16 + 0.16 * glow));
         }
         match ring {
             Some(color) => _ = self.painter.rect_stroke(rect, radius, (2.0 * hairline, color), StrokeKind::Middle),
@@ -155,7 +153,7 @@ impl Picture<'_> {
     /// From afar, the title grows to fill its node.
     fn large_title(&self, block: &Block, rect: Rect) {
         let is_flagged = !block.problems.is_empty() && block.role != Role::Placeholder;
-        let size = self.text_size(32.0).min(12.0 / self.ui.pixels_per_point().min(1.0));
+        let size = self.text_size(22.0).min(12.0 / self.ui.pixels_per_point().min(1.0));
         let color = if is_flagged { self.palette.warning } else { self.palette.text };
         let mut job =
             LayoutJob::simple(block.title.chars().take(60).collect(), fonts::strong(size), color, rect.width() * 0.94);
@@ -171,7 +169,7 @@ impl Picture<'_> {
             words.lines().map(|line| line.trim_start_matches('#').trim_start().replace("**", "").replace('`', ""));
         let plain: String = Vec::from_iter(plain.take(40)).join("\n").chars().take(2000).collect();
         let mut job = LayoutJob::simple(plain, FontId::proportional(self.text_size(12.5)), color, body.width());
-        job.wrap.max_rows = ((body.height() / zoom - 4.0) / 15.5) as usize;
+        job.wrap.max_rows = ((body.height() - 4.0 * zoom) / (1.25 * self.text_size(12.5))) as usize;
         self.painter.galley(body.min, self.painter.layout_job(job), color);
     }
 

@@ -14,8 +14,8 @@ use crate::{
     text,
 };
 
-/// It fits between the columns of an arranged graph.
-const WIDEST_WORDS: f32 = 66.0;
+/// Where no node is in the way.
+const WIDEST_WORDS: f32 = 130.0;
 const THUMBNAILS: [Vec2; 3] = [vec2(112.0, 84.0), vec2(72.0, 54.0), vec2(48.0, 36.0)];
 const SMALLEST_THUMBNAIL: Vec2 = vec2(28.0, 20.0);
 
@@ -35,9 +35,14 @@ impl Picture<'_> {
                 } else if self.detail == Detail::All {
                     let (words, font) =
                         (values::brief(value), fonts::figures(&FontId::proportional(self.text_size(10.5))));
-                    let galley = text::line(&self.painter, &words, font, self.palette.text, WIDEST_WORDS * zoom);
+                    let ahead = taken
+                        .iter()
+                        .filter(|other: &&Rect| other.left() > start.x && other.y_range().contains(start.y));
+                    let width =
+                        ahead.map(|other| other.left() - start.x - 22.0 * zoom).fold(WIDEST_WORDS * zoom, f32::min);
+                    let galley = text::line(&self.painter, &words, font, self.palette.text, width.max(16.0 * zoom));
                     let rect = Align2::LEFT_CENTER.anchor_size(start + vec2(15.0 * zoom, 0.0), galley.size());
-                    let pill = rect.expand2(vec2(5.0, 2.0) * zoom);
+                    let pill = rect.expand2(vec2(5.0 * zoom, (9.0 * zoom - rect.height() / 2.0).max(0.0)));
                     let edge = (zoom.min(1.0), self.tint(color, 0.5));
                     self.painter.rect(pill, 5.0 * zoom, self.tint(color, 0.12), edge, StrokeKind::Inside);
                     self.painter.galley(rect.min, galley, self.palette.text);

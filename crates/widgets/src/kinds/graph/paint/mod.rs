@@ -34,7 +34,7 @@ impl Detail {
     pub fn at(scale: f32) -> Self {
         match scale {
             ..0.2 => Self::Shape,
-            ..0.46 => Self::Title,
+            ..0.42 => Self::Title,
             _ => Self::All,
         }
     }
@@ -133,10 +133,14 @@ impl<'a> Picture<'a> {
         Rect { min: self.place(block, min), max: self.place(block, max) }
     }
 
-    /// In steps of a quarter point, so that zooming does not fill the font atlas.
+    /// Text shrinks less than its node does, and in quarter points, so that zooming does not fill the font atlas.
     fn text_size(&self, size: f32) -> f32 {
         let zoomed = size * self.view.zoom;
-        if self.is_printed { zoomed.max(0.1) } else { ((zoomed * 4.0).round() / 4.0).max(1.0) }
+        if self.is_printed {
+            zoomed.max(0.1)
+        } else {
+            ((zoomed * self.view.zoom.powf(-0.4).clamp(1.0, 1.25) * 4.0).round() / 4.0).max(1.0)
+        }
     }
 
     /// A run that is over is at rest.

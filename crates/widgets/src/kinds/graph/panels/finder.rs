@@ -28,7 +28,11 @@ pub fn show(
     stage: &mut Stage,
 ) {
     let (reading, far) = (editor.document.reading.clone(), wire.as_ref().map(|end| editor.port_of(end)));
-    let rect = parts::kept_within(ui, at - vec2(0.0, 20.0), vec2(300.0, LISTED as f32 * ROW + ABOUT_HEIGHT + 48.0));
+    let search =
+        |query: &str| entries::search(&reading.entries, query, wire.as_ref().map(End::sought).zip(far.as_ref()));
+    // The field stays where it is, however few there are below it.
+    let mut rect = parts::kept_within(ui, at - vec2(0.0, 20.0), vec2(300.0, LISTED as f32 * ROW + ABOUT_HEIGHT + 48.0));
+    rect.max.y -= LISTED.saturating_sub(search(&query).len()) as f32 * ROW;
     let ui = &mut parts::floating(ui, "finder", rect, 6.0, Layout::top_down(Align::Min));
     editor.floating.push(rect);
     let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
@@ -40,7 +44,7 @@ pub fn show(
     let placeholder = far.as_ref().map_or("Add a node".into(), |far| format!("Add a node that fits {}", far.wire));
     let (field, _) = TextField { label: "Find a node", placeholder: &placeholder, ..TextField::default() }
         .show(ui, id, &mut query, stage);
-    let found = entries::search(&reading.entries, &query, wire.as_ref().map(End::sought).zip(far.as_ref()));
+    let found = search(&query);
     let notches = |event: &egui::Event| {
         if let egui::Event::MouseWheel { delta, .. } = event { -delta.y.signum() as isize } else { 0 }
     };
