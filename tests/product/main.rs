@@ -9,6 +9,7 @@ mod chatting;
 mod checking;
 mod commands;
 mod desktop;
+mod editor;
 mod engine;
 mod exports;
 mod figures;

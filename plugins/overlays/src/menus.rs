@@ -131,8 +131,10 @@ fn of_canvas(ui: &mut Ui, shell: &Shell, owner: Option<Entity>, asked: &mut Vec<
 }
 
 fn of_card(ui: &mut Ui, shell: &Shell, entity: Entity, asked: &mut Vec<Action>) -> Option<()> {
-    let (board, slot) =
-        shell.items.slot_of(entity).filter(|(board, _)| board.form != Form::Note && !board.is_preview)?;
+    let (board, slot) = shell
+        .items
+        .slot_of(entity)
+        .filter(|(board, _)| board.form != Form::Note && !board.is_preview && !board.opens())?;
     let entry = board.cards.get(shell.items.card_index(entity)?).filter(|entry| !entry.is_prompt)?;
     let card = CardId { board: board.board.id.clone(), component: entry.component.id.clone() };
     if let Some(home) = entry.origin.as_ref().and_then(|origin| shell.items.board(&origin.board)) {
