@@ -16,7 +16,7 @@ mod steady;
 mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 12] = [
+const BENCHMARKS: [(&str, fn()); 13] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),

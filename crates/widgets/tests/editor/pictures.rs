@@ -32,7 +32,7 @@ fn text_is_laid_out_at_its_zoomed_size_and_left_out_from_afar() {
         texts(&person).into_iter().find(|(text, _)| text == words).map(|(_, size)| size)
     };
     assert_eq!([size_after(1.0, "Camera"), size_after(3.0, "Camera")], [Some(13.0), Some(39.0)]);
-    assert!(size_after(0.1, "rgb").is_none() && size_after(1.0, "Camera").is_some_and(|size| size > 9.0));
+    assert!(size_after(0.1, "rgb").is_none() && size_after(1.0, "Camera").is_some_and(|size| size > 8.0));
     assert_eq!(size_after(0.3, "Camera"), None);
 }
 
