@@ -12,7 +12,10 @@ const MOST_VALUES: usize = 20_000;
 /// Its title, and then each text in its data, a line each and in lower case.
 pub(crate) fn of(component: &Component) -> Arc<str> {
     let (mut words, mut left) = (component.title.clone(), MOST_VALUES);
-    gather(&component.data, &mut words, &mut left);
+    // A graph's data is the text of its file, beside a whole catalogue that it need not use.
+    let graph = component.data["graph"].as_str().filter(|_| component.kind == "graph");
+    let graph: Option<Value> = graph.and_then(|text| serde_json::from_str(text).ok());
+    gather(graph.as_ref().unwrap_or(&component.data), &mut words, &mut left);
     words.to_lowercase().into()
 }
 

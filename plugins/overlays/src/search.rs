@@ -81,11 +81,6 @@ fn by_name(shell: &Shell, query: &Query) -> Vec<Found> {
     ACTIONS
         .iter()
         .for_each(|named| offer(icon::CARET_RIGHT, &[named.name], &named.keys(), &|| vec![named.action.clone()]));
-    for example in graphs::EXAMPLES.iter() {
-        offer(graphs::ICON, &[&example.name, "new example graph", example.file], "Example graph", &|| {
-            vec![example.action.clone()]
-        });
-    }
     for world in shell.worlds.all() {
         offer(icon::GLOBE_SIMPLE, &[&world.state.info.name], "World", &|| go_to(world.entity));
     }
@@ -106,6 +101,11 @@ fn by_name(shell: &Shell, query: &Query) -> Vec<Found> {
     for (entity, track) in shell.active().into_iter().flat_map(|world| world.tracks()) {
         let key = &track.spec.key;
         offer(kind_icon(key.kind), &[&key.path], &text::caption(key.kind.name()), &|| vec![Action::Select(entity)]);
+    }
+    for example in graphs::EXAMPLES.iter() {
+        offer(graphs::ICON, &[&example.name, "new example graph", example.file], "Example graph", &|| {
+            vec![example.action.clone()]
+        });
     }
     for path in &shell.engine.recordings {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
