@@ -16,7 +16,7 @@ mod steady;
 mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 13] = [
+const BENCHMARKS: [(&str, fn()); 14] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
