@@ -74,7 +74,7 @@ pub(crate) async fn run(turn: &Turn, url: &str) -> Result<()> {
     if let Some(unknown) = remote.tools.iter().flatten().find(|name| specs().all(|spec| spec.name != **name)) {
         bail!("assistant.toml offers the agent {unknown:?}, which is no tool: see `agent-canvas call --list`");
     }
-    visit.tools = specs().filter(|spec| remote.tools.as_ref().is_none_or(|names| names.contains(&spec.name))).collect();
+    visit.tools = specs().filter(|spec| remote.is_offered(&spec.name)).collect();
     visit.prices = turn.prices().await;
     let (hands, most) = (Hands::new(turn, &remote.name, None)?, settings.budget.rounds.get());
     let about = turn.about(&remote.name).await;

@@ -14,11 +14,13 @@ use super::{event::Reader, run::Run, sequence::Sequence, sse::Splitter};
 const SILENCE: Duration = Duration::from_secs(300);
 const CATCHING_UP: Duration = Duration::from_millis(250);
 const INPUT_BYTES: usize = 64 << 20;
+/// Tools that begin so would show another host a person's data, or spend their keys, so the settings must name them.
+const WITHHELD: [&str; 3] = ["world_", "graph_", "view_screenshot"];
 
 pub(super) struct Remote {
     /// Its boards are this agent's.
     pub name: String,
-    /// The canvas tools that it is offered, if not all.
+    /// The canvas tools that it is offered, if the settings list them.
     pub tools: Option<Vec<String>>,
     address: Url,
     token: Option<String>,
@@ -42,6 +44,13 @@ pub(super) fn name(address: &Url, settings: &Settings) -> String {
 }
 
 impl Remote {
+    pub fn is_offered(&self, tool: &str) -> bool {
+        match &self.tools {
+            Some(listed) => listed.iter().any(|name| name == tool),
+            None => !WITHHELD.iter().any(|start| tool.starts_with(start)),
+        }
+    }
+
     pub fn find(url: &str, settings: &Settings) -> Result<Self> {
         let (address, keys) = (address(url)?, settings.keys());
         let known = settings.agents.iter().find(|(_, agent)| agent.url.0 == address);

@@ -51,9 +51,10 @@ fn figures(glance: &Glance) -> Vec<(&'static str, String)> {
     let elapsed = word_seconds(glance.wall_time().unwrap_or(to).saturating_sub(from) as f64 / 1e9);
     let (has_calls, first_token) = (spent.calls > 0, glance.round.and_then(|round| round.first_token));
     let firings = glance.past(&glance.digest.firings).len();
+    let tokens = |count| if spent.tokens.total() == 0 { "unknown".into() } else { word_tokens(count) };
     let figures = [
-        has_calls.then(|| ("Tokens in", word_tokens(spent.tokens.input))),
-        has_calls.then(|| ("Tokens out", word_tokens(spent.tokens.output))),
+        has_calls.then(|| ("Tokens in", tokens(spent.tokens.input))),
+        has_calls.then(|| ("Tokens out", tokens(spent.tokens.output))),
         has_calls.then(|| ("Cost", word_spending(&spent))),
         first_token.map(|seconds| ("First token", word_seconds(seconds))),
         (!has_calls && firings > 0).then(|| ("Firings", grouped(firings))),

@@ -15,7 +15,7 @@ pub fn markdown(board: &GraphBoard) -> String {
     let faults = board.problems.iter().map(ToString::to_string).chain(failures);
     parts.push(faults.map(|fault| format!("- {}\n", escaped(&fault))).collect());
     level(&board.graph, "", board, &mut parts);
-    for hook in &board.graph.hooks {
+    for hook in board.graph.all_hooks().into_iter().map(|scoped| scoped.hook) {
         parts.extend([format!("Hook on {}:", escaped(&hook.event)), fenced("sh", &hook.command)]);
     }
     Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n\n")

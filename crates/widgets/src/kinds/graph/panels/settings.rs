@@ -209,14 +209,13 @@ fn of_graph(ui: &mut Ui, editor: &mut Editor, stage: &mut Stage) {
 
 fn hooks(ui: &mut Ui, editor: &mut Editor) {
     let (reading, palette) = (editor.document.reading.clone(), Palette::current(ui));
-    let (board, levels) = (&reading.board, reading.board.graph.levels());
-    let all: Vec<_> = levels.iter().flat_map(|level| &level.hooks).collect();
+    let (board, all) = (&reading.board, reading.board.graph.all_hooks());
     if all.is_empty() {
         return;
     }
     parts::heading(ui, &counted(all.len(), "hook"));
     parts::quiet(ui, "Shell commands that a run starts on this computer, as you. Read each before you allow it.");
-    for hook in all {
+    for hook in all.into_iter().map(|scoped| scoped.hook) {
         let waits = hook.enabled && board.hooks_awaiting.contains(&hook.command);
         let standing = match () {
             () if !hook.enabled || board.read_only => "off",
