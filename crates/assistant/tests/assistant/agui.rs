@@ -258,6 +258,16 @@ fn every_call_is_answered_and_runs_are_bounded() {
 }
 
 #[test]
+fn a_person_s_worlds_are_withheld_unless_the_settings_offer_them() {
+    let bench = Bench::new();
+    bench.visit([run(json!([chunk("m", "Hello")]))], Idle);
+    let offered = bench.request(0)["tools"].as_array().unwrap().clone();
+    let is_offered = |name: &str| offered.iter().any(|tool| tool["name"] == name);
+    assert!(is_offered("canvas_push"));
+    assert!(!["view_screenshot", "world_query", "graph_run"].into_iter().any(is_offered));
+}
+
+#[test]
 fn a_snapshot_restates_the_messages_and_usage_is_priced() {
     let bench = Bench::new();
     let messages = json!([
