@@ -14,7 +14,7 @@ use crate::card::CardFace;
 /// What goes nowhere unless a person confirms it.
 pub enum Proposal {
     /// It would set an agent to work.
-    Deed { board: String, agent: String, deed: Deed },
+    Deed { board: String, agent: String, deed: Box<Deed> },
     /// The shell commands that a graph would run.
     Hooks { board: String, commands: Vec<String> },
 }
@@ -113,7 +113,7 @@ pub(crate) fn carry_out(
                 _ if board.is_preview => notices.tell(Level::Info, "This is an earlier version, so nothing was sent"),
                 (None, _) => notices.tell(Level::Info, "This card has no agent to tell"),
                 (Some(agent), board) if deed.dispatch().is_some() => {
-                    _ = proposed.0.get_or_insert(Proposal::Deed { board, agent, deed })
+                    _ = proposed.0.get_or_insert(Proposal::Deed { board, agent, deed: deed.into() })
                 }
                 (Some(agent), board) => {
                     link.send_then(Command::Tell { board, deed }, Some(Sequel::Say(format!("Sent to {agent}"))))

@@ -167,7 +167,13 @@ pub(crate) fn route_input(
         if seat.is_open {
             // Its widgets have been laid out all along. Each pass gets one press or release.
             seat.waiting.extend(pressed.iter().map(|events| (now, events.to_vec())));
-            let keys = std::mem::take(&mut desk.keys);
+            let mut keys = std::mem::take(&mut desk.keys);
+            // A key may act where the pointer is.
+            let at = pointer.position.filter(|_| !keys.is_empty() && live.hovered == Some(card));
+            keys.splice(
+                ..0,
+                at.and_then(|pixel| point(card, pixel)).map(|at| Event::PointerMoved(at.to_array().into())),
+            );
             seat.waiting.extend(keys.split_inclusive(ends_a_pass).map(|events| (now, events.to_vec())));
         }
         let next = seat.waiting.pop_front();

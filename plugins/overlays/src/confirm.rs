@@ -94,7 +94,9 @@ pub(crate) fn show(
     *open = None;
     context.request_repaint();
     let (command, words) = match proposed.0.take().filter(|_| agreed) {
-        Some(Proposal::Deed { board, agent, deed }) => (Command::Tell { board, deed }, format!("Sent to {agent}")),
+        Some(Proposal::Deed { board, agent, deed }) => {
+            (Command::Tell { board, deed: *deed }, format!("Sent to {agent}"))
+        }
         Some(Proposal::Hooks { board, commands }) => (
             Command::Graph { board: Some(board), order: GraphOrder::AllowHooks(commands) },
             "The hooks are allowed".into(),
