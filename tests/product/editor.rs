@@ -44,7 +44,7 @@ fn a_person_builds_runs_and_allows_in_the_editor() {
     let undone = until("the undoing", &|board| board.can_redo && board.revision == 6);
     assert_eq!(undone.graph.nodes.len(), 2);
     // The middle button pans the graph, so the node is no longer where it was; the right one opens its menu there.
-    user.does("@700 560 mousedown 2 @700 640 mouseup 2 @480 396 click 3");
+    user.does("@480 316 mousedown 2 @480 396 mouseup 2 click 3");
     user.does("@560 444 click 1");
     until("a breakpoint", &|board| board.graph.nodes[0].breakpoint);
     assert_eq!((user.view().camera, sandbox.snapshot().boards.len()), (camera, 1));
