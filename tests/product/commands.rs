@@ -56,6 +56,17 @@ fn nan_points_are_skipped_and_counted() {
     );
 }
 
+/// A span's ids and times are its run's own, as is whether it was slow enough to be logged under way.
+fn repeatable(mut row: canvas_model::Row) -> Option<canvas_model::Row> {
+    if let LayerData::Span(span) = &mut row.data {
+        span.end?;
+        let (name, mut attributes) = (span.name.clone(), span.attributes.clone());
+        attributes.remove(canvas_model::attribute::EXECUTION);
+        **span = canvas_model::Span { name, attributes, ..Default::default() };
+    }
+    Some(row)
+}
+
 #[test]
 fn one_seed_gives_one_recording_that_python_reads_in_metres() {
     let sandbox = sandbox();
@@ -65,7 +76,7 @@ fn one_seed_gives_one_recording_that_python_reads_in_metres() {
     let [a, b] = ["a.mcap", "b.mcap"].map(|name| Recording::open(&sandbox.path(name)).unwrap());
     let rows = |recording: &Recording| {
         let layers = recording.tracks.values().filter(|track| track.spec.key.kind != LayerKind::Board);
-        layers.flat_map(|track| track.rows(0, u64::MAX)).map(Result::unwrap).collect::<Vec<_>>()
+        layers.flat_map(|track| track.rows(0, u64::MAX)).map(Result::unwrap).filter_map(repeatable).collect::<Vec<_>>()
     };
     assert!(rows(&a) == rows(&b));
     assert!(failure(&mut sandbox.command(&["demo", "--record", "a.mcap"]), 1).contains("exists"));

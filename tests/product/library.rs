@@ -15,7 +15,7 @@ fn the_manuals_manifest_is_imported_used_exported_and_deleted() {
     let sandbox = sandbox();
     let manual = std::fs::read_to_string(repository().join("docs/dashboards.md")).unwrap();
     let manifest = manual.split("```json\n").nth(1).unwrap().split("```").next().unwrap();
-    std::fs::write(sandbox.path("bad.json"), manifest.replace("\"chart\"", "\"graph\"")).unwrap();
+    std::fs::write(sandbox.path("bad.json"), manifest.replace("\"chart\"", "\"diagramme\"")).unwrap();
     assert!(complaint(&sandbox, &["template", "import", "bad.json"]).contains("bad.json: components[1].type"));
     std::fs::write(sandbox.path("good.json"), manifest).unwrap();
     assert_eq!(run(&sandbox, &["template", "import", "good.json"]), "nightly-builds\n");

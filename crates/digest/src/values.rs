@@ -68,6 +68,13 @@ fn spell(value: &Value, depth: usize, text: &mut String) {
         };
     match value {
         _ if let Some(path) = layer(value) => text.push_str(&line(path)),
+        // A value that was too large to record whole.
+        Value::Object(fields)
+            if fields.contains_key("__type")
+                && let Some(part) = ["summary", "head", "last"].into_iter().find_map(|key| fields.get(key)) =>
+        {
+            spell(part, depth, text)
+        }
         Value::Object(fields) => {
             let braces = if depth == 0 { ["", ""] } else { ["{", "}"] };
             each(braces, fields.len(), &mut fields.iter().map(|(key, item)| (Some(key), item)));

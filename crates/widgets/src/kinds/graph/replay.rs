@@ -52,7 +52,8 @@ impl Index {
         (self.read..spans.len()).for_each(|place| self.add(place, spans[place].1));
         self.read = spans.len();
         let past = spans.partition_point(|(seconds, _)| playhead.is_none_or(|now| *seconds <= now));
-        Moment { index: self, spans: &spans[..past], is_latest: past == spans.len() }
+        let lag = spans.last().zip(playhead).map_or(0.0, |((last, _), now)| last - now);
+        Moment { index: self, spans: &spans[..past], is_latest: past == spans.len(), lag }
     }
 
     fn add(&mut self, place: usize, span: &Span) {
@@ -86,6 +87,8 @@ pub struct Moment<'a> {
     /// Up to the playhead.
     spans: &'a [(f64, &'a Span)],
     pub is_latest: bool,
+    /// Seconds from the playhead to the last firing.
+    pub lag: f64,
 }
 
 /// A node's latest firing.

@@ -217,10 +217,14 @@ pub fn centred(ui: &mut Ui, room: Rect, title: &str, words: &str) {
     );
 }
 
+/// A live playhead glides, and so trails the newest firing by less than this many seconds.
+const LIVE_LAG: f64 = 0.5;
+
 /// How the run stands, with a dot in its colour.
 pub fn standing(ui: &mut Ui, board: &GraphBoard, moment: &Moment) {
     let (palette, (mut words, mut level)) = (Palette::current(ui), look::standing(board));
-    if !moment.is_latest {
+    let is_live = board.run.phase == Phase::Running && moment.lag < LIVE_LAG;
+    if !moment.is_latest && !is_live {
         (words, level) = ("Replay".into(), None);
     }
     let step = if board.run.phase == Phase::Running || !moment.is_latest {
