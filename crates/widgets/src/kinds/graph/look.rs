@@ -104,11 +104,15 @@ pub fn paint_port(painter: &Painter, at: Pos2, radius: f32, wire: Wire, color: C
         WireKind::Metrics => (3, 0.75, Vec2::splat(1.25)),
         WireKind::Any => (12, 0.0, Vec2::splat(0.95)),
     };
-    let corner = |index| Vec2::angled((index as f32 / corners as f32 + turn) * TAU) * stretch * radius;
+    // A full port is as large without its outline, which would triple its triangles.
+    let edge = (radius * 0.33).max(1.0);
+    let (reach, edge) =
+        if fill == color { (stretch * radius + Vec2::splat(edge * 0.7), 0.0) } else { (stretch * radius, edge) };
+    let corner = |index| Vec2::angled((index as f32 / corners as f32 + turn) * TAU) * reach;
     let behind = wire.is_list.then_some(at + vec2(0.55, -0.55) * radius);
     for middle in behind.into_iter().chain([at]) {
         let outline = (0..corners).map(|index| middle + corner(index)).collect();
-        painter.add(Shape::convex_polygon(outline, fill, ((radius * 0.33).max(1.0), color)));
+        painter.add(Shape::convex_polygon(outline, fill, (edge, color)));
     }
 }
 

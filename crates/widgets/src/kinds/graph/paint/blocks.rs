@@ -38,7 +38,7 @@ impl Picture<'_> {
         let fill = match (&block.role, self.detail) {
             (Role::Note(_), _) => self.tint(palette.warning_fill, 0.1),
             (_, Detail::All) => palette.card,
-            _ => self.tint(hue, if self.detail == Detail::Title { 0.2 } else { 0.45 }).lerp_to_gamma(hue, 0.3 * glow),
+            _ => self.tint(hue, if self.detail == Detail::Title { 0.28 } else { 0.45 }).lerp_to_gamma(hue, 0.3 * glow),
         };
         if self.detail == Detail::Shape {
             let flagged =
@@ -70,6 +70,8 @@ impl Picture<'_> {
             None if matches!(block.role, Role::Placeholder | Role::Container(_)) => {
                 self.dashed_outline(rect, Stroke::new(hairline, hue.gamma_multiply(0.8)));
             }
+            // An outline is most of a node's triangles, and from afar its tint sets it off.
+            None if self.detail == Detail::Title && self.emphases.hovered != Some(at) && glow == 0.0 => {}
             None => {
                 _ = self.painter.rect_stroke(
                     rect,
