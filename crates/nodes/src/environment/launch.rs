@@ -28,6 +28,11 @@ pub(super) fn command(settings: &Settings, host: &Host) -> Result<(Command, Opti
     };
     let runs = |module: &str| manifest.command.iter().any(|word| *word == format!("agent_canvas.{module}"));
     let (is_habitat, is_gymnasium) = (runs(HABITAT), runs(GYMNASIUM));
+    // Any other program may drive a real robot.
+    ensure!(
+        is_habitat || is_gymnasium || host.place().workspace.is_none(),
+        "an agent's graph may not start the worker {name:?}: a person can, by opening or running the graph's file"
+    );
     let is_told = |flag: &str| manifest.command.iter().any(|word| word.starts_with(&format!("--{flag}")));
     let has_scene = ["scene", "episodes"].iter().any(|key| manifest.settings.contains_key(*key) || is_told(key));
     let is_described = settings.scene.to_lowercase().ends_with(".toml");

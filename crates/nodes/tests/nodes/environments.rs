@@ -88,6 +88,22 @@ fn an_agents_graph_reads_only_its_workspace() {
 }
 
 #[test]
+fn an_agents_graph_starts_no_program_of_a_persons_own() {
+    let home = tempfile::tempdir().unwrap();
+    let (workers, started) = (home.path().join("workers"), home.path().join("workers/started"));
+    std::fs::create_dir(&workers).unwrap();
+    std::fs::write(workers.join("robot.toml"), "version = 1\ncommand = ['touch', 'started']").unwrap();
+    let failure = |workspace| {
+        let place = Place { home: home.path().into(), workspace, ..place(json!({"simulator": "robot"})) };
+        play(&example("oracle"), place).failure()
+    };
+    assert!(failure(Some(home.path().join("workspace"))).contains("may not start the worker"));
+    assert!(!started.exists());
+    failure(None);
+    assert!(started.exists());
+}
+
+#[test]
 fn the_truth_and_the_senses_share_the_episodes_frame() {
     let nodes = json!({"truth": ["envTruth"], "end_of_way": ["pick", {"field": "points.-1"}], "all": ["recent"]});
     let wires =
