@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::{
     boards::{Agent, ten_cards},
     desktop::{Desktop, Sandbox, Window},
+    median,
 };
 
 const BOARDS: u32 = 2000;
@@ -35,11 +36,6 @@ fn launch(desktop: &Desktop, sandbox: &Sandbox) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
-}
-
 pub fn run() {
     let Ok(desktop) = Desktop::start().map_err(|cause| println!("skipped: {cause}")) else { return };
     let [empty, crowded] = [(); 2].map(|()| Sandbox::new(crate::program()));
@@ -54,7 +50,8 @@ pub fn run() {
     for sandbox in [&empty, &crowded] {
         sandbox.client().call(canvas_model::Command::SaveView(Default::default())).unwrap();
     }
-    let (without, with) = (0..LAUNCHES).map(|_| (launch(&desktop, &empty), launch(&desktop, &crowded))).unzip();
+    let (without, with): (Vec<_>, Vec<_>) =
+        (0..LAUNCHES).map(|_| (launch(&desktop, &empty), launch(&desktop, &crowded))).unzip();
     let (without, with) = (median(without), median(with));
     println!(
         "an empty home answers a key after {without:.2} s; {BOARDS} boards after {with:.2} s, {:.2} times that",

@@ -73,10 +73,8 @@ pub fn node_set() {
             executor.iterate(&mut ());
             start.elapsed().as_secs_f64()
         };
-        let mut times: Vec<_> = (0..ROUNDS).map(timed).collect();
+        let node = crate::median((0..ROUNDS).map(timed));
         assert_eq!(executor.outcome().status, Status::Done);
-        times.sort_by(f64::total_cmp);
-        let node = times[times.len() / 2];
         let (node_ms, bare_ms, ratio) = (node * 1e3, bare * 1e3, node / bare);
         println!(
             "640×480 RGB-D, median of {ROUNDS}: Python node {node_ms:.2} ms, bare pyzmq {bare_ms:.2} ms, {ratio:.2}×"

@@ -27,11 +27,7 @@ pub fn run() {
             Command::new(&python).arg(&script).arg(&log).args(["--gigabytes", gigabytes]).status().unwrap().success()
         );
         let runs: Vec<_> = (0..RUNS).map(|_| open(&desktop, &log)).collect();
-        let [first, seek, whole, peak] = [0, 1, 2, 3].map(|figure| {
-            let mut values: Vec<_> = runs.iter().map(|run| run[figure]).collect();
-            values.sort_by(f64::total_cmp);
-            values[RUNS / 2]
-        });
+        let [first, seek, whole, peak] = [0, 1, 2, 3].map(|figure| crate::median(runs.iter().map(|run| run[figure])));
         println!(
             "{gigabytes} GB: first picture {first:.2} s after launch; a seek near the end {seek:.2} s; \
              all read after {whole:.1} s; {peak:.0} MB at most, window and engine together"

@@ -37,6 +37,12 @@ fn program() -> std::path::PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("agent-canvas")
 }
 
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).collect();
     let names = BENCHMARKS.map(|(name, _)| name);

@@ -41,9 +41,7 @@ fn time(mut draw: impl FnMut(Lens)) -> f64 {
         start.elapsed().as_secs_f64() * 1e3
     };
     frame(0);
-    let mut times: Vec<_> = (1..=FRAMES).map(frame).collect();
-    times.sort_by(f64::total_cmp);
-    times[FRAMES / 2]
+    crate::median((1..=FRAMES).map(frame))
 }
 
 pub fn run() {

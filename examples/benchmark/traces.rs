@@ -31,11 +31,7 @@ pub fn run() {
         let (requests, calls) = requests(per_trace);
         let bytes = requests.iter().map(Vec::len).sum::<usize>() / SPANS;
         let runs: Vec<_> = (0..RUNS).map(|_| (dropped(&requests), stored(&requests, calls))).collect();
-        let median = |figure: fn(&(f64, (f64, u64))) -> f64| {
-            let mut values: Vec<_> = runs.iter().map(figure).collect();
-            values.sort_by(f64::total_cmp);
-            values[RUNS / 2]
-        };
+        let median = |figure: fn(&(f64, (f64, u64))) -> f64| crate::median(runs.iter().map(figure));
         println!(
             "{shape}, {bytes} bytes a span: {:.0} spans a second stored and counted, in {:.0} bytes of disk each; \
              {:.0} decoded and dropped",
