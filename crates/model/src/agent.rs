@@ -86,6 +86,11 @@ pub enum Act {
         order: crate::GraphOrder,
         workspace: std::path::PathBuf,
     },
+    /// Its files must lie in `workspace`.
+    Eval {
+        act: crate::EvalAct,
+        workspace: std::path::PathBuf,
+    },
     Library(Box<LibraryAct>),
     /// The agent's run began at this time, in milliseconds since 1970, and lasts as long as this connection.
     Run {
@@ -223,6 +228,7 @@ pub enum Body {
     Worlds(Vec<World>),
     Tours(Vec<crate::Tour>),
     Graph(Value),
+    Eval(Value),
     /// Whether the caller is to start a window.
     OpenWindow(bool),
     Dashboard(Box<BoardSummary>),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::*;
 
 /// Raised with any change to the types in this file, or to those they hold.
-pub const PROTOCOL_VERSION: u32 = 6;
+pub const PROTOCOL_VERSION: u32 = 7;
 
 /// Something that stands on the canvas.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -135,6 +135,7 @@ pub enum Command {
         board: Option<String>,
         order: GraphOrder,
     },
+    Run(RunOrder),
     /// Puts the tour that shows the product on the canvas, with what it needs. Answered once its episode has ended.
     Showcase,
     Present(Presenting),
@@ -257,6 +258,7 @@ pub enum Reply {
     Traces(TraceReply),
     Chat(Box<ChatReply>),
     Graph(serde_json::Value),
+    Run(serde_json::Value),
 }
 
 /// A command's result. The error is a sentence for a person.

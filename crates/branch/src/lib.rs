@@ -1,0 +1,1 @@
+//! Restores a recording's simulator and graph at a step, to go on from there.

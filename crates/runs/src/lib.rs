@@ -1,0 +1,5 @@
+//! A run's folder: its summary, kinds of failure, statistics and comparison.
+
+mod summary;
+
+pub use summary::*;

@@ -1,0 +1,1 @@
+//! Finds the best variant of a graph by successive halving.
