@@ -31,6 +31,11 @@ pub enum RunOrder {
         episode: EpisodeKey,
     },
     Branch(Branching),
+    /// Opens a variant's run, of the search that this board shows. `run` is a folder in the search's.
+    Variant {
+        board: String,
+        run: String,
+    },
 }
 
 /// Goes on live from a step of a recording.
@@ -45,13 +50,25 @@ pub struct Branching {
     pub replays_models: bool,
 }
 
-/// What an agent asks. Each gives `AgentReply::Eval`; the requests are JSON that `canvas-eval` and `canvas-search` read.
+/// What an agent asks. Each gives `Body::Eval`; the requests are JSON that `canvas-eval` and `canvas-search` read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum EvalAct {
     Start(Value),
-    Status { run: PathBuf, wait_ms: u64 },
-    Stop(PathBuf),
-    Show(PathBuf),
-    Compare { a: PathBuf, b: PathBuf },
     Search(Value),
+    /// How the runs and searches stand that this engine has started in the workspace.
+    Status,
+    Follow {
+        run: PathBuf,
+        following: crate::Following,
+    },
+    Stop(PathBuf),
+    Show {
+        run: PathBuf,
+        episode: Option<EpisodeKey>,
+    },
+    Compare {
+        a: PathBuf,
+        b: PathBuf,
+        episode: Option<EpisodeKey>,
+    },
 }
