@@ -138,6 +138,6 @@ impl Export {
             Format::Json => format!("{:#}\n", canvas_tools::board_json(canvas_export::for_export(&placed, false))),
             Format::Csv | Format::Canvas => chart_data(&placed, self.component.as_deref())?,
         };
-        canvas_reading::write_whole(&path, |file| file.write_all(text.as_bytes()))
+        canvas_files::write(&path, &text)
     }
 }

@@ -142,6 +142,6 @@ impl Figure {
         })?;
         drop(bar);
         episode.warnings.iter().for_each(|warning| tracing::warn!("{}", printable(warning)));
-        canvas_reading::write_whole(&path, |file| file.write_all(&bytes))
+        canvas_files::write(&path, &bytes)
     }
 }

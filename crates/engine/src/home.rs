@@ -77,7 +77,7 @@ impl Home {
     /// Records where the engine listens. Only the holder of the lock may call it.
     pub fn publish_socket(&self, socket: &Path) -> Result<()> {
         let text = format!("{}\n{}", self.lock_identity()?, socket.display());
-        std::fs::write(self.address_file(), text).with_context(|| self.address_file().display().to_string())
+        canvas_files::write(&self.address_file(), text)
     }
 
     /// Where an engine of this home last listened. A copy of a home does not inherit its original's.

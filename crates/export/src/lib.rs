@@ -70,7 +70,7 @@ pub fn export(placed: &PlacedBoard, format: Format, options: &Options) -> Result
 /// The file is written whole or not at all.
 pub fn save(placed: &PlacedBoard, format: Format, options: &Options, path: &Path) -> Result<()> {
     let bytes = export(placed, format, options)?;
-    canvas_reading::write_whole(path, |file| file.write_all(&bytes))
+    canvas_files::write(path, &bytes)
 }
 
 /// The cards as HTML, for a page that has [`web_style`]. It holds no script, no style and no address to load.

@@ -1,6 +1,6 @@
 //! Changing the settings' models, and leaving the rest of the file as a person wrote it.
 
-use std::{io::Write, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use toml::{Table, Value};
@@ -69,10 +69,5 @@ fn rewrite(home: &Path, edit: impl FnOnce(&str, &Settings) -> Result<String>) ->
     let is_blank = text.parse::<Table>()?.is_empty();
     let text = edit(&if is_blank { format!("version = {SETTINGS_VERSION}\n{text}") } else { text.into() }, &old)?;
     let new = Settings::parse(&text).with_context(|| format!("{} must be changed by hand", path.display()))?;
-    let write = || -> Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(home))?;
-        file.write_all(text.as_bytes())?;
-        Ok(file.persist(&path)?.sync_all()?)
-    };
-    write().with_context(|| path.display().to_string()).map(|()| new)
+    canvas_files::write_private(&path, text).map(|()| new)
 }

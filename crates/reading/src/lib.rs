@@ -10,9 +10,10 @@ mod shelf;
 mod strays;
 mod sweep;
 
+pub use canvas_files::write_whole;
 pub use comparison::{Compared, Contender};
 pub use convert::{Converted, convert};
 pub use frames::Tracks;
-pub use save::{Output, save, save_series, write_whole};
+pub use save::{Output, save, save_series};
 pub use shelf::Shelf;
 pub use sweep::{Sweep, optics, voxel_metres};

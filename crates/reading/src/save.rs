@@ -1,11 +1,9 @@
 //! Layers out again, as other programs' files.
 
-use std::{
-    io::{BufWriter, Write},
-    path::Path,
-};
+use std::path::Path;
 
 use anyhow::{Context, Error, Result, bail, ensure};
+use canvas_files::write_whole;
 use canvas_formats::write;
 use canvas_model::{LayerData, LayerKey, LayerKind, Mode, Points, UpAxis};
 use canvas_recording::{Track, is_foreign, read_range};
@@ -93,8 +91,8 @@ pub fn save(shelf: &Shelf, key: &LayerKey, nanos: u64, up: UpAxis, out: &Path) -
             ensure!(!image.exists() || is_own(), "{} exists, and the map's image would replace it", image.display());
             let (yaml, pixels) =
                 write::map::ros(&map, frames::pose(shelf, &key.path, nanos), up, &name).map_err(Error::msg)?;
-            write_whole(&image, |file| file.write_all(&pixels))?;
-            write_whole(out, |file| file.write_all(yaml.as_bytes()))
+            canvas_files::write(&image, pixels)?;
+            canvas_files::write(out, yaml)
         }
     }
 }
@@ -134,20 +132,4 @@ fn clouds(shelf: &Shelf, track: &Track, nanos: u64) -> Result<Vec<(DAffine3, Poi
         })
     };
     track.shown(nanos).iter().map(place).collect()
-}
-
-/// A failure leaves what was at `out` as it was.
-pub fn write_whole(out: &Path, fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        let target = std::path::absolute(out)?;
-        let folder = target.parent().context("this is not a file's name")?;
-        std::fs::create_dir_all(folder)?;
-        let mut draft =
-            tempfile::Builder::new().prefix(".saving").make_in(folder, |path| std::fs::File::create_new(path))?;
-        let mut file = BufWriter::new(draft.as_file_mut());
-        fill(&mut file)?;
-        file.into_inner().map_err(|error| error.into_error())?.sync_all()?;
-        Ok(draft.persist(target).map(drop).map_err(|failure| failure.error)?)
-    };
-    attempt().with_context(|| out.display().to_string())
 }

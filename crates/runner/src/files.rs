@@ -1,11 +1,6 @@
 //! Graphs as files.
 
-use std::{
-    fs::{File, Permissions},
-    io::{Read, Write},
-    os::unix::fs::PermissionsExt,
-    path::Path,
-};
+use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use canvas_graph::{Graph, limits};
@@ -55,19 +50,4 @@ impl<'de> Visitor<'de> for Keys<'_> {
         }
         Ok(())
     }
-}
-
-/// Replaces the file whole or not at all, and keeps its permissions. `path` is no link.
-pub fn write_whole(path: &Path, text: &str) -> Result<()> {
-    let attempt = || {
-        let old = path.metadata().ok().map(|old| old.permissions());
-        ensure!(!old.as_ref().is_some_and(Permissions::readonly), "the file is read-only");
-        let folder = path.parent().context("it names no file")?;
-        let mut new = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        old.map(|old| new.as_file().set_permissions(old)).transpose()?;
-        new.write_all(text.as_bytes())?;
-        new.as_file().sync_all()?;
-        Ok(new.persist(path).map(drop)?)
-    };
-    attempt().with_context(|| path.display().to_string())
 }

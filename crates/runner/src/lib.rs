@@ -15,8 +15,9 @@ mod scribe;
 mod shelf;
 mod showing;
 
+pub use canvas_files::write as write_whole;
 pub use events::{EVENT_TYPES, Events, Page};
-pub use files::{is_graph_file, read_graph, read_graph_bytes, write_whole};
+pub use files::{is_graph_file, read_graph, read_graph_bytes};
 pub use hooks::hook_commands;
 pub use output::{FileOutput, Output};
 pub use recorder::{Recorder, recorded_board, title_of};

@@ -5,11 +5,11 @@ use std::{
     time::SystemTime,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use canvas_graph::{Graph, Registry, board::CatalogueFault};
 use canvas_nodesets::{Flaw, NodeSets};
 
-use crate::{read_graph, write_whole};
+use crate::read_graph;
 
 const SAVED_FOLDER: &str = "graph-nodes";
 const SAVED_PREFIX: &str = "saved__";
@@ -72,8 +72,7 @@ impl Shelf {
         ensure!((1..=LONGEST_NAME).contains(&stem.chars().count()), "a name has 1 to {LONGEST_NAME} letters");
         let path = self.folder.join(format!("{stem}.json"));
         ensure!(!path.exists(), "there is a saved node of that name: choose another, or remove {}", path.display());
-        std::fs::create_dir_all(&self.folder).with_context(|| self.folder.display().to_string())?;
-        write_whole(&path, &Graph { name: name.trim().into(), is_node: true, ..inside.clone() }.to_text())?;
+        canvas_files::write(&path, Graph { name: name.trim().into(), is_node: true, ..inside.clone() }.to_text())?;
         Ok(format!("{SAVED_PREFIX}{stem}"))
     }
 

@@ -65,12 +65,7 @@ impl RefreshCommands {
 
     /// Replaces the file whole, or not at all. Only its owner can read it.
     pub fn write(&self, file: &Path) -> Result<()> {
-        let attempt = || -> Result<()> {
-            let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
-            new.write_all(toml::to_string(self)?.as_bytes())?;
-            Ok(new.persist(file)?.sync_all()?)
-        };
-        attempt().with_context(|| file.display().to_string())
+        canvas_files::write_private(file, toml::to_string(self)?)
     }
 }
 

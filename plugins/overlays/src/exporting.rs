@@ -64,9 +64,7 @@ pub(crate) fn go_on(
                 saves.start(
                     Destination { name: id.clone(), format: "Template", ending: "json" },
                     &waker,
-                    move |path| {
-                        canvas_reading::write_whole(path, |file| file.write_all(text.as_bytes())).map(|()| None)
-                    },
+                    move |path| canvas_files::write(path, &text).map(|()| None),
                 );
             }
             (Some(outcome), _) => {

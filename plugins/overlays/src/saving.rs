@@ -74,7 +74,7 @@ impl Saving {
             Subject::Series { recording, paths } => canvas_reading::save_series(recording, paths, out),
             Subject::Chart(Chart(card)) => {
                 let table = card.tabulation().context("the chart has no data")?;
-                canvas_reading::write_whole(out, |file| file.write_all(table.csv().as_bytes()))
+                canvas_files::write(out, table.csv())
             }
         }
     }

@@ -8,10 +8,8 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use anyhow::{Context, Result, ensure};
-use tempfile::{TempDir, TempPath};
-
-const HIDDEN: &str = ".saving";
+use anyhow::{Context, Result};
+use tempfile::TempDir;
 
 /// Removes a path once its input ends, as it does when this program ends in any way. It tries twice, since an ffmpeg
 /// that outlives this program may still create its file.
@@ -53,85 +51,28 @@ impl Scratch {
 
 /// A file that takes its name only once it is whole.
 pub struct Draft {
-    file: File,
-    /// Where the system has no files without names.
-    hidden: Option<(TempPath, Watchdog)>,
-    target: PathBuf,
+    draft: canvas_files::Draft,
+    _watchdog: Option<Watchdog>,
 }
 
 impl Draft {
     pub fn new(target: &Path) -> Result<Self> {
-        let attempt = || {
-            let target = std::path::absolute(target)?;
-            ensure!(!target.is_dir(), "this is a folder");
-            let folder = target.parent().context("this is not a file's name")?;
-            std::fs::create_dir_all(folder)?;
-            if let Some(file) = nameless::create(folder) {
-                return Ok(Self { file, hidden: None, target });
-            }
-            let (file, path) =
-                tempfile::Builder::new().prefix(HIDDEN).make_in(folder, |path| File::create_new(path))?.into_parts();
-            let watchdog = Watchdog::over(&path).context("could not start /bin/sh")?;
-            Ok(Self { file, hidden: Some((path, watchdog)), target })
-        };
-        attempt().with_context(|| target.display().to_string())
+        let draft = canvas_files::Draft::new(target)?;
+        let watchdog = draft.hidden_name().map(Watchdog::over).transpose().context("could not start /bin/sh")?;
+        Ok(Self { draft, _watchdog: watchdog })
     }
 
     pub fn file(&self) -> &File {
-        &self.file
+        self.draft.file()
     }
 
     /// Lets `command` write the file, and returns the name by which it can open it.
     pub fn lend(&self, command: &mut Command) -> io::Result<PathBuf> {
-        command.stdout(self.file.try_clone()?);
-        Ok(self.hidden.as_ref().map_or("/proc/self/fd/1".into(), |(path, _)| path.to_path_buf()))
+        command.stdout(self.file().try_clone()?);
+        Ok(self.draft.hidden_name().map_or("/proc/self/fd/1".into(), Path::to_path_buf))
     }
 
     pub fn keep(self) -> Result<()> {
-        let Self { file, hidden, target } = self;
-        let attempt = || -> io::Result<()> {
-            file.sync_all()?;
-            let (named, _watchdog) = hidden.unzip();
-            // A link cannot replace a file, and a rename can.
-            let folder = target.parent().unwrap_or(&target);
-            let link = || tempfile::Builder::new().prefix(HIDDEN).make_in(folder, |path| nameless::link(&file, path));
-            let named = named.map_or_else(|| link().map(|linked| linked.into_temp_path()), Ok)?;
-            Ok(named.persist(&target)?)
-        };
-        attempt().with_context(|| target.display().to_string())
-    }
-}
-
-#[cfg(target_os = "linux")]
-mod nameless {
-    use std::{fs::File, io, os::fd::AsRawFd, path::Path};
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
-
-    fn address(file: &File) -> String {
-        format!("/proc/self/fd/{}", file.as_raw_fd())
-    }
-
-    pub fn create(folder: &Path) -> Option<File> {
-        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
-        let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?.into();
-        File::open(address(&file)).is_ok().then_some(file)
-    }
-
-    pub fn link(file: &File, path: &Path) -> io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, address(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod nameless {
-    use std::{fs::File, io, path::Path};
-
-    pub fn create(_: &Path) -> Option<File> {
-        None
-    }
-
-    pub fn link(_: &File, _: &Path) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
+        self.draft.keep().map(drop)
     }
 }

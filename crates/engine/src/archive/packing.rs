@@ -2,13 +2,13 @@
 
 use std::{
     collections::HashMap,
-    fs::{File, Permissions},
+    fs::File,
     io::{BufWriter, Read, Write},
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use canvas_files::Draft;
 use canvas_model::{World, WorldStatus};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
@@ -61,15 +61,14 @@ pub(super) fn pack(
 
     progress.total = manifest.bytes_of_files();
     require_room(beside, progress.total + json_bytes(&manifest) as u64, reserve)?;
-    let whole = scratch.path().join("whole");
-    write(&manifest, &contents.sources, File::create_new(&whole)?, progress)?.sync_all()?;
-    if let Ok(old) = path.metadata() {
-        std::fs::set_permissions(&whole, Permissions::from_mode(old.permissions().mode())).ok();
-    }
-    Ok(std::fs::rename(whole, path)?)
+    // Whoever asked names the file.
+    let cause = |error: anyhow::Error| anyhow!("{}", error.root_cause());
+    let draft = Draft::new(path).map_err(cause)?;
+    write(&manifest, &contents.sources, draft.file(), progress)?;
+    draft.keep().map(drop).map_err(cause)
 }
 
-fn write(manifest: &Manifest, sources: &HashMap<String, PathBuf>, file: File, progress: &mut Progress) -> Result<File> {
+fn write(manifest: &Manifest, sources: &HashMap<String, PathBuf>, file: &File, progress: &mut Progress) -> Result<()> {
     let options = |bytes: u64| {
         SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(bytes >= 1 << 31)
     };
@@ -87,7 +86,7 @@ fn write(manifest: &Manifest, sources: &HashMap<String, PathBuf>, file: File, pr
             File::open(source).map_err(Into::into).and_then(|from| progress.copy(from.take(bytes), &mut zip, bytes));
         copied.with_context(|| format!("copying {}", source.display()))?;
     }
-    Ok(zip.finish()?)
+    Ok(zip.finish().map(drop)?)
 }
 
 fn name_of(path: &Path) -> String {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use canvas_graph::Graph;
 use canvas_model::{Level, Sight};
-use canvas_runner::{read_graph_bytes, write_whole};
+use canvas_runner::read_graph_bytes;
 
 use super::{
     Entry, Filed,
@@ -100,7 +100,7 @@ impl Desk {
             );
         }
         let text = sheet.graph.to_text();
-        write_whole(&path, &text)?;
+        canvas_files::write(&path, &text)?;
         sheet.entry.file = Some(Filed { path, bytes: digest(text.as_bytes()), graph: sheet.entry.digest.clone() });
         (sheet.conflict, sheet.stamp) = (false, None);
         // It is now as if they had opened that file. An agent's board stays its agent's to change.
