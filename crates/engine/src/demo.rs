@@ -4,11 +4,11 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use canvas_model::*;
-use canvas_nodes::episode_log;
+use canvas_nodes::{Place, episode_log};
 use canvas_sim::{Scene, Sensors, Simulator};
 use crossbeam_channel::Sender;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     canvas::Canvas,
@@ -145,12 +145,20 @@ fn again(last: &DemoOptions, seed: u64) -> DemoOptions {
 
 fn simulator(options: &DemoOptions) -> Result<Simulator> {
     let scene = match &options.scene {
-        Some((path, up)) => Scene::load(path, *up)?,
+        Some((path, up)) => Scene::load_seeded(path, *up, options.seed)?,
         None => Scene::apartment(options.seed)?,
     };
     let episode = scene.sample_episode(options.seed)?;
     let [width, height] = episode_log::CAMERA;
     Ok(Simulator::new(Arc::new(scene), episode, Sensors { width, height, ..Default::default() })?)
+}
+
+/// With the settings that give the same simulator again.
+fn place(options: &DemoOptions) -> Place {
+    let scene =
+        options.scene.iter().flat_map(|(path, up)| [("scene", json!(path.to_string_lossy())), ("up", json!(up))]);
+    let episode = scene.chain([("seed", json!(options.seed))]).map(|(name, value)| (name.into(), value)).collect();
+    Place { episode, ..Place::default() }
 }
 
 fn launch(
@@ -179,7 +187,7 @@ fn launch(
     canvas.manager.pauses.extend(pause.map(|pause| (Seat::Episode(world), pause)));
     let driver = if pause.is_some() { Driver::Person } else { Driver::Agent };
     let pace = if options.unpaced { Duration::ZERO } else { Duration::from_nanos(Time::STEP_NANOS) };
-    let orders = episode::start(canvas.handle.clone(), world, simulator, driver, pace);
+    let orders = episode::start(canvas.handle.clone(), world, simulator, place(&options), driver, pace);
     canvas.manager.last_demo = Some((world, options.clone()));
     canvas.episodes.insert(world, Episode { orders, options });
     canvas.workers_changed();

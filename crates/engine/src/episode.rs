@@ -46,13 +46,15 @@ pub(crate) fn start(
     engine: Handle,
     world: WorldId,
     simulator: Simulator,
+    place: Place,
     driver: Driver,
     pace: Duration,
 ) -> Sender<Order> {
     let (sender, orders) = crossbeam_channel::unbounded();
     std::thread::spawn(move || {
         let wheel = Wheel { orders, driver, pace, due: Instant::now() };
-        let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| play(&engine, world, simulator, wheel)));
+        let host = Host::new(place).playing(simulator);
+        let played = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| play(&engine, world, host, wheel)));
         let failure = match played {
             Ok(Ok(failure)) => failure.map(|cause| format!("The navigator failed: {cause}")),
             // The engine has already told why the recording ended.
@@ -69,8 +71,8 @@ pub(crate) fn start(
 }
 
 /// Gives the first node's failure, if one failed.
-fn play(engine: &Handle, world: WorldId, simulator: Simulator, mut wheel: Wheel) -> Result<Option<String>> {
-    let (graph, host) = (Graph::parse(canvas_nodes::POINTNAV)?, Host::new(Place::default()).playing(simulator));
+fn play(engine: &Handle, world: WorldId, host: Host, mut wheel: Wheel) -> Result<Option<String>> {
+    let graph = Graph::parse(canvas_nodes::POINTNAV)?;
     let execution = format!("demo-{}", world.0);
     let mut logbook = Logbook { recorder: Recorder::new(&graph, &execution, host.clone()), turn: Turn::default() };
     // Setting the state takes an iteration and is no step, so the simulator alone says when the episode is over.
@@ -84,6 +86,9 @@ fn play(engine: &Handle, world: WorldId, simulator: Simulator, mut wheel: Wheel)
         if let Some(wish) = next.and_then(|(_, inputs)| inputs.get(ACTION)) {
             logbook.write(engine, world)?;
             let Some(turn) = wheel.next(&host, read_action(&wish.to_json())?) else { break };
+            if turn.order.is_some() {
+                host.overrule();
+            }
             logbook.turn = turn;
             if std::mem::replace(&mut driver, wheel.driver) != driver {
                 host.announce(if driver == Driver::Person { "A person took over" } else { "The navigator took over" });

@@ -1,6 +1,7 @@
 //! What the nodes of one run share: where it runs, its world and its episode.
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -9,13 +10,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use canvas_graph::{Firing, Metrics, Settings};
+use canvas_graph::{Firing, Metrics, Settings, Value};
 use canvas_model::{Level, Pose, Time};
 use canvas_sim::Simulator;
+use canvas_workers::Patience;
 
 use crate::{
-    News, Simulators,
+    News, Replies, Simulators,
     environment::{Episode, Stand},
+    script::{By, Line, Source},
     world::World,
 };
 
@@ -32,6 +35,18 @@ pub struct Place {
     /// Laid over the settings of the node that resets the environment.
     pub episode: Settings,
     pub simulators: Simulators,
+    /// They stand in for the models.
+    pub replies: Option<Replies>,
+    pub lent: Option<Lent>,
+}
+
+/// All that a run may use whose settings came with a recording.
+#[derive(Clone, Default)]
+pub struct Lent {
+    /// By the names that its settings have for them.
+    pub files: HashMap<String, PathBuf>,
+    /// One that it may start, besides our own simulators.
+    pub worker: Option<String>,
 }
 
 /// The one service that the built-in nodes need. Clones are handles to the same run.
@@ -96,6 +111,27 @@ impl Host {
         self.with_episode(|episode| episode.move_agent(to, self))
     }
 
+    /// The next action is a person's, in place of the graph's.
+    pub fn overrule(&self) {
+        self.world().next_turn.by = By::Person;
+    }
+
+    /// Takes an action without the graph.
+    pub fn act_alone(&self, action: Option<&Value>, patience: Patience) -> Result<()> {
+        self.world().next_turn.by = By::Alone;
+        self.with_episode(|episode| episode.step(action, patience, self))
+    }
+
+    /// The simulator's state as a turn holds it, and whether the episode is over.
+    pub fn standing(&self) -> Option<(Vec<f64>, bool)> {
+        self.world().progress.as_ref().map(|progress| (progress.state.clone(), progress.is_over))
+    }
+
+    /// Adds to what the recording holds for playing the run again.
+    pub fn note(&self, iterations: u64, line: &Line) {
+        self.world().note(iterations, line);
+    }
+
     pub(crate) fn of<'a>(firing: &Firing<'a>) -> Result<&'a Self> {
         firing.services.need()
     }
@@ -135,8 +171,31 @@ impl Host {
         }
     }
 
-    /// The file or folder that a setting or a value names.
+    /// The file that a setting or a value names.
     pub(crate) fn file(&self, named: &str) -> Result<PathBuf> {
+        let path = match &self.0.place.lent {
+            Some(lent) => lent.files.get(named).cloned().with_context(|| {
+                format!("{named} is not read: a branch reads only the files that its recording's run did, unchanged")
+            })?,
+            None => self.reach(named)?,
+        };
+        Ok(self.note_source(named, path))
+    }
+
+    /// A folder in which scenes are looked for.
+    pub(crate) fn folder(&self, named: &str) -> Result<PathBuf> {
+        self.reach(named).map(|path| self.note_source(named, path))
+    }
+
+    fn note_source(&self, named: &str, path: PathBuf) -> PathBuf {
+        if self.world().sources.insert(named.into()) {
+            self.note(0, &Line::File(Source::of(named, &path)));
+        }
+        path
+    }
+
+    /// Where a name leads, if the workspace allows it.
+    pub(crate) fn reach(&self, named: &str) -> Result<PathBuf> {
         let path = self.0.place.folder.join(canvas_workers::expand(named));
         let Some(workspace) = &self.0.place.workspace else {
             path.metadata().with_context(|| path.display().to_string())?;

@@ -8,6 +8,8 @@ mod host;
 mod language;
 mod memory;
 mod navigation;
+mod replies;
+pub mod script;
 mod settings;
 mod values;
 mod viewers;
@@ -15,7 +17,9 @@ mod world;
 
 use canvas_graph::{Graph, Registry};
 pub use environment::{Simulators, episode_log, reset::ID as RESET, step::ID as STEP};
-pub use host::{Host, Place};
+pub use host::{Host, Lent, Place};
+pub use language::model::ID as MODEL;
+pub use replies::{Replies, Reuse, Tally};
 pub use values::numbers;
 pub use world::News;
 

@@ -9,7 +9,10 @@ use anyhow::Result;
 use canvas_graph::Metrics;
 use canvas_model::*;
 
-use crate::episode_log;
+use crate::{
+    episode_log,
+    script::{self, Line, Turn},
+};
 
 const COLUMNS: u32 = 6;
 
@@ -27,6 +30,7 @@ pub(crate) struct Progress {
     pub id: String,
     pub metrics: Metrics,
     pub is_over: bool,
+    pub state: Vec<f64>,
 }
 
 #[derive(Default)]
@@ -35,6 +39,10 @@ pub(crate) struct World {
     pub origin: Pose,
     pub progress: Option<Progress>,
     pub is_hushed: bool,
+    /// What is known of it before its action.
+    pub next_turn: Turn,
+    /// The names of the files that the script has.
+    pub sources: HashSet<String>,
     news: News,
     clock: Option<Time>,
     declared: HashSet<LayerKey>,
@@ -77,6 +85,8 @@ impl World {
         for entry in entries {
             match entry {
                 Entry::Declare(spec) if spec.key.kind == LayerKind::Board => {}
+                // A worker's own account of the episode would be mixed with the run's.
+                Entry::Row(row) if row.path == script::PATH => {}
                 Entry::Declare(spec) if !self.declared.insert(spec.key.clone()) => {}
                 Entry::Row(Row { data: LayerData::Board(board), .. }) => {
                     if self.board.as_ref().is_none_or(|known| known.id == board.id) {
@@ -121,6 +131,13 @@ impl World {
         let line = LayerData::Text(Text { text, level, position: None });
         // A line without a position passes every check.
         self.draw(iterations, "log", Mode::Accumulate, Style::default(), line).ok();
+    }
+
+    pub fn note(&mut self, iterations: u64, line: &Line) {
+        if self.declared.insert(LayerKey::new(script::PATH, LayerKind::Text)) {
+            self.news.rows.extend(script::heading());
+        }
+        self.news.rows.push(Entry::row(script::PATH, self.now(iterations), line.data()));
     }
 
     pub fn call_off(&mut self) {

@@ -162,12 +162,15 @@ impl Driver {
 
     fn take_edit(&mut self) {
         let is_due = |(.., is_urgent): &mut (_, _, bool)| *is_urgent || self.is_between_iterations;
-        let Some((graph, registry, _)) = self.edit.take_if(is_due) else { return };
+        let Some((graph, registry, is_only_breakpoints)) = self.edit.take_if(is_due) else { return };
         let swapped = self.executor.swap(&graph, &registry);
         let mut scribe = lock(&self.witness.scribe);
         match swapped {
             Ok(()) => {
                 self.witness.hooks.follow(&graph);
+                if !is_only_breakpoints {
+                    scribe.record(|recorder| recorder.note_graph(&graph, self.executor.outcome().step));
+                }
                 (scribe.graph, scribe.catalogue) = (*graph, registry.catalogue().clone());
                 scribe.record_graph();
             }

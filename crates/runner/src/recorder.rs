@@ -8,7 +8,7 @@ use canvas_graph::{
     structural::ITER_IN,
 };
 use canvas_model::*;
-use canvas_nodes::{Host, News};
+use canvas_nodes::{Host, News, script::Line};
 use canvas_traces::{Writing, now};
 
 use crate::showing::Showing;
@@ -72,7 +72,13 @@ impl Recorder {
         };
         recorder.news.rows.push(Entry::declare(SPANS_PATH, LayerKind::Span, Mode::Accumulate, Style::default()));
         recorder.log(run);
+        recorder.note_graph(graph, 0);
         recorder
+    }
+
+    /// From this iteration on, the run goes by this graph.
+    pub fn note_graph(&mut self, graph: &Graph, step: u64) {
+        self.host.note(step, &Line::Graph(graph.to_json().to_string()));
     }
 
     /// All that is to be recorded since the last call, in place of the host's own news.

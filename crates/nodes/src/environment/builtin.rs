@@ -35,12 +35,12 @@ fn listing(settings: &Settings, host: &Host) -> Result<Arc<Listing>> {
 }
 
 fn scenes(settings: &Settings, host: &Host) -> Result<Option<PathBuf>> {
-    Some(&settings.scenes).filter(|named| !named.is_empty()).map(|named| host.file(named)).transpose()
+    Some(&settings.scenes).filter(|named| !named.is_empty()).map(|named| host.folder(named)).transpose()
 }
 
 /// An episode file or a stage config chose its mesh, and may have chosen one that the graph may not read.
 fn admit(stage: Stage, host: &Host) -> Result<Stage> {
-    host.file(&stage.file.to_string_lossy()).map(|_| stage)
+    host.reach(&stage.file.to_string_lossy()).map(|_| stage)
 }
 
 /// For another simulator, which knows of no workspace: refuses the scenes that the graph may not read.
@@ -60,7 +60,10 @@ pub(super) fn drawn(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Epi
     let seed = settings.seed.unwrap_or(FIRST_SEED);
     let scene = match settings.scene.as_str() {
         "" => Scene::apartment(seed)?,
-        named => Scene::staged(&admit(Stage::read(&host.file(named)?, None)?, host)?, seed)?,
+        named => match settings.up {
+            Some(up) => Scene::load_seeded(&host.file(named)?, up, seed)?,
+            None => Scene::staged(&admit(Stage::read(&host.file(named)?, None)?, host)?, seed)?,
+        },
     };
     let episode = scene.sample_episode(seed)?;
     Ok((Arc::new(scene), episode))

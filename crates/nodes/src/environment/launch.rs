@@ -16,8 +16,8 @@ const HABITAT: &str = "habitat";
 const GYMNASIUM: &str = "gymnasium";
 const HABITAT_PYTHON: &str = "AGENT_CANVAS_HABITAT_PYTHON";
 
-/// Also gives the folder of any files that were made for it.
-pub(super) fn command(settings: &Settings, host: &Host) -> Result<(Command, Option<TempDir>)> {
+/// Also gives the folder of any files that were made for it. A reset that would be left to chance gets a seed.
+pub(super) fn command(settings: &mut Settings, host: &Host) -> Result<(Command, Option<TempDir>)> {
     let (name, home) = (settings.simulator.as_str(), std::env::current_dir()?.join(&host.place().home));
     let folder = home.join("workers");
     builtin::admit_scenes(settings, host)?;
@@ -33,10 +33,21 @@ pub(super) fn command(settings: &Settings, host: &Host) -> Result<(Command, Opti
         is_habitat || is_gymnasium || host.place().workspace.is_none(),
         "an agent's graph may not start the worker {name:?}: a person can, by opening or running the graph's file"
     );
+    ensure!(
+        is_habitat
+            || is_gymnasium
+            || host.place().lent.as_ref().is_none_or(|lent| lent.worker.as_deref() == Some(name)),
+        "a recording may not start the worker {name:?}, which could drive a robot: `branch --worker {name}` allows it"
+    );
     let is_told = |flag: &str| manifest.command.iter().any(|word| word.starts_with(&format!("--{flag}")));
     let has_scene = ["scene", "episodes"].iter().any(|key| manifest.settings.contains_key(*key) || is_told(key));
     let is_described = settings.scene.to_lowercase().ends_with(".toml");
     let names_none = settings.scene.is_empty() && settings.episodes.is_empty();
+
+    let is_seeded = manifest.settings.contains_key("seed") || is_told("seed") || settings.episode_id().is_some();
+    if is_gymnasium && !is_seeded && settings.seed.is_none() {
+        settings.seed = Some(fastrand::u64(..1 << 31));
+    }
 
     let own = &mut manifest.settings;
     // These are for a worker that plays by itself.
@@ -52,7 +63,8 @@ pub(super) fn command(settings: &Settings, host: &Host) -> Result<(Command, Opti
         None => {
             let files = [("episodes", &settings.episodes), ("scene", &settings.scene), ("scenes", &settings.scenes)];
             for (key, named) in files.into_iter().filter(|(_, named)| !named.is_empty()) {
-                own.insert(key.into(), host.file(named)?.display().to_string().into());
+                let path = if key == "scenes" { host.folder(named) } else { host.file(named) };
+                own.insert(key.into(), path?.display().to_string().into());
             }
         }
     }

@@ -21,7 +21,11 @@ use canvas_workers::Patience;
 use glam::{DQuat, DVec3};
 pub use simulators::Simulators;
 
-use crate::{Host, world::Progress};
+use crate::{
+    Host,
+    script::{self, Line, Turn},
+    world::Progress,
+};
 
 const CATEGORY: &str = "Environment";
 
@@ -107,16 +111,32 @@ impl Episode {
         episode
     }
 
-    fn step(&mut self, action: &Value, patience: Patience, host: &Host) -> Result<()> {
-        ensure!(!self.is_over, "the episode is over: wire `done` to the loop's `stop`");
-        let moment = self.simulation.step(action, patience)?;
-        self.take(moment, host);
+    /// With no action, it waits.
+    pub fn step(&mut self, action: Option<&Value>, patience: Patience, host: &Host) -> Result<()> {
+        let turn = std::mem::take(&mut host.world().next_turn);
+        if let Some(action) = action {
+            ensure!(!self.is_over, "the episode is over: wire `done` to the loop's `stop`");
+            let moment = self.simulation.step(action, patience)?;
+            self.take(moment, host);
+        }
+        let action = action.map(script::plain_action).unwrap_or_default();
+        host.note(0, &Line::Turn(Turn { action, state: self.state(), ends: self.is_over, ..turn }));
         Ok(())
+    }
+
+    fn state(&self) -> Vec<f64> {
+        let mut state = self.senses.pose.map(script::state_at).unwrap_or_default();
+        if let (None, Some(observation)) = (self.senses.pose, &self.senses.observation) {
+            script::add_state_of(observation, &mut state);
+        }
+        state
     }
 
     pub fn move_agent(&mut self, to: impl FnOnce(Pose) -> Pose, host: &Host) -> Result<()> {
         let builtin = self.simulation.as_builtin().context("only the built-in simulator's agent can be moved")?;
-        let moment = builtin.place(to)?;
+        let mut placed = None;
+        let moment = builtin.place(|now| *placed.insert(to(now)))?;
+        host.world().next_turn.placed = placed;
         self.take(moment, host);
         Ok(())
     }
@@ -145,7 +165,8 @@ impl Episode {
         }
         let mut world = host.world();
         world.follow(drawn);
-        world.progress = Some(Progress { id: self.id.clone(), metrics: self.metrics.clone(), is_over });
+        let (id, metrics, state) = (self.id.clone(), self.metrics.clone(), self.state());
+        world.progress = Some(Progress { id, metrics, is_over, state });
         if let Some((image, path)) = self.senses.rgb.as_ref().zip(picture) {
             world.note_picture(0, image, path);
         }

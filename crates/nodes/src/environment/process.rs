@@ -43,7 +43,7 @@ struct Process {
     _files: Option<TempDir>,
 }
 
-pub(super) fn open(settings: &Settings, host: &Host, patience: Patience) -> Result<Opening> {
+pub(super) fn open(settings: &mut Settings, host: &Host, patience: Patience) -> Result<Opening> {
     let (name, (command, files)) = (settings.simulator.clone(), launch::command(settings, host)?);
     let (simulators, key, episode) = (host.place().simulators.clone(), format!("{command:?}"), settings.episode_id());
     // One that is not told which episode to play would go on to its next.

@@ -1,11 +1,11 @@
 use anyhow::{Result, bail, ensure};
 use canvas_graph::{Firing, NodeType, Port, Registry, Wire};
-use canvas_model::BUILT_IN_WORKER;
+use canvas_model::{BUILT_IN_WORKER, UpAxis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CATEGORY, Episode, Stand, builtin, patiently, process};
-use crate::{Host, settings::Typed};
+use crate::{Host, script::Line, settings::Typed};
 
 pub const ID: &str = "envReset";
 /// Real scans take minutes to load from a cluster's disks.
@@ -39,13 +39,17 @@ pub(super) struct Settings {
     pub step_limit: Option<u32>,
     /// Off for exploration: the agent gets no goal, and is not scored against one.
     pub goal: bool,
+    /// Of `scene`, as the demo is told it.
+    #[schemars(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub up: Option<UpAxis>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (seed, episodes, episode, scenes, scene, env, width, height, step_limit) = Default::default();
         let simulator = BUILT_IN_WORKER.into();
-        Self { simulator, seed, episodes, episode, scenes, scene, env, width, height, step_limit, goal: true }
+        Self { simulator, seed, episodes, episode, scenes, scene, env, width, height, step_limit, goal: true, up: None }
     }
 }
 
@@ -77,7 +81,7 @@ fn fire(firing: &mut Firing) -> Result<()> {
         given.retain(|name, _| !["episodes", "episode", "scene"].contains(&name.as_str()));
     }
     given.extend(host.place().episode.clone());
-    let settings: Settings = serde_path_to_error::deserialize(&given)?;
+    let mut settings: Settings = serde_path_to_error::deserialize(&given)?;
     ensure!(settings.episodes.is_empty() || settings.scene.is_empty(), "give either `episodes` or `scene`");
 
     let mut stand = host.stand();
@@ -86,10 +90,15 @@ fn fire(firing: &mut Firing) -> Result<()> {
             *stand = Stand::Playing(episode);
             bail!("a run plays one episode, and this one has started already");
         }
-        Stand::Given(simulator) => builtin::open(*simulator),
+        Stand::Given(simulator) => {
+            // It has been read, and this only notes it.
+            (!settings.scene.is_empty()).then(|| host.file(&settings.scene));
+            builtin::open(*simulator)
+        }
         Stand::Empty if settings.simulator == BUILT_IN_WORKER => builtin::open(builtin::load(&settings, host)?),
-        Stand::Empty => patiently(firing, |patience| process::open(&settings, host, patience))?,
+        Stand::Empty => patiently(firing, |patience| process::open(&mut settings, host, patience))?,
     };
+    host.note(0, &Line::Environment(serde_json::from_value(serde_json::to_value(&settings)?)?));
     firing.output("episode", opening.id.as_str());
     *stand = Stand::Playing(Box::new(Episode::open(opening, settings.goal, host)));
     firing.signal(canvas_graph::signal::EPISODE_RESET);

@@ -40,9 +40,7 @@ pub fn add(registry: &mut Registry) {
 fn fire(firing: &mut Firing) -> Result<()> {
     let host = Host::of(firing)?;
     host.with_episode(|episode| {
-        if let Some(action) = firing.input("action") {
-            patiently(firing, |patience| episode.step(action, patience, host))?;
-        }
+        patiently(firing, |patience| episode.step(firing.input("action"), patience, host))?;
         firing.output("metrics", episode.metrics.clone());
         firing.output("done", episode.is_over);
         firing.output("reward", episode.reward);

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use canvas_graph::{Firing, ListedPort, Node, NodeType, Port, PortRule, Registry, Setup, Value, Wire};
 use canvas_model::{Image, Span, attribute};
 use canvas_providers::{Answer, Caller, Message, Progress, Request, Utterance};
@@ -15,10 +15,12 @@ use super::{
 };
 use crate::{
     Host,
+    script::{self, Line, Reply},
     settings::{Number, Typed},
     values::words,
 };
 
+pub const ID: &str = "llmCall";
 /// A model on a processor can take minutes to read its prompt.
 const SECONDS_TO_ANSWER: f64 = 600.0;
 /// The state that holds a conversation.
@@ -72,13 +74,16 @@ struct Settings {
 
 struct Model {
     settings: Settings,
-    caller: Caller,
+    /// As its settings name the model.
+    name: String,
+    /// A run with recorded replies may never need it.
+    caller: Result<Caller, String>,
 }
 
 pub fn add(registry: &mut Registry) {
     let about = "Fills in a prompt, and asks one of the assistant's models, with any images.";
     let except = ["step", "pos", "position", "heading"].map(String::from).into();
-    let node_type = NodeType::new("llmCall", "Language model", CATEGORY, about)
+    let node_type = NodeType::new(ID, "Language model", CATEGORY, about)
         .input(Port::new("prompt", Wire::TEXT).about("In place of the template."))
         .input(Port::new("system_prompt", Wire::TEXT).about("In place of the setting."))
         .input(Port::new("rgb", Wire::IMAGE.list()).about("What the model is shown."))
@@ -99,8 +104,9 @@ impl Model {
         let settings: Settings = setup.settings()?;
         let direct = setup.node.settings.get("model").and_then(|model| model.as_str());
         let name = if settings.profile == DIRECT { direct } else { Some(settings.profile.as_str()) };
-        let known = canvas_providers::Settings::read(&setup.services.need::<Host>()?.place().home)?;
-        Ok(Self { caller: known.open(name.filter(|name| !name.is_empty()))?, settings })
+        let known = canvas_providers::Settings::read(&setup.services.need::<Host>()?.place().home);
+        let caller = known.and_then(|known| known.open(name.filter(|name| !name.is_empty())));
+        Ok(Self { name: name.unwrap_or_default().into(), caller: caller.map_err(|why| format!("{why:#}")), settings })
     }
 
     /// Also gives the layers at which its images are.
@@ -110,12 +116,7 @@ impl Model {
             other => other.map_or(&[][..], std::slice::from_ref),
         };
         let images: Vec<&Arc<Image>> = items("rgb").iter().filter_map(Value::as_image).collect();
-        let (name, host) = (&self.caller.name, Host::of(firing)?);
-        let advice = "if it does, set `images = true` for it in assistant.toml; if not, take the wire off rgb";
-        ensure!(
-            images.is_empty() || self.caller.model.takes_images(),
-            "the model {name} is not known to take images: {advice}"
-        );
+        let host = Host::of(firing)?;
         let labels =
             (1..).zip(items("image_labels")).map(|(number, label)| format!("Image {number}: {}", words(label)));
         let text = labels.take(images.len()).chain([prompt.into()]).collect::<Vec<_>>().join("\n");
@@ -134,31 +135,64 @@ impl Model {
     }
 
     fn call(&self, firing: &mut Firing, request: &Request, pictures: &[String]) -> Result<String> {
-        Host::of(firing)?.admit_model_call()?;
-        let model = &self.caller.model;
-        let mut span = Span::model_call(None, model.provider.name(), &model.model);
-        span.set_input(&told(request)).set(attribute::CONTEXT_LIMIT, model.context());
-        if !pictures.is_empty() {
-            span.set(attribute::IMAGES, pictures);
-        }
-        let heard = |progress: Progress| {
-            if !matches!(progress, Progress::Retrying { .. }) {
-                span.mark_first_token();
-            }
+        let Request { system, messages, temperature, max_output, .. } = request;
+        let asked = script::digest(&serde_json::to_vec(&(&self.name, system, messages, temperature, max_output))?);
+        let (host, node) = (Host::of(firing)?, firing.node.id.clone());
+        let recorded = host.place().replies.as_ref().map(|all| all.take(host.now(firing.step).step, &node, &asked));
+        let reply = match recorded.transpose()?.flatten() {
+            Some(reply) => replay(firing, request, pictures, reply),
+            None => Reply { request: asked, ..self.ask(firing, request, pictures)? },
         };
-        let answer = self.caller.call_blocking(request, || firing.is_cancelled(), heard);
-        match &answer {
-            Ok(answer) => note_answer(&mut span, answer),
-            Err(failure) => _ = span.fail(failure.to_string()),
-        }
-        firing.span(span);
-        let mut text = answer?.said.text;
+        let mut text = reply.text.clone();
+        host.note(firing.step, &Line::Reply(Reply { node, ..reply }));
         let stop = &self.settings.stop.0;
         let stops = stop.as_array().map_or(std::slice::from_ref(stop), Vec::as_slice).iter();
         let cut = stops.filter_map(|stop| text.find(stop.as_str().filter(|stop| !stop.is_empty())?)).min();
         text.truncate(cut.unwrap_or(text.len()));
         Ok(text)
     }
+
+    fn ask(&self, firing: &mut Firing, request: &Request, pictures: &[String]) -> Result<Reply> {
+        let caller = self.caller.as_ref().map_err(|why| anyhow!("{why}"))?;
+        let Caller { name, model, .. } = caller;
+        let advice = "if it does, set `images = true` for it in assistant.toml; if not, take the wire off rgb";
+        ensure!(pictures.is_empty() || model.takes_images(), "the model {name} is not known to take images: {advice}");
+        Host::of(firing)?.admit_model_call()?;
+        let mut span = begin_span(model.provider.name(), &model.model, request, pictures);
+        span.set(attribute::CONTEXT_LIMIT, model.context());
+        let heard = |progress: Progress| {
+            if !matches!(progress, Progress::Retrying { .. }) {
+                span.mark_first_token();
+            }
+        };
+        let answer = caller.call_blocking(request, || firing.is_cancelled(), heard);
+        match &answer {
+            Ok(answer) => note_answer(&mut span, answer),
+            Err(failure) => _ = span.fail(failure.to_string()),
+        }
+        firing.span(span);
+        let Utterance { text, thinking, .. } = answer?.said;
+        let (provider, model) = (model.provider.name().into(), model.model.clone());
+        Ok(Reply { provider, model, text, thinking, ..Reply::default() })
+    }
+}
+
+fn begin_span(provider: &str, model: &str, request: &Request, pictures: &[String]) -> Span {
+    let mut span = Span::model_call(None, provider, model);
+    span.set_input(&told(request));
+    if !pictures.is_empty() {
+        span.set(attribute::IMAGES, pictures);
+    }
+    span
+}
+
+/// Its span counts no tokens, since none were spent.
+fn replay(firing: &mut Firing, request: &Request, pictures: &[String], reply: Reply) -> Reply {
+    let mut span = begin_span(&reply.provider, &format!("{} (replayed)", reply.model), request, pictures);
+    let said = Utterance { text: reply.text.clone(), thinking: reply.thinking.clone(), ..Default::default() };
+    note_answer(&mut span, &Answer { said, ..Default::default() });
+    firing.span(span);
+    reply
 }
 
 impl Node for Model {

@@ -1,0 +1,151 @@
+//! What a recording holds so that its run can be played again: one hidden layer, each row of which is a [`Line`].
+
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use canvas_graph::{Json, Settings, Value};
+use canvas_model::{Entry, LayerData, LayerKind, Mode, Pose, Style, Text, Time};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// However little else a recording keeps, it needs this layer to be branched.
+pub const PATH: &str = "replay";
+pub const VERSION: u32 = 1;
+/// How much of a file its fingerprint covers.
+const PRINTED_BYTES: u64 = 64 << 10;
+/// How many numbers of an observation stand for a simulator's state.
+const STATE_NUMBERS: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Line {
+    Version(u32),
+    /// The settings with which the episode was reset.
+    Environment(Settings),
+    File(Source),
+    /// As text. A later one is an edit.
+    Graph(String),
+    Turn(Turn),
+    Reply(Reply),
+}
+
+/// A file or a folder that the run read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// As the setting had it.
+    pub named: String,
+    pub path: PathBuf,
+    /// A folder has none.
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum By {
+    #[default]
+    Graph,
+    /// In place of what the graph chose.
+    Person,
+    /// The graph rested meanwhile.
+    Alone,
+}
+
+/// One action, at the moment that it led to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// Null if the agent waited.
+    pub action: Json,
+    pub by: By,
+    /// Where the agent was put beforehand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placed: Option<Pose>,
+    /// Afterwards: the agent's pose, or else the first numbers of its observation.
+    pub state: Vec<f64>,
+    /// It ended the episode.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ends: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub node: String,
+    /// A digest of all that the model was sent.
+    pub request: String,
+    pub provider: String,
+    pub model: String,
+    pub text: String,
+    pub thinking: String,
+}
+
+impl Line {
+    pub fn data(&self) -> LayerData {
+        // Only a path that is not UTF-8 fails, and its file is then one that the recording does not vouch for.
+        LayerData::Text(Text { text: serde_json::to_string(self).unwrap_or_default(), ..Text::default() })
+    }
+}
+
+/// The layer's start.
+pub fn heading() -> [Entry; 2] {
+    let hidden = Style { hidden: true, ..Style::default() };
+    [
+        Entry::declare(PATH, LayerKind::Text, Mode::Accumulate, hidden),
+        Entry::row(PATH, Time::default(), Line::Version(VERSION).data()),
+    ]
+}
+
+impl Source {
+    pub fn of(named: &str, path: &Path) -> Self {
+        Self { named: named.into(), path: path.into(), fingerprint: fingerprint(path) }
+    }
+}
+
+/// The length of a plain file, and the SHA-256 of its start.
+pub fn fingerprint(path: &Path) -> Option<String> {
+    let (length, mut start) = (path.metadata().ok().filter(|file| file.is_file())?.len(), Vec::new());
+    File::open(path).and_then(|file| file.take(PRINTED_BYTES).read_to_end(&mut start)).ok()?;
+    Some(format!("{length}:{}", digest(&start)))
+}
+
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// With arrays as lists of numbers.
+pub fn plain_action(action: &Value) -> Json {
+    fn nest(numbers: &[f64], shape: &[usize]) -> Json {
+        match (shape, numbers) {
+            ([], [number, ..]) if number.fract() == 0.0 && number.abs() < 1e15 => (*number as i64).into(),
+            ([], [number, ..]) => (*number).into(),
+            ([rows, rest @ ..], [_, ..]) => numbers.chunks(numbers.len() / rows).map(|row| nest(row, rest)).collect(),
+            _ => Json::Array(Vec::new()),
+        }
+    }
+    match action {
+        Value::Tensor(_) => crate::numbers(action).map_or(Json::Null, |(numbers, shape)| nest(&numbers, &shape)),
+        Value::List(items) => items.iter().map(plain_action).collect(),
+        Value::Record(fields) => fields.iter().map(|(name, field)| (name, plain_action(field))).collect(),
+        other => other.to_json(),
+    }
+}
+
+pub fn state_at(pose: Pose) -> Vec<f64> {
+    // The way that it faces, since a rotation has two quaternions.
+    [pose.position, pose.rotation.normalize() * glam::DVec3::NEG_Z].iter().flat_map(|part| part.to_array()).collect()
+}
+
+/// Pictures are left out, since two machines seldom draw quite the same.
+pub(crate) fn add_state_of(observation: &Value, state: &mut Vec<f64>) {
+    match observation {
+        _ if state.len() >= STATE_NUMBERS => {}
+        Value::List(items) => items.iter().for_each(|item| add_state_of(item, state)),
+        Value::Record(fields) => fields.iter().for_each(|(_, field)| add_state_of(field, state)),
+        Value::Tensor(tensor) if tensor.shape.len() > 2 => {}
+        other => {
+            let numbers = crate::numbers(other).unwrap_or_default().0.into_iter().filter(|number| number.is_finite());
+            state.extend(numbers.take(STATE_NUMBERS - state.len()));
+        }
+    }
+}
