@@ -8,6 +8,7 @@ pub mod fonts;
 pub mod inspector;
 pub mod kinds;
 pub mod labels;
+pub mod maps;
 pub mod text;
 pub mod theme;
 
