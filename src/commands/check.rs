@@ -29,11 +29,15 @@ impl Check {
             tracing::warn!("{}", printable(&format!("{} cannot be loaded: {cause}", fault.name)));
         }
         let problems = canvas_graph::check(&graph, shelf.stock().registry.catalogue());
+        let audit = canvas_graph::audit(&graph, shelf.stock().registry.catalogue());
+        audit.doubts.iter().for_each(|doubt| tracing::warn!("{}", printable(doubt)));
         let (nodes, edges) = (graph.nodes.len(), graph.edges.len());
         if self.json {
-            say(json!({"nodes": nodes, "edges": edges, "problems": problems}));
+            say(json!({"nodes": nodes, "edges": edges, "problems": problems,
+                "ground_truth": audit.ground_truth(), "ground_truth_ways": audit.leaks, "doubts": audit.doubts}));
         } else {
             problems.iter().for_each(|problem| say(printable(&problem.to_string())));
+            audit.leaks.iter().for_each(|leak| say(printable(&format!("ground truth reaches the action: {leak}"))));
             let found = if problems.is_empty() { "no problems".into() } else { counted(problems.len(), "problem") };
             say(printable(&format!(
                 "{}: {}, {}, {found}",

@@ -12,8 +12,11 @@ fn check_passes_an_example_and_names_each_problem() {
     let [nodes, edges] = ["nodes", "edges"].map(|key| graph[key].as_array().unwrap().len());
     assert_eq!(
         run_json(&sandbox, &["check", example.to_str().unwrap()]),
-        json!({"nodes": nodes, "edges": edges, "problems": []})
+        json!({"nodes": nodes, "edges": edges, "problems": [], "ground_truth": [], "ground_truth_ways": [], "doubts": []})
     );
+    let oracle = run_json(&sandbox, &["check", example.with_file_name("oracle.json").to_str().unwrap()]);
+    assert_eq!(oracle["ground_truth"], json!(["truth.shortest_path"]));
+    assert_eq!(oracle["ground_truth_ways"][0]["way"], json!(["follow.path", "act.action"]));
 
     let file = sandbox.path("broken.json");
     let check = |text: String| {

@@ -106,9 +106,15 @@ fn too_many() -> String {
 
 impl Flat {
     pub fn of(graph: &Graph, catalogue: &Catalogue) -> Result<Self, String> {
-        let mut builder = Builder { catalogue, nodes: vec![], segments: vec![], containers: vec![], edges_seen: 0 };
-        builder.level(graph, Around::default())?;
-        builder.splice()
+        Builder::of(graph, catalogue)?.splice()
+    }
+
+    /// Composites' boundaries stay as nodes, whose outside is port 0 though they list no such port. It cannot run.
+    pub(crate) fn with_boundaries(graph: &Graph, catalogue: &Catalogue) -> Result<Self, String> {
+        let Builder { nodes, segments, containers, .. } = Builder::of(graph, catalogue)?;
+        let mut outgoing = vec![Vec::new(); nodes.len()];
+        segments.into_iter().for_each(|(_, edge)| outgoing[edge.source].push(edge));
+        Ok(Self { nodes: nodes.into_iter().map(|(_, node)| Arc::new(node)).collect(), outgoing, containers })
     }
 
     pub fn edges(&self) -> impl Iterator<Item = &FlatEdge> {
@@ -125,6 +131,12 @@ pub(crate) fn has_loop(graph: &Graph) -> bool {
 }
 
 impl<'a> Builder<'a> {
+    fn of(graph: &'a Graph, catalogue: &'a Catalogue) -> Result<Self, String> {
+        let mut builder = Builder { catalogue, nodes: vec![], segments: vec![], containers: vec![], edges_seen: 0 };
+        builder.level(graph, Around::default())?;
+        Ok(builder)
+    }
+
     /// Gives the level's boundaries, by port and by whether they are inputs.
     fn level(
         &mut self,

@@ -1,5 +1,6 @@
 //! Agents as dataflow graphs: files, checks, edits and the executor. It knows no domain, and does no I/O.
 
+mod audit;
 pub mod board;
 mod catalogue;
 mod check;
@@ -13,6 +14,7 @@ mod run;
 mod value;
 mod wire;
 
+pub use audit::{Audit, Leak, WireEnd, audit};
 pub use catalogue::*;
 pub use check::{Problem, ProblemKind, check};
 pub use document::*;

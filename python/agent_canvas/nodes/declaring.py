@@ -79,11 +79,16 @@ class Context:
         self._ask("view", "", fields)
 
 
-def node(*, title: str | None = None, category: str | None = None, time_limit: float | None = None) -> Callable[[T], T]:
-    """Says more about a node than its signature does. `time_limit` is in seconds, for one firing."""
+def node(
+    *, title: str | None = None, category: str | None = None, time_limit: float | None = None, acts: bool = False
+) -> Callable[[T], T]:
+    """Says more about a node than its signature does.
+
+    `time_limit` is in seconds, for one firing. With `acts`, the audit takes its inputs for the agent's action.
+    """
 
     def mark(code: T) -> T:
-        given = {"title": title, "category": category, "time_limit": time_limit}
+        given = {"title": title, "category": category, "time_limit": time_limit, "acts": acts}
         setattr(code, "__node__", {key: value for key, value in given.items() if value is not None})  # noqa: B010
         return code
 

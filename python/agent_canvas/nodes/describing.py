@@ -49,6 +49,12 @@ def _bare(hint: Any) -> tuple[Any, bool]:
     return hint, any(_bare(argument)[1] for argument in others if not isinstance(argument, list))
 
 
+def _may_be_none(hint: Any) -> bool:
+    origin, arguments = _parts(hint)
+    is_wrapper = origin in (typing.Union, declaring.Privileged)
+    return hint is _NONE or (is_wrapper and any(_may_be_none(argument) for argument in arguments))
+
+
 def _wire(hint: Any) -> str:
     origin, arguments = _parts(_bare(hint)[0])
     if origin in _LISTS:
@@ -143,6 +149,13 @@ class NodeType:
                 required.append(parameter.name)
             elif type(parameter.default).__name__ != "_HAS_DEFAULT_FACTORY_CLASS":
                 properties[parameter.name]["default"] = json.loads(json.dumps(parameter.default, default=_plain))
+        said = dict(getattr(code, "__node__", {}))
+        conduct = {
+            "acts": bool(said.pop("acts", False)),
+            "withholds": not getattr(bare, "__total__", True) or any(map(_may_be_none, [returned, *fields.values()])),
+            "state": "signals" if self.contexts else "none",
+            "process": set_name,
+        }
         self.description = {
             "id": f"{set_name}__{name}",
             "title": re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_", " ", name).capitalize(),
@@ -151,7 +164,8 @@ class NodeType:
             "inputs": self.inputs,
             "outputs": self.outputs,
             "settings": {"type": "object", "properties": properties, "required": required},
-            **getattr(code, "__node__", {}),
+            "conduct": conduct,
+            **said,
         }
 
     def each_output(self, result: Any) -> list[tuple[dict[str, Any], Any]]:

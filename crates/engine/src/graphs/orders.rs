@@ -1,7 +1,7 @@
 //! What each order does.
 
 use anyhow::{Context, Result, bail, ensure};
-use canvas_graph::{Edit, Graph, Op};
+use canvas_graph::{Edit, Graph, Leak, Op};
 use canvas_model::GraphOrder;
 use canvas_nodes::EXAMPLES;
 use serde_json::{Value, json};
@@ -11,6 +11,8 @@ use super::{
     desk::{Asker, Desk, Job, Order},
     sheet::{Sheet, text_of},
 };
+
+const WAYS_TOLD: usize = 20;
 
 impl Desk {
     pub fn serve(&mut self, Order { asker, board, order, answer }: Order) {
@@ -135,13 +137,18 @@ impl Desk {
             let world = canvas.boards.get(&board).and_then(|placed| canvas.worlds.get(&placed.world?));
             Ok(world.map(|world| (world.id, world.recording.display().to_string())))
         })?;
+        let catalogue = self.shelf.stock().registry.catalogue().clone();
         let sheet = self.sheet(id)?;
+        let audit = canvas_graph::audit(&sheet.graph, &catalogue);
         let mut answer = json!({
             "board": id,
             "name": sheet.graph.name,
             "nodes": sheet.graph.nodes.len(),
             "edges": sheet.graph.edges.len(),
             "problems": sheet.problems,
+            "ground_truth": audit.ground_truth(),
+            "ground_truth_ways": audit.leaks.iter().take(WAYS_TOLD).map(Leak::to_string).collect::<Value>(),
+            "doubts": audit.doubts,
             "revision": sheet.revision,
             "file": sheet.published["file"],
             "saved": sheet.is_saved(),

@@ -65,6 +65,31 @@ pub enum PortRule {
     WiredInputs,
 }
 
+/// What a node may do with the containers that it is granted. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StateUse {
+    #[default]
+    None,
+    Reads,
+    Writes,
+    /// It may raise any signal, and so clear states that it is not granted.
+    Signals,
+}
+
+/// What the audit must know of a node's code, besides that any input may decide any output.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conduct {
+    /// What it is given is the agent's action.
+    pub acts: bool,
+    /// Its inputs decide whether an output is sent at all.
+    pub withholds: bool,
+    pub state: StateUse,
+    /// The name of the process whose memory it shares with other nodes.
+    pub process: Option<String>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NodeType {
@@ -81,6 +106,7 @@ pub struct NodeType {
     pub time_limit: Option<f64>,
     /// Of a saved composite. A node of this type gets a copy of it.
     pub subgraph: Option<Graph>,
+    pub conduct: Conduct,
 }
 
 impl NodeType {
@@ -120,6 +146,18 @@ impl NodeType {
 
     pub fn time_limit(self, seconds: f64) -> Self {
         Self { time_limit: Some(seconds), ..self }
+    }
+
+    pub fn acts(self) -> Self {
+        Self { conduct: Conduct { acts: true, ..self.conduct }, ..self }
+    }
+
+    pub fn withholds(self) -> Self {
+        Self { conduct: Conduct { withholds: true, ..self.conduct }, ..self }
+    }
+
+    pub fn uses_state(self, state: StateUse) -> Self {
+        Self { conduct: Conduct { state, ..self.conduct }, ..self }
     }
 
     /// With `#[serde(default)]` and `Serialize`, the type's defaults are in the schema.

@@ -1,5 +1,6 @@
 //! The graph crate, with a few small node types of its own.
 
+mod auditing;
 mod checks;
 mod edits;
 mod files;

@@ -31,9 +31,10 @@ pub fn add(registry: &mut Registry) {
             Port::new("metrics", Wire::METRICS).privileged().about("Success, SPL, the distance to the goal and so on."),
         )
         .output(Port::new("done", Wire::BOOL).about("Whether the episode is over. Wire it to the loop's stop."))
-        .output(Port::new("reward", Wire::ANY).about("Gymnasium's, or else 0."))
+        .output(Port::new("reward", Wire::ANY).privileged().about("Gymnasium's, or else 0."))
         .rule(PortRule::Typed { setting: "action_type".into(), port: "action".into() })
-        .settings::<Settings>();
+        .settings::<Settings>()
+        .acts();
     registry.add(node_type, |_| Ok(fire));
 }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use canvas_graph::{Firing, ListedPort, Node, NodeType, Port, PortRule, Registry, Setup, Value, Wire};
+use canvas_graph::{Firing, ListedPort, Node, NodeType, Port, PortRule, Registry, Setup, StateUse, Value, Wire};
 use canvas_model::{Image, Span, attribute};
 use canvas_providers::{Answer, Caller, Message, Progress, Request, Utterance};
 use canvas_traces::{Part, Writing};
@@ -95,7 +95,8 @@ pub fn add(registry: &mut Registry) {
         .rule(PortRule::TemplateInputs { setting: "template".into(), required: false, except })
         .rule(PortRule::WiredInputs)
         .settings::<Settings>()
-        .time_limit(SECONDS_TO_ANSWER);
+        .uses_state(StateUse::Writes)
+.time_limit(SECONDS_TO_ANSWER);
     registry.add(node_type, Model::new);
 }
 

@@ -1,5 +1,5 @@
 use anyhow::{Result, ensure};
-use canvas_graph::{Firing, NodeType, Port, PortRule, Registry, Value, Wire, placeholders};
+use canvas_graph::{Firing, NodeType, Port, PortRule, Registry, StateUse, Value, Wire, placeholders};
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,8 @@ pub fn add(registry: &mut Registry) {
     let node_type = NodeType::new("promptTemplate", "Prompt", CATEGORY, about)
         .output(Port::new("text", Wire::TEXT))
         .rule(PortRule::TemplateInputs { setting: "template".into(), required: true, except: vec!["step".into()] })
-        .settings::<Settings>();
+        .settings::<Settings>()
+.uses_state(StateUse::Reads);
     registry.add(node_type, |setup| {
         let Settings { template } = setup.settings()?;
         Ok(move |firing: &mut Firing| {

@@ -65,25 +65,21 @@ fn each_is_listed_sound_and_laid_out() {
 fn only_the_oracle_acts_on_ground_truth() {
     let registry = canvas_nodes::registry();
     for (name, _) in canvas_nodes::EXAMPLES {
-        let graph = example(name);
-        let (mut reached, mut cheats) = (vec!["act".to_owned()], false);
-        let mut seen = Vec::new();
-        while let Some(id) = reached.pop() {
-            for edge in
-                graph.edges.iter().filter(|edge| edge.target == id && !seen.contains(&edge.id)).collect::<Vec<_>>()
-            {
-                seen.push(edge.id.clone());
-                // What a loop carries comes from the wire to its end's port of that name.
-                let carried = edge.source_port.strip_prefix("iterout_");
-                let carrier =
-                    graph.edges.iter().find(|end| end.target == "loop_end" && Some(&*end.target_port) == carried);
-                let edge = carrier.unwrap_or(edge);
-                let ports = registry.catalogue().ports_of(&graph, graph.node(&edge.source).unwrap());
-                cheats |= ports.output(&edge.source_port).unwrap().privileged;
-                reached.push(edge.source.clone());
-            }
-        }
-        assert_eq!(cheats, name == "oracle", "{name}");
+        let audit = canvas_graph::audit(&example(name), registry.catalogue());
+        let ways: Vec<_> = audit.leaks.iter().map(ToString::to_string).collect();
+        let expected = (name == "oracle").then_some("truth.shortest_path → follow.path → act.action");
+        assert_eq!(ways, Vec::from_iter(expected), "{name}");
+    }
+}
+
+#[test]
+fn a_model_that_is_told_its_reward_or_stopped_by_a_metric_acts_on_ground_truth() {
+    let catalogue = canvas_nodes::registry().catalogue().clone();
+    for (port, target, input) in [("reward", "history", "entry"), ("metrics", "loop_end", "stop")] {
+        let mut graph = example("language");
+        let [source, source_port, target, target_port] = ["act", port, target, input].map(String::from);
+        graph.edges.push(canvas_graph::Edge { source, source_port, target, target_port, ..Default::default() });
+        assert_eq!(canvas_graph::audit(&graph, &catalogue).ground_truth(), [format!("act.{port}")]);
     }
 }
 

@@ -13,7 +13,7 @@ class Mode(enum.Enum):
 class Seen:
     names: list[str]
     where: Privileged[Optional[Pose]]
-@node(time_limit=90)
+@node(time_limit=90, acts=True)
 def find_things(rgb: Image, context: Context, views: Optional[List[Depth]] = None, *, goal: str, mode: Mode = Mode.FAST,
                 most=3, scale: float = 1, side: Literal["l", "r"] | None = None) -> Seen:
     """Finds things
@@ -48,6 +48,10 @@ def untyped(x): ...
         [Port::new("rgb", Wire::IMAGE).required().about("What it sees."), Port::new("views", Wire::DEPTH.list())]
     );
     assert_eq!(function.outputs, [Port::new("names", Wire::TEXT.list()), Port::new("where", Wire::POSE).privileged()]);
+    let plain = canvas_graph::Conduct { process: Some("my-set".into()), ..Default::default() };
+    assert_eq!(class.conduct, plain);
+    let state = canvas_graph::StateUse::Signals;
+    assert_eq!(function.conduct, canvas_graph::Conduct { acts: true, withholds: true, state, ..plain });
     assert_eq!(function.settings["required"], json!(["goal"]));
     assert_eq!(
         function.settings["properties"]["most"],

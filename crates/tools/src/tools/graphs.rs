@@ -39,8 +39,8 @@ pub(super) fn picked(answer: &Value, names: &[&str]) -> Value {
 }
 
 fn overview(answer: &Value, more: &[&str]) -> Value {
-    let mut result =
-        picked(answer, &[&["name", "nodes", "edges", "problems", "file", "saved", "hooks_awaiting"], more].concat());
+    let usual = ["name", "nodes", "edges", "problems", "ground_truth", "file", "saved", "hooks_awaiting"];
+    let mut result = picked(answer, &[&usual, more].concat());
     for problem in result["problems"].as_array_mut().into_iter().flatten() {
         *problem = picked(problem, &["kind", "node", "port", "message"]);
     }
@@ -262,8 +262,8 @@ impl Tool for Edit {
     }
 }
 
-/// Says what keeps one of your graphs from running. Each problem names its node and port. To check a file that you have
-/// written, graph_open it.
+/// Says what keeps one of your graphs from running. Each problem names its node and port. ground_truth lists the
+/// privileged outputs that reach the action. To check a file that you have written, graph_open it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Check {
@@ -276,7 +276,10 @@ impl Tool for Check {
     const IS_READ_ONLY: bool = true;
 
     fn run(self, call: &mut Call) -> Result<Value> {
-        Ok(overview(&call.aim(self.canvas_id).read_graph(GraphOrder::Get)?, &[]))
+        let answer = call.aim(self.canvas_id).read_graph(GraphOrder::Get)?;
+        let mut result = overview(&answer, &["ground_truth_ways", "doubts"]);
+        result["ground_truth"] = answer["ground_truth"].clone();
+        Ok(result)
     }
 }
 

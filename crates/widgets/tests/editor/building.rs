@@ -211,3 +211,12 @@ fn a_grant_is_drawn_from_its_container() {
     person.clicks("graph_state");
     assert_eq!(person.graph().grants, []);
 }
+
+#[test]
+fn ground_truth_that_reaches_the_action_is_shown_with_its_way() {
+    let nodes = json!([["camera", "camera", 0, 0], ["wheels", "wheels", 400, 0]]);
+    assert!(!Person::at(graph(nodes.clone(), &["camera.rgb wheels.action"])).sees("Show how"));
+    let mut person = Person::at(graph(nodes, &["camera.path wheels.action"]));
+    person.clicks("Show how");
+    assert!(person.sees("Go to camera.path"));
+}

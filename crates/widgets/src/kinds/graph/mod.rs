@@ -17,7 +17,7 @@ mod view;
 
 use std::sync::Arc;
 
-use canvas_graph::board::{GRAPH_KIND, GraphBoard};
+use canvas_graph::{Audit, board::{GRAPH_KIND, GraphBoard}};
 use egui::Ui;
 use serde_json::Value;
 
@@ -37,6 +37,7 @@ pub(super) const KIND: Kind = Kind {
 #[derive(Default)]
 struct Reading {
     board: GraphBoard,
+    audit: Audit,
     top: Arc<Plan>,
     entries: Vec<Entry>,
 }
@@ -45,8 +46,9 @@ struct GraphCard(Arc<Reading>);
 
 fn read(data: &Value, _: &mut Reader) -> Result<Box<dyn Content>, String> {
     let board = GraphBoard::read(data).map_err(|cause| format!("The \"graph\" cannot be read: {cause}"))?;
-    let top = Arc::new(Plan::of(&board.graph, &[], &board));
-    Ok(Box::new(GraphCard(Arc::new(Reading { entries: entries::of(&board.catalogue), top, board }))))
+    let audit = canvas_graph::audit(&board.graph, &board.catalogue);
+    let top = Arc::new(Plan::of(&board.graph, &[], &board, &audit));
+    Ok(Box::new(GraphCard(Arc::new(Reading { entries: entries::of(&board.catalogue), top, board, audit }))))
 }
 
 impl Content for GraphCard {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use canvas_graph::{
-    Container, Edge, Graph, NodeDef, Port, Ports, Position, Wire,
+    Audit, Container, Edge, Graph, NodeDef, Port, Ports, Position, Wire,
     board::GraphBoard,
     flat_id,
     layout::{self, FOOT_HEIGHT, ROW_HEIGHT},
@@ -67,6 +67,8 @@ pub struct Block {
     /// Below its inputs is a spare one, which a wire turns into a port.
     pub grows: bool,
     pub breakpoint: bool,
+    /// It lies on a way from ground truth to the action.
+    pub leaks: bool,
     /// Each with its port. A composite has those of all that it holds.
     pub problems: Vec<(Option<String>, String)>,
 }
@@ -104,6 +106,8 @@ pub struct Line {
     pub to: Pin,
     pub wire: Wire,
     pub is_wrong: bool,
+    /// It carries ground truth towards the action.
+    pub leaks: bool,
 }
 
 #[derive(Default)]
@@ -119,7 +123,7 @@ pub struct Plan {
 
 impl Plan {
     /// `root` may be ahead of the board's own graph.
-    pub fn of(root: &Graph, path: &[String], board: &GraphBoard) -> Self {
+    pub fn of(root: &Graph, path: &[String], board: &GraphBoard, audit: &Audit) -> Self {
         let Some(level) = root.at(path) else { return Self::default() };
         let flat = |id: &String| flat_id(&[path, std::slice::from_ref(id)].concat());
         let nodes = level.nodes.iter().zip(board.catalogue.ports(level));
@@ -137,7 +141,8 @@ impl Plan {
             let start = node.paired_with().filter(|_| node.is(ITER_OUT)).and_then(|id| plan.find(id));
             plan.loops.extend(start.map(|start| [at, start]));
         }
-        level.edges.iter().for_each(|edge| _ = plan.add_line(edge));
+        level.edges.iter().for_each(|edge| _ = plan.add_line(edge, audit));
+        plan.blocks.iter_mut().for_each(|block| block.leaks = audit.blocks.contains(&block.flat));
         let grants =
             level.grants.iter().filter_map(|grant| Some([plan.find(&grant.node)?, plan.find(&grant.container)?]));
         plan.grants = grants.collect();
@@ -151,7 +156,7 @@ impl Plan {
         plan
     }
 
-    fn add_line(&mut self, edge: &Edge) -> Option<()> {
+    fn add_line(&mut self, edge: &Edge, audit: &Audit) -> Option<()> {
         let (source, target) = (self.find(&edge.source)?, self.find(&edge.target)?);
         let mut is_wrong = false;
         let mut plug = |block: &mut Block, side, name: &str| {
@@ -171,7 +176,10 @@ impl Plan {
         let (to, takes, _) = plug(&mut self.blocks[target], Side::In, &edge.target_port)?;
         let (wire, is_wrong) =
             (if gives == Wire::ANY { takes } else { gives }, is_wrong || gives.feeds(takes).is_err());
-        self.lines.extend((!is_twin).then_some(Line { from: (source, from), to: (target, to), wire, is_wrong }));
+        let end = |block: usize, port: &str| (self.blocks[block].flat.clone(), port.to_owned());
+        let carries = |name| audit.wires.contains(&[end(source, name), end(target, &edge.target_port)]);
+        let leaks = !audit.wires.is_empty() && self.blocks[source].outputs[from].names().any(carries);
+        self.lines.extend((!is_twin).then_some(Line { from: (source, from), to: (target, to), wire, is_wrong, leaks }));
         Some(())
     }
 
@@ -224,6 +232,7 @@ fn of_node(node: &NodeDef, flat: String, ports: Ports, board: &GraphBoard) -> Bl
         inputs: ports.inputs.into_iter().map(socket).collect(),
         outputs: ports.outputs.into_iter().map(socket).collect(),
         breakpoint: node.breakpoint,
+        leaks: false,
         problems: Vec::new(),
     }
 }
@@ -243,6 +252,7 @@ fn of_container(container: &Container, flat: String) -> Block {
         outputs: Vec::new(),
         grows: false,
         breakpoint: false,
+        leaks: false,
         problems: Vec::new(),
     }
 }

@@ -52,7 +52,7 @@ impl Document {
         }
         self.plan = match self.ahead.is_none() && self.path.is_empty() {
             true => self.reading.top.clone(),
-            false => Arc::new(Plan::of(self.root(), &self.path, &self.reading.board)),
+            false => Arc::new(Plan::of(self.root(), &self.path, &self.reading.board, &self.reading.audit)),
         };
     }
 

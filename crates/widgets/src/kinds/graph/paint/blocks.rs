@@ -34,7 +34,8 @@ impl Picture<'_> {
         let is_next = self.run.phase == Phase::Paused && self.moment.is_latest;
         let is_next = is_next && self.run.next.as_deref().is_some_and(|next| stands_for(block, next));
         let alarm = self.failure(at).map(|_| palette.bad).or(is_next.then_some(palette.warning_fill));
-        let ring = alarm.or(self.is_chosen(at).then_some(palette.accent));
+        let leak = block.leaks.then(|| self.tint(palette.warning_fill, 0.65));
+        let ring = alarm.or(self.is_chosen(at).then_some(palette.accent)).or(leak);
         let fill = match (&block.role, self.detail) {
             (Role::Note(_), _) => self.tint(palette.warning_fill, 0.1),
             (_, Detail::All) => palette.card,

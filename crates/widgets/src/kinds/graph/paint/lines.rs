@@ -25,11 +25,18 @@ impl Picture<'_> {
             if !curve.may_touch(self.painter.clip_rect().expand(4.0)) {
                 continue;
             }
-            let color = if line.is_wrong { self.palette.bad } else { Hue::of_wire(line.wire).color(self.ui) };
+            let color = match line {
+                Line { is_wrong: true, .. } => self.palette.bad,
+                Line { leaks: true, .. } => self.palette.warning_fill,
+                _ => Hue::of_wire(line.wire).color(self.ui),
+            };
+            if line.leaks {
+                curve.paint(&self.painter, Stroke::new(self.width(9.0), color.gamma_multiply(0.22)));
+            }
             let (strength, width) = match () {
                 () if self.emphases.marked_lines.contains(&Some(*line)) => (1.0, self.width(2.0) + 1.5),
                 () if self.emphases.seeking.is_some() => (0.3, self.width(1.8)),
-                () if is_near(line.from.0) || is_near(line.to.0) => (1.0, self.width(2.2)),
+                () if line.leaks || is_near(line.from.0) || is_near(line.to.0) => (1.0, self.width(2.2)),
                 () => (0.62 + 0.38 * self.glow(line.from.0), self.width(1.8 + self.glow(line.from.0))),
             };
             let stroke = Stroke::new(width, color.gamma_multiply(strength));
@@ -48,7 +55,10 @@ impl Picture<'_> {
             let is_marked = self.emphases.marked_grant == Some([node, container]);
             let is_near = is_marked
                 || [node, container].iter().any(|at| self.is_chosen(*at) || self.emphases.hovered == Some(*at));
-            let color = Hue::Violet.color(self.ui).gamma_multiply(if is_near { 1.0 } else { faint });
+            let color = match self.plan.blocks[node].leaks && self.plan.blocks[container].leaks {
+                true => self.palette.warning_fill,
+                false => Hue::Violet.color(self.ui).gamma_multiply(if is_near { 1.0 } else { faint }),
+            };
             let curve = Curve::grant(
                 self.place(container, self.plan.blocks[container].handle()),
                 self.rect(node),

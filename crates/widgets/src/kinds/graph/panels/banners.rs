@@ -57,6 +57,11 @@ pub fn show(ui: &mut Ui, room: Rect, editor: &mut Editor) {
             editor.choose([]);
             editor.open_tab(Some(Tab::Settings));
         }
+    } else if !reading.audit.leaks.is_empty()
+        && editor.tab != Some(Tab::Problems)
+        && banner(ui, editor, top, icon::CROWN_SIMPLE, "Ground truth reaches the action.", &["Show how"]).is_some()
+    {
+        editor.open_tab(Some(Tab::Problems));
     }
     if let Some((words, _)) = editor.remark.clone() {
         let foot = room.center_bottom() - vec2(0.0, if room.width() < 900.0 { 100.0 } else { 54.0 });

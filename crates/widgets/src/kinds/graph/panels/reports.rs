@@ -1,6 +1,6 @@
 //! What there is to read: the containers at the playhead, a firing, and all that is wrong.
 
-use canvas_graph::{Graph, Json, board::FiringSpan, flat_id};
+use canvas_graph::{Audit, Graph, Json, board::FiringSpan, flat_id};
 use canvas_model::Span;
 use egui::{Align, Color32, FontId, Sense, Ui, UiBuilder, vec2};
 use egui_phosphor::regular as icon;
@@ -104,6 +104,7 @@ pub fn problems(ui: &mut Ui, editor: &mut Editor) {
         && board.run.failures.is_empty()
         && board.run.warnings.is_empty()
         && board.faults.is_empty()
+        && reading.audit.leaks.is_empty()
     {
         parts::quiet(ui, "Nothing is wrong with this graph.");
     }
@@ -126,6 +127,17 @@ pub fn problems(ui: &mut Ui, editor: &mut Editor) {
     }
     (board.problems.len() > MOST_LISTED)
         .then(|| parts::quiet(ui, &counted(board.problems.len() - MOST_LISTED, "more problem")));
+    let Audit { leaks, doubts, .. } = &reading.audit;
+    if !leaks.is_empty() {
+        parts::heading(ui, "Ground truth reaches the action");
+    }
+    for leak in leaks.iter().take(MOST_LISTED) {
+        item(ui, (icon::CROWN_SIMPLE, palette.warning), &leak.output, &format!("→ {}", leak.way.join(" → ")))
+            .then(|| editor.reveal(&leak.path));
+    }
+    for doubt in doubts.iter().take(MOST_LISTED) {
+        item(ui, (icon::INFO, palette.muted), "The audit cannot tell", &sentence(doubt));
+    }
     for fault in board.faults.iter().take(MOST_LISTED) {
         parts::heading(ui, &format!("{} cannot be loaded", fault.name));
         parts::verbatim(ui, &fault.cause, palette.bad);
