@@ -125,6 +125,7 @@ impl Canvas {
             reach: None,
             writer: None,
             placed_by_person: false,
+            contrast: None,
             borrowed_styles: Default::default(),
         };
         world.placement = arrange::after(self.occupied(), world.canvas_bounds());

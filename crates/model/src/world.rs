@@ -137,6 +137,9 @@ pub struct World {
     /// A person put it here, so its first rows do not move it.
     #[serde(default)]
     pub placed_by_person: bool,
+    /// It holds two agents of a comparison.
+    #[serde(default)]
+    pub contrast: Option<Box<crate::Contrast>>,
     /// Over its look, while a tour shows or hides layers. Only a viewer sets these.
     #[serde(skip)]
     pub borrowed_styles: BTreeMap<String, Style>,

@@ -35,6 +35,9 @@ pub(super) fn redact_world(world: &mut World) {
         _ => {}
     }
     world.warnings.retain(|warning| !warning.contains('/'));
+    for rival in world.contrast.iter_mut().flat_map(|contrast| &mut contrast.rivals) {
+        (rival.recording, rival.fault) = (None, None);
+    }
     (world.recording, world.imported_from, world.readings, world.driver, world.writer) = Default::default();
 }
 

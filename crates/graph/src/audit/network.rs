@@ -74,7 +74,8 @@ impl<'a> Network<'a> {
             return Some(format!("state {}", self.flat.containers[at].id));
         };
         let edge = self.edges.get(wire)?;
-        let node = Some(&self.flat.nodes[edge.target]).filter(|node| !matches!(node.role, Role::Splice | Role::Latch))?;
+        let node =
+            Some(&self.flat.nodes[edge.target]).filter(|node| !matches!(node.role, Role::Splice | Role::Latch))?;
         Some(format!("{}.{}", node.id, node.ports.inputs.get(edge.input)?.name))
     }
 

@@ -31,7 +31,8 @@ fn agent(more: Json, wires: &str) -> Graph {
 
 #[test]
 fn only_ways_that_end_in_the_action_count() {
-    let nodes = json!({"think": ["add"], "show": ["add"], "score": ["graphOut"], "go": ["graphOut", {"portName": "action"}]});
+    let nodes =
+        json!({"think": ["add"], "show": ["add"], "score": ["graphOut"], "go": ["graphOut", {"portName": "action"}]});
     let with = |wires| agent(nodes.clone(), &format!("truth>think think>act truth.secret>show {wires}"));
     assert_eq!(audited(&with("show>score.value")), Audit::default());
     assert_eq!(ways(&with("show>go.value")), ["show.a go.value"]);
@@ -78,7 +79,8 @@ fn composites_are_followed_port_by_port_and_their_wires_marked_at_each_level() {
     assert_eq!(ways(&agent(nodes.clone(), "truth.secret>box.q box.p>act")), [""; 0]);
     let audit = audited(&agent(nodes, "truth.secret>box.p box.p>act box.q>act"));
     assert_eq!(audit.leaks[0].way, ["box__mid__mid.a", "act.a"]);
-    let mut wires: Vec<_> = audit.wires.iter().map(|[from, to]| format!("{}.{}>{}.{}", from.0, from.1, to.0, to.1)).collect();
+    let mut wires: Vec<_> =
+        audit.wires.iter().map(|[from, to]| format!("{}.{}>{}.{}", from.0, from.1, to.0, to.1)).collect();
     wires.sort();
     let expected = "box.p>act.a box__mid.p>box__po.value box__mid__mid.out>box__mid__po.value \
         box__mid__p.value>box__mid__mid.a box__p.value>box__mid.p truth.secret>box.p";

@@ -10,7 +10,7 @@ pub fn add(registry: &mut Registry) {
         .output(Port::new("if_true", Wire::ANY))
         .output(Port::new("if_false", Wire::ANY))
         .settings::<OnlyType>()
-.withholds();
+        .withholds();
     registry.add(typed(node_type, &["value", "if_true", "if_false"]), |_| {
         Ok(|firing: &mut Firing| {
             let way = if firing.need_as("condition", Value::as_bool)? { "if_true" } else { "if_false" };

@@ -96,7 +96,7 @@ pub fn add(registry: &mut Registry) {
         .rule(PortRule::WiredInputs)
         .settings::<Settings>()
         .uses_state(StateUse::Writes)
-.time_limit(SECONDS_TO_ANSWER);
+        .time_limit(SECONDS_TO_ANSWER);
     registry.add(node_type, Model::new);
 }
 

@@ -24,7 +24,7 @@ pub fn add(registry: &mut Registry) {
         .output(Port::new("text", Wire::TEXT))
         .rule(PortRule::TemplateInputs { setting: "template".into(), required: true, except: vec!["step".into()] })
         .settings::<Settings>()
-.uses_state(StateUse::Reads);
+        .uses_state(StateUse::Reads);
     registry.add(node_type, |setup| {
         let Settings { template } = setup.settings()?;
         Ok(move |firing: &mut Firing| {

@@ -39,7 +39,8 @@ fn catalogue() -> Catalogue {
         .input(Port::new("depth", Wire::DEPTH).required())
         .output(Port::new("depth", Wire::DEPTH))
         .output(Port::new("done", Wire::BOOL));
-    let wheels = NodeType::new("wheels", "Wheels", "Environment", "Drives.").input(Port::new("action", Wire::ANY)).acts();
+    let wheels =
+        NodeType::new("wheels", "Wheels", "Environment", "Drives.").input(Port::new("action", Wire::ANY)).acts();
     vec![NodeType { settings, ..model }, camera, mapper, wheels].into()
 }
 

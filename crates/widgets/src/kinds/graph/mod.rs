@@ -17,7 +17,10 @@ mod view;
 
 use std::sync::Arc;
 
-use canvas_graph::{Audit, board::{GRAPH_KIND, GraphBoard}};
+use canvas_graph::{
+    Audit,
+    board::{GRAPH_KIND, GraphBoard},
+};
 use egui::Ui;
 use serde_json::Value;
 
