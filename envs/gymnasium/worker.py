@@ -46,14 +46,16 @@ class GymnasiumWorker(ac.Worker):
         env.action_space.seed(seed)
 
     def reset(self, canvas: ac.Canvas, *args: Any, **options: Any) -> ac.World:
+        number = self.count
         if "episode_id" in options:
             # A graph numbers its episodes by their seeds.
-            options["seed"] = (self.seed or 0) + int(options.pop("episode_id"))
+            number = int(options.pop("episode_id"))
+            options["seed"] = (self.seed or 0) + number
         seed = options.pop("seed", None if self.seed is None else self.seed + self.count)
         self.observation, self.info = self.env.reset(seed=seed, options=options or None)
         if self.count:
             self.episode.close()
-        self.episode = Episode(canvas, self.source, self.name, self.count, self.detail)
+        self.episode = Episode(canvas, self.source, self.name, number, self.detail)
         self.count += 1
         self.episode.begin(self.observation, self.info, seed)
         return self.episode.world

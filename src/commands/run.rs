@@ -4,13 +4,13 @@ use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::Home;
 use canvas_gateway::Client;
 use canvas_graph::{
-    Catalogue, Edit, Graph, Json, NodeDef, Op,
+    Edit,
     board::{RunStatus, Verdict},
 };
 use canvas_model::{Command, GraphOrder, Reply, Sight, Transport};
 use canvas_nodes::Place;
 use canvas_recording::WriterOptions;
-use canvas_runner::{FileOutput, Launch, Shelf, hook_commands, read_graph, title_of};
+use canvas_runner::{FileOutput, Launch, Setting, Shelf, hook_commands, read_graph, title_of};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -24,7 +24,7 @@ pub struct Run {
     /// A graph's JSON file
     graph: PathBuf,
     /// Change a node's setting for this run. A node in a composite is OUTER__INNER
-    #[arg(long, value_name = "NODE.KEY=VALUE", value_parser = Setting::parse)]
+    #[arg(long, value_name = "NODE.KEY=VALUE")]
     set: Vec<Setting>,
     /// Record to this new file, not to the home
     #[arg(long, value_name = "OUT.mcap")]
@@ -40,67 +40,13 @@ pub struct Run {
     json: bool,
 }
 
-#[derive(Clone)]
-struct Setting {
-    node: String,
-    key: String,
-    value: String,
-}
-
-impl Setting {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        let parts = text.split_once('=').and_then(|(name, value)| Some((name.rsplit_once('.')?, value)));
-        let ((node, key), value) = parts.ok_or("write it as NODE.KEY=VALUE")?;
-        Ok(Self { node: node.into(), key: key.into(), value: value.into() })
-    }
-
-    /// The value is JSON, unless it is not or the setting takes text.
-    fn edit(&self, graph: &Graph, catalogue: &Catalogue) -> Result<Edit> {
-        let Self { node, key, value } = self;
-        let (at, found) = find(graph, node).with_context(|| {
-            let ids: Vec<_> = graph.nodes.iter().take(40).map(|node| node.id.as_str()).collect();
-            format!("--set: there is no node {node}; there are {}", ids.join(", "))
-        })?;
-        let settings: Vec<_> =
-            catalogue.get(&found.node_type).into_iter().flat_map(|known| known.each_setting()).collect();
-        let schema = settings.iter().find(|(name, _)| *name == key).map(|(_, schema)| *schema);
-        if schema.is_none() && !found.config.contains_key(key) {
-            let names: Vec<_> = settings.iter().map(|(name, _)| name.as_str()).collect();
-            bail!(
-                "--set: {node} has no setting {key}; it has {}",
-                if names.is_empty() { "none".into() } else { names.join(", ") }
-            );
-        }
-        let is_text =
-            schema.is_some_and(|schema| schema["type"] == "string" || schema["type"] == json!(["string", "null"]));
-        let value = serde_json::from_str(value).ok().filter(|_| !is_text).unwrap_or(Json::from(value.as_str()));
-        Ok(Edit {
-            at,
-            op: Op::Configure { id: found.id.clone(), config: [(key.clone(), value)].into_iter().collect() },
-        })
-    }
-}
-
-/// By its id in the flattened graph, with the ids of the composites around it.
-fn find<'a>(graph: &'a Graph, flat_id: &str) -> Option<(Vec<String>, &'a NodeDef)> {
-    let inside = |outer: &'a NodeDef| {
-        let (at, found) = find(outer.subgraph.as_ref()?, flat_id.strip_prefix(&outer.id)?.strip_prefix("__")?)?;
-        Some(([vec![outer.id.clone()], at].concat(), found))
-    };
-    graph.node(flat_id).map(|found| (Vec::new(), found)).or_else(|| graph.nodes.iter().find_map(inside))
-}
-
 impl Run {
     pub fn run(self) -> Result<()> {
         let (home, mut graph) = (Home::locate()?, read_graph(&self.graph)?);
         let shelf = Shelf::for_graph(home.path(), &graph);
         let (stock, file) = (shelf.stock(), self.graph.display().to_string());
         stock.faults.iter().for_each(|fault| tracing::warn!("{} cannot be loaded: {}", fault.name, fault.cause));
-        let edits = self.set.iter().map(|setting| setting.edit(&graph, stock.registry.catalogue()));
-        let edits = edits.collect::<Result<Vec<_>>>().context(file.clone())?;
-        graph
-            .edit(&edits, stock.registry.catalogue())
-            .map_err(|error| anyhow::anyhow!("{file}: --set: {}", error.cause))?;
+        let edits = Setting::apply(&self.set, &mut graph, stock.registry.catalogue()).context(file.clone())?;
         if self.watch {
             drop(shelf);
             return self.watch(&home, &edits);

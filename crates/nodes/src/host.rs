@@ -194,10 +194,16 @@ impl Host {
         path
     }
 
-    /// Where a name leads, if the workspace allows it.
     pub(crate) fn reach(&self, named: &str) -> Result<PathBuf> {
-        let path = self.0.place.folder.join(canvas_workers::expand(named));
-        let Some(workspace) = &self.0.place.workspace else {
+        self.0.place.file(named)
+    }
+}
+
+impl Place {
+    /// Where a name leads, if something is there and the workspace allows it.
+    pub fn file(&self, named: &str) -> Result<PathBuf> {
+        let path = self.folder.join(canvas_workers::expand(named));
+        let Some(workspace) = &self.workspace else {
             path.metadata().with_context(|| path.display().to_string())?;
             return Ok(std::path::absolute(path)?);
         };

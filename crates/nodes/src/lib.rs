@@ -18,7 +18,7 @@ mod world;
 use canvas_graph::{Graph, Registry};
 pub use environment::{Simulators, episode_log, reset::ID as RESET, step::ID as STEP};
 pub use host::{Host, Lent, Place};
-pub use language::model::ID as MODEL;
+pub use language::model::{ID as MODEL, model_of};
 pub use replies::{Replies, Reuse, Tally};
 pub use values::numbers;
 pub use world::News;

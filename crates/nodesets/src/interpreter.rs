@@ -1,6 +1,6 @@
 //! One Python process, and the calls to it. `agent_canvas/nodes/serving.py` is the other side.
 
-use std::{ops::Deref, path::Path, sync::Arc, time::Duration};
+use std::{collections::HashMap, ops::Deref, path::Path, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use canvas_graph::{NodeType, Settings};
@@ -42,6 +42,15 @@ pub(crate) enum Request<'a> {
         inputs: Packed,
         saved: Option<Packed>,
     },
+    /// The inputs of each firing.
+    Batch {
+        node_type: &'a str,
+        settings: &'a Settings,
+        firings: Vec<Packed>,
+    },
+    Seed {
+        seed: u64,
+    },
     Save {
         instance: u64,
     },
@@ -57,13 +66,17 @@ pub(crate) enum Request<'a> {
 }
 
 /// Dropping it runs the set's shutdown hook, and ends the process.
-pub(crate) struct Interpreter(Callee);
+pub(crate) struct Interpreter {
+    callee: Callee,
+    /// The node types for which runs side by side share one interpreter, each with the size of its batches, if it takes any.
+    pub shared: HashMap<String, Option<usize>>,
+}
 
 impl Deref for Interpreter {
     type Target = Callee;
 
     fn deref(&self) -> &Callee {
-        &self.0
+        &self.callee
     }
 }
 
@@ -84,17 +97,17 @@ impl Interpreter {
         command.arg(folder.path().join("start.py")).envs([("PYTHONUNBUFFERED", "1"), ("PYTHONFAULTHANDLER", "1")]);
         command.current_dir(sources.path.parent().unwrap_or(&sources.path));
         let patience = Patience::of(IMPORT_PATIENCE, is_cancelled);
-        let interpreter = Self(Callee::start(command, &socket, log, patience, move |status| {
+        let callee = Callee::start(command, &socket, log, patience, move |status| {
             let status = status.map_or_else(|error| error.to_string(), |status| status.to_string().replace(':', ""));
             let complaint = std::fs::read_to_string(folder.path().join("complaint"));
             drop((folder, living));
             complaint.unwrap_or_else(|_| format!("its worker ended with {status}"))
-        })?);
+        })?;
 
         let (files, frames): (_, Vec<_>) = sources.files.iter().map(|(path, bytes)| (&**path, &**bytes)).unzip();
         let load = Request::Load { name: &sources.name, path: &sources.path, files };
-        let types = interpreter.call(&load, &frames, patience, &mut |_| Ok(()))?.get("value")?;
-        Ok((interpreter, types))
+        let loaded = callee.call(&load, &frames, patience, &mut |_| Ok(()))?;
+        Ok((Self { callee, shared: loaded.get("shared")? }, loaded.get("value")?))
     }
 
     /// Runs the set's hook, unless it has run.

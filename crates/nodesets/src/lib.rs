@@ -1,8 +1,10 @@
 //! Nodes written in Python. Each set runs in an interpreter of its own, as a ZMQ worker. It needs no engine.
 
+mod batching;
 mod interpreter;
 mod packing;
 mod proxy;
+mod replicas;
 mod set;
 mod sources;
 
@@ -49,6 +51,8 @@ struct Shelf {
     revision: Arc<AtomicU64>,
     /// Each process holds a clone until it has ended.
     processes: Arc<()>,
+    /// Of a replica: the sets that it was made from, which own those that it only borrows.
+    origin: Option<NodeSets>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -64,7 +68,7 @@ impl NodeSets {
     /// Loads nothing yet. What the sets print goes to files in `logs`, or else to standard error.
     pub fn new(home: &Path, logs: Option<PathBuf>) -> Self {
         let (sets, revision, processes) = Default::default();
-        Self(Arc::new(Shelf { folder: folder(home), logs, sets, revision, processes }))
+        Self(Arc::new(Shelf { folder: folder(home), logs, sets, revision, processes, origin: None }))
     }
 
     /// Begins to load each set that is new or was saved, and unloads those that have gone. It does not wait.
@@ -129,6 +133,9 @@ impl NodeSets {
     }
 
     fn scan_for(&self, is_wanted: impl Fn(&str) -> bool) {
+        if self.0.origin.is_some() {
+            return;
+        }
         let (found, mut sets) = (sources::find(&self.0.folder), locked(&self.0.sets));
         sets.extract_if(.., |name, _| !found.contains_key(name)).for_each(|(_, set)| set.unload());
         for (name, path) in found.into_iter().filter(|(name, _)| is_wanted(name)) {
@@ -139,7 +146,9 @@ impl NodeSets {
 
 impl Drop for Shelf {
     fn drop(&mut self) {
-        locked(&self.sets).values().for_each(|set| set.unload());
+        let borrowed = self.origin.as_ref().map(NodeSets::sets).unwrap_or_default();
+        let is_own = |set: &&Arc<Set>| !borrowed.iter().any(|other| Arc::ptr_eq(set, other));
+        locked(&self.sets).values().filter(is_own).for_each(|set| set.unload());
         while Arc::strong_count(&self.processes) > 1 {
             std::thread::sleep(POLL);
         }

@@ -8,11 +8,12 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
-use canvas_graph::{Firing, Node, Registry, Value, WireKind};
+use anyhow::{Context, Result, bail, ensure};
+use canvas_graph::{Firing, FlatNode, Node, Registry, Value, Values, WireKind};
 use rmpv::Value as Packed;
 
 use crate::{
+    batching::Outputs,
     interpreter::{Interpreter, Message, Patience, Raised, Request},
     packing::{Frames, unpack},
     set::Set,
@@ -39,6 +40,34 @@ struct Proxy {
     saved: Option<Value>,
 }
 
+fn outputs_of(node: &FlatNode, packed: Vec<(String, Packed)>, reply: &mut Message) -> Result<Outputs> {
+    let output = |(port, packed): (String, Packed)| {
+        let kind = node.ports.output(&port).map_or(WireKind::Any, |known| known.wire.kind);
+        let value = unpack(packed, reply.frames(), kind).with_context(|| format!("output {port}"))?;
+        Ok((port, value))
+    };
+    packed.into_iter().map(output).collect()
+}
+
+impl Proxy {
+    fn call_batch(&self, node: &FlatNode, inputs: &[&Values], patience: Patience) -> Result<Vec<Outputs>> {
+        let mut frames = Frames::default();
+        let firings = inputs.iter().map(|inputs| frames.pack_all(inputs)).collect();
+        let request = Request::Batch { node_type: &node.node_type, settings: &node.settings, firings };
+        let mut reply = self.set.interpreter(patience)?.call(&request, &frames.bytes(), patience, &mut |_| Ok(()))?;
+        let answers: Vec<_> = reply.get("value")?;
+        ensure!(answers.len() == inputs.len(), "it gave {} results for a batch of {}", answers.len(), inputs.len());
+        answers.into_iter().map(|packed| outputs_of(node, packed, &mut reply)).collect()
+    }
+
+    fn note_failure(&self, firing: &mut Firing<'_>, error: &anyhow::Error) {
+        if let Some(raised) = error.downcast_ref::<Raised>() {
+            firing.attribute("exception.stacktrace", &*raised.traceback);
+        }
+        self.set.replace_if_lost();
+    }
+}
+
 impl Node for Proxy {
     fn fire(&mut self, firing: &mut Firing<'_>) -> Result<()> {
         let stop = firing.stop_flag();
@@ -50,6 +79,13 @@ impl Node for Proxy {
             self.home = None;
             bail!("what it remembered is gone: {cause}");
         }
+        if let Some(&Some(most)) = interpreter.shared.get(&firing.node.node_type) {
+            let call = |inputs: &[&Values]| self.call_batch(firing.node, inputs, patience);
+            let outputs = self.set.batcher.fire(self.instance, firing, most, patience, call);
+            let outputs = outputs.inspect_err(|error| self.note_failure(firing, error))?;
+            outputs.into_iter().for_each(|(port, value)| firing.output(&port, value));
+            return Ok(());
+        }
         let mut frames = Frames::default();
         let (node, instance, execution, step) = (firing.node, self.instance, firing.execution, firing.step);
         let (inputs, saved) = (frames.pack_all(firing.inputs), self.saved.take().map(|saved| frames.pack(&saved)));
@@ -58,21 +94,16 @@ impl Node for Proxy {
         let reply =
             interpreter.call(&request, &frames.bytes(), patience, &mut |asked| answer(&interpreter, firing, asked));
         let mut reply = reply.inspect_err(|error| {
-            if let Some(raised) = error.downcast_ref::<Raised>() {
-                firing.attribute("exception.stacktrace", &*raised.traceback);
-                if self.home.is_none() {
-                    interpreter.send(&Request::Forget { instance }, &[]).ok();
-                }
+            if error.is::<Raised>() && self.home.is_none() {
+                interpreter.send(&Request::Forget { instance }, &[]).ok();
             }
-            self.set.replace_if_lost();
+            self.note_failure(firing, error);
         })?;
         if reply.get("is_object")? {
             self.home = Some((Arc::downgrade(&interpreter), interpreter.loss()));
         }
-        for (port, packed) in reply.get::<Vec<(String, Packed)>>("value")? {
-            let kind = node.ports.output(&port).map_or(WireKind::Any, |known| known.wire.kind);
-            firing.output(&port, unpack(packed, reply.frames(), kind).with_context(|| format!("output {port}"))?);
-        }
+        let outputs = outputs_of(node, reply.get("value")?, &mut reply)?;
+        outputs.into_iter().for_each(|(port, value)| firing.output(&port, value));
         Ok(())
     }
 
@@ -93,6 +124,7 @@ impl Node for Proxy {
 
 impl Drop for Proxy {
     fn drop(&mut self) {
+        self.set.batcher.forget(self.instance);
         if let Some(interpreter) = self.home.as_ref().and_then(|(home, _)| home.upgrade()) {
             interpreter.send(&Request::Forget { instance: self.instance }, &[]).ok();
         }

@@ -9,11 +9,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use canvas_graph::NodeType;
+use canvas_graph::{Graph, NodeType};
 use canvas_model::{Health, NODE_SET_ENDING, Worker};
 
 use crate::{
     POLL, Shelf,
+    batching::Batcher,
     interpreter::{Interpreter, Patience, Raised},
     locked,
     sources::{Sources, Stamp},
@@ -21,6 +22,7 @@ use crate::{
 
 pub(crate) struct Set {
     pub name: String,
+    pub batcher: Batcher,
     log: Option<PathBuf>,
     revision: Arc<AtomicU64>,
     processes: Weak<()>,
@@ -54,11 +56,36 @@ impl Set {
     pub fn new(name: &str, shelf: &Shelf) -> Arc<Self> {
         Arc::new(Self {
             name: name.into(),
+            batcher: Batcher::default(),
             log: shelf.logs.as_ref().map(|logs| logs.join(format!("{name}{NODE_SET_ENDING}.log"))),
             revision: shelf.revision.clone(),
             processes: Arc::downgrade(&shelf.processes),
             standing: Mutex::default(),
         })
+    }
+
+    /// The same version for another shelf. Its interpreter starts when it is first needed.
+    pub fn replica(&self, shelf: &Shelf) -> Arc<Self> {
+        let (replica, standing) = (Self::new(&self.name, shelf), self.standing());
+        let (path, good, types) = (standing.path.clone(), standing.good.clone(), standing.types.clone());
+        *replica.standing() = Standing { path, good, types, ..Standing::default() };
+        replica
+    }
+
+    /// Whether the graph has a node that asks for one interpreter for all runs.
+    pub fn is_shared_in(&self, graph: &Graph) -> bool {
+        let Some(interpreter) = self.standing().interpreter.clone() else { return false };
+        graph.levels().iter().flat_map(|level| &level.nodes).any(|node| interpreter.shared.contains_key(&node.node_type))
+    }
+
+    pub fn digest(&self) -> Option<[u8; 32]> {
+        self.standing().good.as_ref().map(|sources| sources.digest())
+    }
+
+    /// It rises whenever an interpreter is lost.
+    pub fn lives(&self) -> u64 {
+        let standing = self.standing();
+        standing.attempt + u64::from(standing.living().is_none() && !standing.is_loading)
     }
 
     fn standing(&self) -> MutexGuard<'_, Standing> {

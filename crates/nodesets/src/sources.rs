@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
 
 const MOST_ENTRIES: usize = 5000;
 const MOST_BYTES: u64 = 32 << 20;
@@ -80,6 +81,16 @@ impl Sources {
         let read =
             |file: PathBuf| Ok((file.clone(), std::fs::read(&file).with_context(|| file.display().to_string())?));
         Ok(Self { name: name.into(), path: path.into(), files: paths.into_iter().map(read).collect::<Result<_>>()? })
+    }
+
+    /// Of its code, wherever that lies.
+    pub fn digest(&self) -> [u8; 32] {
+        let mut digest = Sha256::new();
+        for (file, bytes) in &self.files {
+            digest.update(file.strip_prefix(&self.path).unwrap_or(file).as_os_str().as_encoded_bytes());
+            digest.update(Sha256::digest(bytes));
+        }
+        digest.finalize().into()
     }
 
     /// What its first line names after `#!`, or else the usual one.

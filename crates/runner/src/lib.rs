@@ -12,6 +12,7 @@ mod pictures;
 mod recorder;
 mod run;
 mod scribe;
+mod setting;
 mod shelf;
 mod showing;
 
@@ -22,4 +23,5 @@ pub use hooks::hook_commands;
 pub use output::{FileOutput, Output};
 pub use recorder::{Recorder, recorded_board, title_of};
 pub use run::{Launch, Run, refusal_of};
+pub use setting::Setting;
 pub use shelf::{Shelf, Stock};

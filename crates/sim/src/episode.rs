@@ -1,4 +1,4 @@
-//! PointNav episodes, and how one is drawn from a scene.
+//! Episodes, and how one is drawn from a scene.
 
 use std::{collections::BTreeMap, f64::consts::TAU};
 
@@ -7,7 +7,7 @@ use canvas_spatial::navigation::path_length;
 use fastrand::Rng;
 use glam::{DQuat, DVec3, Quat, Vec3};
 
-use crate::{Scene, SimError};
+use crate::{Scene, SimError, Task};
 
 /// Pairs of places compared for one episode.
 const CANDIDATES: usize = 150;
@@ -26,6 +26,12 @@ pub struct Episode {
     pub goal: DVec3,
     /// Places that count as the goal too. Distances are to the nearest.
     pub other_goals: Vec<DVec3>,
+    /// In ObjectNav, the objects. The goals are the places from which they are seen.
+    pub sought: Vec<DVec3>,
+    pub task: Task,
+    pub instruction: Option<String>,
+    /// What nDTW compares the walk with. If it is empty, that is the shortest path.
+    pub reference: Vec<DVec3>,
     /// Stopping within this many metres of geodesic is a success.
     pub success_distance: f64,
     pub step_limit: u32,
@@ -34,7 +40,10 @@ pub struct Episode {
 impl Episode {
     /// An episode under the PointNav benchmark's rules.
     pub fn new(id: impl Into<String>, start: Pose, goal: DVec3) -> Self {
-        Self { id: id.into(), start, goal, other_goals: vec![], success_distance: 0.2, step_limit: 500 }
+        let (other_goals, sought, instruction, reference) = Default::default();
+        let (id, task) = (id.into(), Task::PointNav);
+        let success_distance = task.success_distance();
+        Self { id, start, goal, other_goals, sought, task, instruction, reference, success_distance, step_limit: 500 }
     }
 }
 

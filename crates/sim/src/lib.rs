@@ -15,12 +15,14 @@ mod rays;
 mod rollout;
 mod scene;
 mod simulator;
+mod task;
 mod text;
 
 pub use canvas_model::Action;
 pub use episode::Episode;
 pub use error::SimError;
-pub use habitat::{Listing, stage::Stage};
+pub use habitat::{Listing, episodes::Listed, stage::Stage};
 pub use rollout::{Played, rollout};
 pub use scene::Scene;
 pub use simulator::{Metrics, Observation, Sensors, Simulator};
+pub use task::Task;

@@ -61,7 +61,7 @@ pub fn rollout(
 fn read_tasks(episodes: &Path, actions: &Path, scenes: Option<&Path>) -> Result<Vec<Task>, SimError> {
     let lists = habitat::actions::read(actions)?;
     let by_id: HashMap<&str, &[Action]> = lists.iter().map(|(id, list)| (id.as_str(), list.as_slice())).collect();
-    let listed = habitat::episodes::read(episodes, |id| by_id.contains_key(id))?;
+    let listed = habitat::episodes::Reading::default().episodes(episodes, |id| by_id.contains_key(id))?;
     let mut found = HashSet::new();
     if let Some(twin) = listed.iter().find(|episode| !found.insert(episode.episode_id.as_str())) {
         return Err(twin.refuse("two episodes have this id, so its actions could mean either"));

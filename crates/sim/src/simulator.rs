@@ -1,15 +1,11 @@
 use std::{f64::consts::FRAC_PI_2, sync::Arc};
 
 use canvas_model::{Depth, Image, Pinhole, Pose};
-use canvas_spatial::navigation::{path_length, soft_spl, spl};
-use glam::{DQuat, DVec3, Mat3, Quat};
+use canvas_spatial::navigation::{Warp, path_length, reference_along, soft_spl, spl};
+use glam::{DQuat, DVec3, Mat3, Quat, Vec3Swizzles};
 use serde::Serialize;
 
-use crate::{
-    Action, Episode, Scene, SimError,
-    action::{STRIDE, TILT, TURN},
-    navigator::Body,
-};
+use crate::{Action, Episode, Scene, SimError, Task, action::STRIDE, navigator::Body};
 
 const MAX_IMAGE_SIDE: u32 = 4096;
 
@@ -55,6 +51,10 @@ pub struct Metrics {
     /// Geodesic metres; infinite if there is no way.
     pub distance_to_goal: f64,
     pub path_length: f64,
+    /// Whether it was ever near enough to succeed.
+    pub oracle_success: f64,
+    pub ndtw: f64,
+    pub sdtw: f64,
     pub collisions: u32,
     pub steps: u32,
 }
@@ -71,6 +71,7 @@ pub struct Simulator {
     collided: bool,
     stopped: bool,
     start_distance: f64,
+    warp: Warp,
     metrics: Metrics,
 }
 
@@ -78,7 +79,8 @@ impl Sensors {
     /// Before the first step.
     pub fn body(&self) -> Body {
         let (camera, mount) = (Pinhole::from_hfov(self.hfov, self.width, self.height), DVec3::Y * self.camera_height);
-        Body { camera, mount: Pose::at(mount), stride: STRIDE as f32, turn: TURN as f32, steps: 0 }
+        let turn = Task::PointNav.turn_and_tilt()[0] as f32;
+        Body { camera, mount: Pose::at(mount), stride: STRIDE as f32, turn, steps: 0 }
     }
 
     fn check(&self) -> Result<(), String> {
@@ -119,10 +121,14 @@ impl Simulator {
             collided: false,
             stopped: false,
             start_distance: 0.0,
+            warp: Warp::default(),
             metrics: Metrics::default(),
         };
         simulator.start_distance = simulator.distance_to_goal();
         simulator.metrics.distance_to_goal = simulator.start_distance;
+        let given = Some(simulator.episode.reference.clone()).filter(|reference| !reference.is_empty());
+        simulator.warp = Warp::new(given.unwrap_or_else(|| reference_along(&simulator.shortest_path())));
+        simulator.score_the_way();
         Ok(simulator)
     }
 
@@ -132,13 +138,14 @@ impl Simulator {
             return;
         }
         self.collided = false;
+        let [turn, tilt] = self.episode.task.turn_and_tilt();
         match action {
             Action::Stop => self.stopped = true,
             Action::MoveForward => self.walk(STRIDE),
-            Action::TurnLeft => self.turn(TURN),
-            Action::TurnRight => self.turn(-TURN),
-            Action::LookUp => self.tilt = (self.tilt + TILT).min(FRAC_PI_2),
-            Action::LookDown => self.tilt = (self.tilt - TILT).max(-FRAC_PI_2),
+            Action::TurnLeft => self.turn(turn),
+            Action::TurnRight => self.turn(-turn),
+            Action::LookUp => self.tilt = (self.tilt + tilt).min(FRAC_PI_2),
+            Action::LookDown => self.tilt = (self.tilt - tilt).max(-FRAC_PI_2),
         }
         let metrics = &mut self.metrics;
         let success = self.stopped && metrics.distance_to_goal < self.episode.success_distance;
@@ -147,6 +154,17 @@ impl Simulator {
         metrics.success = f64::from(u8::from(success));
         metrics.spl = spl(success, self.start_distance, metrics.path_length);
         metrics.soft_spl = soft_spl(self.start_distance, metrics.distance_to_goal, metrics.path_length);
+        self.score_the_way();
+    }
+
+    fn score_the_way(&mut self) {
+        self.warp.add(self.pose.position);
+        let metrics = &mut self.metrics;
+        if metrics.distance_to_goal < self.episode.success_distance {
+            metrics.oracle_success = 1.0;
+        }
+        metrics.ndtw = self.warp.ndtw();
+        metrics.sdtw = metrics.success * metrics.ndtw;
     }
 
     /// Puts the agent on the floor nearest to `pose`, facing its way. That is no step, and adds nothing to its path.
@@ -207,7 +225,8 @@ impl Simulator {
     }
 
     pub fn body(&self) -> Body {
-        Body { mount: self.camera_mount(), steps: self.metrics.steps, ..self.sensors.body() }
+        let turn = self.episode.task.turn_and_tilt()[0] as f32;
+        Body { mount: self.camera_mount(), turn, steps: self.metrics.steps, ..self.sensors.body() }
     }
 
     /// Whether the last step was cut short.
@@ -257,9 +276,20 @@ impl Simulator {
 
     /// The geodesic to the nearest goal, if there is one.
     pub fn path_from(&self, position: DVec3) -> Option<Vec<DVec3>> {
-        let goals = std::iter::once(&self.episode.goal).chain(&self.episode.other_goals);
-        goals
-            .filter_map(|&goal| self.scene.path(position, goal))
-            .min_by(|a, b| path_length(a).total_cmp(&path_length(b)))
+        let mut goals: Vec<_> = std::iter::once(&self.episode.goal).chain(&self.episode.other_goals).collect();
+        let beeline = |goal: &DVec3| goal.xz().distance(position.xz());
+        goals.sort_by(|a, b| beeline(a).total_cmp(&beeline(b)));
+        let (mut best, mut shortest) = (None, f64::INFINITY);
+        for goal in goals {
+            // ObjectNav has thousands.
+            if beeline(goal) > shortest {
+                break;
+            }
+            if let Some(path) = self.scene.path(position, *goal).filter(|path| path_length(path) < shortest) {
+                shortest = path_length(&path);
+                best = Some(path);
+            }
+        }
+        best
     }
 }

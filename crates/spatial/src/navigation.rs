@@ -2,6 +2,13 @@
 
 use glam::DVec3;
 
+/// VLN-CE's success distance, which also scales its nDTW.
+const DTW_METRES: f64 = 3.0;
+/// VLN-CE's ground truth has a point for each step forward.
+const REFERENCE_SPACING: f64 = 0.25;
+/// A longer way gets its points further apart.
+const MOST_REFERENCE_POINTS: f64 = 100_000.0;
+
 pub fn path_length(points: &[DVec3]) -> f64 {
     points.windows(2).fold(0.0, |length, pair| length + pair[0].distance(pair[1]))
 }
@@ -23,6 +30,58 @@ fn efficiency(shortest: f64, walked: f64) -> f64 {
         _ if !shortest.is_finite() => 0.0,
         _ if walked <= shortest => 1.0,
         _ => shortest / walked,
+    }
+}
+
+/// A reference for nDTW: even points along a way, with both its ends.
+pub fn reference_along(corners: &[DVec3]) -> Vec<DVec3> {
+    let length = path_length(corners);
+    if length == 0.0 || !length.is_finite() {
+        return corners.first().into_iter().copied().collect();
+    }
+    let gaps = (length / REFERENCE_SPACING).ceil().min(MOST_REFERENCE_POINTS);
+    let (mut corner, mut passed) = (0, 0.0);
+    let stretch = |corner: usize| corners[corner].distance(corners[corner + 1]);
+    let point = |gap: u32| {
+        let along = length * f64::from(gap) / gaps;
+        while corner + 2 < corners.len() && passed + stretch(corner) < along {
+            (corner, passed) = (corner + 1, passed + stretch(corner));
+        }
+        corners[corner].move_towards(corners[corner + 1], along - passed)
+    };
+    (0..=gaps as u32).map(point).collect()
+}
+
+/// Exact dynamic time warping of a walk against a reference, one row of its table for each position.
+#[derive(Clone, Debug, Default)]
+pub struct Warp {
+    reference: Vec<DVec3>,
+    row: Vec<f64>,
+    last: Option<DVec3>,
+}
+
+impl Warp {
+    pub fn new(reference: Vec<DVec3>) -> Self {
+        Self { row: vec![f64::INFINITY; reference.len()], reference, last: None }
+    }
+
+    /// As in VLN-CE, turning on the spot adds no point.
+    pub fn add(&mut self, position: DVec3) {
+        let mut diagonal = match self.last.replace(position) {
+            Some(last) if last == position => return,
+            Some(_) => f64::INFINITY,
+            None => 0.0,
+        };
+        let mut left = f64::INFINITY;
+        for (above, point) in self.row.iter_mut().zip(&self.reference) {
+            left = point.distance(position) + left.min(*above).min(diagonal);
+            diagonal = std::mem::replace(above, left);
+        }
+    }
+
+    /// Zero without a reference.
+    pub fn ndtw(&self) -> f64 {
+        self.row.last().map_or(0.0, |warped| (-warped / (DTW_METRES * self.row.len() as f64)).exp())
     }
 }
 

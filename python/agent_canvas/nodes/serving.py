@@ -6,12 +6,14 @@ import contextlib
 import faulthandler
 import inspect
 import os
+import random
 import signal
 import sys
 import traceback
 from types import ModuleType
 from typing import Any, Iterator
 
+import numpy as np
 import zmq
 
 from .declaring import Context
@@ -22,6 +24,24 @@ from .packing import Packer, as_input, unpack
 
 class _Ending(BaseException):
     """Not SystemExit, which a node may raise and only fail by."""
+
+
+def _arguments(node_type: NodeType, given: dict[str, Any]) -> dict[str, Any]:
+    return {
+        port["name"]: as_input(port["type"], given[port["name"]])
+        for port in node_type.inputs
+        if given.get(port["name"]) is not None or (port["required"] and port["name"] in given)
+    }
+
+
+def _outputs(node_type: NodeType, result: Any, packer: Packer) -> list[tuple[str, Any]]:
+    outputs = []
+    for port, value in node_type.each_output(result):
+        try:
+            outputs.append((port["name"], packer.plain(value, port["type"])))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"output {port['name']}: {error}") from None
+    return outputs
 
 
 class _Server:
@@ -141,7 +161,16 @@ class _Server:
             request["path"], {file: code.bytes for file, code in zip(self._files, request["frames"])}
         )
         self._types = node_types(request["name"], self._module)
-        return {"value": [node_type.description for node_type in self._types.values()]}
+        shared = {name: node_type.batch for name, node_type in self._types.items() if node_type.is_shared}
+        return {"value": [node_type.description for node_type in self._types.values()], "shared": shared}
+
+    def _seed(self, request: dict[str, Any], _: Packer) -> dict[str, Any]:
+        random.seed(request["seed"])
+        np.random.seed(divmod(request["seed"], 1 << 32))
+        if "torch" in sys.modules:
+            # On a processor it reads only 32 bits of its seed.
+            sys.modules["torch"].manual_seed(random.getrandbits(32))
+        return {}
 
     def _initialise(self, *_: object) -> dict[str, Any]:
         if not self._is_initialised:
@@ -149,28 +178,29 @@ class _Server:
             self._is_initialised = True
         return {}
 
-    def _fire(self, request: dict[str, Any], packer: Packer) -> dict[str, Any]:
+    def _type_for(self, request: dict[str, Any]) -> NodeType:
         self._initialise()
         if request["node_type"] not in self._types:
             raise LookupError(f"the node set no longer has {request['node_type']}")
-        node_type, given = self._types[request["node_type"]], request["inputs"]
-        arguments = {}
-        for port in node_type.inputs:
-            if given.get(port["name"]) is not None or (port["required"] and port["name"] in given):
-                arguments[port["name"]] = as_input(port["type"], given[port["name"]])
+        return self._types[request["node_type"]]
+
+    def _fire(self, request: dict[str, Any], packer: Packer) -> dict[str, Any]:
+        node_type = self._type_for(request)
+        arguments = _arguments(node_type, request["inputs"])
         for name in node_type.contexts:
             arguments[name] = Context(request["execution"], request["node"], request["step"], self._ask)
         if node_type.is_class:
             result = self._awaited(self._object(node_type, request)(**arguments))
         else:
             result = self._awaited(node_type.code(**arguments, **node_type.settings(request["settings"])))
-        outputs = []
-        for port, value in node_type.each_output(result):
-            try:
-                outputs.append((port["name"], packer.plain(value, port["type"])))
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"output {port['name']}: {error}") from None
-        return {"value": outputs, "is_object": node_type.is_class}
+        return {"value": _outputs(node_type, result, packer), "is_object": node_type.is_class}
+
+    def _batch(self, request: dict[str, Any], packer: Packer) -> dict[str, Any]:
+        node_type = self._type_for(request)
+        firings = [_arguments(node_type, inputs) for inputs in request["firings"]]
+        columns = {name: [firing.get(name) for firing in firings] for name in set().union(*firings)}
+        results = self._awaited(node_type.code(**columns, **node_type.settings(request["settings"])))
+        return {"value": [_outputs(node_type, result, packer) for result in results]}
 
     def _object(self, node_type: NodeType, request: dict[str, Any]) -> Any:
         if request["instance"] not in self._objects:

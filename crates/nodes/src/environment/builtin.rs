@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::{Result, ensure};
 use canvas_graph::Value;
 use canvas_model::*;
-use canvas_sim::{Episode, Listing, Scene, Sensors, Simulator, Stage};
+use canvas_sim::{Episode, Listing, Scene, Simulator, Stage, Task};
 use canvas_workers::Patience;
 
 use super::{Moment, Opening, Senses, Simulation, Truth, episode_log, reset::Settings, simulators::cached};
@@ -18,16 +18,29 @@ pub(super) fn load(settings: &Settings, host: &Host) -> Result<Simulator> {
     let (scene, mut episode) =
         if settings.episodes.is_empty() { drawn(settings, host)? } else { listed(settings, host)? };
     episode.step_limit = settings.step_limit.unwrap_or(episode.step_limit);
-    let [width, height] = settings.size().unwrap_or(episode_log::CAMERA);
-    Ok(Simulator::new(scene, episode, Sensors { width, height, ..Default::default() })?)
+    let sensors = episode.task.sensors(settings.size().unwrap_or(episode_log::CAMERA));
+    Ok(Simulator::new(scene, episode, sensors)?)
 }
 
 fn listed(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Episode)> {
     let (episode, stage) =
         listing(settings, host)?.find(settings.episode_id().as_deref(), scenes(settings, host)?.as_deref())?;
-    let scene =
-        cached(&mut host.place().simulators.kept().scene, admit(stage, host)?, |stage| Scene::staged(stage, 0))?;
-    Ok((scene, episode))
+    Ok((scene(Some(admit(stage, host)?), 0, host)?, episode))
+}
+
+/// Without a stage, the apartment. The seed furnishes a description.
+fn scene(stage: Option<Stage>, seed: u64, host: &Host) -> Result<Arc<Scene>> {
+    let is_described = |stage: &Stage| stage.file.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+    let seed = if stage.as_ref().is_none_or(is_described) { seed } else { 0 };
+    let simulators = &host.place().simulators;
+    // No lock is held while it loads, which may be never-ending.
+    let mut slot = simulators.kept().scene.take();
+    let scene = cached(&mut slot, (stage, seed), |(stage, seed)| match stage {
+        Some(stage) => Scene::staged(stage, *seed),
+        None => Scene::apartment(*seed),
+    })?;
+    simulators.kept().scene = slot;
+    Ok(scene)
 }
 
 fn listing(settings: &Settings, host: &Host) -> Result<Arc<Listing>> {
@@ -58,15 +71,14 @@ pub(super) fn admit_scenes(settings: &Settings, host: &Host) -> Result<()> {
 pub(super) fn drawn(settings: &Settings, host: &Host) -> Result<(Arc<Scene>, Episode)> {
     ensure!(settings.episode_id().is_none(), "`episode` is for a file of `episodes`; `seed` chooses one without");
     let seed = settings.seed.unwrap_or(FIRST_SEED);
-    let scene = match settings.scene.as_str() {
-        "" => Scene::apartment(seed)?,
-        named => match settings.up {
-            Some(up) => Scene::load_seeded(&host.file(named)?, up, seed)?,
-            None => Scene::staged(&admit(Stage::read(&host.file(named)?, None)?, host)?, seed)?,
-        },
+    let stage = match (settings.scene.as_str(), settings.up) {
+        ("", _) => None,
+        (named, Some(up)) => Some(Stage { file: host.file(named)?, upright: up.to_y_up() }),
+        (named, None) => Some(admit(Stage::read(&host.file(named)?, None)?, host)?),
     };
+    let scene = scene(stage, seed, host)?;
     let episode = scene.sample_episode(seed)?;
-    Ok((Arc::new(scene), episode))
+    Ok((scene, episode))
 }
 
 pub(super) fn open(simulator: Simulator) -> Opening {
@@ -94,7 +106,9 @@ impl Builtin {
             rgb: Some(observation.rgb.clone().into()),
             depth: Some(observation.depth.clone().into()),
             pose: Some(simulator.pose()),
-            goal: Some(simulator.episode().goal),
+            // In the other tasks, the goal's place is ground truth.
+            goal: (simulator.episode().task == Task::PointNav).then_some(simulator.episode().goal),
+            instruction: simulator.episode().instruction.clone(),
             body: Some(simulator.body()),
             ..Default::default()
         };

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 /// Pixels across and down, unless others are asked for.
 pub const CAMERA: [u32; 2] = [256, 192];
 pub(crate) const GREEN: [u8; 3] = [61, 214, 140];
+const AMBER: [u8; 3] = [240, 178, 70];
 
 pub fn info(simulator: &Simulator, name: String) -> WorldInfo {
     WorldInfo {
@@ -34,7 +35,8 @@ pub fn opening(simulator: &Simulator) -> Vec<Entry> {
     let solid =
         |color, size| Style { color_by: ColorBy::Solid, color: Some(color), size: Some(size), ..Style::default() };
     let metres = || Style { unit: Some("m".into()), ..Default::default() };
-    let goal = Text { text: "Goal".into(), level: Level::Success, position: Some(simulator.episode().goal) };
+    let episode = simulator.episode();
+    let goal = |place| LayerData::Text(Text { text: "Goal".into(), level: Level::Success, position: Some(place) });
     let shortest = Trajectory { positions: simulator.shortest_path().into(), ..Default::default() };
     let mut entries = vec![
         Entry::declare("agent/camera/depth", LayerKind::Depth, Mode::Accumulate, Style::default()),
@@ -45,8 +47,21 @@ pub fn opening(simulator: &Simulator) -> Vec<Entry> {
         Entry::declare("metrics/path_length", LayerKind::Scalar, Mode::Latest, metres()),
     ];
     entries.extend(Entry::fixed("agent/camera", LayerData::Camera(simulator.pinhole()), Style::default()));
-    entries.extend(Entry::fixed("goal", LayerData::Text(goal), Style::default()));
-    entries.extend(Entry::fixed("goal/radius", LayerData::Scalar(simulator.episode().success_distance), metres()));
+    if episode.sought.is_empty() {
+        entries.extend(Entry::fixed("goal", goal(episode.goal), Style::default()));
+        entries.extend(Entry::fixed("goal/radius", LayerData::Scalar(episode.success_distance), metres()));
+    }
+    for (number, &place) in episode.sought.iter().enumerate() {
+        entries.extend(Entry::fixed(&format!("goal/{number}"), goal(place), Style::default()));
+    }
+    if let Some(text) = episode.instruction.clone() {
+        let text = Text { text, level: Level::Info, position: None };
+        entries.extend(Entry::fixed("instruction", LayerData::Text(text), Style::default()));
+    }
+    if !episode.reference.is_empty() {
+        let reference = Trajectory { positions: episode.reference.clone().into(), ..Default::default() };
+        entries.extend(Entry::fixed("reference_path", LayerData::Trajectory(reference), solid(AMBER, 2.0)));
+    }
     let unobtrusive = Style { hidden: true, ..solid(GREEN, 2.0) };
     entries.extend(Entry::fixed("shortest_path", LayerData::Trajectory(shortest), unobtrusive));
     entries
@@ -78,6 +93,9 @@ pub fn step(simulator: &Simulator, observation: Observation, action: Option<Acti
         ("metrics/success", LayerData::Scalar(metrics.success)),
         ("metrics/spl", LayerData::Scalar(metrics.spl)),
         ("metrics/soft_spl", LayerData::Scalar(metrics.soft_spl)),
+        ("metrics/oracle_success", LayerData::Scalar(metrics.oracle_success)),
+        ("metrics/ndtw", LayerData::Scalar(metrics.ndtw)),
+        ("metrics/sdtw", LayerData::Scalar(metrics.sdtw)),
         ("metrics/collisions", LayerData::Scalar(metrics.collisions.into())),
         ("metrics/steps", LayerData::Scalar(metrics.steps.into())),
     ];

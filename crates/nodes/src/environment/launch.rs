@@ -99,7 +99,10 @@ fn stand_in(name: &str) -> Result<Manifest> {
 
 /// Writes the scene and the episode that the built-in simulator would play, as Habitat reads them.
 fn export(settings: &Settings, host: &Host) -> Result<TempDir> {
-    let (scene, Episode { id, start, goal, .. }) = builtin::drawn(settings, host)?;
+    // To a worker, an episode's number is its seed.
+    let numbered = settings.episode_id().and_then(|id| id.parse().ok());
+    let seeded = numbered.map(|seed| Settings { seed: Some(seed), episode: Default::default(), ..settings.clone() });
+    let (scene, Episode { id, start, goal, .. }) = builtin::drawn(seeded.as_ref().unwrap_or(settings), host)?;
     let (folder, file) = (tempfile::tempdir()?, format!("{}.glb", stem(&scene)));
     std::fs::write(folder.path().join(&file), canvas_formats::write::glb::glb(scene.mesh(), UpAxis::Z))?;
     let episode = json!({

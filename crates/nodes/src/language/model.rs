@@ -1,7 +1,7 @@
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use canvas_graph::{Firing, ListedPort, Node, NodeType, Port, PortRule, Registry, Setup, StateUse, Value, Wire};
+use canvas_graph::{Firing, ListedPort, Node, NodeDef, NodeType, Port, PortRule, Registry, Setup, StateUse, Value, Wire};
 use canvas_model::{Image, Span, attribute};
 use canvas_providers::{Answer, Caller, Message, Progress, Request, Utterance};
 use canvas_traces::{Part, Writing};
@@ -100,14 +100,26 @@ pub fn add(registry: &mut Registry) {
     registry.add(node_type, Model::new);
 }
 
+fn name_in(settings: &canvas_graph::Settings) -> Option<&str> {
+    let text = |key| settings.get(key).and_then(|value| value.as_str());
+    text(if text("profile") == Some(DIRECT) { "model" } else { "profile" }).filter(|name| !name.is_empty())
+}
+
+fn caller(settings: &canvas_graph::Settings, home: &Path) -> Result<Caller> {
+    canvas_providers::Settings::read(home)?.open(name_in(settings))
+}
+
+/// The model that this node would call, as `provider/model`, if it calls one.
+pub fn model_of(node: &NodeDef, home: &Path) -> Result<Option<String>> {
+    let caller = node.is(ID).then(|| caller(&node.config, home)).transpose()?;
+    Ok(caller.map(|Caller { model, .. }| format!("{}/{}", model.provider.name(), model.model)))
+}
+
 impl Model {
     fn new(setup: &Setup) -> Result<Self> {
-        let settings: Settings = setup.settings()?;
-        let direct = setup.node.settings.get("model").and_then(|model| model.as_str());
-        let name = if settings.profile == DIRECT { direct } else { Some(settings.profile.as_str()) };
-        let known = canvas_providers::Settings::read(&setup.services.need::<Host>()?.place().home);
-        let caller = known.and_then(|known| known.open(name.filter(|name| !name.is_empty())));
-        Ok(Self { name: name.unwrap_or_default().into(), caller: caller.map_err(|why| format!("{why:#}")), settings })
+        let (settings, name) = (setup.settings()?, name_in(&setup.node.settings).unwrap_or_default().into());
+        let caller = caller(&setup.node.settings, &setup.services.need::<Host>()?.place().home);
+        Ok(Self { name, caller: caller.map_err(|why| format!("{why:#}")), settings })
     }
 
     /// Also gives the layers at which its images are.

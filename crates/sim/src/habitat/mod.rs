@@ -9,12 +9,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use sha2::Digest;
+
 use crate::{Episode, Scene, SimError};
 
-/// The PointNav episodes of a file.
+/// The episodes of a file.
 pub struct Listing {
     file: PathBuf,
     episodes: Vec<episodes::Listed>,
+    /// All that were read for it.
+    pub files: Vec<PathBuf>,
+    /// Of their text, so it is the same wherever they lie.
+    pub digest: [u8; 32],
 }
 
 impl Listing {
@@ -27,7 +33,18 @@ impl Listing {
     }
 
     pub fn read(file: &Path) -> Result<Self, SimError> {
-        Ok(Self { file: file.into(), episodes: episodes::read(file, |_| true)? })
+        let mut reading = episodes::Reading::default();
+        let episodes = reading.episodes(file, |_| true)?;
+        Ok(Self { file: file.into(), episodes, files: reading.files, digest: reading.digest.finalize().into() })
+    }
+
+    pub fn episodes(&self) -> &[episodes::Listed] {
+        &self.episodes
+    }
+
+    /// `scenes` is searched before the file's own folder.
+    pub fn stage_of(&self, listed: &episodes::Listed, scenes: Option<&Path>) -> Result<stage::Stage, SimError> {
+        stage::find(listed, &stage::folders(&self.file, scenes))
     }
 
     /// The episode with this id, which may be written `SCENE:ID`, or else the first. `scenes` is searched for its scene.
@@ -38,7 +55,7 @@ impl Listing {
         if id.is_some() && found.next().is_some() {
             return Err(listed.refuse(format_args!("several have this id; write it as {:?}", listed.qualified_id())));
         }
-        Ok((listed.to_episode()?, stage::find(listed, &stage::folders(&self.file, scenes))?))
+        Ok((listed.to_episode()?, self.stage_of(listed, scenes)?))
     }
 }
 
