@@ -5,6 +5,7 @@ mod check;
 mod convert;
 mod demo;
 mod doctor;
+mod eval;
 mod export;
 mod figure;
 mod info;
@@ -70,6 +71,8 @@ pub enum Subcommand {
     Check(check::Check),
     /// Run an agent's graph once, and record it
     Run(run::Run),
+    /// Play an agent's graph over a set of episodes, and write a run. The same command resumes it
+    Eval(Box<eval::Eval>),
     /// Add, start, stop and steer simulators that run as processes of their own
     #[command(subcommand)]
     Worker(worker::Workers),
@@ -97,7 +100,7 @@ impl Default for Subcommand {
 impl Subcommand {
     /// The others leave their work to the engine, and need not wait for an exporter to start.
     pub fn makes_spans(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Run(_))
+        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_))
     }
 
     pub fn run(self) -> Result<()> {
@@ -125,6 +128,7 @@ impl Subcommand {
             Self::Rollout(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
+            Self::Eval(command) => command.run(),
             Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),

@@ -25,6 +25,8 @@ pub struct Request {
     pub simulator: Option<String>,
     /// Changes to nodes' settings, each as NODE.KEY=VALUE.
     pub set: Vec<String>,
+    /// With an episode's own seed, it seeds the random numbers of Python nodes.
+    pub seed: u32,
     /// The seconds that an episode may take.
     pub time_limit: Option<f64>,
     /// What the recordings hold.
@@ -33,7 +35,7 @@ pub struct Request {
     pub only: Vec<String>,
     /// Plays only so many, spread evenly over the scenes. A later request may raise it.
     pub limit: Option<usize>,
-    /// Plays one share of the episodes, as I/N, where I counts from 0.
+    /// Plays one share of the episodes, as I/N, where I is 0 to N − 1, or 1 to N.
     #[schemars(with = "Option<String>")]
     pub shard: Option<Shard>,
     /// How many episodes are played at once.
@@ -60,17 +62,27 @@ pub struct Site {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Keep {
-    /// Every frame, exactly.
-    Full,
-    /// As `failures`, until the run's frames come to 2 GB. The first few episodes have theirs whatever their outcome.
+    /// `full` until the recordings come to 1 GB, `small` until 3 GB, and then `poses`.
     #[default]
     Auto,
-    /// Frames only of the episodes that did not succeed.
+    /// Every frame, exactly.
+    Full,
+    /// Colour as JPEG, and depth at a quarter of its width.
+    Small,
+    /// `poses` for an episode that succeeds, and `full` for any other.
     Failures,
     /// Poses, actions, metrics and what each node did, but no frames.
     Poses,
     /// Only the summary.
     None,
+}
+
+impl FromStr for Keep {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        serde_json::from_value(text.to_lowercase().into()).or(Err("write auto, full, small, failures, poses or none"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,7 +128,8 @@ pub struct Shard {
 impl Shard {
     /// Its part of a list of this length. It is one stretch, so that it has few scenes to load.
     pub(crate) fn of(self, length: usize) -> Range<usize> {
-        length * self.index / self.count..length * (self.index + 1) / self.count
+        let index = self.index % self.count;
+        length * index / self.count..length * (index + 1) / self.count
     }
 }
 
@@ -126,8 +139,8 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, String> {
         let number = |text: &str| text.trim().parse::<u32>().ok().map(|number| number as usize);
         let parts = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
-        let shard = parts.filter(|(index, count)| index < count).map(|(index, count)| Self { index, count });
-        shard.ok_or_else(|| "write it as I/N, where I is 0 to N − 1".into())
+        let shard = parts.filter(|(index, count)| index <= count && *count > 0).map(|(index, count)| Self { index, count });
+        shard.ok_or_else(|| "write it as I/N, where I is 0 to N − 1, or 1 to N".into())
     }
 }
 

@@ -159,14 +159,16 @@ impl Listed {
     }
 }
 
-/// What has been read so far.
+pub type Admit<'a> = dyn Fn(&Path) -> Result<(), String> + 'a;
+
 #[derive(Default)]
-pub struct Reading {
-    pub files: Vec<PathBuf>,
+pub struct Reading<'a> {
+    pub admit: Option<&'a Admit<'a>>,
+    /// Of all that has been read.
     pub digest: Sha256,
 }
 
-impl Reading {
+impl Reading<'_> {
     /// The episodes whose ids are `wanted`: from the file or, if it lists none, from `content/` beside it.
     pub fn episodes(&mut self, path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<Listed>, SimError> {
         let mut episodes = self.of_file(path)?;
@@ -186,8 +188,8 @@ impl Reading {
     }
 
     fn json<T: DeserializeOwned>(&mut self, path: &Path) -> Result<T, SimError> {
+        self.admit.map_or(Ok(()), |admit| admit(path)).map_err(SimError::located)?;
         let text = text::read(path)?;
-        self.files.push(path.into());
         self.digest.update(&text);
         serde_json::from_str(&text).map_err(|cause| SimError::new(path, cause))
     }

@@ -17,9 +17,7 @@ use crate::{Episode, Scene, SimError};
 pub struct Listing {
     file: PathBuf,
     episodes: Vec<episodes::Listed>,
-    /// All that were read for it.
-    pub files: Vec<PathBuf>,
-    /// Of their text, so it is the same wherever they lie.
+    /// Of its files' text, so it is the same wherever they lie.
     pub digest: [u8; 32],
 }
 
@@ -33,9 +31,14 @@ impl Listing {
     }
 
     pub fn read(file: &Path) -> Result<Self, SimError> {
-        let mut reading = episodes::Reading::default();
+        Self::read_admitting(file, &|_| Ok(()))
+    }
+
+    /// `admit` is asked before each file is read, and gives the cause if that may not be.
+    pub fn read_admitting(file: &Path, admit: &episodes::Admit) -> Result<Self, SimError> {
+        let mut reading = episodes::Reading { admit: Some(admit), ..Default::default() };
         let episodes = reading.episodes(file, |_| true)?;
-        Ok(Self { file: file.into(), episodes, files: reading.files, digest: reading.digest.finalize().into() })
+        Ok(Self { file: file.into(), episodes, digest: reading.digest.finalize().into() })
     }
 
     pub fn episodes(&self) -> &[episodes::Listed] {

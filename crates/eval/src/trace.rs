@@ -1,0 +1,61 @@
+//! What the summary keeps of an episode, gathered from its rows as they pass.
+
+use std::time::Instant;
+
+use canvas_graph::{Json, board::FiringSpan};
+use canvas_model::*;
+use canvas_nodes::{RESET, STEP};
+use canvas_runs::{Choice, Episode};
+use canvas_traces::Tree;
+use glam::DVec3;
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    pub episode: Episode,
+    /// The path of the agent's pose.
+    pub agent: Option<String>,
+    /// When the reset was over. Loading a scene, which only some episodes must, is no part of one.
+    pub began: Option<Instant>,
+    /// The spans that are not the graph's own, among which are its model calls.
+    pub calls: Tree,
+    position: Option<DVec3>,
+}
+
+impl Trace {
+    pub fn hear(&mut self, Row { path, data, .. }: &Row) {
+        let episode = &mut self.episode;
+        match data {
+            LayerData::Pose(pose) if self.agent.as_ref() == Some(path) => self.position = Some(pose.position),
+            LayerData::Text(Text { position: Some(place), .. }) if lineage(path).any(|path| path == "goal") => {
+                episode.goals.extend(self.began.is_none().then_some(place));
+            }
+            LayerData::Text(text) if path == "instruction" => episode.instruction = Some(text.text.clone()),
+            LayerData::Scalar(metres) if path == "goal/radius" => episode.success_distance = Some(*metres),
+            // The run's status has those that end as numbers.
+            LayerData::Scalar(value) if !value.is_finite() => {
+                episode.metrics.extend(path.strip_prefix("metrics/").map(|name| (name.into(), None)));
+            }
+            LayerData::Span(span) if !span.attributes.contains_key(attribute::EXECUTION) => {
+                self.calls.insert((**span).clone());
+            }
+            LayerData::Span(span) if span.end.is_some() && span.error.is_none() => self.fired(span),
+            _ => {}
+        }
+    }
+
+    /// A firing's span comes after the rows that it drew.
+    fn fired(&mut self, span: &Span) {
+        match span.attributes.get(attribute::NODE_TYPE).and_then(Json::as_str) {
+            Some(RESET) => self.began = Some(Instant::now()),
+            Some(STEP) => {
+                let action = FiringSpan::of(span).and_then(|firing| firing.inputs?.get("action"));
+                let Some(action) = action.filter(|action| !action.is_null()) else { return };
+                let choice = Choice::from(action.clone());
+                let number = choice.habitat().filter(|_| !self.episode.goals.is_empty());
+                self.episode.actions.push(number.map_or(choice, |action| Choice::Number(action as i64)));
+            }
+            _ => return,
+        }
+        self.episode.positions.extend(self.position);
+    }
+}
