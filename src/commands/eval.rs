@@ -82,7 +82,21 @@ impl Eval {
         let Self { limit, workers, shard, retry, allow_hook, watch, json, .. } = self;
         ensure!(!watch || app::has_display(), "there is no display to open a window on; leave out --watch");
         let request = Request {
-            graph, out, episodes, seeds, scenes, simulator, set, seed, time_limit, keep, only, limit, shard, workers, retry,
+            graph,
+            out,
+            episodes,
+            seeds,
+            scenes,
+            simulator,
+            set,
+            seed,
+            time_limit,
+            keep,
+            only,
+            limit,
+            shard,
+            workers,
+            retry,
         };
         let evaluation = Evaluation::check(&request, &Site { allowed: allow_hook, ..site()? })?;
         evaluation.doubts().iter().for_each(|doubt| tracing::warn!("{}", printable(doubt)));
@@ -104,7 +118,10 @@ impl Eval {
             if json { report::json(&summary, evaluation.folder()) } else { report::table(&summary, &request.out) }
         }
         if !is_whole {
-            complain(&format!("stopped after {} of {} episodes; the same command resumes it", progress.done, progress.total));
+            complain(&format!(
+                "stopped after {} of {} episodes; the same command resumes it",
+                progress.done, progress.total
+            ));
         }
         ensure!(is_whole, Told);
         Ok(())
@@ -119,7 +136,8 @@ pub(super) fn site() -> Result<Site> {
 
 /// It is set by Ctrl+C and its kin. A second Ctrl+C ends the program, which is as safe as any kill.
 pub(super) fn stop_on_signals() -> Result<Arc<AtomicBool>> {
-    let (stop, runtime) = (Arc::new(AtomicBool::new(false)), tokio::runtime::Builder::new_current_thread().enable_io().build()?);
+    let (stop, runtime) =
+        (Arc::new(AtomicBool::new(false)), tokio::runtime::Builder::new_current_thread().enable_io().build()?);
     let listen = |kind| runtime.block_on(async { signal(kind) });
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     let told = stop.clone();

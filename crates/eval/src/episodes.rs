@@ -77,8 +77,10 @@ impl EpisodeSet {
             self.identity.insert("scene".into(), format!("{scene} {}", hex(&Sha256::digest(bytes))).into());
             self.common.insert("scene".into(), json!(file));
         }
-        let item = |seed: u64| {
-            Item { key: EpisodeKey { scene: scene.clone(), id: seed.to_string() }, name: seed.to_string(), seed }
+        let item = |seed: u64| Item {
+            key: EpisodeKey { scene: scene.clone(), id: seed.to_string() },
+            name: seed.to_string(),
+            seed,
         };
         self.items = seeds.0.clone().map(item).collect();
         Ok(())
@@ -103,7 +105,11 @@ impl EpisodeSet {
             }
             let digest = Sha256::digest(listed.qualified_id());
             let seed = u32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]]).into();
-            self.items.push(Item { key: EpisodeKey { scene: scene_name(&listed.scene_id), id: id.clone() }, name, seed });
+            self.items.push(Item {
+                key: EpisodeKey { scene: scene_name(&listed.scene_id), id: id.clone() },
+                name,
+                seed,
+            });
         }
         ensure!(!self.items.is_empty(), "{}: there are no episodes in it, or in content/ beside it", file.display());
         let identity = format!("{} episodes, digest {}", self.items.len(), hex(&listing.digest));

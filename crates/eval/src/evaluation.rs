@@ -107,6 +107,7 @@ impl Evaluation {
     /// Makes the folder a run with these settings, and plays nothing. [`Self::play`] does so too.
     pub fn begin(&self) -> Result<RunWriter> {
         let (writer, file) = (RunWriter::claim(&self.folder, &self.claim)?, self.folder.join("graph.json"));
+        writer.plan(self.chosen.len())?;
         if !file.exists() {
             canvas_files::write(&file, self.graph.to_text())?;
         }
@@ -149,8 +150,11 @@ fn prepare(graph: &mut Graph, request: &Request, site: &Site, stock: &Stock) -> 
     Setting::apply(&request.set.iter().map(read).collect::<Result<Vec<_>>>()?, graph, catalogue)?;
     let problems = canvas_graph::check(graph, catalogue);
     if !problems.is_empty() {
-        let is_used = |name: &str| settings::nodes_of(graph).any(|node| node.node_type.starts_with(&format!("{name}__")));
-        let Some(fault) = stock.faults.iter().find(|fault| is_used(&fault.name)) else { return Err(refusal_of(&problems)) };
+        let is_used =
+            |name: &str| settings::nodes_of(graph).any(|node| node.node_type.starts_with(&format!("{name}__")));
+        let Some(fault) = stock.faults.iter().find(|fault| is_used(&fault.name)) else {
+            return Err(refusal_of(&problems));
+        };
         bail!("the node set {} cannot be loaded: {}", fault.name, fault.cause.lines().last().unwrap_or_default());
     }
     let commands = hook_commands(graph);
@@ -176,7 +180,8 @@ fn out_folder(named: &Path, asker: &Place) -> Result<PathBuf> {
 
 fn prices(home: &Path) -> Result<PriceList> {
     let path = home.join("prices.toml");
-    let bytes = if path.exists() { std::fs::read(&path).with_context(|| path.display().to_string())? } else { Vec::new() };
+    let bytes =
+        if path.exists() { std::fs::read(&path).with_context(|| path.display().to_string())? } else { Vec::new() };
     let prices = read_prices(&encoding_rs::UTF_8.decode(&bytes).0);
     Ok(PriceList::new(&prices.map_err(|cause| anyhow!("{}: {cause}", path.display()))?))
 }

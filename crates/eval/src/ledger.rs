@@ -18,6 +18,8 @@ use crate::{
     thinning::Detail,
 };
 
+const RESULTS: &str = "results.csv";
+const RACES: usize = 3;
 const DRAFTS: &str = "playing";
 /// `Keep::Auto` keeps this much until the recordings come to so many bytes.
 const BUDGETS: [(Detail, u64); 2] = [(Detail::Full, 1 << 30), (Detail::Small, 3 << 30)];
@@ -93,7 +95,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// Returns the attempt that stands, which is another's if that came first.
-    pub fn enter(&self, index: usize, mut episode: Episode, draft: Option<Scrap>, scene: Option<&str>) -> Result<Episode> {
+    pub fn enter(
+        &self,
+        index: usize,
+        mut episode: Episode,
+        draft: Option<Scrap>,
+        scene: Option<&str>,
+    ) -> Result<Episode> {
         let (name, path) = self.recording(index);
         if let Some(theirs) = self.played_elsewhere(index)? {
             return Ok(theirs);
@@ -123,10 +131,21 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn close(self) -> Result<()> {
-        let summary = canvas_runs::summarise(self.writer.folder())?;
+        let mut summary = canvas_runs::summarise(self.writer.folder())?;
         let played = summary.finished().filter(|episode| episode.error.is_none());
         let played: HashSet<_> = played.filter_map(|episode| episode.index).collect();
         self.remove_drafts(|index| played.contains(&index));
+        for _ in 0..RACES {
+            let mut table = Vec::new();
+            summary.write_csv(&mut table)?;
+            canvas_files::write(&self.writer.folder().join(RESULTS), table)?;
+            // A shard that ends at the same time may have written a fuller one first.
+            let now = Summary::read(self.writer.folder())?;
+            if now.episodes == summary.episodes {
+                break;
+            }
+            summary = now;
+        }
         Ok(())
     }
 }

@@ -79,7 +79,8 @@ impl<'a> Player<'a> {
         let (item, started) = (&set.items[index], SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64());
         let (sets, seed) = (self.stock.node_sets.clone(), u64::from(request.seed) << 32 | item.seed);
         let lives = || sets.as_ref().and_then(|sets| sets.shared_lives(graph));
-        let ready = self.prepare().and_then(|()| sets.iter().try_for_each(|sets| sets.seed(graph, seed, self.is_stopped)));
+        let ready =
+            self.prepare().and_then(|()| sets.iter().try_for_each(|sets| sets.seed(graph, seed, self.is_stopped)));
         if (self.is_stopped)() {
             return Ok(None);
         }
@@ -88,7 +89,8 @@ impl<'a> Player<'a> {
         let Ending { status, mut tape, is_late } =
             self.run(settings::playing(graph, &set.source_of(index)), ledger.target(index))?;
         tape.fault.take().map_or(Ok(()), Err)?;
-        let lateness = request.time_limit.filter(|_| is_late).map(|limit| format!("it ran past its time limit of {limit} s"));
+        let lateness =
+            request.time_limit.filter(|_| is_late).map(|limit| format!("it ran past its time limit of {limit} s"));
         let idleness = || tape.trace.began.is_none().then(|| "the graph ended without starting the episode".into());
         let error = lateness.clone().or_else(|| status.failures.first().map(explain)).or_else(idleness);
         if (self.is_stopped)() && (error.is_some() || status.verdict == Some(Verdict::Stopped)) {

@@ -45,6 +45,8 @@ impl Pace {
 
     pub fn seconds_for(&self, episodes: usize) -> Option<f64> {
         let each = (self.last_end - self.began).as_secs_f64() / self.ended as f64;
-        (self.ended > 0).then(|| each * episodes as f64 - self.last_end.elapsed().as_secs_f64().min(each).min(each * episodes as f64))
+        (self.ended > 0).then(|| {
+            each * episodes as f64 - self.last_end.elapsed().as_secs_f64().min(each).min(each * episodes as f64)
+        })
     }
 }

@@ -139,7 +139,8 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, String> {
         let number = |text: &str| text.trim().parse::<u32>().ok().map(|number| number as usize);
         let parts = text.split_once('/').and_then(|(index, count)| number(index).zip(number(count)));
-        let shard = parts.filter(|(index, count)| index <= count && *count > 0).map(|(index, count)| Self { index, count });
+        let shard =
+            parts.filter(|(index, count)| index <= count && *count > 0).map(|(index, count)| Self { index, count });
         shard.ok_or_else(|| "write it as I/N, where I is 0 to N − 1, or 1 to N".into())
     }
 }

@@ -110,7 +110,8 @@ impl Tape {
         if self.drafts.is_none() {
             let shared = self.store_scene()?;
             let draft = |&detail: &Detail| {
-                let (writer, file) = self.create(&format!("{detail:?}"), self.info.clone().unwrap_or_default(), shared.clone())?;
+                let (writer, file) =
+                    self.create(&format!("{detail:?}"), self.info.clone().unwrap_or_default(), shared.clone())?;
                 Ok(Draft { thinning: Thinning::new(detail), writer, file })
             };
             self.drafts = Some(self.target.details.iter().map(draft).collect::<Result<_>>()?);
@@ -142,7 +143,9 @@ impl Tape {
             let digest = hex(&Sha256::digest(rmp_serde::to_vec(&layers)?));
             self.scene = Some((layers, format!("scene-{}-{digest}.mcap", plain(&self.target.scene_name))));
         }
-        let Some((layers, name)) = self.scene.as_ref().filter(|(layers, _)| !layers.is_empty()) else { return Ok(None) };
+        let Some((layers, name)) = self.scene.as_ref().filter(|(layers, _)| !layers.is_empty()) else {
+            return Ok(None);
+        };
         let path = self.target.folder.join(name);
         if !self.target.details.is_empty() && !path.exists() {
             let info = WorldInfo { name: self.target.scene_name.clone(), ..self.info.clone().unwrap_or_default() };
@@ -150,7 +153,9 @@ impl Tape {
             writer.append(layers)?;
             writer.finish()?;
             // A twin of this command removes our drafts once it has played the episode, and so stored its scene.
-            file.keep_as(&path).or_else(|error| if path.exists() { Ok(()) } else { Err(error) }).with_context(|| path.display().to_string())?;
+            file.keep_as(&path)
+                .or_else(|error| if path.exists() { Ok(()) } else { Err(error) })
+                .with_context(|| path.display().to_string())?;
         }
         Ok(Some(name.clone()))
     }
@@ -161,7 +166,8 @@ impl Tape {
         self.held.extend(text.map(|text| Entry::row("log", self.now, text)));
         self.write()?;
         let mut drafts = self.drafts.take().into_iter().flatten();
-        let Some(Draft { thinning, mut writer, file }) = (if is_success { drafts.last() } else { drafts.next() }) else {
+        let Some(Draft { thinning, mut writer, file }) = (if is_success { drafts.last() } else { drafts.next() })
+        else {
             return Ok(None);
         };
         writer.append(&thinning.rest())?;

@@ -38,7 +38,9 @@ impl Thinning {
                 self.fixed.insert(spec.key.clone());
                 return Some(entry.clone());
             }
-            Entry::Declare(spec) => return (self.detail != Detail::Poses || !is_frame(spec.key.kind)).then(|| entry.clone()),
+            Entry::Declare(spec) => {
+                return (self.detail != Detail::Poses || !is_frame(spec.key.kind)).then(|| entry.clone());
+            }
         };
         let (kind, key) = (row.data.kind(), || LayerKey::new(&row.path, row.data.kind()));
         let data = match (self.detail, &row.data) {
@@ -76,7 +78,9 @@ fn is_frame(kind: LayerKind) -> bool {
 fn jpeg(image: &Image) -> Option<Image> {
     let &Image { width, height, encoding: ImageEncoding::Rgb8, ref data } = image else { return None };
     let mut bytes = Vec::new();
-    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode(data, width, height, ExtendedColorType::Rgb8).ok()?;
+    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
+        .encode(data, width, height, ExtendedColorType::Rgb8)
+        .ok()?;
     Some(Image { width, height, encoding: ImageEncoding::Jpeg, data: bytes.into() })
 }
 
@@ -85,7 +89,8 @@ fn shrunk(depth: &Depth) -> Depth {
     let factor = (depth.width.min(depth.height) / NARROWEST).clamp(1, DEPTH_SHRINKS);
     let (width, height) = (depth.width / factor, depth.height / factor);
     let source = |at: u32, side: u32, whole: u32| (2 * at as usize + 1) * whole as usize / (2 * side as usize);
-    let reading = |x, y| depth.metres[source(y, height, depth.height) * depth.width as usize + source(x, width, depth.width)];
+    let reading =
+        |x, y| depth.metres[source(y, height, depth.height) * depth.width as usize + source(x, width, depth.width)];
     let metres = (0..height).flat_map(|y| (0..width).map(move |x| (x, y))).map(|(x, y)| reading(x, y));
     Depth { width, height, metres: metres.collect() }
 }

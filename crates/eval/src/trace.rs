@@ -2,9 +2,12 @@
 
 use std::time::Instant;
 
-use canvas_graph::{Json, board::FiringSpan};
+use canvas_graph::Json;
 use canvas_model::*;
-use canvas_nodes::{RESET, STEP};
+use canvas_nodes::{
+    RESET,
+    script::{self, Line},
+};
 use canvas_runs::{Choice, Episode};
 use canvas_traces::Tree;
 use glam::DVec3;
@@ -38,24 +41,27 @@ impl Trace {
             LayerData::Span(span) if !span.attributes.contains_key(attribute::EXECUTION) => {
                 self.calls.insert((**span).clone());
             }
-            LayerData::Span(span) if span.end.is_some() && span.error.is_none() => self.fired(span),
+            // A firing's span comes after the rows that it drew.
+            LayerData::Span(span) if is_reset(span) => {
+                self.began = Some(Instant::now());
+                episode.positions.extend(self.position);
+            }
+            LayerData::Text(line) if path == script::PATH => {
+                if let Ok(Line::Turn(turn)) = serde_json::from_str(&line.text)
+                    && !turn.action.is_null()
+                {
+                    let choice = Choice::from(turn.action);
+                    let known = choice.habitat().filter(|_| !episode.goals.is_empty());
+                    episode.actions.push(known.map_or(choice, |action| Choice::Number(action as i64)));
+                    episode.positions.extend(self.position);
+                }
+            }
             _ => {}
         }
     }
+}
 
-    /// A firing's span comes after the rows that it drew.
-    fn fired(&mut self, span: &Span) {
-        match span.attributes.get(attribute::NODE_TYPE).and_then(Json::as_str) {
-            Some(RESET) => self.began = Some(Instant::now()),
-            Some(STEP) => {
-                let action = FiringSpan::of(span).and_then(|firing| firing.inputs?.get("action"));
-                let Some(action) = action.filter(|action| !action.is_null()) else { return };
-                let choice = Choice::from(action.clone());
-                let number = choice.habitat().filter(|_| !self.episode.goals.is_empty());
-                self.episode.actions.push(number.map_or(choice, |action| Choice::Number(action as i64)));
-            }
-            _ => return,
-        }
-        self.episode.positions.extend(self.position);
-    }
+fn is_reset(span: &Span) -> bool {
+    let node_type = span.attributes.get(attribute::NODE_TYPE).and_then(Json::as_str);
+    node_type == Some(RESET) && span.end.is_some() && span.error.is_none()
 }

@@ -39,7 +39,8 @@ impl Evaluation {
         let so_far = self.so_far()?;
         let waiting = self.lacking(&so_far);
         let mut progress = Progress { total: self.share().len(), ..Progress::default() };
-        let played: HashSet<_> = &HashSet::from_iter(self.share().iter().copied()) - &HashSet::from_iter(waiting.clone());
+        let played: HashSet<_> =
+            &HashSet::from_iter(self.share().iter().copied()) - &HashSet::from_iter(waiting.clone());
         let is_played = |episode: &&Episode| episode.index.is_some_and(|index| played.contains(&index));
         so_far.finished().filter(is_played).for_each(|episode| progress.count(episode));
 
@@ -52,7 +53,8 @@ impl Evaluation {
         trial?;
         let ledger = Ledger::open(self, &so_far)?;
         drop(so_far);
-        let crew = Crew { ledger: &ledger, has_failed: &has_failed, is_stopped: &is_stopped, doubted: Mutex::default() };
+        let crew =
+            Crew { ledger: &ledger, has_failed: &has_failed, is_stopped: &is_stopped, doubted: Mutex::default() };
         let mut pace = Pace::start();
         let mut follow = |report: Option<Report>| {
             let (latest, warnings) = report.unzip();
@@ -88,7 +90,11 @@ impl Evaluation {
         let Err(error) = player.try_reset(first) else { return Ok(()) };
         let count = self.set.items.len();
         let others = (1..TRIAL_RESETS).map(|turn| (first + (turn * count).div_ceil(TRIAL_RESETS)) % count);
-        if others.filter(|other| *other != first).any(|other| player.try_reset(other).is_ok()) { Ok(()) } else { Err(error) }
+        if others.filter(|other| *other != first).any(|other| player.try_reset(other).is_ok()) {
+            Ok(())
+        } else {
+            Err(error)
+        }
     }
 }
 
@@ -102,7 +108,8 @@ struct Crew<'a> {
 
 impl Crew<'_> {
     fn play(&self, players: &mut [Player], queue: Queue, follow: &mut dyn FnMut(Option<Report>)) -> Result<()> {
-        let (queue, (tell, reports), is_alone) = (&Mutex::new(queue), crossbeam_channel::unbounded(), players.len() == 1);
+        let (queue, (tell, reports), is_alone) =
+            (&Mutex::new(queue), crossbeam_channel::unbounded(), players.len() == 1);
         let halt = |_: &anyhow::Error| self.has_failed.store(true, Ordering::Relaxed);
         std::thread::scope(|scope| {
             let start = |player| {

@@ -72,7 +72,12 @@ impl Batcher {
         let kind = (firing.node.node_type.clone(), firing.node.settings.clone());
         let mut gathering = locked(&self.gathering);
         gathering.runs.entry(instance).or_insert_with(|| firing.execution.into());
-        gathering.waiting.push(Ticket { instance, kind: kind.clone(), inputs: firing.inputs.clone(), since: Instant::now() });
+        gathering.waiting.push(Ticket {
+            instance,
+            kind: kind.clone(),
+            inputs: firing.inputs.clone(),
+            since: Instant::now(),
+        });
         self.changed.notify_all();
         loop {
             if let Some(answer) = gathering.answered.remove(&instance) {

@@ -75,7 +75,11 @@ impl Set {
     /// Whether the graph has a node that asks for one interpreter for all runs.
     pub fn is_shared_in(&self, graph: &Graph) -> bool {
         let Some(interpreter) = self.standing().interpreter.clone() else { return false };
-        graph.levels().iter().flat_map(|level| &level.nodes).any(|node| interpreter.shared.contains_key(&node.node_type))
+        graph
+            .levels()
+            .iter()
+            .flat_map(|level| &level.nodes)
+            .any(|node| interpreter.shared.contains_key(&node.node_type))
     }
 
     pub fn digest(&self) -> Option<[u8; 32]> {

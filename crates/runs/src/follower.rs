@@ -210,6 +210,7 @@ impl Follower {
             }
             settings.into_iter().for_each(|(name, value)| self.summary.settings[name] = value);
         }
+        self.summary.planned = self.summary.planned.max(head.planned);
         head.scenes.into_iter().for_each(|(name, plans)| self.add_scene(name, || plans));
         head.version
     }

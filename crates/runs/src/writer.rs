@@ -82,6 +82,11 @@ impl RunWriter {
         }
     }
 
+    /// For a run that is extended: it is to have at least so many episodes.
+    pub fn plan(&self, episodes: usize) -> Result<()> {
+        self.append(&json!({"version": FORMAT_VERSION, "planned": episodes}))
+    }
+
     /// Calls `plans` only the first time that this writer is told of the scene.
     pub fn note_scene(&self, name: &str, plans: impl FnOnce() -> Vec<FloorPlan>) -> Result<()> {
         let is_new = self.scenes.lock().unwrap_or_else(PoisonError::into_inner).insert(name.into());

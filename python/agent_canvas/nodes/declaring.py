@@ -80,15 +80,26 @@ class Context:
 
 
 def node(
-    *, title: str | None = None, category: str | None = None, time_limit: float | None = None, acts: bool = False
+    *,
+    title: str | None = None,
+    category: str | None = None,
+    time_limit: float | None = None,
+    acts: bool = False,
+    shared: bool = False,
+    batch: int | None = None,
 ) -> Callable[[T], T]:
     """Says more about a node than its signature does.
 
     `time_limit` is in seconds, for one firing. With `acts`, the audit takes its inputs for the agent's action.
+    The workers of an evaluation use one interpreter for a set with a `shared` node. A node with a `batch` is shared, and
+    is called for up to so many firings at once: it takes a list for each input, and returns a list of results.
     """
+    if batch is not None and (type(batch) is not int or not 1 <= batch <= 1 << 16):
+        raise ValueError(f"batch is a whole number from 1 to {1 << 16}, and not {batch!r}")
 
     def mark(code: T) -> T:
         given = {"title": title, "category": category, "time_limit": time_limit, "acts": acts}
+        given.update(shared=shared, batch=batch)
         setattr(code, "__node__", {key: value for key, value in given.items() if value is not None})  # noqa: B010
         return code
 

@@ -63,6 +63,17 @@ def _wire(hint: Any) -> str:
     return _WIRES.get(origin, "ANY")
 
 
+def _item(name: str, hint: Any) -> Any:
+    """What one firing has of a batched node's list."""
+    bare, is_privileged = _bare(hint)
+    origin, arguments = _parts(bare)
+    if origin not in _LISTS:
+        raise TypeError(f"in a batched node, {name} is a list, with an item for each firing")
+    item = arguments[0] if arguments else Any
+    privileged: Any = declaring.Privileged
+    return privileged[item] if is_privileged else item
+
+
 def _is_enum(hint: Any) -> bool:
     return inspect.isclass(hint) and issubclass(hint, enum.Enum)
 
@@ -116,7 +127,13 @@ class NodeType:
         self.contexts: list[str] = []
         self._settings: dict[str, Any] = {}
         called = code.__call__ if self.is_class else code
+        said = dict(getattr(code, "__node__", {}))
+        self.batch: int | None = said.pop("batch", None)
+        self.is_shared = bool(said.pop("shared", False) or self.batch)
+        if self.batch and self.is_class:
+            raise TypeError("a batched node is a function; what it remembers of an episode travels on its ports")
         returned = typing.get_type_hints(called).get("return", _NONE)
+        returned = _item("what it returns", returned) if self.batch else returned
         bare, is_privileged = _bare(returned)
         fields = _fields(bare)
         self.has_fields = fields is not None
@@ -129,7 +146,11 @@ class NodeType:
 
         settings = _parameters(code.__init__, 1) if self.is_class else []
         for parameter, hint in _parameters(called, int(self.is_class)):
+            if self.batch and parameter.kind is not parameter.KEYWORD_ONLY:
+                hint = _item(parameter.name, hint)
             if _bare(hint)[0] is Context:
+                if self.batch:
+                    raise TypeError("a batched node serves several runs, so it gets no Context")
                 self.contexts.append(parameter.name)
             elif parameter.kind is parameter.KEYWORD_ONLY and not self.is_class:
                 settings.append((parameter, hint))
@@ -149,7 +170,6 @@ class NodeType:
                 required.append(parameter.name)
             elif type(parameter.default).__name__ != "_HAS_DEFAULT_FACTORY_CLASS":
                 properties[parameter.name]["default"] = json.loads(json.dumps(parameter.default, default=_plain))
-        said = dict(getattr(code, "__node__", {}))
         conduct = {
             "acts": bool(said.pop("acts", False)),
             "withholds": not getattr(bare, "__total__", True) or any(map(_may_be_none, [returned, *fields.values()])),

@@ -20,8 +20,11 @@ fn cost(summary: &Summary) -> Option<f64> {
 
 pub fn json(summary: &Summary, folder: &Path) {
     let means = summary.means();
-    let each = |part: fn(&Mean) -> serde_json::Value| Map::from_iter(means.iter().map(|(name, mean)| (name.clone(), part(mean))));
-    let failures = summary.crashed().map(|one| json!({"episode_id": one.episode_id, "scene": one.scene, "error": one.error}));
+    let each = |part: fn(&Mean) -> serde_json::Value| {
+        Map::from_iter(means.iter().map(|(name, mean)| (name.clone(), part(mean))))
+    };
+    let failures =
+        summary.crashed().map(|one| json!({"episode_id": one.episode_id, "scene": one.scene, "error": one.error}));
     say(json!({
         "episodes": summary.finished().count(),
         "failed": summary.crashed().count(),
@@ -50,7 +53,8 @@ pub fn table(summary: &Summary, folder: &Path) {
     }
     say("");
     let planned = summary.planned.filter(|planned| *planned > count).map(|planned| format!(" of {planned}"));
-    let outcomes = summary.outcomes().into_iter().map(|(kind, count)| format!("{count} {}", kind.label().to_lowercase()));
+    let outcomes =
+        summary.outcomes().into_iter().map(|(kind, count)| format!("{count} {}", kind.label().to_lowercase()));
     let outcomes = if count > 0 { format!(": {}", Vec::from_iter(outcomes).join(", ")) } else { String::new() };
     field("episodes", format!("{count}{}{outcomes}", planned.unwrap_or_default()));
     if let Some(seconds) = Mean::of(&Vec::from_iter(summary.episodes.iter().filter_map(|episode| episode.seconds))) {

@@ -1,7 +1,9 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use canvas_graph::{Firing, ListedPort, Node, NodeDef, NodeType, Port, PortRule, Registry, Setup, StateUse, Value, Wire};
+use canvas_graph::{
+    Firing, ListedPort, Node, NodeDef, NodeType, Port, PortRule, Registry, Setup, StateUse, Value, Wire,
+};
 use canvas_model::{Image, Span, attribute};
 use canvas_providers::{Answer, Caller, Message, Progress, Request, Utterance};
 use canvas_traces::{Part, Writing};
