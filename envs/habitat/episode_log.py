@@ -74,7 +74,10 @@ class EpisodeLog:
         self._progress, self._rig = progress, Rig(first.sensed.frames)
         self._map_height: float | None = None
         self._action: str | None = None
-        world = self.world = self.canvas.world(self._name or title, bounds=scene.bounds, episode_id=episode_id)
+        # As its file has it, so that runs on different machines call it the same.
+        listed = getattr(episode, "listed_scene", episode.scene_id)
+        world = self.canvas.world(self._name or title, bounds=scene.bounds, episode_id=episode_id, scene=listed)
+        self.world = world
         world.set_time(step=0)
         scene.log(world)
         goals.log(world, episode, progress.shortest, progress.scores.success_distance)

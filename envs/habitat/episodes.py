@@ -80,6 +80,7 @@ def _episode(fields: Any, index: int, goals: list[SimpleNamespace]) -> Episode:
         # Habitat numbers ObjectNav's episodes itself.
         episode_id=str(index if is_search else fields["episode_id"]),
         scene_id=arrays.label("scene_id", fields["scene_id"]),
+        listed_scene=fields["scene_id"],
         scene_dataset_config=fields.get("scene_dataset_config") or "default",
         start_position=arrays.vector("start_position", fields["start_position"], 3),
         start_rotation=rotation,

@@ -2,6 +2,7 @@
 
 from .canvas import Canvas, connect, record
 from .errors import CanvasError, CanvasWarning
+from .evaluation import Evaluation, Trial
 from .graphs import Graph
 from .spans import Span
 from .worker import Worker, serve, settings
@@ -11,8 +12,10 @@ __all__ = [
     "Canvas",
     "CanvasError",
     "CanvasWarning",
+    "Evaluation",
     "Graph",
     "Span",
+    "Trial",
     "Worker",
     "World",
     "connect",

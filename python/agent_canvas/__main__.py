@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import home, run
+from . import home, summary
 from .delivery import Delivery
 from .errors import CanvasError
 
@@ -34,7 +34,7 @@ def main() -> int:
     try:
         if arguments.command == "deliver":
             return deliver(arguments.address or setting("AGENT_CANVAS_ADDRESS", ""), setting("AGENT_CANVAS_TOKEN", ""))
-        print(f"{run.summarise(arguments.folder)} episodes")
+        print(f"{summary.summarise(arguments.folder)} episodes")
     except (CanvasError, OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

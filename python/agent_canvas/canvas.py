@@ -17,6 +17,7 @@ from .live import Live
 from .run import Run
 from .sink import Sink, Thinning
 from .spans import Span, Tracer
+from .summary import scene_name
 from .world import World
 
 if TYPE_CHECKING:
@@ -51,17 +52,21 @@ class Canvas:
         bounds: ArrayLike = None,
         agent: str | None = "agent",
         episode_id: object = None,
+        scene: str | os.PathLike[str] | None = None,
         step_seconds: float = 0.125,
     ) -> World:
         """Starts a world and its recording, and finishes this canvas's earlier one of that name.
 
         `up` is "y", "z" or "-y". `bounds` is the least and the greatest corner, if they are known. `agent` is the path
         of the pose that the view follows. `episode_id` stands for the world in a run's summary; by default its name
-        does. `step_seconds` is how long a step lasts when `set_time` is given no seconds.
+        does. `scene` is Habitat's `scene_id`, or any name: runs are compared by it and the id. `step_seconds` is how
+        long a step lasts when `set_time` is given no seconds.
         """
         arrays.choice("up", up, grids.TILTS)
         info: dict[str, Any] = {"name": arrays.label("name", name), "up": up, "bounds": None}
         info["agent"] = None if agent is None else arrays.label("agent", agent)
+        if scene is not None:
+            info["scene"] = scene_name(arrays.printable(scene))
         if bounds is not None:
             corners = [arrays.vector("bounds", corner, 3) for corner in arrays.table("bounds", bounds, (3,), 2)]
             info["bounds"] = {"min": list(map(min, *corners)), "max": list(map(max, *corners))}

@@ -12,15 +12,13 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from . import cards, otlp
+from . import cards, otlp, plans
 from .episode import Episode
 from .errors import warn
 from .lifecycle import TERMINATED
 from .shapes import Payload
 from .sink import Sink
-
-UNFINISHED = "the recording was not finished"
-WRITERS = "writers"
+from .summary import CLAIM, SUMMARY, UNFINISHED, VERSION, WRITERS, refuse_newer, summarise
 
 
 def disk_reserve() -> int:
@@ -41,21 +39,29 @@ class Run(Sink):
     interval = 0.5
 
     def __init__(self, folder: Path, settings: Payload) -> None:
-        if (folder / "summary.json").exists() and not (folder / WRITERS).is_dir():
+        refuse_newer(folder)
+        if (folder / CLAIM).exists() and (folder / WRITERS).is_dir():
+            raise FileExistsError(f"{folder} holds an evaluation; choose another folder")
+        if (folder / SUMMARY).exists() and not (folder / WRITERS).is_dir():
             raise FileExistsError(f"{folder} holds another program's summary.json; choose another folder")
         (folder / WRITERS).mkdir(parents=True, exist_ok=True)
+        self._join(folder, settings)
+
+    def _join(self, folder: Path, settings: Payload) -> None:
         self._folder, self._writer, self._reserve = folder, secrets.token_hex(6), disk_reserve()
         self._paths: list[Path] = []
         self._episodes: dict[int, Episode] = {}
         self._is_whole, self._is_summarised, self._next_summary = True, True, 0.0
-        self._note({"settings": settings})
+        self._scenes: set[str] = set()
+        self._is_torn = False
+        self.note({"version": VERSION, "settings": settings})
 
     def open(self, info: Payload, episode_id: str) -> int:
         world, stem = len(self._paths), "-".join(re.findall(r"[^\W_]+", episode_id.lower()))[:48]
         self._paths.append(self._folder / f"episode-{world:04}-{stem}-{self._writer}.mcap")
         with self._writing(world):
             self._episodes[world] = episode = Episode(self._paths[world], info, episode_id)
-            self._note(episode.summary(UNFINISHED))
+            self._note_episode(episode, UNFINISHED)
         return world
 
     def log(self, world: int, entries: list[Payload]) -> None:
@@ -64,7 +70,11 @@ class Run(Sink):
             return
         with self._writing(world):
             require_room(self._folder, self._reserve)
-            self._episodes[world].log(entries)
+            episode = self._episodes[world]
+            scene = episode.scene
+            episode.log(entries)
+            if episode.scene != scene:
+                self._note_episode(episode, UNFINISHED)
 
     def spans(self, spans: list[Payload]) -> None:
         ended, path = [span for span in spans if span["end"] is not None], self._folder / f"spans-{self._writer}.jsonl"
@@ -119,7 +129,7 @@ class Run(Sink):
     def _seal(self, episode: Episode, error: str | None) -> None:
         episode.store_scene()
         episode.file.seal()
-        self._note(episode.summary(error))
+        self._note_episode(episode, error)
 
     @contextlib.contextmanager
     def _writing(self, world: int) -> Iterator[None]:
@@ -133,11 +143,25 @@ class Run(Sink):
             if episode:
                 with contextlib.suppress(OSError), contextlib.closing(episode.file):
                     episode.file.seal()
-                    self._note(episode.summary(str(error)))
+                    self._note_episode(episode, str(error))
 
-    def _note(self, line: Payload) -> None:
+    def _note_episode(self, episode: Episode, error: str | None) -> None:
+        self.note(episode.summary(error))
+        self.note_scene(episode)
+
+    def note_scene(self, episode: Episode) -> None:
+        meshes, episode.meshes = episode.meshes, []
+        if meshes and episode.scene not in self._scenes:
+            self._scenes.add(episode.scene)
+            self.note({"scenes": {episode.scene: plans.of_scene(meshes, episode.up)}})
+
+    def note(self, line: Payload) -> None:
+        text = json.dumps(cards.plain("the summary", line), separators=(",", ":"))
+        # After a write that failed, the last line may have no end.
+        start, self._is_torn = "\n" if self._is_torn else "", True
         with open(self._folder / WRITERS / f"{self._writer}.jsonl", "a", encoding="utf-8") as file:
-            file.write(json.dumps(cards.plain("the summary", line)) + "\n")
+            file.write(f"{start}{text}\n")
+        self._is_torn = False
         self._is_summarised = False
 
     def _summarise(self) -> None:
@@ -145,35 +169,7 @@ class Run(Sink):
             began, self._is_summarised = time.monotonic(), True
             try:
                 summarise(self._folder)
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 warn(f"{self._folder}: summary.json is out of date: {error}")
             # However large the run grows, this takes a small share of the time.
             self._next_summary = time.monotonic() + max(5.0, 200 * (time.monotonic() - began))
-
-
-def summarise(folder: Path) -> int:
-    """Merges every writer's notes into `summary.json`, and returns the number of episodes."""
-
-    def sizes() -> dict[Path, int]:
-        return {path: path.stat().st_size for path in sorted((folder / WRITERS).iterdir()) if path.suffix == ".jsonl"}
-
-    # Two writers can race, and the one with the older view win. It then sees that the notes have grown.
-    for _ in range(8):
-        seen, settings, latest = sizes(), {}, {}
-        for path in seen:
-            for text in path.read_bytes().splitlines():
-                with contextlib.suppress(ValueError):  # A line that is being written, or whose writer was killed.
-                    line = json.loads(text)
-                    settings.update(line.get("settings", {}))
-                    latest.update({line["recording"]: line} if "recording" in line else {})
-        episodes = sorted(latest.values(), key=lambda line: line["started"])
-        # Of an episode's attempts, the last that was finished stands for it.
-        ranked = sorted(episodes, key=lambda line: "error" not in line)
-        recordings = {line["episode_id"]: line["recording"] for line in ranked}
-        summary = {"version": 1, "settings": settings, "recordings": recordings, "episodes": episodes}
-        draft = folder / f".{secrets.token_hex(8)}.draft"
-        draft.write_text(json.dumps(summary) + "\n", encoding="utf-8")
-        os.replace(draft, folder / "summary.json")
-        if sizes() == seen:
-            break
-    return len(episodes)

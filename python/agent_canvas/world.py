@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any, Iterable, Mapping, Sequence
 
 from . import arrays, cards, grids, pictures, shapes
@@ -133,6 +134,18 @@ class World(Journal):
         arrays.choice("level", level, LEVELS)
         place = None if position is None else arrays.vector("position", position, 3)
         self._row(path, "text", {"text": arrays.printable(text), "level": level, "position": place}, options)
+
+    def action(self, action: Any) -> None:
+        """What the agent did to reach this step: a number, a name, an array or a dict. Runs are compared by these."""
+        value = cards.plain("action", getattr(action, "value", action))
+        self.text("action", value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+    def goal(self, position: ArrayLike, radius: float | None = None, *, label: str = "Goal") -> None:
+        """A place to reach, and the metres within which that is a success. Each call adds one."""
+        count = sum(kind == "text" and path.split("/")[0] == "goal" for path, kind in self._declared)
+        self.text(f"goal/{count}" if count else "goal", label, level="success", position=position, static=True)
+        if radius is not None:
+            self.scalar("goal/radius", arrays.positive("radius", radius), static=True, unit="m")
 
     def camera(
         self,

@@ -46,7 +46,7 @@ def test_many_processes_share_a_folder_a_scene_and_a_summary(script, tmp_path):
     for process in [script(source, tmp_path, rank) for rank in range(4)]:
         finish(process)
     run = summary(tmp_path)
-    assert (run["version"], run["settings"], len(run["episodes"])) == (1, {"policy": "mine"}, 12)
+    assert (run["version"], run["settings"], len(run["episodes"])) == (2, {"policy": "mine"}, 12)
     assert len(list(tmp_path.glob("scene-*.mcap"))) == 1 and not list(tmp_path.glob(".*"))
     for episode in run["episodes"]:
         number, path = int(episode["episode_id"][-1]), tmp_path / run["recordings"][episode["episode_id"]]

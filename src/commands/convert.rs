@@ -34,6 +34,12 @@ impl Convert {
         let is_source = out.canonicalize().is_ok_and(|out| self.file.canonicalize().is_ok_and(|file| file == out));
         ensure!(!is_source, "{}: saving would replace the file that is being read", named());
         let _bar = progress_bar(format!("Reading {}", named()));
+        if canvas_runs::is_run(&self.file) {
+            let is_whole = *format == Output::Csv && self.layer.is_empty() && self.at.is_none();
+            ensure!(is_whole, "{}: a run is saved whole, as .csv; for a layer, name one of its recordings", named());
+            let run = canvas_runs::Summary::read(&self.file)?;
+            return canvas_files::write_whole(out, |file| run.write_csv(file).map_err(std::io::Error::other));
+        }
         let shelf = Shelf::open(&self.file, self.reading.as_deref())?;
         warn_of(&self.file, &shelf.warnings);
         let chosen =

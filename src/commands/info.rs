@@ -4,7 +4,7 @@ use anyhow::Result;
 use canvas_recording::{FORMAT_VERSION, Overview};
 use serde_json::{Value, json};
 
-use super::{progress_bar, say, say_field, warn_of};
+use super::{printable, progress_bar, results, say, say_field, warn_of};
 
 #[derive(clap::Args)]
 pub struct Info {
@@ -20,6 +20,17 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> Result<()> {
         let bar = progress_bar(format!("Reading {}", self.file.display()));
+        if canvas_runs::is_run(&self.file) {
+            let run = canvas_runs::Summary::read(&self.file)?;
+            drop(bar);
+            run.warnings.iter().for_each(|warning| tracing::warn!("{}", printable(warning)));
+            if self.json {
+                say(run.describe())
+            } else {
+                results::say_run(&run)
+            }
+            return Ok(());
+        }
         let (summary, warnings) = if canvas_model::is_canvas_file(&self.file) {
             (canvas_engine::Engine::describe_canvas_file(&self.file)?, Vec::new())
         } else if canvas_otlp::is_trace_file(&self.file) {

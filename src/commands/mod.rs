@@ -2,6 +2,7 @@ mod agent;
 mod ape;
 mod assistant;
 mod check;
+mod compare;
 mod convert;
 mod demo;
 mod doctor;
@@ -17,6 +18,7 @@ mod present;
 mod refreshing;
 mod remote;
 mod render;
+mod results;
 mod rollout;
 mod run;
 mod serve;
@@ -57,7 +59,7 @@ pub enum Subcommand {
     Info(info::Info),
     /// Measure how far an estimated trajectory is from its reference
     Ape(ape::Ape),
-    /// Save a file's trajectory as TUM or CSV, its cloud as PLY, its map as ROS YAML, or its scalars as CSV
+    /// Save a file's trajectory as TUM or CSV, its cloud as PLY, its map as ROS YAML, or its scalars or a run's results as CSV
     Convert(convert::Convert),
     /// Draw files or a tour to a picture or a video, with no display. With no file, draw the home's canvas
     Render(render::Render),
@@ -67,6 +69,8 @@ pub enum Subcommand {
     Present(present::Present),
     /// Play lists of actions in Habitat episodes, and score them
     Rollout(rollout::Rollout),
+    /// Compare two runs episode by episode: each metric's difference, and where the agents parted
+    Compare(compare::Compare),
     /// Say what is wrong with an agent's graph, without running it
     Check(check::Check),
     /// Run an agent's graph once, and record it
@@ -126,6 +130,7 @@ impl Subcommand {
             Self::Figure(command) => command.run(),
             Self::Present(command) => command.run(),
             Self::Rollout(command) => command.run(),
+            Self::Compare(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Eval(command) => command.run(),

@@ -1,17 +1,16 @@
 //! Writes played episodes as a run: a recording each, every scene once, and a summary. It needs no engine.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use canvas_model::{Action, Entry, LayerData, Style};
 use canvas_nodes::episode_log;
 use canvas_recording::{Writer, WriterOptions};
+use canvas_runs::{Episode, FloorPlan, Summary, scene_name};
 use canvas_sim::{Played, Scene, Simulator};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Options, home::file_stem};
-
-const RUN_VERSION: u32 = 1;
 
 /// Plays action lists as [`canvas_sim::rollout`] does, and writes them to `out`, which must be new or empty.
 pub fn write_rollout(episodes: &Path, actions: &Path, scenes: Option<&Path>, out: &Path) -> Result<Vec<Played>> {
@@ -22,23 +21,17 @@ pub fn write_rollout(episodes: &Path, actions: &Path, scenes: Option<&Path>, out
         folder: out,
         disk_reserve,
         scenes: Vec::new(),
-        recordings: Vec::new(),
+        plans: Vec::new(),
+        episodes: Vec::new(),
         writer: None,
         verdict: Vec::new(),
     };
     let mut observe = |simulator: &Simulator, action| run.observe(simulator, action).map_err(|e| format!("{e:#}"));
     let played = canvas_sim::rollout(episodes, actions, scenes, &mut observe)?;
     run.finish_episode()?;
-    let summary = json!({
-        "version": RUN_VERSION,
-        "settings": {"env": "builtin", "episodes": episodes, "actions": actions},
-        "recordings": serde_json::Map::from_iter(run.recordings),
-        "episodes": played,
-    });
-    let path = out.join("summary.json");
-    std::fs::create_dir_all(out)
-        .and_then(|()| std::fs::write(&path, format!("{summary:#}\n")))
-        .with_context(|| path.display().to_string())?;
+    let settings =
+        json!({"env": "builtin", "episodes": episodes.to_string_lossy(), "actions": actions.to_string_lossy()});
+    run.summary(&played, settings)?.write(out)?;
     Ok(played)
 }
 
@@ -47,7 +40,10 @@ struct Run<'a> {
     disk_reserve: u64,
     /// Weak, so that a long run does not keep every scene in memory.
     scenes: Vec<std::sync::Weak<Scene>>,
-    recordings: Vec<(String, serde_json::Value)>,
+    /// Of each of those.
+    plans: Vec<Vec<FloorPlan>>,
+    /// In the order of playing, each with the number of its scene.
+    episodes: Vec<(Episode, usize)>,
     writer: Option<Writer>,
     /// Written when the episode turns out to have ended.
     verdict: Vec<Entry>,
@@ -59,31 +55,42 @@ impl Run<'_> {
             self.finish_episode()?;
             self.begin_episode(simulator)?;
         }
+        if let Some((episode, _)) = self.episodes.last_mut() {
+            episode.actions.extend(action.map(Into::into));
+        }
         self.verdict = episode_log::verdict(simulator, action).into();
         let writer = self.writer.as_mut().context("an action came before its episode")?;
         append(writer, &episode_log::step(simulator, simulator.observe(), action))
     }
 
     fn begin_episode(&mut self, simulator: &Simulator) -> Result<()> {
-        let (id, shared) = (&simulator.episode().id, Some(self.store_scene(simulator)?));
-        let name = format!("episode-{:04}-{}.mcap", self.recordings.len(), file_stem(id));
-        let title = format!("Episode {id}");
-        let options = WriterOptions { disk_reserve: self.disk_reserve, shared };
+        let (task, (scene, shared)) = (simulator.episode(), self.store_scene(simulator)?);
+        let name = format!("episode-{:04}-{}.mcap", self.episodes.len(), file_stem(&task.id));
+        let title = format!("Episode {}", task.id);
+        let options = WriterOptions { disk_reserve: self.disk_reserve, shared: Some(shared) };
         let mut writer =
             Writer::create(&self.folder.join(&name), &episode_log::info(simulator, title.clone()), &options)?;
         let board = LayerData::Board(episode_log::board("episode".into(), title).into());
         append(&mut writer, &Entry::fixed("boards/episode", board, Style::default()))?;
         append(&mut writer, &episode_log::opening(simulator))?;
-        self.recordings.push((id.clone(), name.into()));
+        let episode = Episode {
+            episode_id: task.id.clone(),
+            recording: Some(name),
+            goals: [task.goal].into_iter().chain(task.other_goals.iter().copied()).collect(),
+            success_distance: Some(task.success_distance),
+            ..Episode::default()
+        };
+        self.episodes.push((episode, scene));
         self.writer = Some(writer);
         Ok(())
     }
 
-    fn store_scene(&mut self, simulator: &Simulator) -> Result<String> {
+    /// Returns its number and its file's name.
+    fn store_scene(&mut self, simulator: &Simulator) -> Result<(usize, String)> {
         let scene = std::sync::Arc::downgrade(simulator.scene());
         let known = self.scenes.iter().position(|other| other.ptr_eq(&scene));
-        let title = simulator.scene().name();
-        let name = format!("scene-{}-{}.mcap", known.unwrap_or(self.scenes.len()), file_stem(title));
+        let (number, title) = (known.unwrap_or(self.scenes.len()), simulator.scene().name());
+        let name = format!("scene-{number}-{}.mcap", file_stem(title));
         if known.is_none() {
             let options = WriterOptions { disk_reserve: self.disk_reserve, shared: None };
             let mut writer =
@@ -91,8 +98,21 @@ impl Run<'_> {
             append(&mut writer, &episode_log::scene(simulator.scene()))?;
             writer.finish()?;
             self.scenes.push(scene);
+            self.plans.push(FloorPlan::of_navmesh(simulator.scene().walkable().map(|corners| corners.map(Into::into))));
         }
-        Ok(name)
+        Ok((number, name))
+    }
+
+    fn summary(self, played: &[Played], settings: Value) -> Result<Summary> {
+        let mut summary = Summary { settings, ..Summary::default() };
+        let mut by_id: HashMap<_, _> = self.episodes.into_iter().map(|one| (one.0.episode_id.clone(), one)).collect();
+        for Played { episode_id, scene_id, positions, metrics } in played {
+            let (episode, number) = by_id.remove(episode_id).context("an episode was not recorded")?;
+            let (scene, metrics) = (scene_name(scene_id), serde_json::from_value(json!(metrics))?);
+            summary.scenes.entry(scene.clone()).or_insert_with(|| self.plans[number].clone());
+            summary.episodes.push(Episode { scene, positions: positions.clone(), metrics, ..episode });
+        }
+        Ok(summary)
     }
 
     fn finish_episode(&mut self) -> Result<()> {

@@ -1,11 +1,15 @@
 //! One of the files that a figure is made of.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail};
 use canvas_model::{LayerData, LayerKey, LayerKind, UpAxis};
 use canvas_reading::{Shelf, Tracks, frames};
 use canvas_recording::Track;
+use canvas_runs::{Episode, Follower, scene_title};
 use glam::{DAffine3, DVec3};
 use serde_json::Value;
 
@@ -105,14 +109,23 @@ pub fn holder<'a>(
 
 /// The recording of an episode, if `folder` is a run.
 fn in_run(folder: &Path, id: Option<&str>) -> Result<Option<PathBuf>> {
-    let summary = folder.join("summary.json");
-    if !summary.is_file() {
+    if !canvas_runs::is_run(folder) {
         return Ok(None);
     }
-    let summary: Value = serde_json::from_slice(&std::fs::read(summary)?).context("summary.json")?;
-    let Some(recordings) = summary["recordings"].as_object() else { return Ok(None) };
-    let listed = recordings.iter().filter_map(|(id, file)| Some((id.clone(), Path::new(file.as_str()?).file_name()?)));
-    Ok(Some(folder.join(chosen(listed.collect(), id)?)))
+    let run = Follower::open(folder)?;
+    let episodes = &run.summary().episodes;
+    let qualified = |episode: &Episode| format!("{}:{}", scene_title(&episode.scene), episode.episode_id);
+    let mut uses = HashMap::<&str, usize>::new();
+    episodes.iter().for_each(|episode| *uses.entry(&episode.episode_id).or_default() += 1);
+    let named = episodes.iter().map(|episode| {
+        let is_qualified = uses[episode.episode_id.as_str()] > 1 || id == Some(&qualified(episode));
+        (if is_qualified { qualified(episode) } else { episode.episode_id.clone() }, episode)
+    });
+    let episode = chosen(named.collect(), id)?;
+    episode
+        .recording_in(run.folder())
+        .with_context(|| format!("episode {:?} has no recording", episode.episode_id))
+        .map(Some)
 }
 
 fn chosen<T: Copy>(episodes: Vec<(String, T)>, id: Option<&str>) -> Result<T> {

@@ -64,6 +64,7 @@ fn are_alike(a: &Value, b: &Value) -> bool {
         (Value::Object(x), Value::Object(y)) => {
             x.len() == y.len() && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| are_alike(x, y)))
         }
+        (Value::Array(list), one) | (one, Value::Array(list)) if list.len() == 1 => are_alike(&list[0], one),
         _ => a == b,
     }
 }

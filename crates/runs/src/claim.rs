@@ -1,6 +1,6 @@
 //! What a folder is for. The first writer states it, and every later one must agree.
 
-use std::{io::Write, path::Path};
+use std::{fs::File, io::Write, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -9,9 +9,10 @@ use serde_json::Value;
 use crate::{
     CLAIM, FORMAT_VERSION, SUMMARY, WRITERS,
     summary::{check_version, parse, read_bytes, refuse_newer},
-    writer::{DRAFT, draft_in},
 };
 
+/// How the name of a claim ends until it is whole.
+const DRAFT: &str = ".draft";
 /// In one refusal.
 const MOST_NAMED: usize = 8;
 const LONGEST_SHOWN: usize = 60;
@@ -83,7 +84,11 @@ impl Claim {
             let path = folder.join(CLAIM);
             let write = || -> std::io::Result<()> {
                 std::fs::create_dir_all(folder)?;
-                let mut draft = draft_in(folder)?;
+                // Made so, it is as readable to others as any file of the user's.
+                let mut draft = tempfile::Builder::new()
+                    .prefix(".")
+                    .suffix(DRAFT)
+                    .make_in(folder, |path| File::create_new(path))?;
                 let stored = Stored { version: Some(FORMAT_VERSION), claim: self.clone() };
                 draft.write_all((serde_json::to_string_pretty(&stored)? + "\n").as_bytes())?;
                 draft.as_file().sync_data()?;

@@ -23,6 +23,9 @@ const COUNTS: [&str; 2] = ["steps", "collisions"];
 #[serde(default)]
 pub struct Episode {
     pub episode_id: String,
+    /// Its id is only its world's name, which a loop may give to every episode. Those after the first are numbered.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_default_id: bool,
     /// The [`scene_name`](crate::scene_name) of its `scene_id`, or empty if that is not known.
     pub scene: String,
     /// Its place in the episode set, which orders the run.

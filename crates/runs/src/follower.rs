@@ -9,13 +9,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use canvas_model::EpisodeKey;
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
     CLAIM, Claim, Episode, FloorPlan, SUMMARY, Summary, WRITERS, recovery,
+    roll::Roll,
     summary::{check_version, folder_of, parse, read_bytes, refuse_newer},
 };
 
@@ -47,7 +47,7 @@ pub struct News {
     pub episodes: Vec<usize>,
     /// The scenes that have got their floor plans.
     pub scenes: Vec<String>,
-    /// The run was replaced, so nothing that was read before holds.
+    /// Episodes have changed places, so nothing that was read before holds.
     pub is_fresh: bool,
 }
 
@@ -69,7 +69,7 @@ struct Progress {
 pub struct Follower {
     folder: PathBuf,
     summary: Summary,
-    places: HashMap<EpisodeKey, usize>,
+    roll: Roll,
     notes: HashMap<PathBuf, Progress>,
     /// The size and time of `summary.json`, if that is what was read.
     stamp: Option<(u64, SystemTime)>,
@@ -139,6 +139,9 @@ impl Follower {
             if self.notes.get(&path).is_none_or(|read| read.bytes < bytes) {
                 self.read_notes(&path)?;
             }
+        }
+        if self.news.is_fresh {
+            self.news.episodes = (0..self.summary.episodes.len()).collect();
         }
         self.news.episodes.sort_unstable();
         self.news.episodes.dedup();
@@ -237,37 +240,7 @@ impl Follower {
                 }
             }
         }
-        episodes.into_iter().for_each(|episode| self.add(episode));
-    }
-
-    fn add(&mut self, mut episode: Episode) {
-        episode.positions.shrink_to_fit();
-        episode.actions.shrink_to_fit();
-        let Summary { episodes, superseded, .. } = &mut self.summary;
-        let key = episode.key();
-        // A scene that has no name is known by its mesh, which may come after an episode's first note.
-        let sceneless = EpisodeKey { scene: String::new(), id: key.id.clone() };
-        if !self.places.contains_key(&key)
-            && self.places.get(&sceneless).is_some_and(|&place| episodes[place].is_unfinished())
-            && let Some(place) = self.places.remove(&sceneless)
-        {
-            self.places.insert(key.clone(), place);
-            episodes[place].scene.clone_from(&key.scene);
-            self.news.episodes.push(place);
-        }
-        let Some(&place) = self.places.get(&key) else {
-            self.places.insert(key, episodes.len());
-            self.news.episodes.push(episodes.len());
-            return episodes.push(episode);
-        };
-        let is_update = episode.started.is_some() && episode.started == episodes[place].started;
-        if is_update || episode.outranks(&episodes[place]) {
-            std::mem::swap(&mut episode, &mut episodes[place]);
-            self.news.episodes.push(place);
-        }
-        if !is_update && !episode.is_unfinished() {
-            superseded.push(episode);
-        }
+        episodes.into_iter().for_each(|episode| self.roll.add(episode, &mut self.summary, &mut self.news));
     }
 
     fn warn(&mut self, warning: String) {

@@ -12,6 +12,7 @@ mod outcome;
 mod pairing;
 mod plans;
 mod recovery;
+mod roll;
 mod statistics;
 mod summary;
 mod table;

@@ -21,7 +21,11 @@ pub(crate) fn complete(episode: &mut Episode, folder: &Path) -> Result<Option<Pa
         rows.filter_map(|row| if let LayerData::Text(text) = row { Some(text) } else { None }).collect::<Vec<_>>()
     };
     episode.up = recording.info.up;
+    episode.has_default_id = recording.info.name == episode.episode_id;
     episode.actions = texts("action").iter().map(|row| Choice::from_text(&row.text)).collect();
+    if episode.actions.is_empty() {
+        episode.actions = numeric_actions(&recording);
+    }
     let goals = recording.tracks.keys().filter(|key| key.path.split('/').next() == Some("goal"));
     let goals = goals.filter(|key| key.kind == LayerKind::Text);
     episode.goals = goals.filter_map(|key| texts(&key.path).last()?.position).collect();
@@ -40,6 +44,19 @@ pub(crate) fn complete(episode: &mut Episode, folder: &Path) -> Result<Option<Pa
         _ => String::new(),
     };
     Ok(scene)
+}
+
+/// Gymnasium's are the scalar `action`, or one under it for each number.
+fn numeric_actions(recording: &Recording) -> Vec<Choice> {
+    let is_part = |key: &LayerKey| key.kind == LayerKind::Scalar && key.path.split('/').next() == Some("action");
+    let parts: Vec<_> =
+        recording.tracks.iter().filter(|(key, _)| is_part(key)).map(|(_, track)| track.samples()).collect();
+    let number = |sample: &Sample| if let Some(LayerData::Scalar(value)) = sample.loaded() { *value } else { f64::NAN };
+    let at = |step: usize| match &parts.iter().map(|part| number(&part[step])).collect::<Vec<_>>()[..] {
+        &[one] if one.fract() == 0.0 => Choice::Number(one as i64),
+        numbers => Choice::Vector(numbers.into()),
+    };
+    (0..parts.iter().map(|part| part.len()).min().unwrap_or(0)).map(at).collect()
 }
 
 pub(crate) fn plans(scene: &Path) -> Result<Vec<FloorPlan>> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::{Episode, Outcome, Summary};
@@ -100,6 +101,26 @@ impl Summary {
     /// In the order of [`Self::metric_names`].
     pub fn means(&self) -> Vec<(String, Mean)> {
         self.metric_names().into_iter().filter_map(|name| self.mean(&name).map(|mean| (name, mean))).collect()
+    }
+
+    /// What `info --json` prints.
+    pub fn describe(&self) -> Value {
+        let (means, scenes) = (self.means(), BTreeSet::from_iter(self.episodes.iter().map(|one| &one.scene)));
+        let each =
+            |part: fn(&Mean) -> Value| Map::from_iter(means.iter().map(|(name, mean)| (name.clone(), part(mean))));
+        json!({
+            "kind": "run",
+            "episodes": self.episodes.len(),
+            "planned": self.planned,
+            "failed": self.crashed().count(),
+            "scenes": scenes.iter().filter(|name| !name.is_empty()).count(),
+            "outcomes": self.outcomes(),
+            "metrics": each(|mean| mean.mean.into()),
+            "ci95": each(|mean| json!(mean.ci95)),
+            "counted": each(|mean| mean.count.into()),
+            "ground_truth": self.ground_truth,
+            "settings": self.settings,
+        })
     }
 
     /// How many episodes had each.

@@ -11,7 +11,7 @@ use canvas_model::EpisodeKey;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use crate::{CLAIM, Episode, FORMAT_VERSION, FloorPlan, Follower, SUMMARY, WRITERS, writer::draft_in};
+use crate::{CLAIM, Episode, FORMAT_VERSION, FloorPlan, Follower, SUMMARY, WRITERS};
 
 /// Of `summary.json` or `run.json`. Ten thousand long episodes take an eighth of it.
 const MOST_BYTES: u64 = 2 << 30;
@@ -81,17 +81,13 @@ impl Summary {
             recordings: self.episodes.iter().filter_map(recorded).collect(),
             summary: self,
         };
-        let path = folder.join(SUMMARY);
-        let write = || -> Result<()> {
-            let mut out = BufWriter::new(draft_in(folder)?);
+        canvas_files::write_whole(&folder.join(SUMMARY), |out| {
+            // The serialiser's many small writes are slow through a trait object.
+            let mut out = BufWriter::new(out);
             serde_json::to_writer(&mut out, &stored)?;
             out.write_all(b"\n")?;
-            let draft = out.into_inner()?;
-            draft.as_file().sync_data()?;
-            draft.persist(&path)?;
-            Ok(())
-        };
-        write().with_context(|| path.display().to_string())
+            out.flush()
+        })
     }
 
     pub fn find(&self, key: &EpisodeKey) -> Option<&Episode> {

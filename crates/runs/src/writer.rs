@@ -13,12 +13,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
-use tempfile::NamedTempFile;
 
 use crate::{Claim, Episode, FORMAT_VERSION, FloorPlan, Summary, WRITERS, follower::notes_in};
 
-/// How the name of a file ends until it is whole.
-pub(crate) const DRAFT: &str = ".draft";
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(5);
 const RACES: usize = 8;
 
@@ -135,10 +132,4 @@ fn merge(folder: &Path) -> Result<Summary> {
     let summary = Summary::read(folder)?;
     summary.write(folder)?;
     Ok(summary)
-}
-
-/// Unlike a temporary file, it is as readable to others as any that the user makes.
-pub(crate) fn draft_in(folder: &Path) -> std::io::Result<NamedTempFile> {
-    let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    tempfile::Builder::new().prefix(".").suffix(DRAFT).rand_bytes(16).make_in(folder, create)
 }

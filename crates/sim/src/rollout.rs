@@ -18,6 +18,9 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Played {
     pub episode_id: String,
+    /// As the episode file has it.
+    #[serde(skip)]
+    pub scene_id: String,
     /// The start, then one per action.
     pub positions: Vec<DVec3>,
     pub metrics: Metrics,
@@ -27,6 +30,7 @@ type Observer<'a> = dyn FnMut(&Simulator, Option<Action>) -> Result<(), String> 
 
 struct Task {
     episode: Episode,
+    scene_id: String,
     stage: Stage,
     actions: Vec<Action>,
 }
@@ -47,10 +51,11 @@ pub fn rollout(
         let scene = Arc::new(Scene::staged(&stage, 0)?);
         let ready = waiting.extract_if(.., |(_, task)| task.stage == stage).map(|(order, task)| {
             let simulator = Simulator::new(scene.clone(), task.episode, Sensors::default());
-            Ok((order, simulator.map_err(|cause| SimError::new(episodes, format_args!("in {cause}")))?, task.actions))
+            let simulator = simulator.map_err(|cause| SimError::new(episodes, format_args!("in {cause}")))?;
+            Ok((order, simulator, task.scene_id, task.actions))
         });
-        for (order, simulator, actions) in ready.collect::<Result<Vec<_>, SimError>>()? {
-            played.push((order, play(simulator, &actions, observer).map_err(SimError::located)?));
+        for (order, simulator, scene_id, actions) in ready.collect::<Result<Vec<_>, SimError>>()? {
+            played.push((order, play(simulator, scene_id, &actions, observer).map_err(SimError::located)?));
         }
     }
     played.sort_by_key(|(order, _)| *order);
@@ -74,6 +79,7 @@ fn read_tasks(episodes: &Path, actions: &Path, scenes: Option<&Path>) -> Result<
         Ok(Task {
             // A list is played to its end, whatever limit it was recorded under.
             episode: Episode { step_limit: u32::MAX, ..listed.to_episode()? },
+            scene_id: listed.scene_id.clone(),
             stage: habitat::stage::find(listed, &folders)?,
             actions: by_id[listed.episode_id.as_str()].to_vec(),
         })
@@ -81,7 +87,12 @@ fn read_tasks(episodes: &Path, actions: &Path, scenes: Option<&Path>) -> Result<
     tasks.collect()
 }
 
-fn play(mut simulator: Simulator, actions: &[Action], observer: &mut Observer) -> Result<Played, String> {
+fn play(
+    mut simulator: Simulator,
+    scene_id: String,
+    actions: &[Action],
+    observer: &mut Observer,
+) -> Result<Played, String> {
     let mut positions = vec![simulator.pose().position];
     observer(&simulator, None)?;
     for &action in actions {
@@ -89,5 +100,5 @@ fn play(mut simulator: Simulator, actions: &[Action], observer: &mut Observer) -
         positions.push(simulator.pose().position);
         observer(&simulator, Some(action))?;
     }
-    Ok(Played { episode_id: simulator.episode().id.clone(), positions, metrics: simulator.metrics() })
+    Ok(Played { episode_id: simulator.episode().id.clone(), scene_id, positions, metrics: simulator.metrics() })
 }
