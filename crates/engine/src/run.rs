@@ -76,8 +76,13 @@ impl Run<'_> {
         let episode = Episode {
             episode_id: task.id.clone(),
             recording: Some(name),
-            goals: [task.goal].into_iter().chain(task.other_goals.iter().copied()).collect(),
-            success_distance: Some(task.success_distance),
+            goals: if task.sought.is_empty() {
+                [&[task.goal], &task.other_goals[..]].concat()
+            } else {
+                task.sought.clone()
+            },
+            success_distance: task.sought.is_empty().then_some(task.success_distance),
+            instruction: task.instruction.clone(),
             ..Episode::default()
         };
         self.episodes.push((episode, scene));
