@@ -10,16 +10,18 @@ mod executor;
 mod inspector;
 mod log;
 mod points;
+mod runs;
 mod scale;
 mod simulator;
 mod steady;
 mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 14] = [
+const BENCHMARKS: [(&str, fn()); 15] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
+    ("runs", runs::run),
     ("steady", steady::run),
     ("window", window::run),
     ("writes", boards::writes),

@@ -21,7 +21,7 @@ use crate::app;
 
 #[derive(clap::Args)]
 pub struct Eval {
-    /// A graph's JSON file
+    /// A graph's JSON file, or a Python class with act() or predict_action(), as FILE.py:CLASS
     graph: PathBuf,
     /// Habitat episodes, as .json or .json.gz [default: the graph's]
     #[arg(long, value_name = "FILE")]

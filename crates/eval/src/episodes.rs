@@ -11,7 +11,7 @@ use canvas_graph::{Json, Settings};
 use canvas_model::{BUILT_IN_WORKER, EpisodeKey};
 use canvas_nodes::{Place, Simulators};
 use canvas_runs::{scene_name, scene_title};
-use canvas_sim::{Listed, Listing};
+use canvas_sim::{Listed, Listing, Task};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -121,6 +121,11 @@ impl EpisodeSet {
 
     pub fn is_built_in(&self) -> bool {
         self.simulator == BUILT_IN_WORKER
+    }
+
+    pub fn task(&self) -> Task {
+        let first = self.listing.as_ref().and_then(|(_, listing)| listing.episodes().first());
+        first.map_or(Task::PointNav, Listed::task)
     }
 
     pub fn file(&self) -> Option<&Path> {

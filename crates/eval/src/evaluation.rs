@@ -9,12 +9,13 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use canvas_graph::Graph;
 use canvas_model::EpisodeKey;
 use canvas_nodes::{Place, RESET};
+use canvas_nodesets::NodeSets;
 use canvas_runner::{Setting, Shelf, Stock, hook_commands, read_graph, refusal_of, title_of};
 use canvas_runs::{Claim, RunWriter, Summary};
 use canvas_traces::{PriceList, read_prices};
 use serde_json::json;
 
-use crate::{Request, Site, episodes::EpisodeSet, limits, settings};
+use crate::{Request, Site, episodes::EpisodeSet, limits, policy::Policy, settings};
 
 pub struct Evaluation {
     pub(crate) request: Request,
@@ -41,17 +42,40 @@ impl Evaluation {
     /// Refuses a bad graph or episode file, a missing scene, or a folder that holds anything but this run. It writes nothing.
     pub fn check(request: &Request, site: &Site) -> Result<Self> {
         ensure!(request.graph != Path::new(""), "name a graph's file");
+        if let Some(policy) = Policy::named(&request.graph) {
+            return Self::check_policy(&policy, request, site);
+        }
         Self::check_graph(read_graph(&asker(site).file(&request.graph.to_string_lossy())?)?, request, site)
     }
 
     /// With this graph in place of the file's, whose folder is still where its relative paths start.
-    pub fn check_graph(mut graph: Graph, request: &Request, site: &Site) -> Result<Self> {
+    pub fn check_graph(graph: Graph, request: &Request, site: &Site) -> Result<Self> {
+        Self::check_with(graph, request, site, |graph| Shelf::for_graph(&site.home, graph))
+    }
+
+    fn check_policy(policy: &Policy, request: &Request, site: &Site) -> Result<Self> {
+        ensure!(site.workspace.is_none(), "a Python file is code, which only a person runs; name a graph's JSON file");
+        let asker = asker(site);
+        let file = asker.file(&policy.file.to_string_lossy())?.canonicalize()?;
+        ensure!(file.is_file(), "{}: it is not a file", policy.file.display());
+        let set = EpisodeSet::read(request, &Default::default(), &asker, &asker)?;
+        let graph = policy.graph(Some(set.task()).filter(|_| !Policy::is_for_gymnasium(request)))?;
+        let shelf = |_: &Graph| Shelf::open(&site.home, NodeSets::of_policy(&site.home, file, &policy.name));
+        Self::check_with(graph, &Request { graph: policy.file.clone(), ..request.clone() }, site, shelf)
+    }
+
+    fn check_with(
+        mut graph: Graph,
+        request: &Request,
+        site: &Site,
+        shelf: impl FnOnce(&Graph) -> Shelf,
+    ) -> Result<Self> {
         check_numbers(request)?;
         let (asker, named) = (asker(site), request.graph.display().to_string());
         let (file, folder) = (asker.file(&named)?.canonicalize()?, out_folder(&request.out, &asker)?);
         let beside = file.parent().unwrap_or(&file).into();
         let place = Place { folder: beside, model_calls: site.model_calls, ..asker.clone() };
-        let stock = Shelf::for_graph(&site.home, &graph).stock().clone();
+        let stock = shelf(&graph).stock().clone();
         prepare(&mut graph, request, site, &stock).context(named.clone())?;
 
         let resets: Vec<_> = settings::nodes_of(&graph).filter(|node| node.is(RESET)).collect();

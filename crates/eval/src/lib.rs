@@ -7,6 +7,7 @@ mod episodes;
 mod evaluation;
 mod ledger;
 mod player;
+mod policy;
 mod progress;
 mod queue;
 mod request;

@@ -19,8 +19,8 @@ macro_rules! runtime {
         [$(($name, include_str!(concat!("../../../python/agent_canvas/nodes/", $name)))),*]
     };
 }
-const RUNTIME: [(&str, &str); 6] =
-    runtime!("__init__.py", "declaring.py", "describing.py", "importing.py", "packing.py", "serving.py");
+const RUNTIME: [(&str, &str); 7] =
+    runtime!("__init__.py", "declaring.py", "describing.py", "importing.py", "packing.py", "policies.py", "serving.py");
 
 #[derive(Serialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -30,6 +30,7 @@ pub(crate) enum Request<'a> {
         name: &'a str,
         path: &'a Path,
         files: Vec<&'a Path>,
+        policy: Option<&'a str>,
     },
     Initialise,
     Fire {
@@ -95,7 +96,10 @@ impl Interpreter {
 
         let mut command = sources.interpreter();
         command.arg(folder.path().join("start.py")).envs([("PYTHONUNBUFFERED", "1"), ("PYTHONFAULTHANDLER", "1")]);
-        command.current_dir(sources.path.parent().unwrap_or(&sources.path));
+        // A policy's own relative paths start where the person is.
+        if sources.policy.is_none() {
+            command.current_dir(sources.path.parent().unwrap_or(&sources.path));
+        }
         let patience = Patience::of(IMPORT_PATIENCE, is_cancelled);
         let callee = Callee::start(command, &socket, log, patience, move |status| {
             let status = status.map_or_else(|error| error.to_string(), |status| status.to_string().replace(':', ""));
@@ -105,7 +109,7 @@ impl Interpreter {
         })?;
 
         let (files, frames): (_, Vec<_>) = sources.files.iter().map(|(path, bytes)| (&**path, &**bytes)).unzip();
-        let load = Request::Load { name: &sources.name, path: &sources.path, files };
+        let load = Request::Load { name: &sources.name, path: &sources.path, files, policy: sources.policy.as_deref() };
         let loaded = callee.call(&load, &frames, patience, &mut |_| Ok(()))?;
         Ok((Self { callee, shared: loaded.get("shared")? }, loaded.get("value")?))
     }

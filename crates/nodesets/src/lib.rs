@@ -25,6 +25,7 @@ use canvas_model::{NODE_SET_ENDING, Worker};
 pub use self::packing::{Frames, unpack};
 use self::set::Set;
 
+pub const POLICY_SET: &str = "policy";
 const POLL: Duration = Duration::from_millis(10);
 
 /// The folder of a home that node sets are put in. No agent's workspace holds it.
@@ -69,6 +70,16 @@ impl NodeSets {
     pub fn new(home: &Path, logs: Option<PathBuf>) -> Self {
         let (sets, revision, processes) = Default::default();
         Self(Arc::new(Shelf { folder: folder(home), logs, sets, revision, processes, origin: None }))
+    }
+
+    /// Only the set [`POLICY_SET`], whose nodes call the policy of this name in `file`. It waits for it to load.
+    pub fn of_policy(home: &Path, file: PathBuf, name: &str) -> Self {
+        let sets = Self::new(home, None);
+        let set = Set::new(POLICY_SET, Some(name.into()), &sets.0);
+        set.follow(file);
+        set.settle();
+        locked(&sets.0.sets).insert(POLICY_SET.into(), set);
+        sets
     }
 
     /// Begins to load each set that is new or was saved, and unloads those that have gone. It does not wait.
@@ -133,13 +144,13 @@ impl NodeSets {
     }
 
     fn scan_for(&self, is_wanted: impl Fn(&str) -> bool) {
-        if self.0.origin.is_some() {
+        if self.0.origin.is_some() || self.sets().iter().any(|set| set.policy.is_some()) {
             return;
         }
         let (found, mut sets) = (sources::find(&self.0.folder), locked(&self.0.sets));
         sets.extract_if(.., |name, _| !found.contains_key(name)).for_each(|(_, set)| set.unload());
         for (name, path) in found.into_iter().filter(|(name, _)| is_wanted(name)) {
-            sets.entry(name).or_insert_with_key(|name| Set::new(name, &self.0)).follow(path);
+            sets.entry(name).or_insert_with_key(|name| Set::new(name, None, &self.0)).follow(path);
         }
     }
 }

@@ -23,6 +23,8 @@ use crate::{
 pub(crate) struct Set {
     pub name: String,
     pub batcher: Batcher,
+    /// If its file holds a policy and not nodes, the policy's name there.
+    pub policy: Option<String>,
     log: Option<PathBuf>,
     revision: Arc<AtomicU64>,
     processes: Weak<()>,
@@ -53,10 +55,11 @@ impl Standing {
 }
 
 impl Set {
-    pub fn new(name: &str, shelf: &Shelf) -> Arc<Self> {
+    pub fn new(name: &str, policy: Option<String>, shelf: &Shelf) -> Arc<Self> {
         Arc::new(Self {
             name: name.into(),
             batcher: Batcher::default(),
+            policy,
             log: shelf.logs.as_ref().map(|logs| logs.join(format!("{name}{NODE_SET_ENDING}.log"))),
             revision: shelf.revision.clone(),
             processes: Arc::downgrade(&shelf.processes),
@@ -66,7 +69,7 @@ impl Set {
 
     /// The same version for another shelf. Its interpreter starts when it is first needed.
     pub fn replica(&self, shelf: &Shelf) -> Arc<Self> {
-        let (replica, standing) = (Self::new(&self.name, shelf), self.standing());
+        let (replica, standing) = (Self::new(&self.name, self.policy.clone(), shelf), self.standing());
         let (path, good, types) = (standing.path.clone(), standing.good.clone(), standing.types.clone());
         *replica.standing() = Standing { path, good, types, ..Standing::default() };
         replica
@@ -210,7 +213,8 @@ impl Set {
         let living = self.processes.upgrade();
         std::thread::spawn(move || {
             let is_outrun = || set.standing().attempt != attempt;
-            let loaded = good.map_or_else(|| Sources::read(&set.name, &path).map(Arc::new), Ok).and_then(|sources| {
+            let read = || Sources::read(&set.name, &path, set.policy.clone()).map(Arc::new);
+            let loaded = good.map_or_else(read, Ok).and_then(|sources| {
                 let living = living.context("the program is ending")?;
                 let (interpreter, types) = Interpreter::start(&sources, set.log.as_deref(), living, &is_outrun)?;
                 let is_in_use = set.standing().is_in_use;

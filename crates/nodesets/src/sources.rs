@@ -69,10 +69,12 @@ pub(crate) struct Sources {
     pub name: String,
     pub path: PathBuf,
     pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// If it is no set of nodes, the name of the policy in it.
+    pub policy: Option<String>,
 }
 
 impl Sources {
-    pub fn read(name: &str, path: &Path) -> Result<Self> {
+    pub fn read(name: &str, path: &Path, policy: Option<String>) -> Result<Self> {
         let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
         ensure!(is_plain, "{}: a node set's name has only letters, digits, hyphens and underscores", path.display());
         let paths = files(path);
@@ -80,12 +82,17 @@ impl Sources {
         ensure!(bytes <= MOST_BYTES, "{}: a node set may have at most {} MB of code", path.display(), MOST_BYTES >> 20);
         let read =
             |file: PathBuf| Ok((file.clone(), std::fs::read(&file).with_context(|| file.display().to_string())?));
-        Ok(Self { name: name.into(), path: path.into(), files: paths.into_iter().map(read).collect::<Result<_>>()? })
+        Ok(Self {
+            name: name.into(),
+            path: path.into(),
+            files: paths.into_iter().map(read).collect::<Result<_>>()?,
+            policy,
+        })
     }
 
     /// Of its code, wherever that lies.
     pub fn digest(&self) -> [u8; 32] {
-        let mut digest = Sha256::new();
+        let mut digest = Sha256::new_with_prefix(self.policy.as_deref().unwrap_or_default());
         for (file, bytes) in &self.files {
             digest.update(file.strip_prefix(&self.path).unwrap_or(file).as_os_str().as_encoded_bytes());
             digest.update(Sha256::digest(bytes));

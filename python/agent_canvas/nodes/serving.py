@@ -16,6 +16,7 @@ from typing import Any, Iterator
 import numpy as np
 import zmq
 
+from . import policies
 from .declaring import Context
 from .describing import NodeType, node_types
 from .importing import import_set
@@ -157,9 +158,14 @@ class _Server:
 
     def _load(self, request: dict[str, Any], _: Packer) -> dict[str, Any]:
         self._files = request["files"]
+        if request["policy"] is not None:
+            # It finds its project's modules as it would if it were run.
+            sys.path[:0] = [os.path.dirname(request["path"]), os.getcwd()]
         self._module = import_set(
             request["path"], {file: code.bytes for file, code in zip(self._files, request["frames"])}
         )
+        if request["policy"] is not None:
+            self._module = policies.node_set(self._module, request["policy"])
         self._types = node_types(request["name"], self._module)
         shared = {name: node_type.batch for name, node_type in self._types.items() if node_type.is_shared}
         return {"value": [node_type.description for node_type in self._types.values()], "shared": shared}

@@ -8,6 +8,7 @@ mod houses;
 mod keeping;
 mod navigating;
 mod playing;
+mod policies;
 mod python;
 mod refusing;
 mod sets;

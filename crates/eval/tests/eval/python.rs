@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{Lab, assert_says, navigator, repository, results};
 
-fn python() -> Option<String> {
+pub fn python() -> Option<String> {
     let python = std::env::var("AGENT_CANVAS_TEST_PYTHON").ok();
     if python.is_none() {
         eprintln!("SKIPPED {}: it needs the Python that scripts/test makes", std::thread::current().name().unwrap());
@@ -125,7 +125,7 @@ def policy(goal: list[Pose], *, turn: int = 2) -> list[Action]:
 }
 
 /// With a manifest whose interpreter finds this checkout's package, laid out as it is when installed.
-fn play_in_worker(lab: &Lab, command: &str, out: &str, changes: Value) -> Summary {
+pub fn play_in_worker(lab: &Lab, command: &str, out: &str, changes: Value) -> Summary {
     let package = lab.path("home/agent_canvas");
     if std::fs::create_dir(&package).is_ok() {
         let sources = ["python/agent_canvas", "envs"].map(|folder| repository().join(folder).read_dir().unwrap());
@@ -137,7 +137,7 @@ fn play_in_worker(lab: &Lab, command: &str, out: &str, changes: Value) -> Summar
     let manifest = format!("version = 1\ninterpreter = {python:?}\ncommand = {command}\n[env]\nPYTHONPATH = {home:?}");
     lab.write("home/workers/sim.toml", manifest);
     let request = canvas_eval::Request {
-        graph: lab.path("graph.json"),
+        graph: lab.path(changes["graph"].as_str().unwrap_or("graph.json")),
         out: lab.path(out),
         episodes: None,
         simulator: Some("sim".into()),

@@ -119,7 +119,7 @@ impl Listed {
         self.goals.as_deref().unwrap_or_default()
     }
 
-    fn task(&self) -> Task {
+    pub fn task(&self) -> Task {
         match &self.instruction {
             _ if self.goals().iter().any(|goal| goal.view_points().next().is_some()) => Task::ObjectNav,
             Some(Instruction { language: Some(_), .. }) => Task::Rxr,
