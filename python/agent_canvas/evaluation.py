@@ -20,7 +20,6 @@ from . import arrays, cards, claim, results
 from .canvas import Canvas, _script, _thinning
 from .episode import Episode
 from .errors import CanvasError, describe, warn
-from .nodes.policies import Policy, discrete
 from .run import Run
 from .shapes import Payload
 from .summary import UNFINISHED, Notes, is_unfinished, scene_name
@@ -172,19 +171,10 @@ class Evaluation:
         It is a class or an object with `act(observations)` or `predict_action(observations)`, and perhaps `reset()`.
         For Habitat, the episodes are the environment's own. For Gymnasium, each whole number is a reset's seed.
         """
-        agent, is_habitat = Policy(policy), hasattr(type(env), "episode_over")
-        if is_habitat:
-            from .habitat import wrap
+        # Not sooner: a node set's interpreter imports this package, and then the program's own `nodes`.
+        from .playing import play
 
-            wrap(env, self.canvas)
-        else:
-            from .gymnasium import wrap as wrap_gymnasium
-
-            env = wrap_gymnasium(env, self.canvas, frames=not self.canvas._thinning.poses_only)
-        for trial in self:
-            with trial:
-                agent.reset()
-                (_play_habitat if is_habitat else _play_gymnasium)(agent, env, trial, step_limit)
+        play(self, policy, env, step_limit)
 
     def results(self) -> list[Payload]:
         """Every shard's episodes so far, as the summary has them but for their positions and actions."""
@@ -212,26 +202,6 @@ class Evaluation:
             raise CanvasError(f"the first {HOPELESS} episodes crashed; they are played again on resuming") from crash
         trace = "".join(traceback.format_exception(type(crash), crash, crash.__traceback__))
         warn(f"episode {trial.id!r} crashed, and counts as a failure:\n{trace}")
-
-
-def _play_habitat(agent: Policy, env: Any, trial: Trial, step_limit: int) -> None:
-    env.episode_iterator = iter([trial.episode])
-    observations = env.reset()
-    for _ in range(step_limit):
-        action = agent.act(observations)
-        # Habitat takes a dict as it is, which may hold a continuous action's arguments.
-        observations = env.step(action if isinstance(action, Mapping) else discrete(action))
-        if env.episode_over:
-            return
-    env._canvas_watcher.end()
-
-
-def _play_gymnasium(agent: Policy, env: Any, trial: Trial, step_limit: int) -> None:
-    observation, _ = env.reset(seed=int(trial.id) if trial.id.isdecimal() else trial.seed)
-    for _ in range(step_limit):
-        observation, _, terminated, truncated, _ = env.step(agent.act(observation))
-        if terminated or truncated:
-            return
 
 
 def _digest(value: Any) -> str:

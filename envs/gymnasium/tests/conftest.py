@@ -14,7 +14,8 @@ os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 # This checkout's package, laid out as it is when installed.
 site = tempfile.TemporaryDirectory()
 (Path(site.name) / "agent_canvas").mkdir()
-for source in [*(REPOSITORY / "python/agent_canvas").glob("*.py"), REPOSITORY / "envs/gymnasium"]:
+own = REPOSITORY / "python/agent_canvas"
+for source in [*own.glob("*.py"), own / "nodes", REPOSITORY / "envs/gymnasium"]:
     (Path(site.name) / "agent_canvas" / source.name).symlink_to(source)
 sys.path[:0] = [site.name, str(REPOSITORY / "python/tests")]
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [site.name, os.environ.get("PYTHONPATH")]))

@@ -169,3 +169,16 @@ def test_members_in_processes_of_their_own_share_a_folder(run):
     envs.step(np.zeros(2, int))
     envs.close()
     assert [line["metrics"]["steps"] for line in summary(run)] == [1, 1] and len(recordings(run)) == 2
+
+
+def test_a_class_is_evaluated_with_each_episodes_seed(tmp_path):
+    class Lean:
+        def predict_action(self, observation):
+            return int(observation[2] > 0)
+
+    for name, seeds in ("all", range(3)), ("last", [2]):
+        with ac.Evaluation(tmp_path / name, seeds) as run:
+            run.play(Lean, gym.make("CartPole-v1"))
+    episodes, (last,) = summary(tmp_path / "all"), summary(tmp_path / "last")
+    assert [len(one["actions"]) for one in episodes] == [one["metrics"]["return"] for one in episodes]
+    assert episodes[0]["actions"] != episodes[2]["actions"] == last["actions"] and set(last["actions"]) == {0, 1}

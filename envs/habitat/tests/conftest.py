@@ -25,7 +25,8 @@ def habitat_environment(tmp_path_factory, house):
         pytest.skip("AGENT_CANVAS_HABITAT_PYTHON does not name an interpreter that has Habitat")
     package = tmp_path_factory.mktemp("site") / "agent_canvas"
     package.mkdir()
-    for source in [*(REPOSITORY / "python/agent_canvas").glob("*.py"), REPOSITORY / "envs/habitat"]:
+    own = REPOSITORY / "python/agent_canvas"
+    for source in [*own.glob("*.py"), own / "nodes", REPOSITORY / "envs/habitat"]:
         (package / source.name).symlink_to(source)
     paths = filter(None, [str(package.parent), os.environ.get("PYTHONPATH")])
     return {**os.environ, "PYTHONPATH": os.pathsep.join(paths), "AGENT_CANVAS_HOME": str(package.parent / "home")}

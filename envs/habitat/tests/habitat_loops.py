@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import habitat
+import numpy as np
 from agent_canvas.habitat import world_of, wrap
 from agent_canvas.habitat.measure import add_measure
+from habitat.utils.geometry_utils import quaternion_from_coeff, quaternion_rotate_vector, quaternion_to_list
 
 import agent_canvas as ac
 
@@ -70,6 +72,42 @@ def wrapped(house, run, actions):
             env.step(action=action)
             world_of(env).scalar("mine", action)
     env.close()
+
+
+def evaluated(house, run, actions):
+    """A class plays two episodes, twice in one environment. Habitat's own sensors judge those that `eval` gives it."""
+    from agent_canvas.nodes import Pose, policies
+
+    class Replay:
+        def reset(self):
+            self.step = -1
+
+        def act(self, seen):
+            self.step += 1
+            episode, state = env.current_episode, env.sim.get_agent_state()
+            to_start = quaternion_from_coeff(episode.start_rotation).inverse()
+            position, goal = (
+                quaternion_rotate_vector(to_start, np.subtract(place, episode.start_position))
+                for place in (state.position, episode.goals[0].position)
+            )
+            pose = Pose(position, quaternion_to_list(to_start * state.rotation))
+            ours = policies.observations(seen["rgb"], seen["depth"][..., 0], pose, Pose(goal), "")
+            for name in set(seen) & set(ours):
+                assert (ours[name].shape, ours[name].dtype) == (seen[name].shape, seen[name].dtype), name
+            for name in "pointgoal_with_gps_compass", "gps", "compass", "pointgoal":
+                # A half turn is π to one, and −π to the other.
+                assert np.allclose(np.exp(1j * ours[name]), np.exp(1j * seen[name]), atol=1e-3), name
+            return actions[episode.episode_id][self.step]
+
+    config = configuration(house)
+    schemas = habitat.config.default_structured_configs
+    with habitat.config.read_write(config):
+        added = {"gps": schemas.GPSSensorConfig(), "compass": schemas.CompassSensorConfig()}
+        config.habitat.task.lab_sensors.update({**added, "pointgoal": schemas.PointGoalSensorConfig()})
+    with habitat.Env(config) as env:
+        for name in "first", "second":
+            with ac.Evaluation(run / name, env.episodes[:2], keep="poses") as evaluation:
+                evaluation.play(Replay, env)
 
 
 def engineless(house, run, actions):

@@ -189,6 +189,24 @@ def test_a_wrapped_loop_is_recorded_and_outlives_a_fault(python, house, tmp_path
     assert frames.max() > 3.5 and frames.min() < 0.5
 
 
+def test_runs_of_a_class_and_of_both_simulators_pair_and_agree(program, python, habitat_environment, house, tmp_path):
+    def command(*words):
+        return json.loads(subprocess.check_output([program, *words, "--json"], env=habitat_environment, cwd=tmp_path))
+
+    python(LOOPS, "evaluated", house, tmp_path)
+    lists = json.loads((house / "actions.json").read_text())
+    write_json(tmp_path / "actions.json", {key: lists[key] for key in "01"})
+    for simulator in "builtin", "habitat":
+        inputs = "--episodes", house / "episodes.json.gz", "--actions", "actions.json"
+        command("rollout", "--env", simulator, "--out", simulator, *inputs)
+    for other in "habitat", "first", "second":
+        report = command("compare", "builtin", other)
+        assert (report["paired"], report["diverged"], report["regressions"], report["warnings"]) == (2, [], [], [])
+        assert report["metrics"]["spl"]["delta"] == pytest.approx(0, abs=1e-3)
+        summary = json.loads((tmp_path / other / "summary.json").read_text())
+        assert all(one["goals"] and summary["scenes"][one["scene"]] for one in summary["episodes"])
+
+
 def test_a_wrapped_loop_goes_on_without_an_engine(python, house, tmp_path):
     done = python(LOOPS, "engineless", house, tmp_path, AGENT_CANVAS_PROGRAM=str(tmp_path / "absent"))
     assert "success 1.0" in done.stdout and done.stderr.count("CanvasWarning:") == 1
