@@ -89,9 +89,10 @@ def test_intervals_agree_with_scipys(command, tmp_path, count):
     for metric, values in columns["b"].items():
         paired = stats.ttest_rel(values, columns["a"][metric]).confidence_interval()
         assert report["metrics"][metric]["ci95"] == pytest.approx(list(paired), abs=1e-9)
-        own = stats.ttest_1samp(values, 0).confidence_interval()
         if metric == "success":
             own = stats.binomtest(int(values.sum()), count).proportion_ci(method="wilson")
+        else:
+            own = stats.ttest_1samp(values, 0).confidence_interval()
         assert described["ci95"][metric] == pytest.approx(list(own), abs=1e-9)
         assert [float(row[metric]) for row in rows] == list(values)
     assert described["metrics"] == pytest.approx(means["b"])
