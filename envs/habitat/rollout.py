@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import hashlib
 import json
 import sys
 from pathlib import Path
@@ -52,14 +53,36 @@ def rollout(settings: argparse.Namespace) -> list[dict[str, Any]]:
             given = {"env": "habitat", "episodes": settings.episodes, "actions": settings.actions}
             log = EpisodeLog(stack.enter_context(agent_canvas.record(out, settings=given)), None, not settings.no_mesh)
         by_scene = sorted(episodes, key=lambda episode: episode.scene_id)
-        played = {episode.key: _play(player, log, episode, lists[episode.key]) for episode in by_scene}
+        played = {episode.key: _play(player, log, episode, lists[episode.key], settings) for episode in by_scene}
     return [played[episode.key] for episode in episodes]
 
 
-def _play(player: Player, log: EpisodeLog | None, episode: Episode, actions: list[int]) -> dict[str, Any]:
+def _log_origin(world: agent_canvas.World, settings: argparse.Namespace, key: str) -> None:
+    """What `agent-canvas branch` needs to play the episode again."""
+    environment = {"simulator": "habitat", "episode": key, "step_limit": 0}
+    lines: list[dict[str, Any]] = [{"version": 1}]
+    for name, file in (("episodes", settings.episodes), ("scenes", settings.scenes)):
+        if file:
+            environment[name] = str(file)
+            source = {"named": str(file), "path": str(file.absolute()), "fingerprint": _fingerprint(file)}
+            lines.append({"file": source})
+    for line in [*lines, {"environment": environment}]:
+        world.text("replay", json.dumps(line), accumulate=True, hidden=True)
+
+
+def _fingerprint(file: Path) -> str | None:
+    if not file.is_file():
+        return None
+    with file.open("rb") as stream:
+        return f"{file.stat().st_size}:{hashlib.sha256(stream.read(64 << 10)).hexdigest()[:32]}"
+
+
+def _play(
+    player: Player, log: EpisodeLog | None, episode: Episode, actions: list[int], settings: argparse.Namespace
+) -> dict[str, Any]:
     progress = player.reset(episode)
     if log:
-        log.begin(progress, episode.key)
+        _log_origin(log.begin(progress, episode.key), settings, episode.key)
     for action in actions:
         moment = player.step(action)
         if log:

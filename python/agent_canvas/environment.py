@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from .worker import Worker
 
 SENSES = ("rgb", "depth", "goal", "instruction", "observation")
+# An action that holds only this is a person's key.
+PRESSED_KEY = "pressed_key"
 # A worker that does not say is built as PointNav's agent is.
 BODY = {"hfov": 90, "camera": ([0, 1.25, 0], None), "stride": 0.25, "turn": 10}
 
@@ -75,13 +77,25 @@ class Environment:
             boxes = known.pop("objects", None)
             return {"truth": packer.plain(_plain(known)), "objects": None if boxes is None else _boxes(boxes)}
         if request["do"] == "step":
-            worker.step(request["action"])
+            self._step(request["action"])
             return self._moment(packer)
         if "done" in vars(worker):
             worker.done = False
         options = {} if request["episode"] is None else {"episode_id": request["episode"]}
         worker.world = worker.reset(worker.canvas, **options) if self._resets else worker.open(worker.canvas)
         return {**self._moment(packer), **self._relay.opening}
+
+    def _step(self, action: Any) -> None:
+        worker = self._worker
+        if isinstance(action, dict) and list(action) == [PRESSED_KEY]:
+            # A key that means nothing here must not end a person's branch.
+            try:
+                action = worker.key(action[PRESSED_KEY])
+            except ValueError as error:
+                return worker.world.text("log", str(error), level="warning", accumulate=True)
+            if action is None:
+                return None
+        return worker.step(action)
 
     def _moment(self, packer: Packer) -> Payload:
         worker = self._worker

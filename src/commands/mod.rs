@@ -1,6 +1,7 @@
 mod agent;
 mod ape;
 mod assistant;
+mod branch;
 mod check;
 mod compare;
 mod convert;
@@ -77,6 +78,8 @@ pub enum Subcommand {
     Run(run::Run),
     /// Play an agent's graph over a set of episodes, and write a run. The same command resumes it
     Eval(Box<eval::Eval>),
+    /// Go on from a step of a recording with other actions, another prompt or another graph
+    Branch(branch::Branch),
     /// Add, start, stop and steer simulators that run as processes of their own
     #[command(subcommand)]
     Worker(worker::Workers),
@@ -104,7 +107,7 @@ impl Default for Subcommand {
 impl Subcommand {
     /// The others leave their work to the engine, and need not wait for an exporter to start.
     pub fn makes_spans(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_))
+        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_) | Self::Branch(_))
     }
 
     pub fn run(self) -> Result<()> {
@@ -134,6 +137,7 @@ impl Subcommand {
             Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Eval(command) => command.run(),
+            Self::Branch(command) => command.run(),
             Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),

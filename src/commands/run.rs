@@ -1,6 +1,10 @@
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, Result, bail, ensure};
+use canvas_branch::Original;
 use canvas_engine::Home;
 use canvas_gateway::Client;
 use canvas_graph::{
@@ -8,13 +12,13 @@ use canvas_graph::{
     board::{RunStatus, Verdict},
 };
 use canvas_model::{Command, GraphOrder, Reply, Sight, Transport};
-use canvas_nodes::Place;
+use canvas_nodes::{Place, Reuse};
 use canvas_recording::WriterOptions;
 use canvas_runner::{FileOutput, Launch, Setting, Shelf, hook_commands, read_graph, title_of};
-use serde_json::json;
+use serde_json::{Map, Value as Json, json};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Told, complain, printable, progress_bar, say, say_field};
+use super::{Told, branch::likeness, complain, printable, progress_bar, say, say_field};
 use crate::app;
 
 const POLL: Duration = Duration::from_millis(20);
@@ -32,8 +36,11 @@ pub struct Run {
     /// Let a hook of the graph run, if its shell command is exactly this
     #[arg(long, value_name = "COMMAND")]
     allow_hook: Vec<String>,
+    /// Ask no model: a prompt gets its reply in this recording, and any other fails
+    #[arg(long, value_name = "RECORDING")]
+    replay: Option<PathBuf>,
     /// Open the graph in the window, and run it there
-    #[arg(long, conflicts_with_all = ["record", "json", "allow_hook"])]
+    #[arg(long, conflicts_with_all = ["record", "json", "allow_hook", "replay"])]
     watch: bool,
     /// Print one JSON value
     #[arg(long)]
@@ -56,56 +63,24 @@ impl Run {
         if let Some(unknown) = self.allow_hook.iter().find(|allowed| !commands.contains(allowed)) {
             bail!("{file}: --allow-hook: no hook has the command {unknown:?}");
         }
-        let recording = match &self.record {
-            Some(path) => std::path::absolute(path)?,
-            None => {
-                home.create().map(|()| home.new_recording(&format!("{} {}", title_of(&graph), std::process::id())))?
-            }
-        };
-        ensure!(!recording.exists(), "{}: the file exists; remove it or choose another name", recording.display());
-        let options =
-            WriterOptions { disk_reserve: canvas_engine::Options::from_environment()?.disk_reserve, shared: None };
+        let original = self.replay.as_deref().map(Original::read).transpose()?;
+        let replies = original.as_ref().map(|original| original.replies(Reuse::Only));
+        let title = title_of(&graph);
+        let (recording, output) = new_recording(&home, self.record.as_deref(), &title)?;
         let folder = self.graph.canonicalize()?.parent().map(Into::into).unwrap_or_default();
-        let place = Place { home: home.path().into(), folder, ..Place::default() };
+        let place = Place { home: home.path().into(), folder, replies: replies.clone(), ..Place::default() };
         let launch = Launch {
             allowed: self.allow_hook.clone(),
-            output: Some(Box::new(FileOutput::new(recording.clone(), options))),
+            output: Some(output),
             ..Launch::new(graph, stock.clone(), place)
         };
-        let status = play(launch).context(file)?;
-        self.report(&status, recording.is_file().then_some(recording))
-    }
-
-    fn report(&self, status: &RunStatus, recording: Option<PathBuf>) -> Result<()> {
-        let RunStatus { execution, verdict, step, metrics, failures, warnings, .. } = status;
-        warnings.iter().for_each(|warning| tracing::warn!("{}", printable(warning)));
-        if self.json {
-            say(json!({
-                "execution_id": execution,
-                "verdict": verdict,
-                "steps": step,
-                "metrics": metrics,
-                "failures": failures,
-                "warnings": warnings,
-                "recording": recording.as_ref().map(|path| path.to_string_lossy()),
-            }));
-        } else {
-            say_field("verdict", json!(verdict).as_str().unwrap_or_default().replace('_', " "));
-            say_field("iterations", step);
-            for (name, value) in metrics {
-                say_field(name, canvas_widgets::text::number(value.as_f64().unwrap_or(f64::NAN), None));
-            }
-            recording.iter().for_each(|path| say_field("recording", path.display()));
-        }
-        for failure in failures {
-            let who = failure.node.as_deref().unwrap_or("the run");
-            complain(&format!("{who} failed at step {}: {}", failure.step, failure.cause.replace('\n', " ")));
-        }
-        if *verdict == Some(Verdict::Stopped) {
-            complain("the run was stopped before its end");
-        }
-        ensure!(matches!(verdict, Some(Verdict::Completed | Verdict::OutOfSteps)), Told);
-        Ok(())
+        let status = play(launch, format!("Running {title}")).context(file)?;
+        let recording = recording.is_file().then_some(recording);
+        let more = match (&original, &recording, &replies) {
+            (Some(original), Some(recording), Some(replies)) => likeness(original, recording, replies)?,
+            _ => Map::new(),
+        };
+        report(&status, recording, self.json, ("iterations", more))
     }
 
     fn watch(&self, home: &Home, edits: &[Edit]) -> Result<()> {
@@ -124,12 +99,67 @@ impl Run {
     }
 }
 
+/// The file that is named, or else one in the home. It is made when its world opens.
+pub(super) fn new_recording(home: &Home, named: Option<&Path>, title: &str) -> Result<(PathBuf, Box<FileOutput>)> {
+    let path = match named {
+        Some(path) => std::path::absolute(path)?,
+        None => home.create().map(|()| home.new_recording(&format!("{title} {}", std::process::id())))?,
+    };
+    ensure!(!path.exists(), "{}: the file exists; remove it or choose another name", path.display());
+    let options =
+        WriterOptions { disk_reserve: canvas_engine::Options::from_environment()?.disk_reserve, shared: None };
+    Ok((path.clone(), Box::new(FileOutput::new(path, options))))
+}
+
+/// `counted` is the word for the status's steps, which `more` follows.
+pub(super) fn report(
+    status: &RunStatus,
+    recording: Option<PathBuf>,
+    as_json: bool,
+    (counted, more): (&str, Map<String, Json>),
+) -> Result<()> {
+    let RunStatus { execution, verdict, step, metrics, failures, warnings, .. } = status;
+    warnings.iter().for_each(|warning| tracing::warn!("{}", printable(warning)));
+    if as_json {
+        let mut told = json!({
+            "execution_id": execution,
+            "verdict": verdict,
+            "steps": step,
+            "metrics": metrics,
+            "failures": failures,
+            "warnings": warnings,
+            "recording": recording.as_ref().map(|path| path.to_string_lossy()),
+        });
+        more.into_iter().for_each(|(name, value)| told[name] = value);
+        say(told);
+    } else {
+        say_field("verdict", json!(verdict).as_str().unwrap_or_default().replace('_', " "));
+        say_field(counted, step);
+        more.iter()
+            .filter(|(_, value)| !value.is_null())
+            .for_each(|(name, value)| say_field(&name.replace('_', " "), value));
+        for (name, value) in metrics {
+            say_field(name, canvas_widgets::text::number(value.as_f64().unwrap_or(f64::NAN), None));
+        }
+        recording.iter().for_each(|path| say_field("recording", path.display()));
+    }
+    for failure in failures {
+        let who = failure.node.as_deref().unwrap_or("the run");
+        complain(&format!("{who} failed at step {}: {}", failure.step, failure.cause.replace('\n', " ")));
+    }
+    if *verdict == Some(Verdict::Stopped) {
+        complain("the run was stopped before its end");
+    }
+    ensure!(matches!(verdict, Some(Verdict::Completed | Verdict::OutOfSteps)), Told);
+    Ok(())
+}
+
 /// Ctrl+C and its kin stop the run, which then ends as it would by a button.
 #[tokio::main(flavor = "current_thread")]
-async fn play(launch: Launch) -> Result<RunStatus> {
+pub(super) async fn play(launch: Launch, label: String) -> Result<RunStatus> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let mut hangup = signal(SignalKind::hangup())?;
-    let _bar = progress_bar(format!("Running {}", title_of(&launch.graph)));
+    let _bar = progress_bar(label);
     let run = canvas_runner::Run::start(launch)?;
     run.steer(Transport::Play);
     while !run.has_ended() {

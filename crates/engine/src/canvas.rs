@@ -41,6 +41,7 @@ pub(crate) struct Canvas {
     pub graphs: crate::graphs::Graphs,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
+    pub branches: HashMap<WorldId, crate::graphs::Branch>,
     pub manager: crate::manager::Manager,
     /// The manager scans, lists and restarts them.
     pub node_sets: canvas_nodesets::NodeSets,
@@ -100,6 +101,7 @@ impl Canvas {
             graphs: Default::default(),
             recorders: HashMap::new(),
             episodes: HashMap::new(),
+            branches: HashMap::new(),
             manager: Default::default(),
             peers: Default::default(),
             subscribers: Subscribers::default(),
@@ -225,7 +227,8 @@ impl Canvas {
 
     pub fn recording_ended(&mut self, id: WorldId, status: WorldStatus) {
         self.recorders.remove(&id);
-        let interrupted = self.episodes.remove(&id).is_some() && self.stopping && status == WorldStatus::Finished;
+        let was_playing = self.episodes.remove(&id).is_some() | self.branches.remove(&id).is_some();
+        let interrupted = was_playing && self.stopping && status == WorldStatus::Finished;
         let status =
             if interrupted { WorldStatus::Stopped("the engine was stopped during the episode".into()) } else { status };
         let Some(world) = self.worlds.get(&id) else { return };

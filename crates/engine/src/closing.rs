@@ -27,6 +27,7 @@ impl Canvas {
         let items = boards.iter().map(|placed| Item::Board(placed.board.id.clone()));
         self.remove_items(&items.chain([Item::World(id)]).collect::<Vec<_>>())?;
         self.episodes.remove(&id);
+        self.branches.remove(&id);
         let was_recorded = self.recorders.remove(&id).map(Recorder::finish).is_some();
         if self.release_streamed(id) || was_recorded {
             world.recorded_bytes = world.recording.metadata().map_or(world.recorded_bytes, |file| file.len());

@@ -90,6 +90,10 @@ impl Canvas {
             Command::Refresh(order) => self.order_refresh(order),
             Command::Sharing(order) => self.order_sharing(order),
             Command::SaveCanvas(request) => return archive::save(self, request, respond),
+            Command::Run(RunOrder::Branchable { recording, step }) => {
+                return self.offer_branch(recording, step, respond);
+            }
+            Command::Run(RunOrder::Branch(order)) => return self.start_branch(order, respond),
             Command::Run(_) => Err(anyhow::anyhow!("runs cannot be shown yet")),
             Command::Graph { board, order } => return self.order_graph(board, order, respond),
             Command::SaveView(view) => done(self.save_view(view)),

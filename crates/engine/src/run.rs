@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use canvas_model::{Action, Entry, LayerData, Style};
-use canvas_nodes::episode_log;
+use canvas_nodes::{episode_log, script};
 use canvas_recording::{Writer, WriterOptions};
 use canvas_runs::{Episode, FloorPlan, Summary, scene_name};
 use canvas_sim::{Played, Scene, Simulator};
@@ -19,6 +19,7 @@ pub fn write_rollout(episodes: &Path, actions: &Path, scenes: Option<&Path>, out
     let disk_reserve = Options::from_environment()?.disk_reserve;
     let mut run = Run {
         folder: out,
+        sources: (episodes, scenes),
         disk_reserve,
         scenes: Vec::new(),
         plans: Vec::new(),
@@ -37,6 +38,8 @@ pub fn write_rollout(episodes: &Path, actions: &Path, scenes: Option<&Path>, out
 
 struct Run<'a> {
     folder: &'a Path,
+    /// The episode file, and the scenes' folder.
+    sources: (&'a Path, Option<&'a Path>),
     disk_reserve: u64,
     /// Weak, so that a long run does not keep every scene in memory.
     scenes: Vec<std::sync::Weak<Scene>>,
@@ -73,6 +76,7 @@ impl Run<'_> {
         let board = LayerData::Board(episode_log::board("episode".into(), title).into());
         append(&mut writer, &Entry::fixed("boards/episode", board, Style::default()))?;
         append(&mut writer, &episode_log::opening(simulator))?;
+        append(&mut writer, &script::of_listed(&task.id, self.sources.0, self.sources.1))?;
         let episode = Episode {
             episode_id: task.id.clone(),
             recording: Some(name),

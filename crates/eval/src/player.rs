@@ -67,7 +67,7 @@ impl<'a> Player<'a> {
     pub fn try_reset(&mut self, index: usize) -> Result<()> {
         let whole = settings::playing(&self.evaluation.graph, &self.evaluation.set.source_of(index));
         let nodes = settings::nodes_of(&whole).filter(|node| node.is(RESET)).cloned().collect();
-        let Ending { status, .. } = self.run(Graph { nodes, ..Graph::default() }, Target::default())?;
+        let Ending { status, .. } = self.run(Graph { nodes, ..Graph::default() }, None, Target::default())?;
         let Some(failure) = status.failures.first() else { return Ok(()) };
         self.simulators = self.simulators.renewed();
         bail!("{}", failure.cause)
@@ -79,15 +79,14 @@ impl<'a> Player<'a> {
         let (item, started) = (&set.items[index], SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64());
         let (sets, seed) = (self.stock.node_sets.clone(), u64::from(request.seed) << 32 | item.seed);
         let lives = || sets.as_ref().and_then(|sets| sets.shared_lives(graph));
-        let ready =
-            self.prepare().and_then(|()| sets.iter().try_for_each(|sets| sets.seed(graph, seed, self.is_stopped)));
+        let ready = self.prepare();
         if (self.is_stopped)() {
             return Ok(None);
         }
         ready?;
         let lives_before = lives();
         let Ending { status, mut tape, is_late } =
-            self.run(settings::playing(graph, &set.source_of(index)), ledger.target(index))?;
+            self.run(settings::playing(graph, &set.source_of(index)), Some(seed), ledger.target(index))?;
         tape.fault.take().map_or(Ok(()), Err)?;
         let lateness =
             request.time_limit.filter(|_| is_late).map(|limit| format!("it ran past its time limit of {limit} s"));
@@ -130,12 +129,13 @@ impl<'a> Player<'a> {
         self.scene.as_ref().map(|(_, name)| name.as_str())
     }
 
-    fn run(&mut self, graph: Graph, target: Target) -> Result<Ending> {
+    fn run(&mut self, graph: Graph, seed: Option<u64>, target: Target) -> Result<Ending> {
         let Evaluation { place, site, request, .. } = self.evaluation;
         let tape = Arc::new(Mutex::new(Tape::new(target, self.scene.take())));
         let (tell, ended) = crossbeam_channel::bounded(1);
         let run = Run::start(Launch {
             allowed: site.allowed.clone(),
+            seed,
             output: Some(Box::new(Taping(tape.clone()))),
             listener: Box::new(move |status| _ = (status.phase == Phase::Ended).then(|| tell.try_send(()))),
             ..Launch::new(graph, self.stock.clone(), Place { simulators: self.simulators.clone(), ..place.clone() })

@@ -7,7 +7,7 @@ use std::{
 };
 
 use canvas_graph::{Json, Settings, Value};
-use canvas_model::{Entry, LayerData, LayerKind, Mode, Pose, Style, Text, Time};
+use canvas_model::{BUILT_IN_WORKER, Entry, LayerData, LayerKind, Mode, Pose, Style, Text, Time};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -26,6 +26,8 @@ pub enum Line {
     /// The settings with which the episode was reset.
     Environment(Settings),
     File(Source),
+    /// What the node sets' global generators began with.
+    Seed(u64),
     /// As text. A later one is an edit.
     Graph(String),
     Turn(Turn),
@@ -87,6 +89,29 @@ impl Line {
     }
 }
 
+/// The line without the folders that its files lay in, if it names any. They can still be found beside the recording.
+pub fn without_folders(line: &str) -> Option<LayerData> {
+    let bare = |path: &Path| {
+        if path.is_absolute() { path.file_name().unwrap_or_default() } else { path.as_os_str() }
+            .to_string_lossy()
+            .into_owned()
+    };
+    let known = serde_json::from_str(line).ok()?;
+    let hidden = match &known {
+        Line::File(source) => {
+            Line::File(Source { named: bare(source.named.as_ref()), path: bare(&source.path).into(), ..source.clone() })
+        }
+        Line::Environment(settings) => {
+            let hide = |(key, value): (&String, &Json)| {
+                (key.clone(), value.as_str().map_or(value.clone(), |text| bare(text.as_ref()).into()))
+            };
+            Line::Environment(settings.iter().map(hide).collect())
+        }
+        _ => return None,
+    };
+    (hidden != known).then(|| hidden.data())
+}
+
 /// The layer's start.
 pub fn heading() -> [Entry; 2] {
     let hidden = Style { hidden: true, ..Style::default() };
@@ -94,6 +119,20 @@ pub fn heading() -> [Entry; 2] {
         Entry::declare(PATH, LayerKind::Text, Mode::Accumulate, hidden),
         Entry::row(PATH, Time::default(), Line::Version(VERSION).data()),
     ]
+}
+
+/// For an episode of a file that the built-in simulator plays without a graph. Its `action` and `agent` layers say the rest.
+pub fn of_listed(id: &str, episodes: &Path, scenes: Option<&Path>) -> Vec<Entry> {
+    let given = [("simulator", BUILT_IN_WORKER.into()), ("episode", id.into()), ("step_limit", u32::MAX.into())];
+    let mut settings: Settings = given.into_iter().map(|(key, value)| (key.into(), value)).collect();
+    let mut lines = Vec::new();
+    for (key, path) in [("episodes", episodes)].into_iter().chain(scenes.map(|scenes| ("scenes", scenes))) {
+        let named = path.to_string_lossy();
+        lines.push(Line::File(Source::of(&named, &std::path::absolute(path).unwrap_or_default())));
+        settings.insert(key.into(), named.into());
+    }
+    lines.push(Line::Environment(settings));
+    heading().into_iter().chain(lines.iter().map(|line| Entry::row(PATH, Time::default(), line.data()))).collect()
 }
 
 impl Source {

@@ -12,11 +12,11 @@ use canvas_graph::{
     board::{Phase, RunStatus, Verdict},
 };
 use canvas_model::{Level, Transport};
-use canvas_nodes::{Host, Place};
+use canvas_nodes::{Host, Place, script::Line};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use crate::{
-    Events, Output, Recorder, Stock,
+    Events, Output, Pilot, Recorder, Stock,
     driver::{Driver, Order},
     hook_commands,
     hooks::Hooks,
@@ -43,13 +43,17 @@ pub struct Launch {
     pub is_paced: Box<dyn Fn() -> bool + Send>,
     /// Hears when it starts, pauses and ends. It must not wait.
     pub listener: Box<dyn FnMut(&RunStatus) + Send>,
+    pub pilot: Option<Box<dyn Pilot>>,
+    /// For the global generators of its node sets.
+    pub seed: Option<u64>,
 }
 
 impl Launch {
     /// At full speed and unrecorded, with no hooks or breakpoints.
     pub fn new(graph: Graph, stock: Stock, place: Place) -> Self {
         let (is_paced, listener) = (Box::new(|| false), Box::new(|_: &RunStatus| {}));
-        Self { graph, stock, place, allowed: Vec::new(), breakpoints: false, output: None, is_paced, listener }
+        let (allowed, breakpoints, output, pilot, seed) = Default::default();
+        Self { graph, stock, place, allowed, breakpoints, output, is_paced, listener, pilot, seed }
     }
 }
 
@@ -84,6 +88,8 @@ impl Run {
             output,
             is_paced,
             listener,
+            pilot,
+            seed,
         } = launch;
         let execution = format!("run-{:012x}", fastrand::u64(..1 << 48));
         let (hooks, host) = (Hooks::new(&graph, &allowed, &place.folder), Host::new(place));
@@ -105,16 +111,18 @@ impl Run {
             step: 0,
         };
         scribe.record_graph();
+        seed.into_iter().for_each(|seed| scribe.host.note(0, &Line::Seed(seed)));
         for command in left_out {
             scribe.warn("hook", format!("The hook `{command:.200}` does not run: no person has allowed it"));
         }
         hooks.strays(&executor.flat().nodes).into_iter().for_each(|warning| scribe.warn("hook", warning));
         let scribe = Arc::new(Mutex::new(scribe));
         let ((orders, queue), (alive, ended)) = (crossbeam_channel::unbounded(), crossbeam_channel::bounded(0));
-        let driver = Driver::new(executor, scribe.clone(), hooks, queue, is_paced);
+        let driver = Driver::new(executor, scribe.clone(), hooks, queue, is_paced).with(pilot, registry);
         std::thread::Builder::new().name("graph run".into()).stack_size(8 << 20).spawn(move || {
             let _alive: Sender<()> = alive;
-            driver.drive(node_sets);
+            // They are unloaded with their last handle, which may be this one.
+            driver.drive(node_sets.as_ref(), seed);
         })?;
         let guarded = watch.clone();
         let watchdog = std::thread::Builder::new().name("graph watchdog".into());

@@ -67,6 +67,7 @@ pub(crate) const ACTIONS: &[Named] = &[
     key(Key::M, "Take or hand back the controls", Action::Drive),
     key(Key::Period, "Take one step of the agent's policy", Action::StepOnce),
     key(Key::R, "Reset: start the next episode", Action::NextEpisode),
+    key(Key::Y, "Branch from this step", Action::Dialog(Wanted::Branch)),
     key(Key::Space, "Play or pause", Action::PlayPause),
     key(Key::ArrowLeft, "Step back", Action::StepBack),
     key(Key::ArrowRight, "Step forward", Action::StepForward),

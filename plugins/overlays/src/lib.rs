@@ -15,6 +15,7 @@ mod controls;
 mod dialogs;
 mod exporting;
 mod files;
+mod fork;
 mod glue;
 mod graphs;
 mod inspector;

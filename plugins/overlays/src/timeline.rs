@@ -3,7 +3,7 @@
 use canvas_digest::{Digest, Round};
 use canvas_inspector::Subject;
 use canvas_link::{Motion, Playhead, WorldRef};
-use canvas_model::LayerData;
+use canvas_model::{LayerData, LayerKind};
 use canvas_widgets::{fonts, text, theme::Palette};
 use egui::{Align, Align2, FontId, Layout, Margin, Panel, Popup, Rect, Sense, Ui, WidgetInfo, pos2, vec2};
 use egui_phosphor::regular as icon;
@@ -12,6 +12,8 @@ use crate::{
     Shell,
     actions::Action,
     controls::{action_button, panel_frame},
+    dialogs::Wanted,
+    fork::Fork,
 };
 
 /// A click this close to a mark, in points, goes to the mark.
@@ -63,6 +65,10 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
                 if world.is_live() {
                     action_button(ui, asked, Action::ToEnd, icon::BROADCAST, "Live", playhead.motion == Motion::Live);
                 }
+                if world.track(canvas_nodes::script::PATH, LayerKind::Text).is_some() || world.state.contrast.is_some()
+                {
+                    action_button(ui, asked, Action::Dialog(Wanted::Branch), icon::GIT_BRANCH, "Branch", false);
+                }
                 action_button(ui, asked, Action::Loop, icon::REPEAT, "", playhead.looping);
                 let speed = ui.add_sized(
                     [48.0, 28.0],
@@ -89,6 +95,8 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, digest: Option<&Digest>, asked: &mut 
     let rail = Rect::from_center_size(area.center() - vec2(0.0, 3.0), vec2((area.width() - 28.0).max(1.0), 4.0));
     let (recorded, axis) =
         (world.seconds(world.time_range().1), canvas_cards::feeds::moment(*world).axis_seconds().max(1e-9));
+    let fork = Fork::of(world);
+    let axis = fork.as_ref().map_or(axis, |fork| axis.max(fork.original_seconds));
     let x_of = |seconds: f64| rail.left() + rail.width() * (seconds / axis) as f32;
     let now = x_of(world.seconds(world.now()));
     response.widget_info(|| WidgetInfo::slider(true, world.seconds(world.now()), "Time"));
@@ -113,7 +121,8 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, digest: Option<&Digest>, asked: &mut 
     }
 
     let pointer = response.interact_pointer_pos().or(response.hover_pos());
-    let mut pointed = None;
+    let pointed = fork.and_then(|fork| fork.paint((painter, palette), (rail, now), x_of, pointer));
+    let mut pointed = pointed.map(|(seconds, words)| (world.layers.nanos(seconds), words.to_owned()));
     let (rounds, moment) =
         (digest.map_or(&[][..], |digest| &digest.rounds), |round: &Round| digest?.items[round.item].moment);
     let place = |round: &Round| x_of(world.seconds(moment(round).map_or(0, |moment| moment.nanos)).min(recorded));

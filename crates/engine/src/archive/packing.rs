@@ -15,7 +15,7 @@ use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 use super::{
     Progress,
     manifest::{ENTRY, Folder, Manifest, PackedFile},
-    redacting::{copy_without_assignments, holds_assignments, redact_board, redact_world},
+    redacting::{copy_redacted, needs_redacting, redact_board, redact_world},
     require_room,
 };
 use crate::{home::file_stem, writes::json_bytes};
@@ -107,9 +107,9 @@ impl Contents<'_> {
         let name = world.imported_from.as_ref().map_or(name_of(path), |file| format!("{}.mcap", name_of(file)));
         if !world.is_log {
             let length = if world.status == WorldStatus::Live { world.recorded_bytes } else { path.metadata()?.len() };
-            if !self.with_prompts && holds_assignments(path, length)? {
+            if needs_redacting(path, length, self.with_prompts)? {
                 let copy = self.scratch.join(format!("{}.mcap", world.id.0));
-                let length = copy_without_assignments(path, length, &copy, self.reserve)?;
+                let length = copy_redacted(path, length, self.with_prompts, &copy, self.reserve)?;
                 self.put(folder, name.clone(), copy, length);
                 return Ok((folder, Some(name)));
             }

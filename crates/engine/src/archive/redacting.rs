@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 use canvas_model::*;
+use canvas_nodes::script;
 use canvas_recording::{Sample, Scanner, Writer, WriterOptions};
 use canvas_widgets::cards::take_prompts;
 use serde_json::Value;
@@ -87,33 +88,44 @@ fn scan(path: &Path, length: u64, mut each: impl FnMut(LayerSpec, Vec<Sample>) -
     }
 }
 
-/// Recordings hold boards too.
-pub(super) fn holds_assignments(recording: &Path, length: u64) -> Result<bool> {
-    let has_any = |sample: &Sample| match sample.loaded() {
-        Some(LayerData::Board(board)) => {
-            board.components.iter().any(|card| !take_prompts(&mut card.clone()).is_empty())
+/// What takes a row's place, if it holds anything that stays behind.
+fn redacted(spec: &LayerSpec, data: &LayerData, with_prompts: bool) -> Option<LayerData> {
+    match data {
+        LayerData::Board(board) if !with_prompts => {
+            let mut hidden = board.clone();
+            hidden.components.iter_mut().for_each(hide_assignments);
+            (hidden != *board).then_some(LayerData::Board(hidden))
         }
-        _ => false,
-    };
+        LayerData::Text(line) if spec.key.path == script::PATH => script::without_folders(&line.text),
+        _ => None,
+    }
+}
+
+/// Recordings hold boards too, and say which files their runs read.
+pub(super) fn needs_redacting(recording: &Path, length: u64, with_prompts: bool) -> Result<bool> {
     let mut holds = false;
-    scan(recording, length, |_, samples| {
-        holds |= samples.iter().any(has_any);
+    scan(recording, length, |spec, samples| {
+        holds |= samples.iter().filter_map(Sample::loaded).any(|data| redacted(&spec, data, with_prompts).is_some());
         Ok(())
     })?;
     Ok(holds)
 }
 
 /// Returns the copy's length. It includes the scene.
-pub(super) fn copy_without_assignments(recording: &Path, length: u64, copy: &Path, disk_reserve: u64) -> Result<u64> {
+pub(super) fn copy_redacted(
+    recording: &Path,
+    length: u64,
+    with_prompts: bool,
+    copy: &Path,
+    disk_reserve: u64,
+) -> Result<u64> {
     let mut writer =
         Writer::create(copy, &Scanner::open(recording)?.info, &WriterOptions { disk_reserve, shared: None })?;
     scan(recording, length, |spec, samples| {
         writer.append(&[Entry::Declare(spec.clone())])?;
         for sample in samples {
-            let (time, mut data) = sample.read()?;
-            if let LayerData::Board(board) = &mut data {
-                board.components.iter_mut().for_each(hide_assignments);
-            }
+            let (time, data) = sample.read()?;
+            let data = redacted(&spec, &data, with_prompts).unwrap_or(data);
             writer.append(&[Entry::row(&spec.key.path, time, data)])?;
         }
         Ok(())

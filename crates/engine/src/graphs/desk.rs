@@ -17,7 +17,9 @@ use crossbeam_channel::{Receiver, Sender};
 use serde_json::Value;
 
 use super::{
-    Entry, ask, editable, orphaned,
+    Entry, ask,
+    branches::Adoption,
+    editable, orphaned,
     sheet::{Sheet, digest},
 };
 use crate::{Handle, Home, STOPPED, agents::Caller};
@@ -52,6 +54,7 @@ pub(super) enum Job {
         board: String,
         status: Box<RunStatus>,
     },
+    Adopt(Box<Adoption>),
     Close,
 }
 
@@ -120,6 +123,7 @@ impl Desk {
             }
             Job::Touched(id) => self.reconcile(&id),
             Job::Ran { board, status } => self.note_run(&board, *status),
+            Job::Adopt(adoption) => return self.adopt(*adoption),
             Job::Close => Ok(()),
         };
         done.unwrap_or_else(|error| tracing::error!("{error:#}"));

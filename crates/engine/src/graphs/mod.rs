@@ -3,6 +3,7 @@
 //! A board is only a picture of its graph: anyone may have written it. Which file a graph belongs to, what it may read
 //! and which hooks it may run is in the [`Ledger`], and holds for exactly the graph that the desk last put there.
 
+mod branches;
 mod desk;
 mod files;
 mod orders;
@@ -26,6 +27,7 @@ use crossbeam_channel::Sender;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(crate) use self::branches::Branch;
 use self::desk::{Asker, Job, Order};
 use crate::{
     Handle, STOPPED,

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use canvas_graph::board::{Phase, RunStatus};
 use canvas_model::{Following, Transport};
 use canvas_nodes::Place;
-use canvas_runner::{EVENT_TYPES, Launch, Run, refusal_of};
+use canvas_runner::{EVENT_TYPES, Events, Launch, Run, refusal_of};
 
 use super::{
     ask,
@@ -115,10 +115,14 @@ impl Desk {
         let (execution, hurried, events) = (Some(run.execution().into()), sheet.status.hurried, run.events().clone());
         sheet.status = RunStatus { execution, hurried, ..RunStatus::default() };
         sheet.run = Some((run, is_current));
-        self.events.push_back((id.into(), events));
-        self.events.drain(..self.events.len().saturating_sub(KEPT_EVENTS));
+        self.keep_events(id, events);
         let board = id.to_owned();
         ask(&self.engine, move |canvas| canvas.tie_graph(&board, None))
+    }
+
+    pub fn keep_events(&mut self, id: &str, events: Arc<Events>) {
+        self.events.push_back((id.into(), events));
+        self.events.drain(..self.events.len().saturating_sub(KEPT_EVENTS));
     }
 
     pub fn follow(&mut self, board: Result<String>, mut asked: Following, answer: Answer) {

@@ -12,12 +12,15 @@ use canvas_runner::Output;
 use super::{LEDGER, ask};
 use crate::{Handle, Session, arrange, canvas::Canvas};
 
+/// The world, with where the last run's viewers stood. A run that was reset meanwhile gets none.
+type Opened = Option<(WorldId, Option<Placement>)>;
+type Opener = Box<dyn FnOnce(&mut Canvas, WorldInfo) -> Result<Opened> + Send>;
+
 pub(super) struct RunWorld {
     engine: Handle,
     /// It keeps the engine running.
     session: Session,
-    board: String,
-    is_current: Arc<AtomicBool>,
+    opener: Option<Opener>,
     world: Option<WorldId>,
     has_board: bool,
     /// Where the last run's viewers stood.
@@ -26,8 +29,18 @@ pub(super) struct RunWorld {
 
 impl RunWorld {
     pub fn new(engine: &Handle, board: &str, is_current: Arc<AtomicBool>) -> Self {
-        let (session, board) = (engine.session(), board.into());
-        Self { engine: engine.clone(), session, board, is_current, world: None, has_board: false, inherited: None }
+        let board = board.to_owned();
+        Self::opened_by(engine, move |canvas, info| {
+            is_current.load(Relaxed).then(|| canvas.open_run_world(&board, info)).transpose()
+        })
+    }
+
+    pub fn opened_by(
+        engine: &Handle,
+        opener: impl FnOnce(&mut Canvas, WorldInfo) -> Result<Opened> + Send + 'static,
+    ) -> Self {
+        let (session, opener) = (engine.session(), Some(Box::new(opener) as Opener));
+        Self { engine: engine.clone(), session, opener, world: None, has_board: false, inherited: None }
     }
 
     fn call(&self, command: impl FnOnce(WorldId) -> Command) -> Result<()> {
@@ -39,10 +52,8 @@ impl RunWorld {
 impl Output for RunWorld {
     fn open(&mut self, info: WorldInfo) -> Result<()> {
         info.check()?;
-        let (board, is_current) = (self.board.clone(), self.is_current.clone());
-        let opened = ask(&self.engine, move |canvas| {
-            is_current.load(Relaxed).then(|| canvas.open_run_world(&board, info)).transpose()
-        })?;
+        let opener = self.opener.take().context("the run has a world already")?;
+        let opened = ask(&self.engine, move |canvas| opener(canvas, info))?;
         (self.world, self.inherited) = opened.map_or((None, None), |(world, inherited)| (Some(world), inherited));
         Ok(())
     }

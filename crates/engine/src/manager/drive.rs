@@ -14,6 +14,7 @@ const STEPS_AHEAD: usize = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Seat {
     Episode(WorldId),
+    Branch(WorldId),
     Stream(StreamId),
 }
 
@@ -28,7 +29,8 @@ impl Canvas {
         let seat = self.world(id).and_then(|world| {
             let stream = self.living_peers().find(|(_, peer)| peer.worlds.contains(&id));
             let episode = self.episodes.contains_key(&id).then_some(Seat::Episode(id));
-            let seat = stream.map(|(stream, _)| Seat::Stream(*stream)).or(episode);
+            let branch = self.branches.contains_key(&id).then_some(Seat::Branch(id));
+            let seat = stream.map(|(stream, _)| Seat::Stream(*stream)).or(episode).or(branch);
             seat.with_context(|| format!("{} has no running episode to drive", world.info.name))
         });
         match seat {
@@ -134,6 +136,7 @@ impl Canvas {
     fn pass_on(&mut self, seat: Seat, world: Option<WorldId>, control: Control, respond: Respond) {
         let stream = match seat {
             Seat::Episode(world) => return demo::control(self, world, control, respond),
+            Seat::Branch(world) => return self.control_branch(world, control, respond),
             Seat::Stream(stream) => stream,
         };
         let (name, argument) = match control {
@@ -163,12 +166,14 @@ impl Canvas {
         let last_demo = self.manager.last_demo.as_ref().map(|(world, _)| world);
         self.manager.pauses.retain(|seat, _| match seat {
             Seat::Episode(world) => self.episodes.contains_key(world) || Some(world) == last_demo,
+            Seat::Branch(world) => self.branches.contains_key(world),
             Seat::Stream(stream) => self.peers.contains_key(stream),
         });
         let streams = self.peers.iter().map(|(stream, peer)| (Seat::Stream(*stream), peer));
         let streamed = streams.flat_map(|(seat, peer)| peer.worlds.iter().map(move |world| (seat, *world)));
         let episodes = self.episodes.keys().map(|world| (Seat::Episode(*world), *world));
-        let driven: Vec<_> = streamed.filter(|(seat, _)| self.takes(*seat, "step")).chain(episodes).collect();
+        let own = episodes.chain(self.branches.keys().map(|world| (Seat::Branch(*world), *world)));
+        let driven: Vec<_> = streamed.filter(|(seat, _)| self.takes(*seat, "step")).chain(own).collect();
         for (seat, id) in driven {
             let driver = Some(if self.manager.pauses.contains_key(&seat) { Driver::Person } else { Driver::Agent });
             if self.world(id).is_ok_and(|world| world.status == WorldStatus::Live && world.driver != driver) {

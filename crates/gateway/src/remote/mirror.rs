@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use canvas_model::{Event, Item, Task, World, WorldId};
+use canvas_model::{Branching, Command, Event, Item, RunOrder, Task, World, WorldId};
 use canvas_recording::Scanner;
 
 use super::{
@@ -96,6 +96,16 @@ impl Mirror {
         }
         self.events.push(event);
         Ok(())
+    }
+
+    /// A viewer knows a recording only by its copy.
+    pub fn translate_back(&self, command: &mut Command) {
+        if let Command::Run(RunOrder::Branchable { recording, .. } | RunOrder::Branch(Branching { recording, .. })) =
+            command
+            && let Some(known) = self.worlds.values().find(|known| known.replica.path == *recording)
+        {
+            recording.clone_from(&known.world.recording);
+        }
     }
 
     /// Notes how the engine has a world, and changes it to how the viewer should.

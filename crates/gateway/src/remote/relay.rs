@@ -152,7 +152,10 @@ impl Relay {
     fn take_requests(&mut self, requests: &Receiver<Request>) -> bool {
         while self.unanswered.len() < MOST_UNANSWERED && (self.mirror.is_connected || self.outbox.len() < QUEUE) {
             match requests.try_recv() {
-                Ok(request) => self.forward(&request),
+                Ok(mut request) => {
+                    self.mirror.translate_back(&mut request.command);
+                    self.forward(&request);
+                }
                 Err(error) => return error == TryRecvError::Empty,
             }
         }

@@ -1,5 +1,6 @@
 //! What asks a person for more than one click. At most one is open.
 
+mod branch;
 mod manage;
 mod naming;
 mod note;
@@ -25,6 +26,8 @@ use crate::{
 /// Boards are named by their ids.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Wanted {
+    /// At the playhead of the active world.
+    Branch,
     Manage,
     Picker,
     Render(crate::rendering::Product),
@@ -122,6 +125,13 @@ impl Dialogs {
     fn begin(&mut self, wanted: Wanted, desk: &mut Desk) -> Option<Box<dyn Dialog>> {
         let board = |id: &str| desk.shell.items.board(id);
         Some(match wanted {
+            Wanted::Branch => {
+                let Some(world) = desk.shell.active() else {
+                    desk.asked.push(Action::Hint("Open a recording, and move the playhead to the step to branch from"));
+                    return None;
+                };
+                Box::new(branch::Brancher::new(&world, desk.link))
+            }
             Wanted::Manage => Box::new(manage::Manage::default()),
             Wanted::Picker => Box::new(picker::Picker::new(desk)),
             Wanted::Render(product) => Box::new(render::order(product)),

@@ -1,12 +1,14 @@
 //! A run's own thread: it steps the executor as it is told, and passes on what happens.
 
+mod piloting;
+
 use std::{
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use canvas_graph::{
-    Event, Executor, Fired, FlatNode, Graph, Json, Observer, Progress, Registry, Status, Values, Watch,
+    Event, Executor, Fired, FlatNode, Graph, Json, Observer, Progress, Registry, Status, Value, Values, Watch,
     board::{Phase, Verdict},
 };
 use canvas_model::Transport;
@@ -14,6 +16,7 @@ use canvas_nodesets::NodeSets;
 use crossbeam_channel::Receiver;
 use serde_json::json;
 
+use self::piloting::Cockpit;
 use crate::{
     hooks::{Action, Hooks},
     refusal_of,
@@ -53,6 +56,7 @@ pub(crate) struct Driver {
     is_paced: Box<dyn Fn() -> bool + Send>,
     /// A time on the world's clock, and when it was due.
     paced: (u64, Instant),
+    cockpit: Cockpit,
 }
 
 impl Driver {
@@ -63,15 +67,19 @@ impl Driver {
         orders: Receiver<Order>,
         is_paced: Box<dyn Fn() -> bool + Send>,
     ) -> Self {
-        let witness = Witness { scribe, hooks, watch: executor.watch(), was_told_to_stop: true };
+        let witness = Witness { scribe, hooks, watch: executor.watch(), was_told_to_stop: true, overruling: None };
         let (gait, paced) = (Gait::Paused, (0, Instant::now()));
-        Self { executor, witness, orders, gait, is_between_iterations: true, edit: None, is_paced, paced }
+        let cockpit = Cockpit::default();
+        Self { executor, witness, orders, gait, is_between_iterations: true, edit: None, is_paced, paced, cockpit }
     }
 
-    pub fn drive(mut self, node_sets: Option<NodeSets>) {
+    pub fn drive(mut self, node_sets: Option<&NodeSets>, seed: Option<u64>) {
         self.take_orders();
         let (graph, watch) = (lock(&self.witness.scribe).graph.clone(), &self.witness.watch);
-        let prepared = node_sets.map_or(Ok(()), |sets| sets.prepare(&graph, &|| watch.is_stopping()));
+        let prepared = node_sets.map_or(Ok(()), |sets| {
+            sets.prepare(&graph, &|| watch.is_stopping())?;
+            seed.map_or(Ok(()), |seed| sets.seed(&graph, seed, &|| watch.is_stopping()))
+        });
         if let Some(error) = prepared.err().filter(|_| !watch.is_stopping()) {
             let mut scribe = lock(&self.witness.scribe);
             scribe.fail(None, "node_set", format!("{error:#}"));
@@ -80,6 +88,9 @@ impl Driver {
         self.witness.hook("GraphStart", None, json!({"name": graph.name}), None);
         let status = loop {
             self.take_orders();
+            if !self.ask_pilot() {
+                continue;
+            }
             let progress = self.executor.step(&mut self.witness);
             self.is_between_iterations = progress == Progress::Iterated
                 || self.is_between_iterations && matches!(progress, Progress::Breakpoint(_));
@@ -89,7 +100,7 @@ impl Driver {
                 Progress::Ended(status) => break status,
                 Progress::Iterated => {
                     scribe.record(|recorder| recorder.end_iteration());
-                    scribe.awaits_world = false;
+                    (scribe.awaits_world, self.cockpit.has_acted_alone) = (false, false);
                 }
                 Progress::Fired | Progress::Breakpoint(_) => {}
             }
@@ -101,6 +112,7 @@ impl Driver {
             drop(scribe);
             let pauses = match (self.gait, &progress) {
                 (Gait::Stopping, _) => false,
+                (_, Progress::Breakpoint(_)) if self.cockpit.is_hurried() => false,
                 // One who steps to a breakpoint has seen it coming.
                 (Gait::OneFiring, Progress::Breakpoint(_)) => false,
                 (Gait::OneFiring, _) | (_, Progress::Breakpoint(_)) => true,
@@ -206,6 +218,7 @@ impl Driver {
         let (last, due) = self.paced;
         let due = due + Duration::from_nanos(clock.saturating_sub(last)).min(LONGEST_STRIDE);
         while self.gait == Gait::Playing
+            && !self.cockpit.is_hurried()
             && (self.is_paced)()
             && let Ok(order) = self.orders.recv_deadline(due)
         {
@@ -215,8 +228,11 @@ impl Driver {
     }
 
     fn conclude(&mut self, status: Status) {
+        let status = self.land_pilot(status);
         let outcome = self.executor.outcome();
-        let (metrics, error) = (outcome.metrics(), outcome.failures.first().map(ToString::to_string));
+        // The graph's are then older than the episode's own.
+        let metrics = if self.cockpit.has_acted_alone { Default::default() } else { outcome.metrics() };
+        let error = outcome.failures.first().map(ToString::to_string);
         let event = if error.is_some() { "GraphError" } else { "GraphComplete" };
         self.witness.hook(event, None, json!({"step": outcome.step, "metrics": metrics, "error": error}), None);
         let verdict = match status {
@@ -237,6 +253,8 @@ struct Witness {
     watch: Watch,
     /// Its last iteration said so, or it has had none.
     was_told_to_stop: bool,
+    /// The pilot's action, for the next firing.
+    overruling: Option<Value>,
 }
 
 impl Witness {
@@ -254,6 +272,7 @@ impl Witness {
 
 impl Observer for Witness {
     fn firing(&mut self, node: &FlatNode, step: u64, inputs: &mut Values) -> bool {
+        self.overruling.take().into_iter().for_each(|action| inputs.set(piloting::ACTION, action));
         lock(&self.scribe).record(|recorder| _ = recorder.firing(node, step, inputs));
         if !self.hooks.has_any() {
             return true;
