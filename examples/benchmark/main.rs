@@ -6,7 +6,13 @@ mod crowd;
 #[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
 mod editor;
+#[path = "../../crates/eval/tests/eval/estates.rs"]
+mod estates;
+mod evaluating;
 mod executor;
+#[path = "../../crates/sim/tests/sim/houses.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod houses;
 mod inspector;
 mod log;
 mod points;
@@ -17,7 +23,7 @@ mod steady;
 mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 15] = [
+const BENCHMARKS: [(&str, fn()); 17] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
@@ -30,6 +36,8 @@ const BENCHMARKS: [(&str, fn()); 15] = [
     ("traces", traces::run),
     ("log", log::run),
     ("editor", editor::run),
+    ("workers", evaluating::workers),
+    ("houses", evaluating::houses),
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
     ("inspector", inspector::run),

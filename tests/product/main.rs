@@ -11,6 +11,7 @@ mod commands;
 mod desktop;
 mod editor;
 mod engine;
+mod evaluating;
 mod exports;
 mod figures;
 mod files;

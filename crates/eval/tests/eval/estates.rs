@@ -21,13 +21,13 @@ pub struct Estate {
     /// Pieces to a square metre.
     clutter: f32,
     storeys: u8,
-    /// Whether an episode may end on another storey than it starts.
-    climbs: bool,
+    /// Metres by which two steps lead down to one half of it.
+    sunken: f32,
     degrees: f32,
 }
 
 const PLAIN: Estate =
-    Estate { name: "plain", size: [12.0, 9.0], door: 0.9, clutter: 0.1, storeys: 1, climbs: false, degrees: 0.0 };
+    Estate { name: "plain", size: [12.0, 9.0], door: 0.9, clutter: 0.1, storeys: 1, sunken: 0.0, degrees: 0.0 };
 pub const ESTATES: [Estate; 7] = [
     PLAIN,
     Estate { name: "narrow doors", door: 0.45, ..PLAIN },
@@ -35,7 +35,7 @@ pub const ESTATES: [Estate; 7] = [
     Estate { name: "large", size: [26.0, 18.0], ..PLAIN },
     Estate { name: "turned walls", door: 0.6, degrees: 27.0, ..PLAIN },
     Estate { name: "two storeys", storeys: 2, ..PLAIN },
-    Estate { name: "up and down stairs", storeys: 2, climbs: true, ..PLAIN },
+    Estate { name: "split level", sunken: 0.32, ..PLAIN },
 ];
 
 struct Builder {
@@ -52,6 +52,7 @@ impl Builder {
     }
 
     fn add(&mut self, low: [f32; 2], high: [f32; 2], [bottom, top]: [f32; 2]) {
+        let bottom = if bottom <= 0.0 { bottom - self.estate.sunken } else { bottom };
         self.blocks.push([[low[0], self.floor + bottom, low[1]], [high[0], self.floor + top, high[1]]]);
     }
 
@@ -112,9 +113,13 @@ impl Builder {
         let near = if has_hall { -2.6 } else { 0.0 };
         (self.floor, self.doors) = (f32::from(number) * STOREY, Vec::new());
         let (foot, head, edge) = (3.0, 3.0 + STAIR[0], near + STAIR[1]);
-        let holed = vec![([0.0, edge], [width, depth]), ([0.0, near], [foot, edge]), ([head, near], [width, edge])];
-        for (low, high) in if number == 0 { vec![([0.0, near], [width, depth])] } else { holed } {
-            self.add(low, high, [-0.2, 0.0]);
+        let holed = [([0.0, edge], [width, depth]), ([0.0, near], [foot, edge]), ([head, near], [width, edge])];
+        if number == 0 {
+            for (from, steps) in [(0.0, 2.0), (width / 2.0 - 0.35, 1.0), (width / 2.0, 0.0)] {
+                self.add([from, near], [width, depth], [-0.2, -steps * self.estate.sunken / 2.0]);
+            }
+        } else {
+            holed.into_iter().for_each(|(low, high)| self.add(low, high, [-0.2, 0.0]));
         }
         for step in (0..16).map(|step| step as f32).filter(|_| has_hall && number == 0) {
             let [from, to] = [step, step + 1.0].map(|step| foot + step * STAIR[0] / 16.0);
@@ -147,11 +152,12 @@ impl Estate {
         let mut place = |storey: u8| {
             let [x, z] = self.size.map(|side| builder.between(0.0, side));
             let wanted = (turn * Vec3::new(x, f32::from(storey) * STOREY + 0.1, z)).as_dvec3();
-            scene.snap(wanted).filter(|found| found.distance(wanted) < 0.15).zip(Some(builder.between(0.0, 6.28)))
+            let is_near = |found: &DVec3| found.with_y(wanted.y).distance(wanted) < 0.1 && found.distance(wanted) < 0.5;
+            scene.snap(wanted).filter(is_near).zip(Some(builder.between(0.0, std::f32::consts::TAU)))
         };
         let episode = |attempt: usize| {
             let storey = (attempt % usize::from(self.storeys)) as u8;
-            let ((start, yaw), (goal, _)) = (place(storey)?, place(if self.climbs { 1 - storey } else { storey })?);
+            let ((start, yaw), (goal, _)) = (place(storey)?, place(storey)?);
             let length = canvas_spatial::navigation::path_length(&scene.path(start, goal)?);
             (2.0..=20.0).contains(&length).then_some((start, yaw, goal))
         };
