@@ -27,6 +27,7 @@ impl Info {
             if self.json {
                 say(run.describe())
             } else {
+                say_field("kind", "run");
                 results::say_run(&run)
             }
             return Ok(());

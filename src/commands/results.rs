@@ -6,7 +6,6 @@ use canvas_widgets::text::number;
 use super::{printable, say, say_field};
 
 pub fn say_run(run: &Summary) {
-    say_field("kind", "run");
     match run.planned.filter(|planned| *planned != run.episodes.len()) {
         Some(planned) => say_field("episodes", format_args!("{} of {planned}", run.episodes.len())),
         None => say_field("episodes", run.episodes.len()),

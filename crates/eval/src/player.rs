@@ -79,7 +79,11 @@ impl<'a> Player<'a> {
         let (item, started) = (&set.items[index], SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64());
         let (sets, seed) = (self.stock.node_sets.clone(), u64::from(request.seed) << 32 | item.seed);
         let lives = || sets.as_ref().and_then(|sets| sets.shared_lives(graph));
+<<<<<<< HEAD
         let ready = self.prepare();
+=======
+        let ready = sets.iter().try_for_each(|sets| sets.seed(graph, seed, self.is_stopped));
+>>>>>>> 904a546 (Take the steps of a split level, and print results as info does)
         if (self.is_stopped)() {
             return Ok(None);
         }
@@ -141,17 +145,18 @@ impl<'a> Player<'a> {
             ..Launch::new(graph, self.stock.clone(), Place { simulators: self.simulators.clone(), ..place.clone() })
         })?;
         run.steer(Transport::Play);
-        let mut is_late = false;
+        let is_late = |tape: &Tape| {
+            let taken = tape.trace.began.map(|began| began.elapsed().as_secs_f64());
+            taken.zip(request.time_limit).is_some_and(|(taken, limit)| taken > limit)
+        };
         while ended.recv_timeout(POLL).is_err() && !run.has_ended() {
-            let taken = locked(&tape).trace.began.map(|began| began.elapsed().as_secs_f64());
-            is_late |= taken.zip(request.time_limit).is_some_and(|(taken, limit)| taken > limit);
-            if is_late || (self.is_stopped)() {
+            if is_late(&locked(&tape)) || (self.is_stopped)() {
                 run.steer(Transport::Stop);
             }
         }
+        let is_late = is_late(&locked(&tape));
         let (status, tape) = (run.wait()?, std::mem::take(&mut *locked(&tape)));
-        let is_cut_short = matches!(status.verdict, Some(Verdict::Stopped | Verdict::Error));
-        Ok(Ending { status, tape, is_late: is_late && is_cut_short })
+        Ok(Ending { status, tape, is_late })
     }
 
     fn floor_plans(&self, episode: &Episode) -> Vec<FloorPlan> {

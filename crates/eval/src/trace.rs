@@ -1,6 +1,6 @@
 //! What the summary keeps of an episode, gathered from its rows as they pass.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use canvas_graph::Json;
 use canvas_model::*;
@@ -43,7 +43,8 @@ impl Trace {
             }
             // A firing's span comes after the rows that it drew.
             LayerData::Span(span) if is_reset(span) => {
-                self.began = Some(Instant::now());
+                let since = canvas_traces::now().saturating_sub(span.end.unwrap_or_default());
+                self.began = Some(Instant::now().checked_sub(Duration::from_nanos(since)).unwrap_or_else(Instant::now));
                 episode.positions.extend(self.position);
             }
             LayerData::Text(line) if path == script::PATH => {

@@ -27,12 +27,16 @@ impl NodeSets {
         Self(Arc::new(shelf))
     }
 
-    /// Seeds the global generators of Python, NumPy and PyTorch, in the interpreters that are not shared.
+    /// Initialises the sets that are not shared, and then seeds the global generators of Python, NumPy and PyTorch in them.
     pub fn seed(&self, graph: &Graph, seed: u64, is_cancelled: &dyn Fn() -> bool) -> Result<()> {
-        let patience = Patience::of(SEED_PATIENCE, is_cancelled);
         self.sets().iter().filter(|set| !set.is_shared_in(graph)).try_for_each(|set| {
-            let call = || set.interpreter(patience)?.call(&Request::Seed { seed }, &[], patience, &mut |_| Ok(()));
-            call().map(drop).with_context(|| format!("node set {}", set.name))
+            let call = || {
+                set.initialise(is_cancelled)?;
+                let patience = Patience::of(SEED_PATIENCE, is_cancelled);
+                set.interpreter(patience)?.call(&Request::Seed { seed }, &[], patience, &mut |_| Ok(()))
+            };
+            // The interpreter may have died since its last call, and is then replaced.
+            call().or_else(|_| call()).map(drop).with_context(|| format!("node set {}", set.name))
         })
     }
 

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use canvas_model::UpAxis;
 use canvas_sim::Scene;
 use fastrand::Rng;
 use glam::{DVec3, Quat, Vec3};
 use serde_json::{Value, json};
 
-use crate::houses::{Block, mesh, write_glb};
+use crate::houses::{Block, write_glb};
 
 const STOREY: f32 = 2.8;
 const WALL: f32 = 0.05;
@@ -35,7 +36,7 @@ pub const ESTATES: [Estate; 7] = [
     Estate { name: "large", size: [26.0, 18.0], ..PLAIN },
     Estate { name: "turned walls", door: 0.6, degrees: 27.0, ..PLAIN },
     Estate { name: "two storeys", storeys: 2, ..PLAIN },
-    Estate { name: "split level", sunken: 0.32, ..PLAIN },
+    Estate { name: "split level", sunken: 0.3, ..PLAIN },
 ];
 
 struct Builder {
@@ -146,9 +147,7 @@ impl Estate {
         (0..self.storeys).for_each(|number| builder.storey(number));
         let (turn, file) = (Quat::from_rotation_y(self.degrees.to_radians()), format!("{} {seed}.glb", self.name));
         write_glb(&folder.join(&file), &builder.blocks, |at| Quat::from_rotation_x(90_f32.to_radians()) * turn * at);
-        let mut turned = mesh(&builder.blocks);
-        turned.parts[0].positions.iter_mut().for_each(|at| *at = turn * *at);
-        let scene = Scene::from_mesh(self.name, turned).unwrap();
+        let scene = Scene::load(&folder.join(&file), UpAxis::Z).unwrap();
         let mut place = |storey: u8| {
             let [x, z] = self.size.map(|side| builder.between(0.0, side));
             let wanted = (turn * Vec3::new(x, f32::from(storey) * STOREY + 0.1, z)).as_dvec3();

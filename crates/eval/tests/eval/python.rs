@@ -124,6 +124,20 @@ def policy(goal: list[Pose], *, turn: int = 2) -> list[Action]:
     assert_eq!(Vec::from_iter(errors(&run).iter().map(|error| !error.is_empty())), [false, false, true]);
 }
 
+#[test]
+fn a_node_set_that_cannot_start_is_refused_before_the_folder_is_made() {
+    let cases = [
+        ("@node(batch=4)\ndef policy(goal: Pose) -> list[Action]: ...", "goal is a list, with an item for each firing"),
+        ("@node(batch=4)\nclass policy:\n def __call__(self, goal: list) -> list: ...", "a batched node is a function"),
+        ("def initialise(): open('weights')\ndef policy(goal: Pose) -> Action: ...", "FileNotFoundError"),
+    ];
+    for (code, cause) in cases {
+        let Some(lab) = lab_with(code, "goal") else { return };
+        assert_says(&lab.refusal("run", json!({})), cause);
+        assert!(!lab.path("run").exists());
+    }
+}
+
 /// With a manifest whose interpreter finds this checkout's package, laid out as it is when installed.
 pub fn play_in_worker(lab: &Lab, command: &str, out: &str, changes: Value) -> Summary {
     let package = lab.path("home/agent_canvas");

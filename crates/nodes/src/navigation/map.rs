@@ -10,13 +10,15 @@ pub fn add(registry: &mut Registry) {
     let node_type = NodeType::new("occupancyMap", "Map", CATEGORY, about)
         .input(depth_port())
         .input(pose_port())
+        .input(Port::new("goal", Wire::POSE).about("If it is a few steps up or down, those steps count as floor."))
         .output(Port::new("map", Wire::ANY).about("All that is known so far, with the agent on it."))
         .settings::<Camera>();
     registry.add(node_type, |setup| {
         let camera: Camera = setup.settings()?;
         Ok(remembering(move |mapper: &mut Mapper, firing| {
             let (depth, pose) = (firing.need_as("depth", Value::as_depth)?, firing.need_as("pose", Value::as_pose)?);
-            let (map, remark) = mapper.add(depth, &pose, &camera.body_for(firing, depth)?);
+            let goal = firing.input("goal").and_then(Value::as_pose).map(|goal| goal.position);
+            let (map, remark) = mapper.add(depth, &pose, &camera.body_for(firing, depth)?, goal);
             Host::of(firing)?.remark(firing, remark);
             firing.output("map", Value::opaque(Map(map)));
             Ok(())

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use canvas_model::{Depth, Occupancy, Pose};
 use canvas_spatial::occupancy::{Grid, cell_of};
-use glam::Vec2;
+use glam::{DVec3, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -30,10 +30,10 @@ pub struct Mapper {
 
 impl Mapper {
     /// Adds a frame. Also gives a line for the log, if something is noteworthy.
-    pub fn add(&mut self, depth: &Depth, pose: &Pose, body: &Body) -> (Map, Option<&'static str>) {
+    pub fn add(&mut self, depth: &Depth, pose: &Pose, body: &Body, goal: Option<DVec3>) -> (Map, Option<&'static str>) {
         let mut remark = self.storeys.follow(pose.position.as_vec3()).then_some("Reached another storey");
         let storey = self.storeys.current_mut();
-        storey.add(depth, &body.camera, &body.eye(pose));
+        storey.add(depth, &body.camera, &body.eye(pose), goal.map(|goal| goal.y as f32));
         if let Felt::Bumped { against, in_a_row } = self.feeler.feel(pose, body) {
             let (middle, half_width) = (place(pose) + against * 0.15, i32::from(in_a_row));
             storey.bumps.extend((-half_width..=half_width).map(|side| middle + against.perp() * (side as f32 * 0.035)));

@@ -34,7 +34,8 @@ impl Storey {
         Self { grid: Grid::default(), bumps: Vec::new(), level, sightings: vec![0; FLOOR_DEPTH] }
     }
 
-    pub fn add(&mut self, depth: &Depth, pinhole: &Pinhole, camera: &Pose) {
+    /// A `goal` that is a few steps up or down shows that the floor reaches its height too.
+    pub fn add(&mut self, depth: &Depth, pinhole: &Pinhole, camera: &Pose, goal: Option<f32>) {
         if self.sightings.iter().all(|&count| count < FLOOR_SIGHTINGS) {
             let to_map = camera.affine().as_affine3a();
             for (_, point) in unproject::points(depth, pinhole) {
@@ -44,8 +45,10 @@ impl Storey {
                 }
             }
         }
-        let ground = self.level - FLOOR_DEPTH as f32 / 100.0..self.level + STEP_UP;
-        self.grid.fuse(depth, pinhole, camera, &Heights { floor: self.floor(), ground, head: self.level + 1.5 });
+        let other = goal.filter(|height| (height - self.level).abs() <= STOREY_GAP).unwrap_or(self.level);
+        let (low, high) = (self.level.min(other), self.level.max(other));
+        let ground = low - FLOOR_DEPTH as f32 / 100.0..high + STEP_UP;
+        self.grid.fuse(depth, pinhole, camera, &Heights { floor: self.floor(), ground, head: high + 1.5 });
     }
 
     /// The height of the floor as seen, which is a little below the agent's.
