@@ -1,7 +1,4 @@
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Error, Result, ensure};
 use canvas_engine::Home;
@@ -9,8 +6,6 @@ use canvas_model::{Address, Command, Reply, Sight};
 
 use super::{Remote, Up};
 use crate::app;
-
-const MOST_EPISODES: usize = 12;
 
 #[derive(clap::Args, Default)]
 pub struct Open {
@@ -86,25 +81,6 @@ impl Open {
                 reading: self.reading.clone(),
             })
         };
-        let files: Vec<_> =
-            self.files.iter().flat_map(|path| episodes_of(path).unwrap_or(vec![path.clone()])).collect();
-        files.iter().map(open).collect()
+        self.files.iter().map(open).collect()
     }
-}
-
-/// The first recordings of a run's folder, if that is what `path` is.
-fn episodes_of(path: &Path) -> Option<Vec<PathBuf>> {
-    let is_episode = |name: &str| name.starts_with("episode-") && name.ends_with(".mcap");
-    let entries = path.read_dir().ok()?.flatten().filter(|entry| is_episode(&entry.file_name().to_string_lossy()));
-    let mut episodes: Vec<_> = entries.map(|entry| entry.path()).collect();
-    episodes.sort();
-    if episodes.len() > MOST_EPISODES {
-        tracing::warn!(
-            "{}: showing the first {MOST_EPISODES} of {} episodes; name others by their files",
-            path.display(),
-            episodes.len()
-        );
-        episodes.truncate(MOST_EPISODES);
-    }
-    (!episodes.is_empty()).then_some(episodes)
 }

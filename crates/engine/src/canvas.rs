@@ -38,6 +38,7 @@ pub(crate) struct Canvas {
     pub chat: ChatStatus,
     /// Absent until it is first needed.
     pub assistant: Option<Box<dyn crate::Assistant>>,
+    pub fields: crate::fields::Fields,
     pub graphs: crate::graphs::Graphs,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
@@ -98,6 +99,7 @@ impl Canvas {
             tasks: BTreeMap::new(),
             chat: ChatStatus::default(),
             assistant: None,
+            fields: Default::default(),
             graphs: Default::default(),
             recorders: HashMap::new(),
             episodes: HashMap::new(),
@@ -111,6 +113,7 @@ impl Canvas {
         canvas.forget_lost_tabs();
         canvas.settle_guests();
         canvas.load_graphs()?;
+        canvas.load_fields()?;
         Ok(canvas)
     }
 

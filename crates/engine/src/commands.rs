@@ -94,6 +94,7 @@ impl Canvas {
                 return self.offer_branch(recording, step, respond);
             }
             Command::Run(RunOrder::Branch(order)) => return self.start_branch(order, respond),
+            Command::Run(RunOrder::Replay { board, episode }) => return self.replay(board, episode, respond),
             Command::Run(_) => Err(anyhow::anyhow!("runs cannot be shown yet")),
             Command::Graph { board, order } => return self.order_graph(board, order, respond),
             Command::SaveView(view) => done(self.save_view(view)),

@@ -211,6 +211,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         canvas.tend_workers();
         canvas.tend_refreshes();
         canvas.tend_tabs();
+        canvas.tend_fields();
         canvas.tend_traces();
         if canvas.is_needed() {
             last_needed = Instant::now();

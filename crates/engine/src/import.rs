@@ -13,9 +13,9 @@ use crate::{canvas::Canvas, commands::outcome, handle::Respond, layer_board, rea
 const MOST_VERIFIED: u64 = 64 << 20;
 
 #[derive(Default)]
-struct Opened {
+pub(crate) struct Opened {
     info: WorldInfo,
-    recording: PathBuf,
+    pub recording: PathBuf,
     imported_from: Option<PathBuf>,
     readings: Option<Readings>,
     bytes: u64,
@@ -47,6 +47,14 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
                     .report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
             }
         };
+        if crate::fields::is_run(&path) {
+            let board = crate::fields::open(&engine, &path);
+            return engine.report(move |canvas| {
+                canvas.end_task(task);
+                board.iter().for_each(|id| canvas.invite("", Sight::Board { id: id.clone(), component: None }, false));
+                respond(outcome(board.map(|id| Reply::Run(serde_json::json!({ "board": id })))));
+            });
+        }
         if canvas_otlp::is_trace_file(&path) {
             let opened = crate::traces::open(&engine, &path, &name, &mut progress);
             return engine.report(move |canvas| {
@@ -76,7 +84,7 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
     });
 }
 
-fn inspect(path: &Path) -> Result<Opened> {
+pub(crate) fn inspect(path: &Path) -> Result<Opened> {
     let is_small = path.metadata().is_ok_and(|file| file.len() <= MOST_VERIFIED);
     let Overview { info, layers, bytes, finished, mut warnings, .. } = Overview::read(path, is_small)?;
     if !finished {
@@ -136,7 +144,7 @@ fn converted(path: &Path, copy: &Path, file: Converted) -> Result<Opened> {
 }
 
 /// A file that already stands on the canvas is refreshed where it is.
-fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option<UpAxis>) -> Result<WorldId> {
+pub(crate) fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option<UpAxis>) -> Result<WorldId> {
     let origin = opened.imported_from.as_ref().unwrap_or(&opened.recording);
     let known = canvas.worlds.values().find(|world| world.imported_from.as_ref().unwrap_or(&world.recording) == origin);
     let known = known.cloned();

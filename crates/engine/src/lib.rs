@@ -16,6 +16,7 @@ mod compare;
 mod demo;
 mod editing;
 mod episode;
+mod fields;
 mod graphs;
 mod guests;
 mod handle;

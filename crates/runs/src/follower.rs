@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     fs::File,
+    hash::{DefaultHasher, Hash, Hasher},
     io::{BufRead, BufReader, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
     time::SystemTime,
@@ -91,6 +92,15 @@ pub(crate) fn notes_in(folder: &Path) -> Result<BTreeMap<PathBuf, u64>> {
         Ok((path, bytes))
     });
     sized.collect()
+}
+
+/// A number that changes when the run does. It costs a look at each writer's notes, and reads none.
+pub fn stamp(folder: &Path) -> Result<u64> {
+    folder.metadata().with_context(|| folder.display().to_string())?;
+    let (notes, mut hasher) = (notes_in(folder)?, DefaultHasher::new());
+    let about = folder.join(if notes.is_empty() { SUMMARY } else { CLAIM }).metadata();
+    (notes, about.and_then(|about| Ok((about.len(), about.modified()?))).ok()).hash(&mut hasher);
+    Ok(hasher.finish())
 }
 
 impl Follower {

@@ -22,7 +22,7 @@ pub use choice::Choice;
 pub use claim::Claim;
 pub use comparison::{Change, Comparison, Difference, Pair};
 pub use episode::{Episode, UNFINISHED};
-pub use follower::{Follower, News};
+pub use follower::{Follower, News, stamp};
 pub use outcome::Outcome;
 pub use pairing::{scene_name, scene_title};
 pub use plans::FloorPlan;

@@ -19,6 +19,7 @@ pub(super) fn redact_board(placed: &mut PlacedBoard, with_prompts: bool) {
     placed.guests.retain(|guest| !guest.is_absent);
     components(placed).for_each(hide_image_paths);
     components(placed).for_each(crate::graphs::redact);
+    components(placed).for_each(canvas_field::redact);
     if !with_prompts {
         placed.keeping.refresh.take_if(|refresh| {
             refresh.prompt.clear();

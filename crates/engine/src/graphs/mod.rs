@@ -110,7 +110,7 @@ fn orphaned(run: RunStatus) -> RunStatus {
 }
 
 /// Has the engine's thread do something, and waits for it.
-fn ask<T: Send + 'static>(engine: &Handle, work: impl FnOnce(&mut Canvas) -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) fn ask<T: Send + 'static>(engine: &Handle, work: impl FnOnce(&mut Canvas) -> Result<T> + Send + 'static) -> Result<T> {
     let (sender, answer) = crossbeam_channel::bounded(1);
     engine.report(move |canvas| drop(sender.send(work(canvas))));
     answer.recv().unwrap_or_else(|_| Err(anyhow!(STOPPED)))
@@ -161,7 +161,7 @@ impl Canvas {
         respond: Respond,
         otherwise: impl FnOnce(&mut Self, PathBuf, Respond) + Send + 'static,
     ) {
-        if !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) {
+        if !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) || path.ends_with("summary.json") {
             return otherwise(self, path, respond);
         }
         let engine = self.handle.clone();

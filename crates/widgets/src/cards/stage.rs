@@ -12,6 +12,8 @@ use egui::{Color32, Id, KeyboardShortcut, Rect, ScrollArea, Sense, TextureId, Ui
 use image::RgbaImage;
 use serde_json::{Map, Value};
 
+use crate::kinds::field;
+
 /// The width of the strip at a scrolling area's edge where a drag is the scroll bar's, in points.
 const SCROLL_BAR: f32 = 14.0;
 
@@ -117,6 +119,8 @@ pub enum Intent {
     Face,
     /// Show the board and its world together.
     Watch,
+    /// Turn the tile at the card's [spot](CardState::spot) into its episode in 3D.
+    Replay(field::Walk),
 }
 
 /// What a person has done to a card. It is kept here, because one egui context paints many cards,
@@ -126,6 +130,10 @@ pub struct CardState {
     memory: HashMap<(Id, TypeId), Box<dyn Any + Send + Sync>>,
     /// The host takes these.
     pub intents: Vec<Intent>,
+    /// The host leaves these for an open field to take.
+    pub told: Vec<field::Command>,
+    /// As of the last drawing: where the thing lies that is chosen in it.
+    pub spot: Option<Rect>,
     /// As of the last drawing: where the wheel, the wheel with Ctrl or Cmd, and a drag are the card's and not the camera's.
     pub takes_wheel: Vec<Rect>,
     pub takes_zoom: Vec<Rect>,
@@ -169,8 +177,8 @@ impl<'a> Stage<'a> {
 
     /// Before each drawing. A card does this itself.
     pub fn begin(&mut self, ui: &mut Ui) {
-        let CardState { memory, intents, .. } = std::mem::take(self.state);
-        *self.state = CardState { memory, intents, ..Default::default() };
+        let CardState { memory, intents, told, .. } = std::mem::take(self.state);
+        *self.state = CardState { memory, intents, told, ..Default::default() };
         ui.spacing_mut().scroll = ScrollStyle {
             bar_width: 6.0,
             floating_width: 3.0,

@@ -9,6 +9,7 @@ mod diagram;
 mod diff;
 mod document;
 mod embed;
+pub mod field;
 mod form;
 mod gauge;
 mod graph;
@@ -83,8 +84,11 @@ pub const KINDS: &[&Kind] = &[
     &graph::KIND,
 ];
 
+/// Only the engine has their data, so agents are not told of them.
+const ENGINES_OWN: &[&Kind] = &[&field::KIND];
+
 pub fn find(name: &str) -> Option<&'static Kind> {
-    KINDS.iter().copied().find(|kind| kind.name.eq_ignore_ascii_case(name.trim()))
+    KINDS.iter().chain(ENGINES_OWN).copied().find(|kind| kind.name.eq_ignore_ascii_case(name.trim()))
 }
 
 pub fn names() -> Vec<&'static str> {

@@ -8,12 +8,12 @@ mod entries;
 mod look;
 mod outline;
 mod paint;
-mod panels;
+pub(super) mod panels;
 mod plan;
 mod poster;
 mod replay;
 mod values;
-mod view;
+pub(super) mod view;
 
 use std::sync::Arc;
 
