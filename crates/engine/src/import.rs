@@ -144,7 +144,13 @@ fn converted(path: &Path, copy: &Path, file: Converted) -> Result<Opened> {
 }
 
 /// A file that already stands on the canvas is refreshed where it is.
-pub(crate) fn show(canvas: &mut Canvas, id: WorldId, name: &str, opened: Opened, up: Option<UpAxis>) -> Result<WorldId> {
+pub(crate) fn show(
+    canvas: &mut Canvas,
+    id: WorldId,
+    name: &str,
+    opened: Opened,
+    up: Option<UpAxis>,
+) -> Result<WorldId> {
     let origin = opened.imported_from.as_ref().unwrap_or(&opened.recording);
     let known = canvas.worlds.values().find(|world| world.imported_from.as_ref().unwrap_or(&world.recording) == origin);
     let known = known.cloned();

@@ -80,7 +80,13 @@ impl Sheet {
     }
 
     pub fn board(&self, id: String) -> Board {
-        Board { id, title: self.head.name.clone(), columns: SPAN[0], components: vec![self.component()], template: None }
+        Board {
+            id,
+            title: self.head.name.clone(),
+            columns: SPAN[0],
+            components: vec![self.component()],
+            template: None,
+        }
     }
 }
 
@@ -129,7 +135,8 @@ impl Field {
         }
         let Sheet { head, scenes, metrics, causes, plans, pages, .. } =
             Sheet::deserialize(data).map_err(|error| error.to_string())?;
-        let mut plans: HashMap<String, Vec<Storey>> = plans.iter().map(|plan| unpacked(plan)).collect::<Result<_, _>>()?;
+        let mut plans: HashMap<String, Vec<Storey>> =
+            plans.iter().map(|plan| unpacked(plan)).collect::<Result<_, _>>()?;
         plans.values_mut().for_each(|storeys| storeys.sort_by(|a, b| a.0.total_cmp(&b.0)));
         let scene = |name| Scene { storeys: plans.remove(&name).unwrap_or_default(), name, episodes: 0 };
         let mut field = Self {

@@ -51,7 +51,8 @@ fn terms(query: &str, field: &Field) -> Result<Vec<Term>, String> {
     }
     let term = |word: String| {
         let test = word.find(SIGNS).map(|at| word.split_at(at));
-        let Some((name, rest)) = test.filter(|(name, rest)| rest.starts_with(['<', '>']) || field.metric(name).is_some())
+        let Some((name, rest)) =
+            test.filter(|(name, rest)| rest.starts_with(['<', '>']) || field.metric(name).is_some())
         else {
             let has = |text: &String| text.to_lowercase().contains(&word);
             let (scenes, causes) = (field.scenes.iter().map(|scene| has(&scene.name)), field.causes.iter().map(has));
@@ -74,7 +75,9 @@ impl Term {
             Self::Word(word, scenes, causes) => {
                 scenes[tile.scene]
                     || tile.cause.is_some_and(|cause| causes[cause])
-                    || [&tile.id, tile.outcome.label(), &tile.notes].iter().any(|text| text.to_lowercase().contains(word))
+                    || [&tile.id, tile.outcome.label(), &tile.notes]
+                        .iter()
+                        .any(|text| text.to_lowercase().contains(word))
             }
             Self::Test(metric, ways, number) => {
                 tile.metric(*metric).and_then(|value| value.partial_cmp(number)).is_some_and(|way| ways.contains(&way))
@@ -120,7 +123,8 @@ impl<'a> Grouping<'a> {
             let is_whole = field.tiles.iter().filter_map(|tile| tile.metric(index)).all(|value| value.fract() == 0.0);
             let rough = ((high - low) / RANGES).max(high.abs() * 1e-4).max(1e-9);
             let decade = 10_f64.powf(rough.log10().floor());
-            let width = [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= rough * 0.999).unwrap_or(10.0) * decade;
+            let width =
+                [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= rough * 0.999).unwrap_or(10.0) * decade;
             Some(By::Metric(index, (!is_whole || width > 1.0).then_some(width)))
         };
         let by = match key {
@@ -157,7 +161,9 @@ impl<'a> Grouping<'a> {
                 match (tile.metric(index), width) {
                     (None, _) => format!("No {name}"),
                     (Some(value), None) => format!("{name} = {value}"),
-                    (_, Some(width)) => format!("{} ≤ {name} < {}", (rank * width) as f32, ((rank + 1.0) * width) as f32),
+                    (_, Some(width)) => {
+                        format!("{} ≤ {name} < {}", (rank * width) as f32, ((rank + 1.0) * width) as f32)
+                    }
                 }
             }
         }

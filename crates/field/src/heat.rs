@@ -25,7 +25,8 @@ impl Heat {
         let reach = cell * f64::from(REACH);
         let bounds = Bounds { min: around.min - reach, max: around.max + reach };
         let size = (bounds.size().xz() / cell).ceil().as_ivec2().min(IVec2::splat(2 * CELLS as i32)) + 1;
-        let mut heat = Self { bounds, reach, peak: 0.0, cell, size, values: vec![0.0; size.element_product() as usize] };
+        let mut heat =
+            Self { bounds, reach, peak: 0.0, cell, size, values: vec![0.0; size.element_product() as usize] };
         let mut counts = std::collections::HashMap::<IVec2, f32>::new();
         for end in ends.into_iter().map(|end| heat.in_cells(end).round().as_ivec2()) {
             heat.index(end).into_iter().for_each(|_| *counts.entry(end).or_default() += 1.0);

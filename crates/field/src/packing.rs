@@ -75,7 +75,12 @@ impl Packer {
     }
 
     /// The whole head, and of each list what is new.
-    fn additions<'a>(&mut self, summary: &Summary, episodes: &[usize], scenes: impl Iterator<Item = &'a String>) -> Sheet {
+    fn additions<'a>(
+        &mut self,
+        summary: &Summary,
+        episodes: &[usize],
+        scenes: impl Iterator<Item = &'a String>,
+    ) -> Sheet {
         let names = summary.metric_names().into_iter().filter(|name| self.metrics.place(name, MOST_METRICS).is_some());
         let mean = |name: String| summary.mean(&name).map(|mean| Mean { name, value: mean.mean, ci95: mean.ci95 });
         self.head = Head {
@@ -149,5 +154,9 @@ fn notes(episode: &Episode) -> String {
         _ => None,
     });
     let notes = Vec::from_iter(episode.instruction.clone().into_iter().chain(details)).join("\n");
-    if notes.len() > LONGEST_NOTES { format!("{}…", &notes[..notes.floor_char_boundary(LONGEST_NOTES)]) } else { notes }
+    if notes.len() > LONGEST_NOTES {
+        format!("{}…", &notes[..notes.floor_char_boundary(LONGEST_NOTES)])
+    } else {
+        notes
+    }
 }

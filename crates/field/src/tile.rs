@@ -52,7 +52,12 @@ impl Marks {
         let (middle, unit) = (bounds.center(), bounds.size().max_element().max(1e-6) / 65_000.0);
         let points = [spot.unwrap_or(end)].into_iter().chain(goals.iter().copied()).chain(simplified(path));
         let numbers = points.flat_map(|at| ((at - middle) / unit).round().to_array());
-        Self { middle, unit, goals: goals.len() as u8, points: numbers.flat_map(|n| (n as i16).to_le_bytes()).collect() }
+        Self {
+            middle,
+            unit,
+            goals: goals.len() as u8,
+            points: numbers.flat_map(|n| (n as i16).to_le_bytes()).collect(),
+        }
     }
 
     pub fn is_valid(&self) -> bool {

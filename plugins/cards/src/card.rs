@@ -62,6 +62,11 @@ pub(crate) fn sync_cards(
 }
 
 impl CardFace {
+    pub fn tell(&mut self, command: canvas_widgets::kinds::field::Command) {
+        self.state.told.push(command);
+        self.surface.outdate();
+    }
+
     pub fn put_away(&mut self) {
         (self.surface, self.awaited, self.last_frame) = (Surface::default(), None, None);
     }

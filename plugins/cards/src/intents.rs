@@ -30,16 +30,16 @@ pub struct UnsavedGraph {
 pub struct Proposed(pub Option<Proposal>);
 
 pub(crate) fn carry_out(
-    mut cards: Query<(&CardOf, &mut CardFace), Changed<CardFace>>,
+    mut cards: Query<(Entity, &CardOf, &mut CardFace), Changed<CardFace>>,
     boards: Query<&BoardState>,
     directory: Res<Directory>,
     mut worlds: Query<(&WorldState, &Layers, &mut Playhead)>,
     (mut link, mut proposed, mut notices): (ResMut<Link>, ResMut<Proposed>, ResMut<Notices>),
-    mut traces: ResMut<Traces>,
+    (mut traces, mut dive): (ResMut<Traces>, ResMut<crate::Dive>),
     (mut moves, mut unsaved): (MessageWriter<CameraMove>, MessageWriter<UnsavedGraph>),
     mut answered: Local<Option<Instant>>,
 ) {
-    for (card, mut face) in &mut cards {
+    for (entity, card, mut face) in &mut cards {
         let Some((board, entry)) =
             boards.get(card.board).ok().and_then(|board| Some((board, board.cards.get(card.index)?)))
         else {
@@ -73,6 +73,10 @@ pub(crate) fn carry_out(
                         let open = Command::OpenFile { path, up: None, reading: Some(reading) };
                         link.send_then(open, Some(Sequel::StartAt((seconds * 1e9) as u64)));
                     }
+                    continue;
+                }
+                Intent::Replay(walk) => {
+                    dive.asked = Some((card.board, entity, walk));
                     continue;
                 }
                 Intent::Face | Intent::Watch => {

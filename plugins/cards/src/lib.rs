@@ -6,6 +6,7 @@
 mod anchors;
 mod boards;
 mod card;
+mod dive;
 mod easel;
 pub mod feeds;
 mod intents;
@@ -19,6 +20,7 @@ use canvas_render::SceneSystems;
 use canvas_space::{PointerClaims, Viewport};
 
 pub use card::Guest;
+pub use dive::{Dive, DiveWish};
 pub use intents::{Proposal, Proposed, UnsavedGraph};
 pub use live::CardDesk;
 
@@ -29,6 +31,7 @@ impl Plugin for CardsPlugin {
         app.init_resource::<painter::Painter>()
             .init_resource::<live::Live>()
             .init_resource::<CardDesk>()
+            .init_resource::<Dive>()
             .init_resource::<Proposed>()
             .add_message::<UnsavedGraph>()
             .register_required_components::<canvas_link::BoardState, boards::BoardFace>()
@@ -37,7 +40,8 @@ impl Plugin for CardsPlugin {
             .add_systems(PostUpdate, tags::draw.in_set(SceneSystems::Labels));
         if !app.world().resource::<Viewport>().headless {
             let after_drawing = (live::route_output, intents::carry_out, boards::report_seen);
-            app.add_systems(PostUpdate, live::route_input.in_set(PointerClaims))
+            app.add_systems(PostUpdate, (live::route_input, live::pass_on, dive::steer).chain().in_set(PointerClaims))
+                .add_systems(PostUpdate, dive::draw.after(tags::draw).in_set(SceneSystems::Labels))
                 .add_systems(PostUpdate, after_drawing.after(boards::draw).in_set(SceneSystems::Boards));
         }
     }

@@ -28,6 +28,8 @@ pub struct CardDesk {
     /// A card fills the window. It hears every key, and the window does not act on these.
     pub open: Option<Vec<KeyboardShortcut>>,
     pub keys: Vec<Event>,
+    /// For the field that is open.
+    pub told: Vec<canvas_widgets::kinds::field::Command>,
     pub copied: Option<String>,
     pub cursor: egui::CursorIcon,
     /// With its rectangles in the window's logical pixels.
@@ -203,6 +205,12 @@ pub(crate) fn route_input(
         seat.events.extend(turns.iter().chain(&pinches).filter(|_| pointer.wheel_taken).cloned());
     }
     desk.keys.clear();
+}
+
+pub(crate) fn pass_on(live: Res<Live>, mut desk: ResMut<CardDesk>, mut faces: Query<&mut CardFace>) {
+    for command in desk.told.drain(..) {
+        live.open.and_then(|card| faces.get_mut(card).ok()).into_iter().for_each(|mut face| face.tell(command));
+    }
 }
 
 fn scroll(turn: &MouseWheel, modifiers: Modifiers, scale: f32) -> Event {

@@ -97,6 +97,9 @@ pub(crate) enum Action {
     /// To the clipboard.
     CopyText(String),
     ToggleMinimap,
+    /// For the field that is open.
+    Field(canvas_widgets::kinds::field::Command),
+    Dive(canvas_cards::DiveWish),
     Tour(Touring),
     Run(Box<Job>),
 }

@@ -29,8 +29,9 @@ impl Dialog {
                     .flat_map(|one| [one.to_string(), one.to_uppercase()])
                     .collect();
                 let dialog = rfd::FileDialog::new().set_title("Open on the canvas");
-                let files =
-                    dialog.add_filter("Clouds, meshes, trajectories, maps, logs and canvases", &endings).pick_files();
+                let files = dialog
+                    .add_filter("Clouds, meshes, trajectories, maps, logs, runs' summaries and canvases", &endings)
+                    .pick_files();
                 answer.send(files.or_else(|| (opened.elapsed() > TOO_QUICK).then(Vec::new))).ok();
                 waker.wake();
             });

@@ -5,7 +5,7 @@ use bevy::{
     prelude::{KeyCode, Local, MessageReader, Res, ResMut},
 };
 use canvas_arranging::{Axis, Formation, Side};
-use canvas_cards::CardDesk;
+use canvas_cards::{CardDesk, DiveWish};
 use canvas_model::Action as Step;
 use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
@@ -71,6 +71,9 @@ pub(crate) const ACTIONS: &[Named] = &[
     key(Key::Space, "Play or pause", Action::PlayPause),
     key(Key::ArrowLeft, "Step back", Action::StepBack),
     key(Key::ArrowRight, "Step forward", Action::StepForward),
+    with(Modifiers::SHIFT, Key::ArrowLeft, "Replay the field's previous episode", Action::Dive(DiveWish::Turn(false))),
+    with(Modifiers::SHIFT, Key::ArrowRight, "Replay the field's next episode", Action::Dive(DiveWish::Turn(true))),
+    with(Modifiers::SHIFT, Key::Escape, "Back from the replay to its field", Action::Dive(DiveWish::Return)),
     key(Key::Home, "Go to the start", Action::ToStart),
     key(Key::End, "Go to the end, or back to live", Action::ToEnd),
     key(Key::OpenBracket, "Slower", Action::Slower),

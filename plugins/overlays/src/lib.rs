@@ -14,6 +14,7 @@ mod confirm;
 mod controls;
 mod dialogs;
 mod exporting;
+mod fields;
 mod files;
 mod fork;
 mod glue;
@@ -134,6 +135,7 @@ struct Shell<'w, 's> {
     traces: Res<'w, canvas_inspector::Traces>,
     inspector: Res<'w, inspector::Inspector>,
     rig: Res<'w, Rig>,
+    dive: Res<'w, canvas_cards::Dive>,
     marks: Res<'w, MarksState>,
     strip: Res<'w, touring::Strip>,
     player: Res<'w, canvas_tours::Player>,

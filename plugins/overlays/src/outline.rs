@@ -55,7 +55,11 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     };
     let is_beside_card =
         shell.rig.faced().and_then(|entity| shell.items.board_of(entity)).is_some_and(|(_, board)| board.opens());
-    let is_hidden = if is_beside_card { !shell.outline_beside_card.0 } else { shell.preferences.outline_hidden };
+    let is_hidden = if is_beside_card || shell.replayed().is_some() {
+        !shell.outline_beside_card.0
+    } else {
+        shell.preferences.outline_hidden
+    };
     if is_hidden || ui.available_width() < needed {
         return;
     }

@@ -73,7 +73,7 @@ impl Palette {
         let modal = Modal::new(id).area(area).frame(floating_frame(&context.global_style(), 10));
         let shown = modal.show(context, |ui| match self {
             Self::Search(state) => search(ui, shell, state),
-            _ => (shortcuts(ui), None).1,
+            _ => (shortcuts(ui, shell), None).1,
         });
         if shown.should_close() || shown.inner.is_some() {
             *self = Self::Closed;
@@ -106,9 +106,10 @@ fn search(ui: &mut Ui, shell: &Shell, state: &mut Search) -> Option<Vec<Action>>
     Some(found.get(chosen?)?.actions.clone())
 }
 
-fn shortcuts(ui: &mut Ui) {
+fn shortcuts(ui: &mut Ui, shell: &Shell) {
     let keys = ACTIONS.iter().filter(|named| named.shortcut.is_some()).map(|named| (named.name, named.keys()));
-    let rows: Vec<_> = GESTURES.iter().map(|(name, how)| (*name, how.to_string())).chain(keys).collect();
+    let fields = shell.field_commands().map(|command| (command.name(), command.keys()));
+    let rows: Vec<_> = fields.chain(GESTURES.iter().map(|(name, how)| (*name, how.to_string()))).chain(keys).collect();
     egui::Frame::new().inner_margin(12).show(ui, |ui| {
         ui.set_width(1120.0_f32.min(ui.content_rect().width() - 64.0));
         ui.label(RichText::new("Keys and gestures").font(fonts::strong(16.0)).strong());

@@ -103,6 +103,8 @@ fn act(ecs: &mut Ecs, action: Action) {
         ecs.write_message(request);
     };
     let (mode, selected) = (ecs.resource::<Rig>().mode, ecs.resource::<Selection>().0);
+    let is_replaying =
+        ecs.resource::<canvas_cards::Dive>().watched(ecs.resource::<Preferences>().active_world).is_some();
     match action {
         Action::NewEpisode => {
             // Any seed will do, and the world's name tells which it was.
@@ -155,6 +157,7 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::CopyText(text) => ecs.resource_mut::<Copied>().0 = Some(text),
         Action::Tour(wish) => touring::act(ecs, wish).into_iter().for_each(|then| act(ecs, then)),
         Action::Run(job) => _ = ecs.run_system_once_with(Jobs::begin, *job),
+        Action::Field(command) => ecs.resource_mut::<canvas_cards::CardDesk>().told.push(command),
         Action::ToggleMinimap => ecs.resource_mut::<Preferences>().minimap_hidden ^= true,
         Action::FitAll => {
             ecs.resource_mut::<Preferences>().active_tab = None;
@@ -193,6 +196,11 @@ fn act(ecs: &mut Ecs, action: Action) {
         Action::Back if ecs.resource::<Player>().run.is_some() => act(ecs, Action::Tour(Touring::End)),
         Action::Back if ecs.resource::<Ruler>().on => ecs.resource_mut::<Ruler>().cancel(),
         Action::Back if ecs.resource::<Rig>().plan.is_some() && selected.is_none() => fly(ecs, CameraMove::Back),
+        Action::Back if mode == CameraMode::Free && selected.is_none() && is_replaying => {
+            act(ecs, Action::Dive(canvas_cards::DiveWish::Return));
+        }
+        Action::Dive(_) if !is_replaying => act(ecs, Action::Hint("Replay an episode from its run's field first")),
+        Action::Dive(wish) => ecs.resource_mut::<canvas_cards::Dive>().wishes.push(wish),
         Action::Back if mode == CameraMode::Free => ecs.resource_mut::<Selection>().0 = None,
         Action::Back => fly(ecs, CameraMove::Back),
         Action::Select(entity) | Action::SelectAlso(entity) => {
@@ -210,7 +218,7 @@ fn act(ecs: &mut Ecs, action: Action) {
             let theme = &mut ecs.resource_mut::<Preferences>().theme;
             *theme = if *theme == Theme::Dark { Theme::Light } else { Theme::Dark };
         }
-        Action::ToggleOutline if ecs.resource::<Pointer>().open_card.is_some() => {
+        Action::ToggleOutline if ecs.resource::<Pointer>().open_card.is_some() || is_replaying => {
             ecs.resource_mut::<OutlineBesideCard>().0 ^= true
         }
         Action::ToggleOutline => {

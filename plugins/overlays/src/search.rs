@@ -78,6 +78,9 @@ fn by_name(shell: &Shell, query: &Query) -> Vec<Found> {
         }));
     };
     let go_to = |entity| vec![Action::Select(entity), Action::Focus(entity)];
+    for command in shell.field_commands() {
+        offer(canvas_widgets::kinds::field::ICON, &[command.name()], &command.keys(), &|| vec![Action::Field(command)]);
+    }
     ACTIONS
         .iter()
         .for_each(|named| offer(icon::CARET_RIGHT, &[named.name], &named.keys(), &|| vec![named.action.clone()]));

@@ -37,6 +37,7 @@ pub(crate) fn symbol(board: &BoardState) -> &'static str {
     let own = board.keeping.saved.as_ref().and_then(|saved| canvas_widgets::icon_named(&saved.icon));
     own.unwrap_or(match board.form {
         Form::Note => icon::NOTE,
+        _ if crate::fields::is_one(board) => canvas_widgets::kinds::field::ICON,
         _ if board.opens() => crate::graphs::ICON,
         Form::Card if board.layout.is_bare() => icon::SQUARE,
         _ => icon::SQUARES_FOUR,

@@ -26,6 +26,10 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     else {
         return;
     };
+    // A field has no time, and would move when its replay came.
+    if shell.faces_field() {
+        return;
+    }
     let (playhead, palette) = (world.playhead, Palette::current(ui));
     let panel =
         Panel::bottom("timeline").exact_size(52.0).resizable(false).frame(panel_frame(Margin::symmetric(10, 0)));

@@ -93,6 +93,8 @@ fn buttons(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
             return;
         }
         ui.separator();
+    } else if let Some(walk) = shell.replayed() {
+        crate::fields::replay_buttons(ui, walk, asked);
     } else if shell.solo.0.is_none() {
         let mut tool = |ui: &mut Ui, tool, symbol| {
             action_button(ui, asked, Action::Tool(tool), symbol, "", shell.arranging.tool == Some(tool));

@@ -76,7 +76,8 @@ pub struct Rig {
     /// Where a flight began, with what optics, and how far along it is.
     flight: Option<(Orbit, DVec3, f64)>,
     goal: Orbit,
-    way_back: Option<Orbit>,
+    /// Where Esc leads from a board or the agent's eye.
+    pub way_back: Option<Orbit>,
     /// Worlds to frame, with their boards, once they have been read.
     pub(crate) arrivals: Vec<WorldId>,
     placed: bool,

@@ -60,7 +60,8 @@ impl Following {
                 self.look(&board).unwrap_or_else(|error| self.complain(&board, &error));
                 let summary = self.reading.as_ref().map(|(follower, _)| follower.summary());
                 let count = summary.map_or(0, |summary| summary.episodes.len());
-                pause = (PAUSE + PAUSE_PER_EPISODE * count as u32).max(began.elapsed() * PAUSE_PER_WORK).min(LONGEST_PAUSE);
+                pause =
+                    (PAUSE + PAUSE_PER_EPISODE * count as u32).max(began.elapsed() * PAUSE_PER_WORK).min(LONGEST_PAUSE);
                 let is_whole = summary.is_some_and(|summary| summary.planned == Some(summary.finished().count()));
                 self.reading.take_if(|_| is_whole || self.changed.elapsed() > STILL);
             }
@@ -94,7 +95,8 @@ impl Following {
 
     /// Packs the whole run, with the tiles that are shown in their places.
     fn anew(&mut self, board: &str) -> Result<Vec<Change>> {
-        let follower = self.reading.take().map_or_else(|| Follower::open(&self.folder), |(follower, _)| Ok(follower))?;
+        let follower =
+            self.reading.take().map_or_else(|| Follower::open(&self.folder), |(follower, _)| Ok(follower))?;
         let board = board.to_owned();
         let data = ask(&self.engine, move |canvas| canvas.field_data(&board))?;
         let component = self.begin(follower, &Field::read(&data).unwrap_or_default()).component();

@@ -118,7 +118,8 @@ impl Canvas {
     /// The reply has the `world`, and says whether it `was_open` already, and so is the person's to close.
     pub fn replay(&mut self, board: String, episode: EpisodeKey, respond: Respond) {
         let sources = self.field_data(&board).and_then(|data| {
-            let entry = self.field_entry(&board).context("this is a copy of a field; open the run's folder to replay it")?;
+            let entry =
+                self.field_entry(&board).context("this is a copy of a field; open the run's folder to replay it")?;
             Ok((entry.folder.clone(), data))
         });
         let engine = self.handle.clone();
@@ -126,7 +127,9 @@ impl Canvas {
             let recording = sources.and_then(|(folder, data)| recording_of(&episode, &folder, &data));
             let opened = recording.and_then(|path| import::inspect(&path));
             engine.report(move |canvas| {
-                respond(outcome(opened.and_then(|opened| canvas.show_replay(&board, &episode, opened)).map(Reply::Run)));
+                respond(outcome(
+                    opened.and_then(|opened| canvas.show_replay(&board, &episode, opened)).map(Reply::Run),
+                ));
             });
         });
     }
@@ -141,14 +144,17 @@ impl Canvas {
         let id = self.store.next_world_id()?;
         last.map(|last| self.supersede(last, id)).transpose()?;
         self.edit_field_entry(board, |entry| entry.replay = Some(id))?;
-        Ok(json!({"world": import::show(self, id, &format!("Episode {}", episode.id), opened, None)?, "was_open": false}))
+        Ok(
+            json!({"world": import::show(self, id, &format!("Episode {}", episode.id), opened, None)?, "was_open": false}),
+        )
     }
 }
 
 fn recording_of(episode: &EpisodeKey, folder: &Path, data: &Value) -> Result<PathBuf> {
     let (field, id) = (Field::read(data).map_err(anyhow::Error::msg)?, &episode.id);
     let tile = field.tiles.iter().find(|tile| tile.id == *id && field.key(tile) == *episode);
-    let name = tile.with_context(|| format!("the run has no episode {id:?} in scene {:?}", episode.scene))?.recording.as_ref();
+    let name =
+        tile.with_context(|| format!("the run has no episode {id:?} in scene {:?}", episode.scene))?.recording.as_ref();
     let name = name.and_then(|name| Path::new(name).file_name());
     let path = folder.join(name.with_context(|| format!("the run kept no recording of episode {id}"))?);
     ensure!(path.exists(), "the recording of episode {id} is not at {}", path.display());

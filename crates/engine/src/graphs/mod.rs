@@ -110,7 +110,10 @@ fn orphaned(run: RunStatus) -> RunStatus {
 }
 
 /// Has the engine's thread do something, and waits for it.
-pub(crate) fn ask<T: Send + 'static>(engine: &Handle, work: impl FnOnce(&mut Canvas) -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) fn ask<T: Send + 'static>(
+    engine: &Handle,
+    work: impl FnOnce(&mut Canvas) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let (sender, answer) = crossbeam_channel::bounded(1);
     engine.report(move |canvas| drop(sender.send(work(canvas))));
     answer.recv().unwrap_or_else(|_| Err(anyhow!(STOPPED)))

@@ -95,7 +95,9 @@ impl Viewer {
             let Event::Key { key, modifiers, repeat, pressed: true, .. } = event else { continue };
             let is_ours = !self.was_typing && !modifiers.command;
             let Some((command, _)) = keyed().find(|(_, own)| *own == key && is_ours) else { continue };
-            if self.steer_menu(command) || repeat && !matches!(command, Next | Previous | Below | Above | ZoomIn | ZoomOut) {
+            if self.steer_menu(command)
+                || repeat && !matches!(command, Next | Previous | Below | Above | ZoomIn | ZoomOut)
+            {
                 continue;
             }
             // The arrows would otherwise move egui's focus too, and Enter then press a button.
@@ -158,7 +160,8 @@ impl Viewer {
     }
 
     fn choose_beside(&mut self, step: isize) {
-        let (order, position) = (&self.arrangement.order, self.chosen.and_then(|index| self.arrangement.position_of(index)));
+        let (order, position) =
+            (&self.arrangement.order, self.chosen.and_then(|index| self.arrangement.position_of(index)));
         let next = position.map_or(0, |position| position.saturating_add_signed(step).min(order.len() - 1));
         self.chosen = order.get(next).copied();
         let view = self.chosen.and_then(|index| self.revealing(index, 0.0, f32::MAX)).filter(|_| self.is_steered);

@@ -3,7 +3,7 @@
 use egui::{Event, MouseWheelUnit, PointerButton, Pos2, Ui, Vec2};
 
 use super::{Command, grid::PITCH, viewer::Viewer};
-use crate::{cards::Stage, kinds::graph::view::View};
+use crate::{cards::Stage, kinds::graph::View};
 
 const DRAG_THRESHOLD: f32 = 4.0;
 const DOUBLE_CLICK_SECONDS: f64 = 0.45;
@@ -18,10 +18,13 @@ impl Viewer {
             match (event, self.pointer.filter(is_free)) {
                 (Event::PointerMoved(to), _) => self.drag(to),
                 (Event::PointerGone, _) if self.press.is_none() => self.pointer = None,
-                (Event::PointerButton { pos, pressed: true, .. }, _) => self.press = is_free(&pos).then_some((pos, false)),
+                (Event::PointerButton { pos, pressed: true, .. }, _) => {
+                    self.press = is_free(&pos).then_some((pos, false))
+                }
                 (Event::PointerButton { pos, button, .. }, _) => {
                     self.drag(pos);
-                    let is_click = self.press.take().is_some_and(|(_, drags)| !drags) && button == PointerButton::Primary;
+                    let is_click =
+                        self.press.take().is_some_and(|(_, drags)| !drags) && button == PointerButton::Primary;
                     is_click.then(|| self.click(ui, pos, stage));
                 }
                 // A wheel zooms and two fingers pan, as on the canvas.
@@ -38,14 +41,16 @@ impl Viewer {
 
     fn drag(&mut self, to: Pos2) {
         let from = self.pointer.replace(to).unwrap_or(to);
-        if let Some((start, drags)) = self.press.filter(|(start, drags)| *drags || start.distance(to) > DRAG_THRESHOLD) {
+        if let Some((start, drags)) = self.press.filter(|(start, drags)| *drags || start.distance(to) > DRAG_THRESHOLD)
+        {
             self.press = Some((start, true));
             self.pan(to - if drags { from } else { start });
         }
     }
 
     fn click(&mut self, ui: &Ui, at: Pos2, stage: &mut Stage) {
-        let is_first_half = |(time, place): (f64, Pos2)| self.now - time < DOUBLE_CLICK_SECONDS && place.distance(at) < DRAG_THRESHOLD;
+        let is_first_half =
+            |(time, place): (f64, Pos2)| self.now - time < DOUBLE_CLICK_SECONDS && place.distance(at) < DRAG_THRESHOLD;
         let is_double = self.last_click.is_some_and(is_first_half);
         (self.chosen, self.last_click) = (self.tile_at(at), (!is_double).then_some((self.now, at)));
         is_double.then(|| self.run(ui, Command::Replay, stage));

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     cards::Stage,
     fonts,
-    kinds::{graph::view::View, rows},
+    kinds::{graph::View, rows},
     text,
     theme::Palette,
 };
@@ -54,16 +54,21 @@ impl Grid<'_> {
         let mut tiles = Tiles::new(ui, reading, self.colouring, mapped);
         let pixels = ui.pixels_per_point();
         // Edges that are not smoothed would shimmer between pixels.
-        let snapped = |rect: Rect| Rect { min: (rect.min * pixels).round() / pixels, max: (rect.max * pixels).round() / pixels };
+        let snapped =
+            |rect: Rect| Rect { min: (rect.min * pixels).round() / pixels, max: (rect.max * pixels).round() / pixels };
         for (place, index) in arrangement.within(place_at(view, room.min), place_at(view, room.max)) {
             match index {
                 None => tiles.add_awaited(snapped(rect(view, place))),
-                Some(index) if self.glide.is_none() => tiles.add(ui, stage, &reading.field.tiles[index], snapped(rect(view, place))),
+                Some(index) if self.glide.is_none() => {
+                    tiles.add(ui, stage, &reading.field.tiles[index], snapped(rect(view, place)))
+                }
                 Some(_) => {}
             }
         }
         if let Some((before, share)) = self.glide {
-            for (index, to) in arrangement.order.iter().filter_map(|index| Some((*index, arrangement.place_of(*index)?))) {
+            for (index, to) in
+                arrangement.order.iter().filter_map(|index| Some((*index, arrangement.place_of(*index)?)))
+            {
                 let rect = rect(view, before.place_of(index).unwrap_or(to).lerp(to, share));
                 room.intersects(rect).then(|| tiles.add(ui, stage, &reading.field.tiles[index], rect));
             }
@@ -86,13 +91,15 @@ impl Grid<'_> {
             // It stays in sight for as long as its group's width does.
             row.min.x = row.left().max(room.left() + 8.0);
             let (count, mut words) = (group.members.len(), rows::grouped(group.members.len()));
-            let is_mixed = || self.arrangement.groups.iter().any(|other| (1..other.members.len()).contains(&other.successes));
+            let is_mixed =
+                || self.arrangement.groups.iter().any(|other| (1..other.members.len()).contains(&other.successes));
             if is_telling && is_mixed() {
                 words += &format!(" · {:.0}% success", 100.0 * group.successes as f32 / count as f32);
             }
             let title = text::paint_line(ui.painter(), row, &group.title, fonts::strong(size), palette.text);
             let rest = row.with_min_x(title.right() + size * 0.6);
-            (rest.width() > 2.0 * size).then(|| text::paint_line(ui.painter(), rest, &words, FontId::proportional(size), palette.muted));
+            (rest.width() > 2.0 * size)
+                .then(|| text::paint_line(ui.painter(), rest, &words, FontId::proportional(size), palette.muted));
             rows::name(ui, row, &format!("{}: {words}", group.title));
         }
     }

@@ -27,13 +27,17 @@ pub fn progress(head: &Head) -> String {
 }
 
 pub fn alerts(head: &Head) -> Vec<(&'static str, String)> {
-    let problem = head.problem.iter().map(|problem| (icon::FOLDER_DASHED, format!("{problem}. This is the run as it was last read.")));
+    let problem = head
+        .problem
+        .iter()
+        .map(|problem| (icon::FOLDER_DASHED, format!("{problem}. This is the run as it was last read.")));
     let truth = (!head.ground_truth.is_empty())
         .then(|| (icon::EYE, format!("Ground truth reaches the action: {}", head.ground_truth.join(", "))));
     let more = if head.warnings.len() > 1 { format!(" (and {} more)", head.warnings.len() - 1) } else { String::new() };
     let warning = head.warnings.first().map(|warning| (icon::WARNING, format!("{warning}{more}")));
     let most = canvas_field::MOST_TILES;
-    let crowd = (head.ended > most).then(|| (icon::INFO, format!("Only the first {} episodes have tiles.", rows::grouped(most))));
+    let crowd = (head.ended > most)
+        .then(|| (icon::INFO, format!("Only the first {} episodes have tiles.", rows::grouped(most))));
     problem.chain(truth).chain(warning).chain(crowd).collect()
 }
 
@@ -49,10 +53,14 @@ pub fn means_in(width: f32) -> usize {
 /// A board that is not open has its own title.
 pub fn show(ui: &mut Ui, mut rect: Rect, head: &Head, is_named: bool) {
     let (palette, row) = (Palette::current(ui), readout::cut(&mut rect, FIGURES));
-    let line = |left: f32, width: f32, middle: f32| Rect::from_min_size(pos2(left, row.top() + middle - 10.0), vec2(width, 20.0));
+    let line = |left: f32, width: f32, middle: f32| {
+        Rect::from_min_size(pos2(left, row.top() + middle - 10.0), vec2(width, 20.0))
+    };
     let (left, width, words) = (row.left() + MARGIN, PROGRESS - 2.0 * MARGIN - 8.0, progress(head));
     let counting = fonts::figures(&if is_named { FontId::proportional(12.5) } else { fonts::strong(16.0) });
-    is_named.then(|| text::paint_line(ui.painter(), line(left, width, 20.0), &head.name, fonts::strong(17.0), palette.text));
+    is_named.then(|| {
+        text::paint_line(ui.painter(), line(left, width, 20.0), &head.name, fonts::strong(17.0), palette.text)
+    });
     let (middle, color) = if is_named { (42.0, palette.muted) } else { (34.0, palette.text) };
     rows::name(ui, text::paint_line(ui.painter(), line(left, width, middle), &words, counting, color), &words);
     if let Some(planned) = head.planned.filter(|planned| *planned > head.ended) {
@@ -63,7 +71,9 @@ pub fn show(ui: &mut Ui, mut rect: Rect, head: &Head, is_named: bool) {
     for (index, mean) in head.means.iter().take(means_in(row.width())).enumerate() {
         let (left, small) = (row.left() + PROGRESS + index as f32 * MEAN, FontId::proportional(11.5));
         let (name, figure, interval) = (look::caption(&mean.name), look::figure(mean.value), look::interval(mean));
-        let write = |middle, words, font, color| text::paint_line(ui.painter(), line(left, MEAN - 12.0, middle), words, font, color);
+        let write = |middle, words, font, color| {
+            text::paint_line(ui.painter(), line(left, MEAN - 12.0, middle), words, font, color)
+        };
         let top = write(16.0, &name, small.clone(), palette.muted);
         write(36.0, &figure, fonts::figures(&fonts::strong(21.0)), palette.text);
         let bottom = write(57.0, &interval, fonts::figures(&small), palette.muted);

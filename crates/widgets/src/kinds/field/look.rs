@@ -39,7 +39,7 @@ pub fn color(outcome: Outcome, palette: &Palette) -> Color32 {
 }
 
 /// By a metric's index, or else by outcome.
-#[derive(Clone, Copy, Default, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub struct Colouring(pub Option<usize>);
 
 impl Colouring {
@@ -48,7 +48,8 @@ impl Colouring {
             return color(tile.outcome, palette);
         };
         tile.metric(index).zip(field.metrics[index].range).map_or(palette.muted, |(value, [low, high])| {
-            let [red, green, blue] = METRIC_MAP.color(if high > low { (value - low) / (high - low) } else { 0.5 }.into());
+            let [red, green, blue] =
+                METRIC_MAP.color(if high > low { (value - low) / (high - low) } else { 0.5 }.into());
             Color32::from_rgb(red, green, blue)
         })
     }
@@ -59,7 +60,8 @@ pub fn ramp(ui: &Ui, row: Rect, map: Colormap, [low, high]: [&str; 2]) {
     let end = |words, at, anchor| {
         text::paint_figures(ui.painter(), at, anchor, words, FontId::proportional(11.5), Palette::current(ui).muted)
     };
-    let (low, high) = (end(low, row.left_center(), Align2::LEFT_CENTER), end(high, row.right_center(), Align2::RIGHT_CENTER));
+    let (low, high) =
+        (end(low, row.left_center(), Align2::LEFT_CENTER), end(high, row.right_center(), Align2::RIGHT_CENTER));
     let across = low.right() + 8.0..=(high.left() - 8.0).max(low.right() + 9.0);
     labels::paint_ramp(ui.painter(), Rect::from_x_y_ranges(across, row.center().y - 4.0..=row.center().y + 4.0), map);
 }
@@ -71,7 +73,10 @@ pub fn metric_ramp(ui: &Ui, row: Rect, field: &Field, index: usize) {
 
 pub fn caption(metric: &str) -> String {
     let known = [("spl", "SPL"), ("soft_spl", "Soft SPL"), ("ndtw", "nDTW"), ("sdtw", "SDTW")];
-    known.iter().find(|(name, _)| *name == metric).map_or_else(|| text::caption(metric), |(_, caption)| (*caption).into())
+    known
+        .iter()
+        .find(|(name, _)| *name == metric)
+        .map_or_else(|| text::caption(metric), |(_, caption)| (*caption).into())
 }
 
 /// With as many digits whatever its value, so that it holds still.

@@ -8,7 +8,7 @@ use super::{Command, look, viewer::Viewer};
 use crate::{
     cards::Stage,
     kinds::{
-        graph::panels::parts::{self, ROW},
+        graph::parts::{self, ROW},
         rows,
     },
     theme::Palette,
@@ -75,8 +75,12 @@ impl Viewer {
             all.map(|(name, key)| Entry { name, aside: String::new(), pick: Pick::Key(key) }).collect()
         };
         let (entries, chosen): (Vec<_>, _) = match subject {
-            Subject::Sort => (keys(Some("As they came"), &[Key::Id, Key::Scene, Key::Outcome]), Pick::Key(self.choice.sort.clone())),
-            Subject::Group => (keys(Some("No groups"), &[Key::Outcome, Key::Scene]), Pick::Key(self.choice.group.clone())),
+            Subject::Sort => {
+                (keys(Some("As they came"), &[Key::Id, Key::Scene, Key::Outcome]), Pick::Key(self.choice.sort.clone()))
+            }
+            Subject::Group => {
+                (keys(Some("No groups"), &[Key::Outcome, Key::Scene]), Pick::Key(self.choice.group.clone()))
+            }
             Subject::Colour => {
                 let metric = self.colouring().0.map(|index| Key::Metric(field.metrics[index].name.clone()));
                 (keys(None, &[Key::Outcome]), Pick::Key(metric.or(Some(Key::Outcome))))
@@ -86,7 +90,11 @@ impl Viewer {
                 scenes.sort_by_key(|scene| scene.title());
                 let all = self.overlay.is_none().then_some(("All scenes", field.tiles.len(), None));
                 let each = scenes.into_iter().map(|scene| (scene.title(), scene.episodes, Some(scene.name.clone())));
-                let entry = |(name, count, scene): (&str, _, _)| Entry { name: name.into(), aside: rows::grouped(count), pick: Pick::Scene(scene) };
+                let entry = |(name, count, scene): (&str, _, _)| Entry {
+                    name: name.into(),
+                    aside: rows::grouped(count),
+                    pick: Pick::Scene(scene),
+                };
                 (all.into_iter().chain(each).map(entry).collect(), Pick::Scene(self.choice.scene.clone()))
             }
         };
@@ -127,7 +135,8 @@ impl Viewer {
         let size = vec2(240.0, (entries.len().min(MOST_ROWS) as f32 * ROW + 12.0).min(self.room().height()));
         let rect = parts::kept_within(ui, button.left_bottom() + vec2(0.0, 6.0), size);
         let pressed = ui.input(|input| input.pointer.press_origin().filter(|_| input.pointer.any_pressed()));
-        let has_keyed = ui.input(|input| input.key_pressed(egui::Key::ArrowDown) || input.key_pressed(egui::Key::ArrowUp));
+        let has_keyed =
+            ui.input(|input| input.key_pressed(egui::Key::ArrowDown) || input.key_pressed(egui::Key::ArrowUp));
         let ui = &mut parts::floating(ui, &format!("{subject:?}"), rect, 6.0, Layout::top_down(Align::Min));
         let picked = stage.scroll(ui, ScrollArea::vertical(), |ui, _, _| {
             let rows = entries.iter().enumerate().map(|(place, entry)| {

@@ -21,7 +21,7 @@ use super::{
 use crate::{
     cards::{Maker, Stage},
     kinds::{
-        graph::{panels::parts, view::View},
+        graph::{View, parts},
         rows,
     },
     maps::{Frame, Maps, Raster},
@@ -70,7 +70,8 @@ impl Drawing {
         let scene = field.scenes.iter().position(|scene| Some(&scene.name) == viewer.choice.scene.as_ref())?;
         let storey_of = |spot: DVec3| field.scenes[scene].storey_at(spot.y);
         let has_failed = |index: usize| field.tiles[index].outcome.is_failure();
-        let mut spots: Vec<_> = members.iter().filter_map(|index| Some((*index, field.tiles[*index].spot()?))).collect();
+        let mut spots: Vec<_> =
+            members.iter().filter_map(|index| Some((*index, field.tiles[*index].spot()?))).collect();
         let mut failures = vec![0; field.scenes[scene].storeys.len().max(1)];
         for (index, spot) in &spots {
             failures[storey_of(*spot)] += usize::from(has_failed(*index));
@@ -141,7 +142,8 @@ impl Overlay {
 
     pub fn nearest(&self, viewer: &Viewer, point: Pos2) -> Option<usize> {
         let frame = self.frame(viewer)?;
-        let gaps = self.drawing.as_ref()?.spots.iter().map(|(index, spot)| (*index, frame.point(*spot).distance(point)));
+        let gaps =
+            self.drawing.as_ref()?.spots.iter().map(|(index, spot)| (*index, frame.point(*spot).distance(point)));
         gaps.filter(|(_, gap)| *gap < REACH).min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
     }
 }
@@ -175,9 +177,13 @@ impl Viewer {
         let (palette, colouring) = (Palette::current(ui), self.colouring());
         let Some(drawing) = drawing else {
             let words = "These episodes have no positions, so there are no trails to overlay.";
-            return (!self.arrangement.groups.is_empty()).then(|| parts::centred(ui, self.room(), "Nothing to map", words)).unwrap_or_default();
+            return (!self.arrangement.groups.is_empty())
+                .then(|| parts::centred(ui, self.room(), "Nothing to map", words))
+                .unwrap_or_default();
         };
-        self.overlay.iter_mut().for_each(|overlay| (overlay.drawing, overlay.storey) = (Some(drawing.clone()), Some(drawing.storey)));
+        self.overlay
+            .iter_mut()
+            .for_each(|overlay| (overlay.drawing, overlay.storey) = (Some(drawing.clone()), Some(drawing.storey)));
         let Some(frame) = self.overlay.as_ref().and_then(|overlay| overlay.frame(self)) else { return };
         let mut maps = Maps::default();
         let floor = drawing.reading.floors[drawing.scene].get(drawing.storey).into_iter().flatten();
@@ -200,10 +206,14 @@ impl Viewer {
             }
             true
         };
-        let stand_in = overlay.shown.take().filter(|(old, ..)| (old.scene, old.storey) == (drawing.scene, drawing.storey));
+        let stand_in =
+            overlay.shown.take().filter(|(old, ..)| (old.scene, old.storey) == (drawing.scene, drawing.storey));
         overlay.shown = [(drawing.clone(), colouring, side)].into_iter().chain(stand_in).find(is_painted);
 
-        let (field, fine) = (&drawing.reading.field, Frame { rect: Rect::from_center_size(frame.rect.center(), [80.0; 2].into()), ..frame });
+        let (field, fine) = (
+            &drawing.reading.field,
+            Frame { rect: Rect::from_center_size(frame.rect.center(), [80.0; 2].into()), ..frame },
+        );
         let failures = drawing.spots.iter().filter(|(index, _)| field.tiles[*index].outcome.is_failure());
         if drawing.failures[drawing.storey] <= MOST_CROSSES {
             failures.for_each(|(_, spot)| maps.cross(&fine, *spot, palette.text));
@@ -213,7 +223,10 @@ impl Viewer {
             maps.trail(&frame, tile.trail(), color);
             tile.trail().take(1).for_each(|start| maps.start(&frame, start, color));
             tile.goals().for_each(|goal| maps.goal(&frame, goal, color));
-            tile.spot().filter(|_| tile.outcome.is_failure()).into_iter().for_each(|spot| maps.cross(&frame, spot, color));
+            tile.spot()
+                .filter(|_| tile.outcome.is_failure())
+                .into_iter()
+                .for_each(|spot| maps.cross(&frame, spot, color));
         }
         maps.paint(ui);
     }

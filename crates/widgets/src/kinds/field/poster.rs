@@ -14,7 +14,7 @@ use super::{
 use crate::{
     cards::{Stage, escaped, markdown_table},
     fonts,
-    kinds::{graph::view::View, readout, rows},
+    kinds::{graph::View, readout, rows},
     text,
     theme::Palette,
 };
@@ -49,7 +49,13 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, reading: &Arc<Reading>, stage: &mu
     for (outcome, count) in &field.counts {
         if legend.width() > 110.0 {
             legend.min.x = side::verdict(ui, legend, *outcome).right() + 6.0;
-            let count = text::paint_line(ui.painter(), legend, &rows::grouped(*count), FontId::proportional(12.5), palette.muted);
+            let count = text::paint_line(
+                ui.painter(),
+                legend,
+                &rows::grouped(*count),
+                FontId::proportional(12.5),
+                palette.muted,
+            );
             legend.min.x = count.right() + 18.0;
         }
     }
@@ -59,13 +65,20 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, reading: &Arc<Reading>, stage: &mu
 pub fn markdown(field: &Field) -> String {
     let mut parts = vec![format!("{}.", header::progress(&field.head))];
     parts.extend(header::alerts(&field.head).iter().map(|(_, words)| format!("**{}**", escaped(words))));
-    let means = field.head.means.iter().map(|mean| [look::caption(&mean.name), look::figure(mean.value), look::interval(mean)]);
+    let means =
+        field.head.means.iter().map(|mean| [look::caption(&mean.name), look::figure(mean.value), look::interval(mean)]);
     parts.extend((means.len() > 0).then(|| markdown_table(&["Metric", "Mean", "95% interval"], means)));
-    let outcomes = field.counts.iter().map(|(outcome, count)| [outcome.label().into(), count.to_string(), outcome.rule().into()]);
+    let outcomes =
+        field.counts.iter().map(|(outcome, count)| [outcome.label().into(), count.to_string(), outcome.rule().into()]);
     parts.extend((outcomes.len() > 0).then(|| markdown_table(&["Outcome", "Episodes", "Rule"], outcomes)));
     let failures = Vec::from_iter(field.tiles.iter().filter(|tile| tile.outcome.is_failure()));
     let rows = failures.iter().take(MOST_FAILURES).map(|tile| {
-        [&tile.id, field.scenes[tile.scene].title(), tile.outcome.label(), field.cause(tile).map_or("", look::gist)]
+        [
+            tile.id.as_str(),
+            field.scenes[tile.scene].title(),
+            tile.outcome.label(),
+            field.cause(tile).map_or("", look::gist),
+        ]
     });
     parts.extend((rows.len() > 0).then(|| markdown_table(&["Failed episode", "Scene", "Outcome", "Cause"], rows)));
     let more = failures.len().saturating_sub(MOST_FAILURES);

@@ -10,7 +10,7 @@ use crate::{
     fonts,
     kinds::{
         controls::{self, Emphasis, paragraph},
-        graph::panels::parts,
+        graph::parts,
         readout, rows,
     },
     text,
@@ -23,7 +23,8 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, stage: &mut Stage) {
     let (panel, reading, palette) = (ui.max_rect(), viewer.reading.clone(), Palette::current(ui));
     ui.painter().vline(panel.left() + 0.5, panel.y_range(), (1.0, palette.border));
     let inner = panel.with_min_x(panel.left() + 14.0).with_max_x(panel.right() - 3.0);
-    let builder = UiBuilder::new().id_salt(viewer.chosen.is_some()).max_rect(inner).layout(Layout::top_down(Align::Min));
+    let builder =
+        UiBuilder::new().id_salt(viewer.chosen.is_some()).max_rect(inner).layout(Layout::top_down(Align::Min));
     stage.scroll(&mut ui.new_child(builder), ScrollArea::vertical(), |ui, _, stage| {
         ui.set_max_width(WIDTH - 28.0);
         ui.spacing_mut().item_spacing.y = 4.0;
@@ -115,7 +116,9 @@ fn outcomes(ui: &mut Ui, viewer: &mut Viewer) {
         }
         let top = rect.with_max_y(rect.top() + 22.0);
         verdict(ui, top, outcome);
-        let figure = |at, words: &str, color| text::paint_figures(ui.painter(), at, Align2::RIGHT_CENTER, words, FontId::proportional(12.0), color);
+        let figure = |at, words: &str, color| {
+            text::paint_figures(ui.painter(), at, Align2::RIGHT_CENTER, words, FontId::proportional(12.0), color)
+        };
         let share = 100.0 * count as f32 / reading.field.tiles.len() as f32;
         figure(top.right_center(), &if share < 1.0 { "<1%".into() } else { format!("{share:.0}%") }, palette.muted);
         figure(top.right_center() - vec2(40.0, 0.0), &rows::grouped(count), palette.text);

@@ -82,7 +82,8 @@ impl<'a> Tiles<'a> {
             self.plain.add_colored_rect(rect.shrink(if has_failed { 1.0 } else { 0.0 }), fill);
         } else {
             let edge = if is_strong { tinted(0.7) } else { palette.border };
-            let shape = egui::epaint::RectShape::new(rect, (side / 14.0).min(8.0), fill, (1.0, edge), StrokeKind::Inside);
+            let shape =
+                egui::epaint::RectShape::new(rect, (side / 14.0).min(8.0), fill, (1.0, edge), StrokeKind::Inside);
             self.rounded.push(shape.into());
         }
         let frame = frame_of(self.reading, tile, rect);
@@ -113,7 +114,8 @@ impl<'a> Tiles<'a> {
 
     fn letter(&self, ui: &Ui, tile: &Tile, rect: Rect) {
         let (painter, palette, field, side) = (ui.painter(), self.palette, &self.reading.field, rect.width());
-        let (symbol, color, is_mapped) = (look::symbol(tile.outcome), look::color(tile.outcome, palette), tile.spot().is_some());
+        let (symbol, color, is_mapped) =
+            (look::symbol(tile.outcome), look::color(tile.outcome, palette), tile.spot().is_some());
         let shown = self.colouring.0.or(self.reading.lead).and_then(|index| Some((index, tile.metric(index)?)));
         if side < ROUNDED {
             let size = (side * 0.2).round() * 3.0;
@@ -143,7 +145,13 @@ impl<'a> Tiles<'a> {
                 painter.galley(foot.right_center() + vec2(8.0, -galley.size().y / 2.0), galley, muted);
             }
             if tile.recording.is_none() {
-                let mark = painter.text(foot.left_center(), Align2::LEFT_CENTER, icon::VIDEO_CAMERA_SLASH, fonts::icons(13.0), muted);
+                let mark = painter.text(
+                    foot.left_center(),
+                    Align2::LEFT_CENTER,
+                    icon::VIDEO_CAMERA_SLASH,
+                    fonts::icons(13.0),
+                    muted,
+                );
                 foot.min.x = mark.right() + 5.0;
             }
             let scene = &field.scenes[tile.scene];

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     cards::Stage,
-    kinds::{controls::TextField, graph::panels::parts::Tool, rows},
+    kinds::{controls::TextField, graph::parts::Tool, rows},
 };
 
 pub const HEIGHT: f32 = 44.0;
@@ -27,7 +27,12 @@ pub fn show(ui: &mut Ui, bar: Rect, viewer: &mut Viewer, stage: &mut Stage) {
     let (bar, is_worded) = (bar.shrink2(vec2(10.0, 7.0)), bar.width() >= ROOM_FOR_WORDS);
     let query = bar.with_max_x(bar.left() + (bar.width() * 0.3).min(250.0));
     let is_wrong = viewer.arrangement.fault.is_some();
-    let field = TextField { label: "Find episodes", placeholder: "Find an id, or try spl < 0.5", is_wrong, ..TextField::default() };
+    let field = TextField {
+        label: "Find episodes",
+        placeholder: "Find an id, or try spl < 0.5",
+        is_wrong,
+        ..TextField::default()
+    };
     let within = &mut ui.new_child(UiBuilder::new().id_salt("query").max_rect(query));
     if field.show(within, query_id(), &mut viewer.choice.query, stage).1 {
         viewer.choose_found();
@@ -39,12 +44,16 @@ pub fn show(ui: &mut Ui, bar: Rect, viewer: &mut Viewer, stage: &mut Stage) {
         part.spacing_mut().item_spacing.x = 2.0;
         part
     };
-    let (left, right) = (&mut part("left", Layout::left_to_right(Align::Center)), &mut part("right", Layout::right_to_left(Align::Center)));
+    let (left, right) = (
+        &mut part("left", Layout::left_to_right(Align::Center)),
+        &mut part("right", Layout::right_to_left(Align::Center)),
+    );
     let (choice, reading, arrangement) = (viewer.choice.clone(), viewer.reading.clone(), viewer.arrangement.clone());
     let (field, is_grid, colouring) = (&reading.field, viewer.overlay.is_none(), viewer.colouring());
     let mut press = |ui: &mut Ui, command: Command, icon, words: &str, is_on| {
         let words = if is_worded { words } else { "" };
-        let response = Tool { icon, name: command.name(), words, keys: command.keys(), is_on, ..Tool::default() }.show(ui);
+        let response =
+            Tool { icon, name: command.name(), words, keys: command.keys(), is_on, ..Tool::default() }.show(ui);
         response.clicked().then(|| viewer.run(ui, command, stage));
         let is_its_own = |menu: &&mut menu::Menu| Subject::command(menu.subject) == command;
         viewer.menu.as_mut().filter(is_its_own).into_iter().for_each(|menu| menu.button = response.rect);
@@ -60,7 +69,13 @@ pub fn show(ui: &mut Ui, bar: Rect, viewer: &mut Viewer, stage: &mut Stage) {
     let coloured = colouring.0.map(|index| look::caption(&field.metrics[index].name));
     press(left, Command::Colour, icon::PALETTE, coloured.as_deref().unwrap_or("Colour"), coloured.is_some());
     if arrangement.unsorted > 0 && is_grid {
-        press(left, Command::Resort, icon::ARROWS_CLOCKWISE, &format!("Sort in {} new", rows::grouped(arrangement.unsorted)), true);
+        press(
+            left,
+            Command::Resort,
+            icon::ARROWS_CLOCKWISE,
+            &format!("Sort in {} new", rows::grouped(arrangement.unsorted)),
+            true,
+        );
     }
     press(right, Command::Fit, icon::CORNERS_OUT, "", false);
     press(right, Command::Overlay, icon::FIRE, "Heat map", !is_grid);

@@ -18,8 +18,8 @@ use crate::{
     cards::Stage,
     kinds::{
         graph::{
-            panels::parts::{self, Tip},
-            view::View,
+            View,
+            parts::{self, Tip},
         },
         readout,
     },
@@ -113,7 +113,8 @@ impl Viewer {
         // The run may have been replaced.
         self.chosen = self.chosen.filter(|index| self.arrangement.position_of(*index).is_some());
         self.chosen = self.chosen.filter(|_| self.tile().map(|tile| &tile.id) == was_chosen.as_ref());
-        let has_moved = |index: &usize| earlier.place_of(*index).is_some_and(|was| Some(was) != self.arrangement.place_of(*index));
+        let has_moved =
+            |index: &usize| earlier.place_of(*index).is_some_and(|was| Some(was) != self.arrangement.place_of(*index));
         if !is_first && self.arrangement.order.len() <= MOST_GLIDING && self.arrangement.order.iter().any(has_moved) {
             self.glide = Some((earlier, self.now));
         }
@@ -184,7 +185,8 @@ impl Viewer {
         let view = view.zoomed(zoom / view.zoom, grid::rect(&view, place).center());
         let (rect, room) = (grid::rect(&view, place), self.room());
         let is_far = zoom > self.goal().zoom || !room.expand(PITCH * zoom).contains_rect(rect);
-        let inner = Rect::from_center_size(room.center(), (room.size() - rect.size() - Vec2::splat(8.0)).max(Vec2::ZERO));
+        let inner =
+            Rect::from_center_size(room.center(), (room.size() - rect.size() - Vec2::splat(8.0)).max(Vec2::ZERO));
         let target = if is_far { room.center() } else { inner.clamp(rect.center()) };
         Some(View { offset: view.offset + (target - rect.center()), ..view })
     }
@@ -220,7 +222,9 @@ impl Viewer {
             let (reading, colouring) = (&*self.reading, self.colouring());
             Grid { reading, arrangement: &arrangement, colouring, view: self.view, glide }.paint(ui, stage);
             for (index, color) in [(self.hovered(), palette.text), (self.chosen, palette.accent)] {
-                let Some(rect) = index.and_then(|index| self.rect_of(index)).filter(|_| glide.is_none()) else { continue };
+                let Some(rect) = index.and_then(|index| self.rect_of(index)).filter(|_| glide.is_none()) else {
+                    continue;
+                };
                 let radius = (rect.width() / 14.0).min(8.0) + 1.0;
                 ui.painter().rect_stroke(rect.expand(1.0), radius, (2.0, color), StrokeKind::Outside);
             }
@@ -228,7 +232,9 @@ impl Viewer {
         match &arrangement.fault {
             _ if !arrangement.groups.is_empty() => {}
             Some(fault) => parts::centred(ui, self.room(), "No episode matches", fault),
-            None if self.choice.is_filtering() => parts::centred(ui, self.room(), "No episode matches", "Press A to show all."),
+            None if self.choice.is_filtering() => {
+                parts::centred(ui, self.room(), "No episode matches", "Press A to show all.")
+            }
             None => parts::centred(ui, self.room(), "No episodes yet", "Each appears here as it ends."),
         }
     }

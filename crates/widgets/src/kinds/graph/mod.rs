@@ -8,12 +8,12 @@ mod entries;
 mod look;
 mod outline;
 mod paint;
-pub(super) mod panels;
+mod panels;
 mod plan;
 mod poster;
 mod replay;
 mod values;
-pub(super) mod view;
+mod view;
 
 use std::sync::Arc;
 
@@ -25,6 +25,7 @@ use egui::Ui;
 use serde_json::Value;
 
 use self::{editor::Editor, entries::Entry, plan::Plan, replay::Index};
+pub(super) use self::{panels::parts, view::View};
 use super::{Kind, rows::counted};
 use crate::cards::{Content, Feed, Headline, Reader, Stage, print};
 
