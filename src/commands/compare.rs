@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use canvas_model::{Command, RunOrder};
 use canvas_runs::{Change, Comparison, Difference, Episode, Pair, Summary, is_lower_better};
 
 use super::{
@@ -23,6 +24,9 @@ pub struct Compare {
     /// List every episode that differs, and not only the first regressions and improvements
     #[arg(long, conflicts_with = "json")]
     all: bool,
+    /// Show the comparison in the window
+    #[arg(long, conflicts_with_all = ["json", "all"])]
+    open: bool,
     /// Print one JSON value
     #[arg(long)]
     json: bool,
@@ -30,6 +34,10 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<()> {
+        if self.open {
+            let [a, b] = [&self.a, &self.b].map(|run| run.canonicalize().with_context(|| run.display().to_string()));
+            return crate::app::window::run(vec![Command::Run(RunOrder::Compare { a: a?, b: b? })], None);
+        }
         let bar = progress_bar("Reading the runs".into());
         let runs = [Summary::read(&self.a)?, Summary::read(&self.b)?];
         let comparison = Comparison::new(&runs[0], &runs[1]);

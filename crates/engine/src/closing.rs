@@ -114,6 +114,11 @@ impl Canvas {
         boards.into_iter().try_for_each(|board| self.put_board(board))
     }
 
+    /// Each has a copy of two episodes' frames, and a click makes it again.
+    pub fn forget_closed_contrasts(&mut self) {
+        self.closed.extract_if(.., |closed| closed.world.contrast.is_some()).for_each(|closed| _ = closed.discard());
+    }
+
     pub fn forget_closed(&mut self, kept: usize) {
         self.closed.drain(..self.closed.len().saturating_sub(kept)).for_each(|closed| _ = closed.discard());
     }
@@ -122,7 +127,7 @@ impl Canvas {
 impl Closed {
     /// Deletes our copy of an imported file, and never a recording.
     fn discard(self) -> Vec<PlacedBoard> {
-        if self.world.imported_from.is_some() {
+        if crate::home::has_own_copy(&self.world) {
             std::fs::remove_file(self.world.recording).ok();
         }
         self.boards

@@ -52,6 +52,8 @@ impl Canvas {
             Command::Compare { reference, estimate, align } => {
                 return compare::start(self, [reference, estimate], align, respond);
             }
+            Command::Run(RunOrder::Compare { a, b }) => return self.compare_runs(a, b, respond),
+            Command::Run(RunOrder::Contrast { board, episode }) => return self.contrast(board, episode, respond),
             Command::Traces(order) => return self.order_traces(client, order, respond),
             Command::Plot { world, path, shown } => done(self.plot(world, &path, shown)),
             Command::StartDemo(options) => return demo::start(self, options, None, respond),

@@ -5,7 +5,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use canvas_model::WorldId;
+use canvas_model::{World, WorldId};
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
@@ -192,8 +192,14 @@ fn last_first(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Whether its recording is a copy that the engine made for it, and so goes with it.
+pub(crate) fn has_own_copy(world: &World) -> bool {
+    world.imported_from.is_some()
+        || world.contrast.is_some() && world.recording.to_string_lossy().ends_with(IMPORT_ENDING)
+}
+
 /// Tells apart names that look alike as part of a file's.
-fn tag(name: &[u8]) -> String {
+pub(crate) fn tag(name: &[u8]) -> String {
     Sha256::digest(name).iter().take(4).map(|byte| format!("{byte:02x}")).collect()
 }
 

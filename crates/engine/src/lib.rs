@@ -13,6 +13,7 @@ mod canvas;
 mod closing;
 mod commands;
 mod compare;
+mod comparisons;
 mod demo;
 mod editing;
 mod episode;

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use canvas_model::{LayerKind, World, lineage};
+use canvas_model::{Contrast, LayerKind, World, lineage};
 use canvas_recording::{Sample, Track};
 use canvas_widgets::{
     cards::{Host, Maker, Texture},
@@ -12,6 +12,8 @@ use canvas_widgets::{
 use crate::pictures::{MAP_TINT, depth_range, picture};
 
 pub struct Cameras<'a> {
+    /// It is left off every path.
+    prefix: &'a str,
     agent: Option<&'a str>,
     tracks: Vec<&'a Track>,
 }
@@ -19,7 +21,25 @@ pub struct Cameras<'a> {
 impl<'a> Cameras<'a> {
     pub fn new(world: &'a World, tracks: impl Iterator<Item = &'a Track>) -> Self {
         let tracks = tracks.filter(|track| Self::shows(track.spec.key.kind)).collect();
-        Self { agent: world.info.agent.as_deref(), tracks }
+        Self { prefix: "", agent: world.info.agent.as_deref(), tracks }
+    }
+
+    /// Those of one of a world's two agents, by the paths that its spans know.
+    pub fn of_rival(mut self, contrast: &'a Contrast, side: usize) -> Self {
+        let prefix = Contrast::PREFIXES[side];
+        self.tracks.retain(|track| track.spec.key.path.starts_with(prefix));
+        Self { prefix, agent: contrast.rivals[side].agent.as_deref(), ..self }
+    }
+
+    /// The path of a layer of this kind, on the agent if there is one there.
+    pub fn first(&self, kind: LayerKind) -> Option<&'a str> {
+        let of_kind = self.tracks.iter().map(|track| &track.spec.key).filter(|key| key.kind == kind);
+        let is_elsewhere = |path: &str| !lineage(path).any(|frame| Some(frame) == self.agent);
+        of_kind.map(|key| &key.path[self.prefix.len()..]).min_by_key(|path| is_elsewhere(path))
+    }
+
+    pub fn track(&self, path: &str) -> Option<&'a Track> {
+        self.tracks.iter().copied().find(|track| track.spec.key.path[self.prefix.len()..] == *path)
     }
 
     pub fn shows(kind: LayerKind) -> bool {
@@ -29,13 +49,11 @@ impl<'a> Cameras<'a> {
 
 impl Sights for Cameras<'_> {
     fn camera(&self) -> Option<&str> {
-        let keys = self.tracks.iter().map(|track| &track.spec.key).filter(|key| key.kind == LayerKind::Image);
-        let is_elsewhere = |path: &str| !lineage(path).any(|frame| Some(frame) == self.agent);
-        keys.map(|key| key.path.as_str()).min_by_key(|path| is_elsewhere(path))
+        self.first(LayerKind::Image)
     }
 
     fn picture(&self, path: &str, nanos: u64, host: &mut dyn Host) -> Option<Result<Texture, String>> {
-        let track = self.tracks.iter().find(|track| track.spec.key.path == path);
+        let track = self.track(path);
         let Some((first, row)) = track.and_then(|track| track.samples().first().zip(track.until(nanos).last())) else {
             return Some(Err(format!("{path} has no picture by then")));
         };

@@ -62,13 +62,13 @@ pub struct Sheet {
 /// A storey's height, and its outlines.
 pub type Storey = (f64, Vec<Vec<DVec2>>);
 
-pub(crate) fn packed(value: &impl Serialize) -> String {
+pub fn packed(value: &impl Serialize) -> String {
     let mut text = PACKED.to_owned();
     STANDARD.encode_string(rmp_serde::to_vec(value).unwrap_or_default(), &mut text);
     text
 }
 
-fn unpacked<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+pub fn unpacked<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let bytes = STANDARD.decode(text.strip_prefix(PACKED).unwrap_or(text)).map_err(|error| error.to_string())?;
     rmp_serde::from_slice(&bytes).map_err(|error| error.to_string())
 }

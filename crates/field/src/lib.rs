@@ -9,8 +9,8 @@ mod packing;
 mod tile;
 
 pub use arrangement::{Arrangement, Group};
-pub use board::{FIELD_KIND, Field, Head, Mean, Metric, Scene, Sheet, Storey, redact};
+pub use board::{FIELD_KIND, Field, Head, Mean, Metric, Scene, Sheet, Storey, packed, redact, unpacked};
 pub use choice::{Choice, Key};
 pub use heat::Heat;
 pub use packing::{MOST_TILES, Packer};
-pub use tile::Tile;
+pub use tile::{Marks, Tile};

@@ -30,7 +30,7 @@ pub struct Tile {
 
 /// The spot, the goals and then the trail, with Y up, each as three little-endian i16 from the middle.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Marks {
+pub struct Marks {
     middle: DVec3,
     unit: f64,
     goals: u8,
@@ -62,6 +62,18 @@ impl Marks {
 
     pub fn is_valid(&self) -> bool {
         is_placed(&self.middle) && (0.0..1e9).contains(&self.unit)
+    }
+
+    pub fn trail(&self) -> impl Iterator<Item = DVec3> {
+        self.points().skip(1 + usize::from(self.goals))
+    }
+
+    pub fn goals(&self) -> impl Iterator<Item = DVec3> {
+        self.points().skip(1).take(self.goals.into())
+    }
+
+    pub fn bounds(&self) -> Option<Bounds> {
+        Bounds::around(self.points())
     }
 
     fn points(&self) -> impl Iterator<Item = DVec3> {
@@ -106,11 +118,11 @@ impl Tile {
     }
 
     pub fn trail(&self) -> impl Iterator<Item = DVec3> {
-        self.marks.points().skip(1 + usize::from(self.marks.goals))
+        self.marks.trail()
     }
 
     pub fn goals(&self) -> impl Iterator<Item = DVec3> {
-        self.marks.points().skip(1).take(self.marks.goals.into())
+        self.marks.goals()
     }
 
     /// Where it failed, or else where it ended.
@@ -120,6 +132,6 @@ impl Tile {
 
     /// Around the trail and the goals.
     pub fn bounds(&self) -> Option<Bounds> {
-        Bounds::around(self.marks.points())
+        self.marks.bounds()
     }
 }

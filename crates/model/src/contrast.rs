@@ -55,9 +55,8 @@ impl Contrast {
         u32::try_from(nanos / Time::STEP_NANOS).unwrap_or(u32::MAX)
     }
 
-    /// Which agent's pose is at this path of the world.
-    pub fn side_of(&self, path: &str) -> Option<usize> {
-        let is_at = |side: &usize| path.strip_prefix(Self::PREFIXES[*side]).zip(self.rivals[*side].agent.as_deref());
-        (0..2).find(|side| is_at(side).is_some_and(|(own, agent)| own == agent))
+    /// The path of one agent's pose in the world.
+    pub fn agent(&self, side: usize) -> Option<String> {
+        Some([Self::PREFIXES[side], self.rivals[side].agent.as_ref()?].concat())
     }
 }

@@ -216,6 +216,13 @@ impl Maps {
         self.shapes.extend(arms.map(|ends| Shape::line_segment(ends, (weight, color))));
     }
 
+    /// A ringed dot, for where two agents parted.
+    pub fn parting(&mut self, frame: &Frame, at: DVec3, color: Color32, ring: Color32) {
+        let (at, weight) = (frame.point(at), frame.weight());
+        let discs = [(3.8, color.gamma_multiply(0.25)), (2.4, ring), (1.7, color)];
+        self.shapes.extend(discs.map(|(radius, color)| Shape::circle_filled(at, weight * radius, color)));
+    }
+
     pub fn paint(mut self, ui: &Ui) {
         let (is_printed, all) = (print::is_on(ui), Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)));
         self.floors.sort_by_key(|(id, ..)| *id);

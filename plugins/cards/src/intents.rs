@@ -79,6 +79,13 @@ pub(crate) fn carry_out(
                     dive.asked = Some((card.board, entity, walk));
                     continue;
                 }
+                Intent::Contrast(episode) => {
+                    link.send(Command::Run(canvas_model::RunOrder::Contrast {
+                        board: board.board.id.clone(),
+                        episode,
+                    }));
+                    continue;
+                }
                 Intent::Face | Intent::Watch => {
                     let beside = entry.world.filter(|_| intent == Intent::Watch);
                     moves.write(

@@ -11,7 +11,7 @@ use bevy::prelude::*;
 use canvas_digest::Digest;
 use canvas_feeds::Gathering;
 use canvas_link::{Caller, EngineState, Link, Pace, Waker, WorldRef, Worlds};
-use canvas_model::{Activity, LayerData, LayerKey, LayerKind, Mode, TraceId, TraceSummary, World, WorldId};
+use canvas_model::{Activity, Contrast, LayerData, LayerKey, LayerKind, Mode, TraceId, TraceSummary, World, WorldId};
 use canvas_recording::{Sample, Track};
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
@@ -105,7 +105,7 @@ impl Followed {
     fn send_news(&mut self, subject: Subject, worlds: &Worlds, engine: &EngineState, link: &Link, waker: &Waker) {
         let (gathered, recent) = (self.gathered.as_deref(), &engine.activity.traces);
         let (trace, world) = match subject {
-            Subject::World(id) => (None, worlds.by_id(Some(id))),
+            Subject::World(id) | Subject::Rival(id, _) => (None, worlds.by_id(Some(id))),
             Subject::Trace(id) => {
                 let summary =
                     recent.iter().find(|summary| summary.id == id).or(gathered.and_then(|own| own.summary.as_ref()));
@@ -122,8 +122,9 @@ impl Followed {
         let line = self.line.get_or_insert_with(start);
 
         let needs_steps = gathered.is_some_and(|own| own.needs_steps) && world.is_some_and(|world| !world.state.is_log);
+        let prefix = if let Subject::Rival(_, side) = subject { Contrast::PREFIXES[side] } else { "" };
         let is_needed = |track: &&Track| match track.spec.key.kind {
-            LayerKind::Span => true,
+            LayerKind::Span => track.spec.key.path.starts_with(prefix),
             kind => needs_steps && !kind.is_bulky() && track.spec.mode != Mode::Static,
         };
         let tracks = world.iter().flat_map(WorldRef::tracks).map(|(_, track)| track).filter(is_needed);

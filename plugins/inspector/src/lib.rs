@@ -35,6 +35,8 @@ pub enum Subject {
     Trace(TraceId),
     /// Its rows, and the stored traces that name it or share an id with them.
     World(WorldId),
+    /// The rows of one of its two agents.
+    Rival(WorldId, usize),
 }
 
 impl Subject {
@@ -91,7 +93,13 @@ impl Traces {
         let clock = world.map(|world| Clock { now: world.now(), range: world.time_range() });
         Viewed {
             glance: subject.and_then(|subject| self.digest(subject)).map(|digest| digest.at(clock, self.chosen)),
-            cameras: world.map(|world| Cameras::new(world.state, world.tracks().map(|(_, track)| track))),
+            cameras: world.map(|world| {
+                let all = Cameras::new(world.state, world.tracks().map(|(_, track)| track));
+                match (subject, &world.state.contrast) {
+                    (Some(Subject::Rival(_, side)), Some(contrast)) => all.of_rival(contrast, side),
+                    _ => all,
+                }
+            }),
             assistant: Assistant { status: &engine.chat, open_boards: Some(&self.open_boards) },
         }
     }

@@ -55,7 +55,10 @@ pub(crate) fn draw(
         return;
     }
     let (lens, mut current, mut earlier) = (&scene.lens, Vec::new(), Vec::new());
-    for world in worlds.all().iter().filter(|world| world.layers.time_range.is_some() && !world.state.is_log) {
+    // Two agents' thoughts are in their panel.
+    let has_thoughts =
+        |world: &&WorldRef| world.layers.time_range.is_some() && !world.state.is_log && world.state.contrast.is_none();
+    for world in worlds.all().iter().filter(has_thoughts) {
         let (id, clock) = (world.state.id, Clock { now: world.now(), range: world.time_range() });
         traces.want(Subject::World(id));
         let Some(digest) = traces.digest(Subject::World(id)).filter(|_| rig.mode != CameraMode::Eye(id)) else {

@@ -10,6 +10,7 @@ mod paths;
 pub mod pictures;
 mod poses;
 mod probe;
+mod rivals;
 mod stage;
 
 use bevy::prelude::*;
@@ -42,6 +43,7 @@ impl Plugin for LayersPlugin {
             paths::draw,
             marks::draw,
             poses::draw,
+            rivals::name,
             stage::outline_clip_box,
             probe::read,
             stage::wake_while_preparing,

@@ -90,10 +90,13 @@ pub(crate) fn draw(
         }
         // Markers keep their size on screen, and shrink only with a world that is far away.
         let pixel = f64::from(scene.lens.scale) / scene.lens.pixels_per_metre(to_canvas.translation);
-        let radius = if stage.close { MARKER_RADIUS } else { MARKER_RADIUS / 3.0 };
+        let rival =
+            world.state.contrast.as_ref().and_then(|two| (0..2).find(|side| two.agent(*side).as_deref() == Some(path)));
+        // Where two agents stand on each other, the first shows as a ring around the second.
+        let radius = MARKER_RADIUS * if rival == Some(0) { 1.4 } else { 1.0 } / if stage.close { 1.0 } else { 3.0 };
         let to_canvas =
             to_canvas * DAffine3::from_scale(DVec3::splat(f64::from(radius) * pixel / world.state.placement.scale));
-        if world.agent() == Some(path) {
+        if world.agent() == Some(path) || rival.is_some() {
             let lines = layer.0.get((None, color), || agent_marker(color));
             let part = |range, width| LinesDraw { range, ..LinesDraw::new(lines.clone(), width) };
             show(&mut scene, to_canvas, LinesDraw { strength: 0.1, ..part(0..1, 2.0 * radius + 3.0) });

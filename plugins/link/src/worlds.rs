@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
-use canvas_model::{LayerKey, LayerKind, Mode, Pinhole, Style, World, WorldId, WorldStatus};
+use canvas_model::{Contrast, LayerData, LayerKey, LayerKind, Mode, Pinhole, Style, World, WorldId, WorldStatus};
 use canvas_reading::{Tracks, frames};
 use canvas_recording::{Content, Track};
 
@@ -143,6 +143,15 @@ impl<'a> WorldRef<'a> {
     /// The path of the agent, once it has a pose.
     pub fn agent(&self) -> Option<&'a str> {
         self.state.info.agent.as_deref().filter(|path| self.track(path, LayerKind::Pose).is_some())
+    }
+
+    /// Of a world with two agents: the action that one of them is choosing at the playhead.
+    pub fn choice(&self, side: usize) -> Option<&'a str> {
+        let choices = self.track(&[Contrast::PREFIXES[side], Contrast::CHOICE].concat(), LayerKind::Text)?;
+        match choices.samples().get(Contrast::step_at(self.now()) as usize)?.loaded()? {
+            LayerData::Text(name) => Some(&name.text),
+            _ => None,
+        }
     }
 
     /// The optics, at the playhead, of the camera at `path` or at its nearest parent.

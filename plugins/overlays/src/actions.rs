@@ -57,6 +57,7 @@ pub(crate) enum Action {
     /// Opens the inspector on this trace.
     Inspect(canvas_model::TraceId),
     Inspector(crate::inspector::Inspecting),
+    Contrast(crate::contrast::Contrasting),
     ShowUsage,
     Act(Move),
     Select(Entity),

@@ -11,8 +11,8 @@ use canvas_space::{Aspect, Tool, Viewport};
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use crate::{
-    Asked, Shell, actions::Action, card_keys, chat::Chatting, chores::Chore, dialogs::Wanted, exporting::Export,
-    inspector::Inspecting, rendering::Product, touring::Touring,
+    Asked, Shell, actions::Action, card_keys, chat::Chatting, chores::Chore, contrast::Contrasting, dialogs::Wanted,
+    exporting::Export, inspector::Inspecting, rendering::Product, touring::Touring,
 };
 
 pub(crate) struct Named {
@@ -79,6 +79,16 @@ pub(crate) const ACTIONS: &[Named] = &[
     key(Key::OpenBracket, "Slower", Action::Slower),
     key(Key::CloseBracket, "Faster", Action::Faster),
     key(Key::L, "Loop", Action::Loop),
+    key(Key::G, "Go to where two agents parted", Action::Contrast(Contrasting::ToParting)),
+    with(
+        Modifiers::SHIFT,
+        Key::ArrowLeft,
+        "Previous episode of the comparison",
+        Action::Contrast(Contrasting::Previous),
+    ),
+    with(Modifiers::SHIFT, Key::ArrowRight, "Next episode of the comparison", Action::Contrast(Contrasting::Next)),
+    keyless("Back to the comparison", Action::Contrast(Contrasting::ToComparison)),
+    keyless("Close the two agents' world", Action::Contrast(Contrasting::Close)),
     command(Key::Z, "Undo", Action::Undo),
     with(BOTH, Key::Z, "Redo", Action::Redo),
     key(Key::V, "Select with a box", Action::Tool(Tool::Select)),

@@ -11,6 +11,7 @@ mod chat;
 mod chores;
 mod compare;
 mod confirm;
+mod contrast;
 mod controls;
 mod dialogs;
 mod exporting;
@@ -80,6 +81,7 @@ impl Plugin for OverlaysPlugin {
             .init_resource::<chat::Chat>()
             .init_resource::<inspector::Inspector>()
             .init_resource::<inspector::Panels>()
+            .init_resource::<contrast::Panel>()
             .init_resource::<jobs::Jobs>()
             .init_resource::<touring::Strip>()
             .init_resource::<Copied>()
@@ -99,6 +101,7 @@ impl Plugin for OverlaysPlugin {
                 (files::receive, exporting::go_on, saving::report, keys::read_keys, pop_outs::tend, touring::tend),
             )
             .add_systems(Update, inspector::aim.after(canvas_layers::SeekToClick))
+            .add_systems(Update, contrast::want_spans)
             .add_systems(Update, graphs::name_unsaved)
             .add_systems(PreUpdate, chat::guard_keys.after(InputSystems).before(EguiPreUpdateSet::ProcessInput))
             .add_systems(Update, (chat::read_keys, chat::tend).chain())
@@ -188,7 +191,7 @@ fn show(
     ),
     (mut dialogs, mut menu, mut copied): (ResMut<dialogs::Dialogs>, ResMut<menus::Menu>, ResMut<Copied>),
     (mut inspector, mut cache): (ResMut<inspector::Panels>, ResMut<canvas_link::RowCache>),
-    mut chat: ResMut<chat::Chat>,
+    (mut chat, mut contrast): (ResMut<chat::Chat>, ResMut<contrast::Panel>),
     mut stop: Local<touring::Editor>,
     mut confirmation: Local<Option<confirm::Confirmation>>,
 ) -> Result {
@@ -212,7 +215,9 @@ fn show(
     timeline::show(ui, &shell, asked);
     if is_main {
         touring::show(ui, &shell, asked);
-        inspector.show(ui, &shell, &mut link, (&mut cache, &waker), asked);
+        if !contrast.show(ui, &shell, ((&mut cache, &waker), &mut inspector.pictures), asked) {
+            inspector.show(ui, &shell, &mut link, (&mut cache, &waker), asked);
+        }
         let around =
             chat::Around { shell: &shell, waker: &waker, cache: &mut cache, pictures: &mut inspector.pictures, asked };
         if !chat.show(ui, around) {

@@ -13,12 +13,15 @@ use crate::{
     Asked, Shell,
     actions::Action,
     chores::Chore,
+    contrast,
     controls::{floating_frame, menu_row},
     dialogs::Wanted,
     exporting::Export,
 };
 
 pub(crate) const WIDTH: f32 = 236.0;
+/// The palette offers them all.
+const MOST_BASELINES: usize = 6;
 
 /// The menu that a click on the canvas opened.
 #[derive(Resource, Default)]
@@ -175,6 +178,9 @@ pub(crate) fn of_item(ui: &mut Ui, shell: &Shell, entity: Entity, asked: &mut Ve
     }
     if !shell.tabs.has(&item) && menu_row(ui, icon::TABS, "Keep as a tab", "") {
         asked.push(Action::Tab(TabOrder::Open(item)));
+    }
+    for (baseline, action) in board.into_iter().flat_map(|board| contrast::offers(shell, board)).take(MOST_BASELINES) {
+        asked.extend(menu_row(ui, contrast::ICON, &format!("Compare against {baseline}"), "").then_some(action));
     }
     let mut row = |ui: &mut Ui, symbol, words: &str, chore: Chore| {
         let keys = Action::Chore(chore).named().map(|named| named.keys()).unwrap_or_default();

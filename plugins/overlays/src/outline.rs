@@ -22,7 +22,7 @@ const ROOM_FOR_BOTH: f32 = 860.0;
 const ROOM_BESIDE_INSPECTOR: f32 = 600.0;
 const RECENT: usize = 6;
 
-/// A card that fills the window has panels of its own, so the outline makes way unless it is asked for.
+/// A card that fills the window has panels of its own, as two agents have, so the outline makes way unless it is asked for.
 #[derive(Resource, Default)]
 pub(crate) struct OutlineBesideCard(pub bool);
 
@@ -55,7 +55,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
     };
     let is_beside_card =
         shell.rig.faced().and_then(|entity| shell.items.board_of(entity)).is_some_and(|(_, board)| board.opens());
-    let is_hidden = if is_beside_card || shell.replayed().is_some() {
+    let is_hidden = if is_beside_card || shell.replayed().is_some() || shell.contrast().is_some() {
         !shell.outline_beside_card.0
     } else {
         shell.preferences.outline_hidden

@@ -218,7 +218,11 @@ fn act(ecs: &mut Ecs, action: Action) {
             let theme = &mut ecs.resource_mut::<Preferences>().theme;
             *theme = if *theme == Theme::Dark { Theme::Light } else { Theme::Dark };
         }
-        Action::ToggleOutline if ecs.resource::<Pointer>().open_card.is_some() || is_replaying => {
+        Action::ToggleOutline
+            if ecs.resource::<Pointer>().open_card.is_some()
+                || is_replaying
+                || ecs.resource::<crate::contrast::Panel>().is_shown =>
+        {
             ecs.resource_mut::<OutlineBesideCard>().0 ^= true
         }
         Action::ToggleOutline => {

@@ -32,7 +32,8 @@ use crate::{
 
 impl Shell<'_, '_> {
     pub(crate) fn shows_properties(&self) -> bool {
-        self.selection.0.is_some() && !self.preferences.inspector_hidden && !self.inspector_has_properties()
+        let is_elsewhere = self.inspector_has_properties() && self.contrast().is_none();
+        self.selection.0.is_some() && !self.preferences.inspector_hidden && !is_elsewhere
     }
 }
 

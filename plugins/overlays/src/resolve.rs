@@ -10,6 +10,7 @@ use crate::{
     actions::Action,
     chores::{Chore, Clipboard},
     compare,
+    contrast::{self, Contrasting},
     saving::Saving,
     sections, solo,
 };
@@ -26,6 +27,8 @@ pub(crate) fn resolve(shell: Shell, mut asked: ResMut<Asked>, mut clipboard: Loc
                 continue;
             }
             Action::Chore(chore) => chore.meaning(&shell, shell.subject(), at, &mut clipboard),
+            Action::Contrast(wish) => contrast::meaning(&shell, wish),
+            Action::Back if shell.leaves_contrast() => contrast::meaning(&shell, Contrasting::ToComparison),
             other => meaning(&shell, other, &asked),
         };
         asked.extend(meant);

@@ -8,7 +8,7 @@ use canvas_space::CameraMove;
 use canvas_widgets::text;
 use egui_phosphor::regular as icon;
 
-use crate::{Shell, actions::Action, graphs, keys::ACTIONS, outline::kind_icon, tabs};
+use crate::{Shell, actions::Action, contrast, graphs, keys::ACTIONS, outline::kind_icon, tabs};
 
 const MOST_FOUND: usize = 200;
 
@@ -100,6 +100,12 @@ fn by_name(shell: &Shell, query: &Query) -> Vec<Found> {
     for (entity, board) in shell.items.boards() {
         let id = if board.agent.is_some() { board.board.id.as_str() } else { "" };
         offer(tabs::symbol(board), &[board.title(), id], board.agent.as_deref().unwrap_or("Board"), &|| go_to(entity));
+    }
+    for (_, board) in shell.items.boards() {
+        for (baseline, action) in contrast::offers(shell, board) {
+            let name = format!("Compare {} against {baseline}", board.title());
+            offer(contrast::ICON, &[&name, "runs"], "Runs", &|| vec![action.clone()]);
+        }
     }
     for (entity, track) in shell.active().into_iter().flat_map(|world| world.tracks()) {
         let key = &track.spec.key;

@@ -289,7 +289,11 @@ pub(crate) fn direct(
                 let [eye, focus] = ends.map(|point| world.state.to_canvas().transform_point3(point));
                 let back = eye - focus;
                 let (yaw, pitch) = (back.x.atan2(back.z), back.y.atan2(back.with_y(0.0).length()));
-                rig.fly(Orbit { focus, yaw, pitch, radius: back.length().max(framing::NEAREST) }, CameraMode::Free);
+                let orbit = Orbit { focus, yaw, pitch, radius: back.length().max(framing::NEAREST) };
+                // Beside two agents' panel, the middle of the window is at the edge of what is in sight.
+                let shift = world.state.contrast.as_ref().map_or(DVec3::ZERO, |_| off_centre(&orbit, &viewport));
+                rig.fly(Orbit { focus: focus - shift, ..orbit }, CameraMode::Free);
+                rig.aimed = Some((*request, viewport.free));
             }
             CameraMove::FocusSelection => {
                 let bodies: Vec<_> = selection.all().into_iter().filter_map(|entity| items.body(entity)).collect();

@@ -92,7 +92,7 @@ impl Draft<'_> {
         ensure!(world.status != WorldStatus::Live, "{} can be copied once it has finished recording", world.info.name);
         let id = self.canvas.store.next_world_id()?;
         let mut copy = World { id, placement, writer: None, placed_by_person: true, ..world.clone() };
-        if world.imported_from.is_some() {
+        if crate::home::has_own_copy(world) {
             // Our copy of a file goes with its world, so each needs a name for it.
             copy.recording = self.canvas.home.import(id);
             std::fs::hard_link(&world.recording, &copy.recording)

@@ -3,6 +3,7 @@
 mod bad_files;
 mod canvas_files;
 mod commands;
+mod comparisons;
 mod recordings;
 mod refreshes;
 mod schedules;

@@ -100,6 +100,8 @@ pub enum Intent {
     },
     /// Choose this span, or none, and go to its moment.
     Choose(Option<canvas_digest::Key>),
+    /// Show both agents of this episode of the board's comparison.
+    Contrast(canvas_model::EpisodeKey),
     /// A prompt's answer.
     Answer(Value),
     /// The host has the person confirm a dispatch before it goes anywhere.

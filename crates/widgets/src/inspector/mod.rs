@@ -9,6 +9,7 @@ mod lists;
 mod loaded;
 mod look;
 mod overview;
+mod side_by_side;
 mod span;
 mod stack;
 
@@ -16,7 +17,10 @@ use canvas_digest::Glance;
 use canvas_model::{ChatStatus, Component, TraceId};
 use egui::Ui;
 
-pub use self::stack::{Mount, Wish, heading, stack};
+pub use self::{
+    side_by_side::{side_by_side, two_columns},
+    stack::{Mount, Wish, heading, stack},
+};
 use crate::{
     cards::{Feed, FeedData, Host, Stage, Texture},
     kinds::rows::grouped,

@@ -3,6 +3,7 @@
 mod card;
 mod chart;
 mod checklist;
+mod comparison;
 mod controls;
 mod countdown;
 mod diagram;
@@ -81,6 +82,7 @@ pub const KINDS: &[&Kind] = &[
     &html::KIND,
     &embed::KIND,
     &trace::KIND,
+    &comparison::KIND,
     &graph::KIND,
 ];
 

@@ -231,3 +231,44 @@ fn the_assistants_state_needs_no_trace() {
     says(&harness, &["Waiting for you", "Messages 1 · actions 0 · refreshes 2", "1: Fix the chart", "Open boards"]);
     assert!(harness.query_by_label("Overview").is_none());
 }
+
+#[test]
+fn two_agents_stand_side_by_side_and_the_first_different_output_opens_in_both() {
+    let agent = |trace, turn: &str| {
+        let firing = |(id, node, gave): (u64, &str, &str)| {
+            let mut span = Span { trace: TraceId(trace), ..timed(Span::begin(None, node), id, [id, id + 1]) };
+            span.set(attribute::NODE, node).set(attribute::OUTPUTS, json!({ "out": gave }));
+            span.set(attribute::INPUTS, json!({ "in": format!("{node} of {trace}") }));
+            (span, Some(1))
+        };
+        Panel::of([(1, "observe", "wall"), (2, "plan", turn), (3, "follow", turn)].map(firing)).digest
+    };
+    let shown = |digests: [Digest; 2]| {
+        let show = move |ui: &mut egui::Ui, panel: &mut Panel| {
+            if theme::apply(ui.ctx(), Theme::Dark) {
+                let clock = Some(Clock { now: MILLI, range: (0, 100 * MILLI) });
+                let glances = digests.each_ref().map(|digest| Some(digest.at(clock, panel.chosen)));
+                let mut stage = Stage::new(&mut panel.state, &mut panel.pictures, &[]);
+                let both = glances.map(|glance| Inspected { glance, ..Default::default() });
+                canvas_widgets::inspector::side_by_side(ui, &mut stage, both, ["A has none", "B has none"]);
+                if let Some(Intent::Choose(span)) = panel.state.intents.pop() {
+                    panel.chosen = span;
+                    ui.request_repaint();
+                }
+            }
+        };
+        let mut harness = Harness::builder().with_size([700.0, 2400.0]).build_ui_state(show, Panel::default());
+        harness.run();
+        harness
+    };
+    let mut harness = shown([agent(1, "left"), agent(2, "right")]);
+    assert!(harness.query_by_label_contains("plan of").is_none());
+    harness.get_by_label("First different output: plan").click();
+    harness.run();
+    let [a, b] = ["plan of 1", "plan of 2"].map(|words| harness.get_by_label_contains(words).rect());
+    assert!(a.right() < 350.0 && b.left() > 350.0 && a.top() == b.top());
+
+    assert!(shown([agent(1, "left"), agent(2, "left")]).query_by_label_contains("First different").is_none());
+    let harness = shown([agent(1, "left"), Digest::default()]);
+    assert!(harness.query_by_label("B has none").is_some() && harness.query_by_label("A has none").is_none());
+}

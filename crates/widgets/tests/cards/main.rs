@@ -1,6 +1,7 @@
 //! Cards through their accessibility tree.
 
 mod charts;
+mod comparisons;
 mod documents;
 mod embeds;
 mod every_kind;

@@ -17,7 +17,9 @@ const ENDPOINT: &str = "127.0.0.1:4318";
 /// What a person calls it.
 pub(super) fn name<'a>(shell: &'a Shell, subject: Subject) -> &'a str {
     match subject {
-        Subject::World(id) => shell.worlds.by_id(Some(id)).map_or("", |world| &world.state.info.name),
+        Subject::World(id) | Subject::Rival(id, _) => {
+            shell.worlds.by_id(Some(id)).map_or("", |world| &world.state.info.name)
+        }
         Subject::Trace(id) => shell.traces.summary(id).map_or("", |summary| &summary.name),
     }
 }
@@ -64,7 +66,7 @@ pub(super) fn subject(ui: &mut Ui, shell: &Shell, is_open: bool) -> bool {
     response.widget_info(|| WidgetInfo::labeled(WidgetType::ComboBox, true, "Choose a trace"));
     ui.painter().rect_stroke(rect, 6, (1.0, palette.border), egui::StrokeKind::Inside);
     let (symbol, hint) = match subject {
-        Subject::World(_) => (icon::GLOBE_SIMPLE, "At the playhead".into()),
+        Subject::World(_) | Subject::Rival(..) => (icon::GLOBE_SIMPLE, "At the playhead".into()),
         Subject::Trace(id) => {
             let began = shell.traces.summary(id).map(|summary| text::moment((summary.start / 1_000_000_000) as i64));
             (icon::TREE_VIEW, began.unwrap_or_default())

@@ -9,7 +9,7 @@ use bevy::{ecs::world::World as Ecs, prelude::*};
 use canvas_digest::Key;
 use canvas_inspector::{Subject, Traces};
 use canvas_link::{Link, Preferences, Sequel};
-use canvas_model::{Command, TraceId, TraceOrder};
+use canvas_model::{Command, TraceId, TraceOrder, WorldId};
 
 pub(crate) use self::{aim::aim, panel::Panels};
 use crate::{Shell, actions::Action};
@@ -25,6 +25,8 @@ pub(crate) enum Inspecting {
     ToggleEnlarged,
     Pick(Pick),
     Choose(Option<Key>),
+    /// Among two agents' spans. To choose one again lets it go.
+    ChooseOfRival(WorldId, Option<Key>),
     Forget(TraceId),
     Resize(f32),
     /// Where the two share one place.
@@ -99,6 +101,12 @@ pub(crate) fn act(ecs: &mut Ecs, wish: Inspecting) -> Option<Action> {
             let subject = inspector.subject?;
             inspector.pick = if let Subject::Trace(trace) = subject { Pick::Trace(trace) } else { Pick::ActiveWorld };
             let (world, nanos) = ecs.resource_mut::<Traces>().choose(subject, span)?;
+            return Some(Action::SeekIn(world, nanos));
+        }
+        Inspecting::ChooseOfRival(world, span) => {
+            let mut traces = ecs.resource_mut::<Traces>();
+            let span = span.filter(|span| traces.chosen != Some(*span));
+            let (world, nanos) = (0..2).find_map(|side| traces.choose(Subject::Rival(world, side), span))?;
             return Some(Action::SeekIn(world, nanos));
         }
         Inspecting::Forget(trace) => {

@@ -1,0 +1,101 @@
+//! Two agents in one world: the panel that has them side by side, and the ways to and from it.
+
+mod panel;
+mod rival;
+
+use bevy::prelude::*;
+use canvas_field::FIELD_KIND;
+use canvas_inspector::{Subject, Traces};
+use canvas_link::{BoardState, Preferences, WorldRef, Worlds};
+use canvas_model::{Command, Contrast, Item, RunOrder, Sight, Step};
+use canvas_space::{CameraMode, CameraMove};
+
+pub(crate) use self::panel::Panel;
+use crate::{Shell, actions::Action};
+
+pub(crate) const ICON: &str = egui_phosphor::regular::ARROWS_SPLIT;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Contrasting {
+    ToParting,
+    Previous,
+    Next,
+    ToComparison,
+    Close,
+}
+
+impl From<Contrasting> for Action {
+    fn from(wish: Contrasting) -> Self {
+        Self::Contrast(wish)
+    }
+}
+
+impl Shell<'_, '_> {
+    /// The world on the timeline, if it holds two agents and no board is being read.
+    pub(crate) fn contrast(&self) -> Option<(WorldRef<'_>, &Contrast)> {
+        let world = self.active().filter(|_| self.rig.faced().is_none() && self.solo.0.is_none())?;
+        Some((world, world.state.contrast.as_deref()?))
+    }
+
+    /// There is nothing nearer for Esc to leave.
+    pub(crate) fn leaves_contrast(&self) -> bool {
+        let is_busy = self.arranging.is_busy() || self.player.run.is_some() || self.ruler.on || self.rig.plan.is_some();
+        let has_board = self.contrast().is_some_and(|(_, contrast)| self.items.board(&contrast.board).is_some());
+        has_board && !is_busy && self.rig.mode == CameraMode::Free && self.selection.0.is_none()
+    }
+}
+
+pub(crate) fn want_spans(worlds: Worlds, preferences: Res<Preferences>, mut traces: ResMut<Traces>) {
+    if let Some(world) = worlds.by_id(preferences.active_world).filter(|world| world.state.contrast.is_some()) {
+        (0..2).for_each(|side| traces.want(Subject::Rival(world.state.id, side)));
+    }
+}
+
+pub(crate) fn meaning(shell: &Shell, wish: Contrasting) -> Vec<Action> {
+    let Some((world, contrast)) = shell.contrast() else {
+        return vec![Action::Hint("Open an episode of a comparison first")];
+    };
+    let board =
+        shell.items.board(&contrast.board).map(|_| Sight::Board { id: contrast.board.clone(), component: None });
+    match wish {
+        Contrasting::ToParting => {
+            let Some(step) = contrast.parting else { return vec![Action::Hint("They took the same actions")] };
+            let nanos = Contrast::time(step).nanos;
+            let spot = (0..2).find_map(|side| Some(world.pose(&contrast.agent(side)?, nanos).translation));
+            let flight =
+                spot.map(|spot| CameraMove::Look(world.state.id, canvas_contrast::look_at(&world.state.info, spot)));
+            [Action::SeekIn(world.state.id, nanos)].into_iter().chain(flight.map(Action::Fly)).collect()
+        }
+        Contrasting::Previous | Contrasting::Next => {
+            let episode = contrast.neighbours[usize::from(wish == Contrasting::Next)].clone();
+            let order = episode.map(|episode| RunOrder::Contrast { board: contrast.board.clone(), episode });
+            vec![
+                order.map_or(Action::Hint("There are no more that way"), |order| {
+                    Action::Send(Command::Run(order).into())
+                }),
+            ]
+        }
+        Contrasting::ToComparison => {
+            vec![board.map_or(Action::Hint("The comparison has left the canvas"), Action::See)]
+        }
+        Contrasting::Close => {
+            [Step::Delete(Item::World(world.state.id)).into()].into_iter().chain(board.map(Action::See)).collect()
+        }
+    }
+}
+
+/// The folder of the run whose field this is. An agent's board may say anything, and is passed over.
+fn folder_of(board: &BoardState) -> Option<&str> {
+    let field =
+        board.cards.iter().find(|entry| entry.component.kind == FIELD_KIND).filter(|_| board.agent.is_none())?;
+    field.component.data["head"]["folder"].as_str()
+}
+
+/// For each other run on the canvas, its name, and the action that compares this board's run against it.
+pub(crate) fn offers<'a>(shell: &'a Shell, board: &'a BoardState) -> impl Iterator<Item = (&'a str, Action)> {
+    let own = folder_of(board);
+    own.into_iter().flat_map(|_| shell.items.boards()).filter_map(move |(_, other)| {
+        let (a, b) = folder_of(other).zip(own).filter(|(a, b)| a != b)?;
+        Some((other.title(), Action::Send(Command::Run(RunOrder::Compare { a: a.into(), b: b.into() }).into())))
+    })
+}
