@@ -1,6 +1,7 @@
 //! The benchmarks of `docs/performance.md`. Run them with `scripts/bench [NAME...]`.
 
 mod boards;
+mod comparing;
 mod crowd;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -24,6 +25,7 @@ mod traces;
 mod window;
 
 const BENCHMARKS: [(&str, fn()); 17] = [
+const BENCHMARKS: [(&str, fn()); 15] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
@@ -38,6 +40,7 @@ const BENCHMARKS: [(&str, fn()); 17] = [
     ("editor", editor::run),
     ("workers", evaluating::workers),
     ("houses", evaluating::houses),
+    ("comparing", comparing::run),
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
     ("inspector", inspector::run),

@@ -8,6 +8,7 @@ mod canvas_files;
 mod chatting;
 mod checking;
 mod commands;
+mod comparing;
 mod desktop;
 mod editor;
 mod engine;

@@ -32,8 +32,8 @@ use crate::{
 
 impl Shell<'_, '_> {
     pub(crate) fn shows_properties(&self) -> bool {
-        let is_elsewhere = self.inspector_has_properties() && self.contrast().is_none();
-        self.selection.0.is_some() && !self.preferences.inspector_hidden && !is_elsewhere
+        let has_no_room = if self.contrast().is_some() { self.inspector.is_crowded } else { self.inspector_has_properties() };
+        self.selection.0.is_some() && !self.preferences.inspector_hidden && !has_no_room
     }
 }
 

@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use canvas_cards::DiveWish;
 use canvas_reading::Output;
 use canvas_space::{Aspect, CameraMove};
 
@@ -10,7 +11,7 @@ use crate::{
     actions::Action,
     chores::{Chore, Clipboard},
     compare,
-    contrast::{self, Contrasting},
+    contrast,
     saving::Saving,
     sections, solo,
 };
@@ -28,7 +29,8 @@ pub(crate) fn resolve(shell: Shell, mut asked: ResMut<Asked>, mut clipboard: Loc
             }
             Action::Chore(chore) => chore.meaning(&shell, shell.subject(), at, &mut clipboard),
             Action::Contrast(wish) => contrast::meaning(&shell, wish),
-            Action::Back if shell.leaves_contrast() => contrast::meaning(&shell, Contrasting::ToComparison),
+            Action::Dive(wish) if shell.contrast().is_some() => contrast::leave(&shell, wish).into_iter().collect(),
+Action::Back if shell.leaves_contrast() => contrast::leave(&shell, DiveWish::Return).into_iter().collect(),
             other => meaning(&shell, other, &asked),
         };
         asked.extend(meant);

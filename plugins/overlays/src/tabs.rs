@@ -38,6 +38,7 @@ pub(crate) fn symbol(board: &BoardState) -> &'static str {
     own.unwrap_or(match board.form {
         Form::Note => icon::NOTE,
         _ if crate::fields::is_one(board) => canvas_widgets::kinds::field::ICON,
+        _ if crate::contrast::is_comparison(board) => crate::contrast::ICON,
         _ if board.opens() => crate::graphs::ICON,
         Form::Card if board.layout.is_bare() => icon::SQUARE,
         _ => icon::SQUARES_FOUR,

@@ -27,7 +27,7 @@ pub(crate) fn show(ui: &mut Ui, shell: &Shell, asked: &mut Vec<Action>) {
         return;
     };
     // A field has no time, and would move when its replay came.
-    if shell.faces_field() {
+    if shell.faces_field() || shell.faces_comparison() {
         return;
     }
     let (playhead, palette) = (world.playhead, Palette::current(ui));

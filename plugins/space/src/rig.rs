@@ -146,6 +146,7 @@ impl Rig {
     /// A person has moved the camera, which ends a flight and any mode but following.
     pub(crate) fn interrupt(&mut self) {
         (self.flight, self.placed, self.touched) = (None, true, Some(Instant::now()));
+        self.aimed = None;
         self.arrivals.clear();
         if matches!(self.mode, CameraMode::Eye(_)) {
             self.mode = CameraMode::Free;
@@ -210,8 +211,10 @@ pub(crate) fn direct(
             None => rig.arrivals.extend(worlds.all().iter().map(|world| world.state.id)),
         }
     }
-    // A panel often closes as a flight begins.
-    let is_refitted = |(_, room): &(CameraMove, Rect)| *room != viewport.free && rig.is_flying() && !viewport.headless;
+    // A panel often closes as a flight begins, and that of two agents may open only after a short one.
+    let is_refitted = |(flight, room): &(CameraMove, Rect)| {
+        *room != viewport.free && (rig.is_flying() || matches!(flight, CameraMove::Look(..))) && !viewport.headless
+    };
     opening = opening.or(rig.aimed.filter(is_refitted).map(|(flight, _)| flight));
     let (low, high) = slopes(&viewport, viewport.fitted_area());
     let fit = |from: Orbit, entities: &mut dyn Iterator<Item = Entity>| {
@@ -293,7 +296,7 @@ pub(crate) fn direct(
                 // Beside two agents' panel, the middle of the window is at the edge of what is in sight.
                 let shift = world.state.contrast.as_ref().map_or(DVec3::ZERO, |_| off_centre(&orbit, &viewport));
                 rig.fly(Orbit { focus: focus - shift, ..orbit }, CameraMode::Free);
-                rig.aimed = Some((*request, viewport.free));
+                rig.aimed = world.state.contrast.as_ref().map(|_| (*request, viewport.free));
             }
             CameraMove::FocusSelection => {
                 let bodies: Vec<_> = selection.all().into_iter().filter_map(|entity| items.body(entity)).collect();

@@ -74,9 +74,10 @@ pub fn side_by_side(ui: &mut Ui, stage: &mut Stage, both: [Inspected; 2], absenc
         firing.or_else(|| twin(&other?, other?.chosen?, &own))
     });
     let at_playhead = [0, 1].map(|side| {
-        let unchosen = |glance: Glance<'_>| glance.chosen.filter(|_| chosen[side].is_none());
-        let glance =
-            glances[side].map(|own| Glance { chosen: unchosen(own), round: own.round.or(own.rounds().last()), ..own });
+        let glance = glances[side].map(|own| match chosen[side] {
+            Some(_) => Glance { chosen: None, round: own.rounds().last(), ..own },
+            None => own,
+        });
         // The camera's picture is shown above.
         Inspected { glance, sights: None, assistant: None }
     });
@@ -84,12 +85,13 @@ pub fn side_by_side(ui: &mut Ui, stage: &mut Stage, both: [Inspected; 2], absenc
         let glance = glances[side].filter(|_| chosen[side].is_some()).map(|own| Glance { chosen: chosen[side], ..own });
         Inspected { glance, ..both[side] }
     });
+    let is_call = at_playhead.iter().flat_map(|own| own.glance).all(|glance| glance.chosen.is_none());
     for section in SECTIONS {
         if section != Section::Firings {
             row(
                 ui,
                 stage,
-                (if section == Section::Span { "Model call" } else { section.title() }, section),
+                (if section == Section::Span && is_call { "Model call" } else { section.title() }, section),
                 at_playhead,
             );
             continue;

@@ -4,23 +4,21 @@ mod panel;
 mod rival;
 
 use bevy::prelude::*;
-use canvas_field::FIELD_KIND;
+use canvas_cards::DiveWish;
+use canvas_contrast::COMPARISON_KIND;
 use canvas_inspector::{Subject, Traces};
 use canvas_link::{BoardState, Preferences, WorldRef, Worlds};
 use canvas_model::{Command, Contrast, Item, RunOrder, Sight, Step};
 use canvas_space::{CameraMode, CameraMove};
 
 pub(crate) use self::panel::Panel;
-use crate::{Shell, actions::Action};
+use crate::{Shell, actions::Action, fields};
 
 pub(crate) const ICON: &str = egui_phosphor::regular::ARROWS_SPLIT;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Contrasting {
     ToParting,
-    Previous,
-    Next,
-    ToComparison,
     Close,
 }
 
@@ -35,6 +33,10 @@ impl Shell<'_, '_> {
     pub(crate) fn contrast(&self) -> Option<(WorldRef<'_>, &Contrast)> {
         let world = self.active().filter(|_| self.rig.faced().is_none() && self.solo.0.is_none())?;
         Some((world, world.state.contrast.as_deref()?))
+    }
+
+    pub(crate) fn faces_comparison(&self) -> bool {
+        self.rig.faced().and_then(|entity| self.items.board_of(entity)).is_some_and(|(_, board)| is_comparison(board))
     }
 
     /// There is nothing nearer for Esc to leave.
@@ -55,8 +57,6 @@ pub(crate) fn meaning(shell: &Shell, wish: Contrasting) -> Vec<Action> {
     let Some((world, contrast)) = shell.contrast() else {
         return vec![Action::Hint("Open an episode of a comparison first")];
     };
-    let board =
-        shell.items.board(&contrast.board).map(|_| Sight::Board { id: contrast.board.clone(), component: None });
     match wish {
         Contrasting::ToParting => {
             let Some(step) = contrast.parting else { return vec![Action::Hint("They took the same actions")] };
@@ -66,29 +66,36 @@ pub(crate) fn meaning(shell: &Shell, wish: Contrasting) -> Vec<Action> {
                 spot.map(|spot| CameraMove::Look(world.state.id, canvas_contrast::look_at(&world.state.info, spot)));
             [Action::SeekIn(world.state.id, nanos)].into_iter().chain(flight.map(Action::Fly)).collect()
         }
-        Contrasting::Previous | Contrasting::Next => {
-            let episode = contrast.neighbours[usize::from(wish == Contrasting::Next)].clone();
-            let order = episode.map(|episode| RunOrder::Contrast { board: contrast.board.clone(), episode });
-            vec![
-                order.map_or(Action::Hint("There are no more that way"), |order| {
-                    Action::Send(Command::Run(order).into())
-                }),
-            ]
-        }
-        Contrasting::ToComparison => {
-            vec![board.map_or(Action::Hint("The comparison has left the canvas"), Action::See)]
-        }
         Contrasting::Close => {
-            [Step::Delete(Item::World(world.state.id)).into()].into_iter().chain(board.map(Action::See)).collect()
+            let back = board_of(shell, contrast).map(Action::See);
+            [Step::Delete(Item::World(world.state.id)).into()].into_iter().chain(back).collect()
         }
     }
 }
 
+/// For another episode, or for the comparison, as one leaves a field's replay.
+pub(crate) fn leave(shell: &Shell, wish: DiveWish) -> Option<Action> {
+    let (_, contrast) = shell.contrast()?;
+    Some(match wish {
+        DiveWish::Return => board_of(shell, contrast).map_or(Action::Hint("The comparison has left the canvas"), Action::See),
+        DiveWish::Turn(is_next) => match contrast.neighbours[usize::from(is_next)].clone() {
+            Some(episode) => Action::Send(Command::Run(RunOrder::Contrast { board: contrast.board.clone(), episode }).into()),
+            None => Action::Hint("There are no more that way"),
+        },
+    })
+}
+
+fn board_of(shell: &Shell, contrast: &Contrast) -> Option<Sight> {
+    shell.items.board(&contrast.board).map(|_| Sight::Board { id: contrast.board.clone(), component: None })
+}
+
+pub(crate) fn is_comparison(board: &BoardState) -> bool {
+    board.opens() && board.cards[0].component.kind == COMPARISON_KIND
+}
+
 /// The folder of the run whose field this is. An agent's board may say anything, and is passed over.
 fn folder_of(board: &BoardState) -> Option<&str> {
-    let field =
-        board.cards.iter().find(|entry| entry.component.kind == FIELD_KIND).filter(|_| board.agent.is_none())?;
-    field.component.data["head"]["folder"].as_str()
+    Some(board).filter(|board| fields::is_one(board) && board.agent.is_none())?.cards[0].component.data["head"]["folder"].as_str()
 }
 
 /// For each other run on the canvas, its name, and the action that compares this board's run against it.

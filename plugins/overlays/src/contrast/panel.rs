@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::prelude::Resource;
-use canvas_cards::Guest;
+use canvas_cards::{DiveWish, Guest};
 use canvas_inspector::Subject;
 use canvas_link::{Waker, WorldRef};
 use canvas_model::Contrast;
@@ -93,14 +93,12 @@ fn head(ui: &mut Ui, world: &WorldRef, contrast: &Contrast, asked: &mut Vec<Acti
     let palette = Palette::current(ui);
     ui.allocate_ui_with_layout(vec2(ui.available_width(), 50.0), Layout::left_to_right(Align::Center), |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        action_button(ui, asked, Contrasting::ToComparison.into(), icon::SQUARES_FOUR, "", false);
+        action_button(ui, asked, Action::Dive(DiveWish::Return), icon::ARROW_U_UP_LEFT, "", false);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             action_button(ui, asked, Contrasting::Close.into(), icon::X, "", false);
-            for (side, wish, symbol) in
-                [(1, Contrasting::Next, icon::CARET_RIGHT), (0, Contrasting::Previous, icon::CARET_LEFT)]
-            {
-                ui.add_enabled_ui(contrast.neighbours[side].is_some(), |ui| {
-                    action_button(ui, asked, wish.into(), symbol, "", false)
+            for (is_next, symbol) in [(true, icon::CARET_RIGHT), (false, icon::CARET_LEFT)] {
+                ui.add_enabled_ui(contrast.neighbours[usize::from(is_next)].is_some(), |ui| {
+                    action_button(ui, asked, Action::Dive(DiveWish::Turn(is_next)), symbol, "", false)
                 });
             }
             ui.add_space(6.0);

@@ -69,8 +69,8 @@ fn symbol_of(action: &str) -> &'static str {
 /// While a frame is being made, the one before it stays.
 #[derive(Default)]
 pub(super) struct Frames {
-    /// For the colour and the depth image: the time of the last that was ready.
-    ready: [u64; 2],
+    /// For the colour and the depth image: the times of the last that was asked for, and of the last that was ready.
+    times: [(u64, u64); 2],
 }
 
 impl Frames {
@@ -94,9 +94,10 @@ impl Frames {
             let rect =
                 Rect::from_min_size(row.min + vec2(place as f32 * (width + GAP), 0.0), vec2(width, row.height()));
             let shown = track.until(world.now()).last().map_or(0, |row| row.nanos);
-            let made = cameras.picture(path, shown, stage.host).inspect(|_| self.ready[place] = shown);
-            let is_ready = made.is_some();
-            match made.or_else(|| cameras.picture(path, self.ready[place], stage.host)) {
+            let (asked, ready) = &mut self.times[place];
+            let mut tried = [shown, std::mem::replace(asked, shown), *ready].into_iter();
+            let made = tried.find_map(|nanos| cameras.picture(path, nanos, stage.host).inspect(|_| *ready = nanos));
+            match made {
                 Some(Ok(texture)) => {
                     let size = texture.size * (rect.size() / texture.size.max(egui::Vec2::splat(1.0))).min_elem();
                     egui::Image::new((texture.id, texture.size))
@@ -106,8 +107,8 @@ impl Frames {
                 _ => _ = ui.painter().rect_filled(rect, 6, palette.raised),
             }
             // Not every step need have a frame.
-            let taken = Contrast::step_at(self.ready[place]);
-            if is_ready && taken < Contrast::step_at(world.now()).min(contrast.rivals[side].steps) {
+            let taken = Contrast::step_at(shown);
+            if *ready == shown && taken < Contrast::step_at(world.now()).min(contrast.rivals[side].steps) {
                 let words = text::line(ui.painter(), &format!("Of step {taken}"), SMALL, palette.text, width);
                 let label = Align2::LEFT_BOTTOM.anchor_size(rect.left_bottom() + vec2(8.0, -6.0), words.size());
                 ui.painter().rect_filled(label.expand2(vec2(4.0, 2.0)), 4, palette.panel);

@@ -54,7 +54,7 @@ pub(crate) struct Inspector {
     subject: Option<Subject>,
     is_enlarged: bool,
     /// The window has no room for Properties beside it.
-    is_crowded: bool,
+    pub is_crowded: bool,
     shows_properties: bool,
 }
 

@@ -114,6 +114,7 @@ impl Content for Comparison {
             part
         };
         stage.remember(ui.id(), |filter: &mut Filter, stage| {
+            let before = *filter;
             let left = Rect::from_min_max(whole.min + margin, egui::pos2(edge - 2.0, whole.bottom()));
             stage.scroll(&mut part(ui, "figures", left), ScrollArea::vertical(), |ui, _, _| {
                 ui.set_max_width(left.width() - 16.0);
@@ -124,6 +125,7 @@ impl Content for Comparison {
                 let right = Rect::from_min_max(egui::pos2(edge + 18.0, whole.top()), whole.max - vec2(2.0, 0.0));
                 tiles::show(&mut part(ui, "tiles", right), stage, self, filter);
             }
+            (before != *filter).then(|| ui.ctx().request_discard("the filter has changed"));
         });
     }
 

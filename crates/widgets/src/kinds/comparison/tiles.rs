@@ -30,9 +30,7 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, comparison: &Comparison, filter: &mu
     let change = filter.change.or(counts.iter().position(|count| *count > 0)).unwrap_or(0);
     shown.retain(|couple| couple.change == change);
     let is_filtered = filter.scene.is_some() || filter.failure.is_some();
-    let before = *filter;
     tabs(ui, comparison, if is_filtered { counts } else { sheet.head.counts }, change, filter);
-    (before != *filter).then(|| ui.ctx().request_discard("the filter has changed"));
 
     let room = ui.available_rect_before_wrap();
     if shown.is_empty() {
@@ -46,7 +44,7 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, comparison: &Comparison, filter: &mu
         if is_filtered { shown.len() } else { sheet.head.counts[change] }.saturating_sub(fitting.min(shown.len()));
     shown.truncate(fitting);
     // Each choice of episodes keeps its own place.
-    let ui = &mut ui.new_child(UiBuilder::new().id_salt((change, before.scene, before.failure)).max_rect(room));
+    let ui = &mut ui.new_child(UiBuilder::new().id_salt((change, filter.scene, filter.failure)).max_rect(room));
     stage.scroll(ui, ScrollArea::vertical(), |ui, in_sight, stage| {
         let height = shown.len().div_ceil(across) as f32 * pitch.y;
         let all = ui.allocate_space(vec2(room.width() - 16.0, height + if left_out > 0 { 24.0 } else { 6.0 })).1;
