@@ -34,7 +34,8 @@ fn episode(id: usize, is_second: bool) -> Episode {
         recording: Some(RECORDING.into()),
         positions: [DVec3::ZERO].into_iter().chain(walk).collect(),
         actions: actions.into_iter().map(Choice::Number).collect(),
-        metrics: [("success".into(), Some(f64::from(!fails))), ("spl".into(), Some(f64::from(!fails) * random.f64()))].into(),
+        metrics: [("success".into(), Some(f64::from(!fails))), ("spl".into(), Some(f64::from(!fails) * random.f64()))]
+            .into(),
         ..Episode::default()
     }
 }
@@ -57,14 +58,17 @@ pub fn run() {
     println!("{PAIRS} pairs of {STEPS} steps, read, paired and on a board: {:.2} s", began.elapsed().as_secs_f64());
     let board = reply["board"].as_str().unwrap();
     let times = [0, 5, 10, 15, 20].map(|id: usize| {
-        let (episode, began) = (EpisodeKey { scene: format!("house-{}.glb", id % 20), id: id.to_string() }, Instant::now());
+        let (episode, began) =
+            (EpisodeKey { scene: format!("house-{}.glb", id % 20), id: id.to_string() }, Instant::now());
         client.call(Command::Run(RunOrder::Contrast { board: board.into(), episode })).unwrap();
         let shown = began.elapsed();
         wait_for("the frames", || sandbox.snapshot().tasks.is_empty().then_some(()));
         [shown, began.elapsed()].map(|time| time.as_secs_f64() * 1e3)
     });
     let [shown, whole] = [0, 1].map(|which| median(times.map(|pair| pair[which])));
-    println!("two recordings of {megabytes:.0} MB in one world: {shown:.0} ms to the parting, {whole:.0} ms to the last frame");
+    println!(
+        "two recordings of {megabytes:.0} MB in one world: {shown:.0} ms to the parting, {whole:.0} ms to the last frame"
+    );
 
     let Ok(desktop) = Desktop::start().map_err(|cause| println!("the window is skipped: {cause}")) else { return };
     let window = desktop.open(&sandbox, &["open", "--canvas", board]);

@@ -11,7 +11,7 @@ use crate::{
 
 /// In a window of 1280×720: the first map of a comparison, and the middle of each agent's colour image.
 const FIRST_MAP: &str = "@560 200";
-const FRAMES: [[f32; 2]; 2] = [[750.0, 250.0], [1055.0, 250.0]];
+const FRAMES: [[f32; 2]; 2] = [[750.0, 240.0], [1055.0, 240.0]];
 
 #[test]
 fn a_click_on_a_regression_stops_both_agents_where_they_parted() {

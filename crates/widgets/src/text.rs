@@ -61,6 +61,12 @@ pub fn caption(path: &str) -> String {
     letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
 }
 
+/// As [`caption`], but the navigation metrics are written as papers write them.
+pub fn metric_name(name: &str) -> String {
+    let known = [("spl", "SPL"), ("soft_spl", "Soft SPL"), ("ndtw", "nDTW"), ("sdtw", "SDTW")];
+    known.iter().find(|(own, _)| *own == name).map_or_else(|| caption(name), |(_, title)| (*title).into())
+}
+
 /// One line, ending in an ellipsis if it is wider than `width`.
 pub fn line(painter: &Painter, text: &str, font: FontId, color: Color32, width: f32) -> Arc<Galley> {
     let mut job = LayoutJob::simple_singleline(text.chars().take(400).collect(), font, color);

@@ -120,11 +120,14 @@ pub(crate) fn draw(
         let (width, strength) = (style.size.unwrap_or(WIDTH), style.opacity.unwrap_or(1.0));
         let mut show = |draw| scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.place(track), draw });
         if !world.is_live() || world.playhead.motion != canvas_link::Motion::Live {
-            show(LinesDraw {
-                range: past..count,
-                strength: strength * FUTURE,
-                ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5))
-            });
+            let future = LinesDraw { range: past..count, ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5)) };
+            // Where two agents go from here is what there is to see.
+            if world.state.contrast.is_some() {
+                let future = LinesDraw { strength, shows_through: 0.65, ..future };
+                [future.rim(), future].into_iter().for_each(&mut show);
+            } else {
+                show(LinesDraw { strength: strength * FUTURE, ..future });
+            }
         }
         let past = LinesDraw {
             range: 0..past,

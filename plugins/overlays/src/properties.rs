@@ -32,7 +32,8 @@ use crate::{
 
 impl Shell<'_, '_> {
     pub(crate) fn shows_properties(&self) -> bool {
-        let has_no_room = if self.contrast().is_some() { self.inspector.is_crowded } else { self.inspector_has_properties() };
+        let has_no_room =
+            if self.contrast().is_some() { self.inspector.is_crowded } else { self.inspector_has_properties() };
         self.selection.0.is_some() && !self.preferences.inspector_hidden && !has_no_room
     }
 }

@@ -10,8 +10,7 @@ use crate::{
     Asked, Shell,
     actions::Action,
     chores::{Chore, Clipboard},
-    compare,
-    contrast,
+    compare, contrast,
     saving::Saving,
     sections, solo,
 };
@@ -30,7 +29,7 @@ pub(crate) fn resolve(shell: Shell, mut asked: ResMut<Asked>, mut clipboard: Loc
             Action::Chore(chore) => chore.meaning(&shell, shell.subject(), at, &mut clipboard),
             Action::Contrast(wish) => contrast::meaning(&shell, wish),
             Action::Dive(wish) if shell.contrast().is_some() => contrast::leave(&shell, wish).into_iter().collect(),
-Action::Back if shell.leaves_contrast() => contrast::leave(&shell, DiveWish::Return).into_iter().collect(),
+            Action::Back if shell.leaves_contrast() => contrast::leave(&shell, DiveWish::Return).into_iter().collect(),
             other => meaning(&shell, other, &asked),
         };
         asked.extend(meant);

@@ -142,19 +142,28 @@ fn scrubber(ui: &mut Ui, world: &WorldRef, digest: Option<&Digest>, asked: &mut 
         next += rounds[next..].partition_point(|later| place(later) < x + CALL_PITCH);
     }
     for (_, track) in world.tracks().filter(|(_, track)| world.style(track).marks && !world.style(track).hidden) {
-        let mut last = f32::MIN;
+        let (mut last, own) = (f32::MIN, world.style(track).color.filter(|_| world.state.contrast.is_some()));
         for row in track.samples() {
             let x = x_of(world.seconds(row.nanos));
             let Some(LayerData::Text(mark)) = row.loaded().filter(|_| x - last >= 2.0) else { continue };
             painter.rect_filled(
                 Rect::from_center_size(pos2(x, rail.top() - 7.0), vec2(2.0, 8.0)),
                 1,
-                palette.level(mark.level),
+                own.map_or(palette.level(mark.level), |[red, green, blue]| egui::Color32::from_rgb(red, green, blue)),
             );
             last = x;
             if pointer.is_some_and(|pointer| (pointer.x - x).abs() < SNAP && pointer.y < rail.top()) {
                 pointed = Some((row.nanos, mark.text.clone()));
             }
+        }
+    }
+    if let Some(step) = world.state.contrast.as_ref().and_then(|contrast| contrast.parting) {
+        let nanos = canvas_model::Contrast::time(step).nanos;
+        let at = pos2(x_of(world.seconds(nanos)), rail.top() - 11.0);
+        painter.circle_filled(at, 8.0, palette.panel);
+        painter.text(at, Align2::CENTER_CENTER, crate::contrast::ICON, fonts::icons(14.0), palette.text);
+        if pointer.is_some_and(|pointer| pointer.distance(at) < 2.0 * SNAP) {
+            pointed = Some((nanos, "They parted".into()));
         }
     }
     painter.circle(pos2(now, rail.center().y), 6.0, palette.text, (2.0, palette.panel));

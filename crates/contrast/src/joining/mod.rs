@@ -16,7 +16,9 @@ use glam::DVec3;
 pub(crate) use self::side::Side;
 
 /// From the camera to the parting, in metres, where the world is large enough.
-const VIEWING_DISTANCE: f64 = 12.0;
+const VIEWING_DISTANCE: f64 = 14.0;
+/// The scene stands back from the two trails.
+const SCENE_STRENGTH: f32 = 0.7;
 const ROWS_AT_ONCE: usize = 32;
 /// A plan with more rings is drawn without its smallest.
 const MOST_RINGS: usize = 200;
@@ -87,14 +89,15 @@ impl Joining<'_> {
         let mut entries = self.stand_ins(host, &scenery, has_mesh);
         for track in scenery {
             let mut spec = track.spec.clone();
-            // A scene is dimmed to set off what an agent has seen of it, which is not shown here.
-            spec.style.opacity.take_if(|_| spec.key.kind == LayerKind::Mesh);
+            if spec.key.kind == LayerKind::Mesh {
+                spec.style.opacity = Some(SCENE_STRENGTH);
+            }
             entries.push(Entry::Declare(spec));
             track.rows(0, u64::MAX).try_for_each(|row| row.map(|row| entries.push(Entry::Row(row))))?;
         }
         let mut frames = Vec::new();
         for side in sides {
-            entries.extend(side.additions(info.up, parting));
+            entries.extend(side.additions(info.up));
             let Some((_, clock)) = &side.recorded else { continue };
             for track in side.tracks().filter(|track| !side.is_scenery(track) && is_kept(track)) {
                 let (spec, kind) = (side.spec(track, has_mesh), track.spec.key.kind);
@@ -120,16 +123,6 @@ impl Joining<'_> {
                     entries.push(Entry::row(&spec.key.path, time, data));
                 }
             }
-        }
-        if let Some(step) = parting {
-            let text = Text { text: "They parted".into(), level: Level::Warning, position: None };
-            entries.push(Entry::declare(
-                "parting",
-                LayerKind::Text,
-                Mode::Latest,
-                Style { marks: true, ..Style::default() },
-            ));
-            entries.push(Entry::row("parting", Contrast::time(step), LayerData::Text(text)));
         }
         // A summary's numbers have passed no check.
         entries.retain(|entry| entry.check().is_ok());

@@ -10,8 +10,7 @@ use glam::{DQuat, DVec3};
 use super::clock::Clock;
 
 /// A's trail is the wider, so that both show where they lie on each other. In logical pixels.
-const TRAIL_WIDTHS: [f32; 2] = [9.0, 3.5];
-const ONWARD_WIDTHS: [f32; 2] = [5.0, 2.5];
+const TRAIL_WIDTHS: [f32; 2] = [10.0, 4.5];
 /// Of an agent that has only its summary's positions.
 const PLAIN_AGENT: &str = "agent";
 
@@ -104,7 +103,8 @@ impl<'a> Side<'a> {
                 (style.color_by, style.color, style.size) = (ColorBy::Solid, color, Some(1.5));
                 style.hidden = true;
             }
-            LayerKind::Pose | LayerKind::Camera | LayerKind::Boxes | LayerKind::Text => style.color = color,
+            LayerKind::Camera => (style.color, style.hidden) = (color, true),
+            LayerKind::Pose | LayerKind::Boxes | LayerKind::Text => style.color = color,
             LayerKind::Depth | LayerKind::Points => style.hidden |= has_mesh,
             LayerKind::Image | LayerKind::Occupancy | LayerKind::ValueMap | LayerKind::ClassMap => style.hidden = true,
             _ => {}
@@ -113,28 +113,20 @@ impl<'a> Side<'a> {
     }
 
     /// What is drawn of it that its recording does not hold. The world's up axis may not be its own.
-    pub fn additions(&self, up: UpAxis, parting: Option<u32>) -> Vec<Entry> {
+    pub fn additions(&self, up: UpAxis) -> Vec<Entry> {
         let (route, color, mut entries) = (self.route(), Some(Contrast::COLORS[self.index]), Vec::new());
         if up != self.up() {
             let turned = Pose { position: DVec3::ZERO, rotation: up.to_y_up().inverse() * self.up().to_y_up() };
             let root = Contrast::PREFIXES[self.index].trim_end_matches('/');
             entries.extend(Entry::fixed(root, LayerData::Pose(turned), Style { hidden: true, ..Style::default() }));
         }
-        let mut line = |name: &str, part: &[(u64, DVec3)], is_timed: bool, size: f32, opacity| {
-            let positions: Vec<_> = part.iter().map(|(_, at)| *at).collect();
-            let times: Vec<_> = part.iter().map(|(nanos, _)| *nanos).filter(|_| is_timed).collect();
+        if route.len() > 1 {
+            let (times, positions): (Vec<_>, Vec<_>) = route.iter().copied().unzip();
             let line = Trajectory { positions: positions.into(), times: times.into(), ..Default::default() };
-            let style = Style { color_by: ColorBy::Solid, color, size: Some(size), opacity, ..Style::default() };
-            entries.extend(
-                (part.len() > 1)
-                    .then(|| Entry::fixed(&self.path(name), LayerData::Trajectory(line), style))
-                    .into_iter()
-                    .flatten(),
-            );
-        };
-        let parted = parting.map_or(route.len(), |step| route.partition_point(|at| at.0 < Contrast::time(step).nanos));
-        line("after_parting", &route[parted..], false, ONWARD_WIDTHS[self.index], Some(0.9));
-        line("so_far", &route, true, TRAIL_WIDTHS[self.index], None);
+            let style =
+                Style { color_by: ColorBy::Solid, color, size: Some(TRAIL_WIDTHS[self.index]), ..Style::default() };
+            entries.extend(Entry::fixed(&self.path("whole_way"), LayerData::Trajectory(line), style));
+        }
         if let Some((_, end)) = route.last().filter(|_| self.rival.level == Level::Error) {
             let text = Text { text: self.rival.outcome.clone(), level: Level::Error, position: Some(*end) };
             let style = Style { color, size: Some(9.0), ..Style::default() };

@@ -66,6 +66,11 @@ pub trait Content: Send + Sync {
         None
     }
 
+    /// The folder of the run that it shows.
+    fn run(&self) -> Option<&str> {
+        None
+    }
+
     /// A chart's own data.
     fn tabulation(&self) -> Option<Tabulation> {
         None
@@ -127,6 +132,10 @@ impl Card {
 
     pub fn inspects(&self) -> Option<Inspection> {
         self.content.inspects()
+    }
+
+    pub fn run(&self) -> Option<&str> {
+        self.content.run()
     }
 
     pub fn tabulation(&self) -> Option<Tabulation> {

@@ -91,15 +91,20 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance) {
     look::say(ui, top.with_max_y(top.top() + 22.0), &headline, fonts::strong(15.0), palette.text);
     look::say(ui, top.with_min_y(top.top() + 18.0), &below, egui::FontId::proportional(11.5), palette.muted);
 
-    let (row, figures) = (look::strip(ui, 42.0), figures(glance));
-    let wanted = |figure: &String| rows::rough_width(figure).max(52.0) + 14.0;
-    let (scale, mut left) = (row.width() / figures.iter().map(|(_, figure)| wanted(figure)).sum::<f32>(), row.left());
-    for (name, figure) in &figures {
-        let cell = Rect::from_min_size(egui::pos2(left, row.top() + 6.0), vec2(wanted(figure) * scale.min(1.5), 16.0));
-        text::paint_line(ui.painter(), cell, name, SMALL, palette.muted);
-        text::paint_line(ui.painter(), cell.translate(vec2(0.0, 17.0)), figure, fonts::strong(13.0), palette.text);
-        rows::name(ui, cell, &format!("{name}: {figure}"));
-        left = cell.right();
+    let (figures, wanted) =
+        (figures(glance), |(_, figure): &(&str, String)| rows::rough_width(figure).max(52.0) + 14.0);
+    let is_crowded = figures.iter().map(wanted).sum::<f32>() * 0.9 > ui.available_width();
+    for figures in figures.chunks(figures.len().div_ceil(1 + usize::from(is_crowded)).max(1)) {
+        let row = look::strip(ui, 42.0);
+        let (scale, mut left) = (row.width() / figures.iter().map(wanted).sum::<f32>(), row.left());
+        for named @ (name, figure) in figures {
+            let cell =
+                Rect::from_min_size(egui::pos2(left, row.top() + 6.0), vec2(wanted(named) * scale.min(1.5), 16.0));
+            text::paint_line(ui.painter(), cell, name, SMALL, palette.muted);
+            text::paint_line(ui.painter(), cell.translate(vec2(0.0, 17.0)), figure, fonts::strong(13.0), palette.text);
+            rows::name(ui, cell, &format!("{name}: {figure}"));
+            left = cell.right();
+        }
     }
     if let Some((item, words)) = failure(glance) {
         let row = look::strip(ui, 28.0).shrink2(vec2(0.0, 2.0)).translate(vec2(0.0, 2.0));

@@ -77,7 +77,8 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, glance: &Glance, sights: Option<&dyn
             })
         });
     }
-    stage.remember(ui.id(), |reading: &mut Reading, stage| {
+    // Spans that stand side by side fold together.
+    stage.remember(egui::Id::new("span"), |reading: &mut Reading, stage| {
         reading.images(ui, stage, glance, item, sights, (room.height * 0.45).clamp(96.0, 260.0));
         for group in &entry.detail().groups {
             let is_open = group.is_minor == reading.flipped.contains(group.title);

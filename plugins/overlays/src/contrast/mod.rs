@@ -12,7 +12,7 @@ use canvas_model::{Command, Contrast, Item, RunOrder, Sight, Step};
 use canvas_space::{CameraMode, CameraMove};
 
 pub(crate) use self::panel::Panel;
-use crate::{Shell, actions::Action, fields};
+use crate::{Shell, actions::Action};
 
 pub(crate) const ICON: &str = egui_phosphor::regular::ARROWS_SPLIT;
 
@@ -77,9 +77,13 @@ pub(crate) fn meaning(shell: &Shell, wish: Contrasting) -> Vec<Action> {
 pub(crate) fn leave(shell: &Shell, wish: DiveWish) -> Option<Action> {
     let (_, contrast) = shell.contrast()?;
     Some(match wish {
-        DiveWish::Return => board_of(shell, contrast).map_or(Action::Hint("The comparison has left the canvas"), Action::See),
+        DiveWish::Return => {
+            board_of(shell, contrast).map_or(Action::Hint("The comparison has left the canvas"), Action::See)
+        }
         DiveWish::Turn(is_next) => match contrast.neighbours[usize::from(is_next)].clone() {
-            Some(episode) => Action::Send(Command::Run(RunOrder::Contrast { board: contrast.board.clone(), episode }).into()),
+            Some(episode) => {
+                Action::Send(Command::Run(RunOrder::Contrast { board: contrast.board.clone(), episode }).into())
+            }
             None => Action::Hint("There are no more that way"),
         },
     })
@@ -95,7 +99,7 @@ pub(crate) fn is_comparison(board: &BoardState) -> bool {
 
 /// The folder of the run whose field this is. An agent's board may say anything, and is passed over.
 fn folder_of(board: &BoardState) -> Option<&str> {
-    Some(board).filter(|board| fields::is_one(board) && board.agent.is_none())?.cards[0].component.data["head"]["folder"].as_str()
+    board.cards.first().filter(|_| board.agent.is_none())?.card.run()
 }
 
 /// For each other run on the canvas, its name, and the action that compares this board's run against it.

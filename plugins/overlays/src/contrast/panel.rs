@@ -23,7 +23,7 @@ use super::{Contrasting, ICON, rival};
 use crate::{
     Shell,
     actions::Action,
-    controls::{action_button, panel_frame},
+    controls::{action_button, heading, panel_frame},
     inspector::Inspecting,
 };
 
@@ -68,7 +68,7 @@ impl Panel {
                     two_columns(ui, "rivals", |ui, side| rival::head(ui, &world, contrast, side, asked))
                 });
                 let area = ScrollArea::vertical().id_salt(world.state.id).auto_shrink(false).min_scrolled_height(0.0);
-                area.show(ui, |ui| {
+                let scrolled = area.show(ui, |ui| {
                     padded().show(ui, |ui| {
                         two_columns(ui, "frames", |ui, side| frames[side].show(ui, stage, &world, contrast, side));
                         let absences = [0, 1].map(|side| match &contrast.rivals[side] {
@@ -77,8 +77,23 @@ impl Panel {
                             _ => "It recorded no spans, so what it was thinking is not known.",
                         });
                         side_by_side(ui, stage, views.each_ref().map(|viewed| viewed.inspected()), absences);
+                        ui.painter().hline(
+                            ui.clip_rect().x_range(),
+                            ui.cursor().top(),
+                            (1.0, Palette::current(ui).border),
+                        );
+                        heading(ui, "Metrics so far");
+                        two_columns(ui, "metrics", |ui, side| rival::metrics(ui, &world, side));
+                        ui.add_space(8.0);
                     })
                 });
+                if scrolled.state.offset.y > 0.0 {
+                    ui.painter().hline(
+                        ui.max_rect().x_range(),
+                        scrolled.inner_rect.top(),
+                        (1.0, Palette::current(ui).border),
+                    );
+                }
             })
         });
         asked.extend(guest.state.intents.drain(..).filter_map(|intent| match intent {

@@ -2,14 +2,18 @@
 
 use canvas_feeds::Cameras;
 use canvas_link::WorldRef;
-use canvas_model::{Contrast, LayerKind};
+use canvas_model::{Contrast, LayerData, LayerKind};
 use canvas_widgets::{cards::Stage, fonts, inspector::Sights, text, theme::Palette};
 use egui::{Align, Align2, FontId, Layout, Rect, RichText, StrokeKind, Ui, vec2};
 use egui_phosphor::regular as icon;
 
-use crate::{actions::Action, controls::icon_button};
+use crate::{
+    actions::Action,
+    controls::{icon_button, paint_pair},
+};
 
 const SMALL: FontId = FontId::proportional(11.5);
+const MOST_METRICS: usize = 24;
 const GAP: f32 = 6.0;
 const TALLEST_FRAME: f32 = 170.0;
 
@@ -53,6 +57,19 @@ pub(super) fn head(ui: &mut Ui, world: &WorldRef, contrast: &Contrast, side: usi
     ui.add_space(10.0);
 }
 
+/// Its `metrics/` at the playhead.
+pub(super) fn metrics(ui: &mut Ui, world: &WorldRef, side: usize) {
+    let prefix = [Contrast::PREFIXES[side], "metrics/"].concat();
+    let tracks = world.tracks().map(|(_, track)| track).filter(|track| track.spec.key.path.starts_with(&prefix));
+    for track in tracks.take(MOST_METRICS) {
+        if let Some(LayerData::Scalar(value)) = track.until(world.now()).last().and_then(|row| row.loaded()) {
+            let figure = [text::number(*value, None), track.spec.style.unit.clone().unwrap_or_default()].join(" ");
+            let row = ui.allocate_space(vec2(ui.available_width(), 23.0)).1;
+            paint_pair(ui, row, &text::metric_name(&track.spec.key.path[prefix.len()..]), figure.trim_end());
+        }
+    }
+}
+
 fn symbol_of(action: &str) -> &'static str {
     let symbols = [
         icon::HAND_PALM,
@@ -71,6 +88,8 @@ fn symbol_of(action: &str) -> &'static str {
 pub(super) struct Frames {
     /// For the colour and the depth image: the times of the last that was asked for, and of the last that was ready.
     times: [(u64, u64); 2],
+    /// Of the first image: its height over its width.
+    shape: Option<f32>,
 }
 
 impl Frames {
@@ -89,7 +108,9 @@ impl Frames {
             return ui.add_space(10.0);
         }
         let width = (ui.available_width() + GAP) / tracks.len() as f32 - GAP;
-        let row = ui.allocate_space(vec2(ui.available_width(), (width * 0.75).min(TALLEST_FRAME).round())).1;
+        let row = ui
+            .allocate_space(vec2(ui.available_width(), (width * self.shape.unwrap_or(0.75)).min(TALLEST_FRAME).round()))
+            .1;
         for (place, (path, track)) in tracks.into_iter().enumerate() {
             let rect =
                 Rect::from_min_size(row.min + vec2(place as f32 * (width + GAP), 0.0), vec2(width, row.height()));
@@ -99,6 +120,10 @@ impl Frames {
             let made = tried.find_map(|nanos| cameras.picture(path, nanos, stage.host).inspect(|_| *ready = nanos));
             match made {
                 Some(Ok(texture)) => {
+                    let shape = Some(texture.size.y / texture.size.x.max(1.0));
+                    if place == 0 && std::mem::replace(&mut self.shape, shape) != shape {
+                        ui.ctx().request_repaint();
+                    }
                     let size = texture.size * (rect.size() / texture.size.max(egui::Vec2::splat(1.0))).min_elem();
                     egui::Image::new((texture.id, texture.size))
                         .corner_radius(6)

@@ -118,7 +118,7 @@ fn metrics(ui: &mut Ui, title: &str, metrics: &[MetricRow]) {
         let plot = Rect::from_x_y_ranges(row.lerp_inside(vec2(0.36, 0.0)).x..=row.right() - 118.0, row.y_range());
         let [upper, lower] = [13.0, 30.0]
             .map(|y| Rect::from_x_y_ranges(row.left()..=plot.left() - 6.0, row.top() + y - 8.0..=row.top() + y + 8.0));
-        text::paint_line(painter, upper, &metric_name(&metric.name), fonts::strong(12.5), palette.text);
+        text::paint_line(painter, upper, &text::metric_name(&metric.name), fonts::strong(12.5), palette.text);
         let values = format!("{} → {}", figure(metric.a, metric), figure(metric.b, metric));
         text::paint_line(painter, lower, &values, fonts::figures(&SMALL), palette.muted);
         let right = |line: Rect| pos2(row.right(), line.center().y);
@@ -141,11 +141,6 @@ fn metrics(ui: &mut Ui, title: &str, metrics: &[MetricRow]) {
         painter.circle_filled(at(share(delta, metric)), 4.5, color);
         rows::name(ui, row, &format!("{}: {values}, {}, {}", metric.name, signed(delta, metric), interval(metric)));
     }
-}
-
-pub fn metric_name(name: &str) -> String {
-    let known = [("spl", "SPL"), ("soft_spl", "Soft SPL"), ("ndtw", "nDTW"), ("sdtw", "SDTW")];
-    known.iter().find(|(own, _)| *own == name).map_or_else(|| text::caption(name), |(_, title)| (*title).into())
 }
 
 /// Regressions grow to the left, and improvements to the right. Returns whether it was pressed.

@@ -8,7 +8,7 @@ use egui::{
     vec2,
 };
 
-use super::{Comparison, Filter, figures::metric_name, scene_name};
+use super::{Comparison, Filter, scene_name};
 use crate::{
     cards::{Intent, Stage, print},
     fonts,
@@ -37,7 +37,7 @@ pub fn show(ui: &mut Ui, stage: &mut Stage, comparison: &Comparison, filter: &mu
         return rows::empty(ui, room, &format!("No {}", sheet.head.change_names(change)[1].to_lowercase()));
     }
     let across = ((room.width() - 16.0 + GAP) / (NARROWEST + GAP)).max(1.0) as usize;
-    let width = ((room.width() - 16.0 + GAP) / across as f32 - GAP).floor();
+    let width = (room.width() - 16.0 + GAP) / across as f32 - GAP;
     let pitch = vec2(width, (width * 0.72).round() + CAPTION) + vec2(GAP, GAP);
     let fitting = if print::is_on(ui) { (room.height() / pitch.y) as usize * across } else { shown.len() };
     let left_out =
@@ -124,7 +124,7 @@ fn tile(
         (0, Some(outcome), _) => (outcome.label().into(), palette.bad),
         (1, Some(outcome), _) => (format!("Was {}", outcome.label().to_lowercase()), palette.good),
         (.., Some(([a, b], name))) => (
-            format!("{} {} → {}", metric_name(name), text::number(a, Some(2)), text::number(b, Some(2))),
+            format!("{} {} → {}", text::metric_name(name), text::number(a, Some(2)), text::number(b, Some(2))),
             palette.muted,
         ),
         _ => (String::new(), palette.muted),

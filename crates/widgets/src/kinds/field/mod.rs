@@ -79,6 +79,10 @@ impl Content for FieldCard {
         Some(width * 0.6)
     }
 
+    fn run(&self) -> Option<&str> {
+        self.0.field.head.folder.as_deref()
+    }
+
     fn opens(&self) -> bool {
         true
     }
