@@ -102,7 +102,10 @@ impl<'a> Network<'a> {
         if conduct.withholds {
             self.link(value, whether);
         }
-        (0..node.ports.outputs.len().max(1)).for_each(|port| self.pass(firing, self.output(at, port)));
+        // A way ends at the action, or it would go on round the loop and take in the whole agent.
+        if !conduct.acts {
+            (0..node.ports.outputs.len().max(1)).for_each(|port| self.pass(firing, self.output(at, port)));
+        }
         for (port, _) in node.ports.outputs.iter().enumerate().filter(|(_, port)| port.privileged) {
             self.privileged.push((self.output(at, port)[0], at, port));
         }

@@ -69,6 +69,7 @@ fn only_the_oracle_acts_on_ground_truth() {
         let ways: Vec<_> = audit.leaks.iter().map(ToString::to_string).collect();
         let expected = (name == "oracle").then_some("truth.shortest_path → follow.path → act.action");
         assert_eq!(ways, Vec::from_iter(expected), "{name}");
+        assert_eq!(audit.wires.len(), 2 * ways.len(), "{name}");
     }
 }
 
