@@ -43,7 +43,7 @@ fn picture(window: &Window) -> Option<Vec<[u8; 3]>> {
     (row.iter().filter(is_vivid).count() > 100).then_some(row)
 }
 
-fn seconds_until(start: Instant, mut is_so: impl FnMut() -> bool) -> f64 {
+pub fn seconds_until(start: Instant, mut is_so: impl FnMut() -> bool) -> f64 {
     while !is_so() {
         assert!(start.elapsed() < Duration::from_secs(120), "the picture never came");
         std::thread::sleep(Duration::from_millis(10));
@@ -68,7 +68,11 @@ fn open(desktop: &Desktop, log: &Path) -> [f64; 4] {
     let seek = seconds_until(clicked, || picture(&window) != before);
     wait_for("the whole log", || window.log().trim_end().ends_with("at rest").then_some(()));
     let whole = start.elapsed().as_secs_f64();
+    [first, seek, whole, peak_megabytes(&window)]
+}
 
+/// Of a window and of the engine that it started.
+pub fn peak_megabytes(window: &Window) -> f64 {
     let engines = Command::new("pgrep").args(["-P", &window.process.0.id().to_string()]).output().unwrap().stdout;
     let processes = format!("{} {}", window.process.0.id(), String::from_utf8(engines).unwrap());
     assert!(processes.split_whitespace().count() > 1, "the engine was not found");
@@ -77,5 +81,5 @@ fn open(desktop: &Desktop, log: &Path) -> [f64; 4] {
         let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
         line.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
     };
-    [first, seek, whole, processes.split_whitespace().map(peak).sum()]
+    processes.split_whitespace().map(peak).sum()
 }

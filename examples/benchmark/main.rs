@@ -14,8 +14,11 @@ mod executor;
 #[path = "../../crates/sim/tests/sim/houses.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod houses;
+mod field;
 mod inspector;
 mod log;
+#[path = "../../tests/product/made_up.rs"]
+mod made_up;
 mod points;
 mod runs;
 mod scale;
@@ -26,6 +29,7 @@ mod window;
 
 const BENCHMARKS: [(&str, fn()); 17] = [
 const BENCHMARKS: [(&str, fn()); 15] = [
+const BENCHMARKS: [(&str, fn()); 16] = [
     ("scale", scale::run),
     ("points", points::run),
     ("simulator", simulator::run),
@@ -41,6 +45,8 @@ const BENCHMARKS: [(&str, fn()); 15] = [
     ("workers", evaluating::workers),
     ("houses", evaluating::houses),
     ("comparing", comparing::run),
+    ("field", field::run),
+    ("field100k", field::run_ten_times_that),
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
     ("inspector", inspector::run),

@@ -14,7 +14,7 @@ use crate::Tile;
 /// The type of the component, and its id.
 pub const FIELD_KIND: &str = "field";
 pub(crate) const VERSION: u32 = 1;
-const SPAN: [u32; 2] = [16, 18];
+const SPAN: [u32; 2] = [16, 20];
 /// A search of the cards' words passes over text that starts so.
 const PACKED: &str = "data:application/msgpack;base64,";
 

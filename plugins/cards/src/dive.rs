@@ -82,7 +82,7 @@ impl Dive {
     /// The episode that is being replayed, if its world is the one on the timeline.
     pub fn watched(&self, active: Option<WorldId>) -> Option<&Walk> {
         let is_shown = |dive: &&UnderWay| dive.asked.is_some() || dive.world.map(|(id, _)| id) == active;
-        let is_inside = |dive: &&UnderWay| !matches!(dive.phase, Phase::Growing | Phase::Returning | Phase::Shrinking);
+        let is_inside = |dive: &&UnderWay| !matches!(dive.phase, Phase::Growing | Phase::Shrinking);
         self.under_way.as_ref().filter(is_inside).filter(is_shown).map(|dive| &dive.walk)
     }
 }
@@ -178,7 +178,9 @@ impl UnderWay {
                 around.fly(self.above(&world, around).unwrap_or_else(|| overview(&world, items)), 0.0);
                 self.enter(Phase::Arriving);
             }
-            (Phase::Arriving, Some(world)) if has_cut && !around.cache.is_busy() || self.seconds > LONGEST_COVER => {
+            (Phase::Arriving, Some(world))
+                if has_cut && around.shows(&world, worlds) || self.seconds > LONGEST_COVER =>
+            {
                 trace!(target: "frames", "replay shown");
                 self.frame(&world, items, around, LANDING_SECONDS);
                 self.enter(Phase::Fading);
@@ -268,6 +270,12 @@ fn overview(world: &WorldRef, items: &Items) -> CameraMove {
 }
 
 impl Around<'_, '_> {
+    /// Its meshes are enough, since fusing its depth frames takes longer.
+    fn shows(&self, world: &WorldRef, worlds: &Worlds) -> bool {
+        let mut owners = self.scene.meshes.iter().filter_map(|mesh| worlds.get(mesh.owner?));
+        !self.cache.is_busy() || owners.any(|owner| owner.entity == world.entity)
+    }
+
     fn fly(&mut self, flight: CameraMove, seconds: f64) {
         self.rig.next_flight = Some(seconds);
         self.moves.write(flight);

@@ -16,6 +16,7 @@ const NARROWEST_ROOM: f32 = 760.0;
 pub(crate) fn show(context: &Context, free: Rect, shell: &Shell, asked: &mut Vec<Action>) -> Option<Rect> {
     if shell.preferences.minimap_hidden
         || shell.rig.faced().is_some()
+        || shell.replayed().is_some()
         || shell.player.run.is_some()
         || free.width() < NARROWEST_ROOM
     {

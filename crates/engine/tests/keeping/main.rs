@@ -4,6 +4,7 @@ mod bad_files;
 mod canvas_files;
 mod commands;
 mod comparisons;
+mod fields;
 mod recordings;
 mod refreshes;
 mod schedules;

@@ -5,6 +5,7 @@ mod comparisons;
 mod documents;
 mod embeds;
 mod every_kind;
+mod field;
 mod figures;
 mod inputs;
 mod inspector;

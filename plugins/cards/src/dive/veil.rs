@@ -54,7 +54,7 @@ pub(crate) fn draw(
         Face::Sheet(painted.sheet, painted.region)
     });
     // Its floor plan may be among what is still being made.
-    dive.veil.face = (!cache.is_busy()).then(|| face.clone());
+    dive.veil.face = (!cache.is_busy() || !matches!(dive.phase, Phase::Growing | Phase::Rising)).then(|| face.clone());
 
     let whole = Rect::from_center_size(lens.size.as_vec2() / 2.0, size * lens.scale);
     let on_card = || {

@@ -51,7 +51,8 @@ impl Grid<'_> {
         let Self { reading, arrangement, view, .. } = self;
         let (room, fineness) = (ui.clip_rect(), ui.pixels_per_point().clamp(1.0, 2.0));
         let mapped = (MAPPED / fineness).max((room.area() / MOST_MAPS).sqrt());
-        let mut tiles = Tiles::new(ui, reading, self.colouring, mapped);
+        let side = rect(&View { offset: Vec2::ZERO, ..*view }, glam::Vec2::ZERO).width();
+        let mut tiles = Tiles::new(ui, reading, self.colouring, side, side < mapped);
         let pixels = ui.pixels_per_point();
         // Edges that are not smoothed would shimmer between pixels.
         let snapped =

@@ -107,7 +107,10 @@ impl Viewer {
             (Some(Subject::Sort), Pick::Key(key)) => (self.choice.sort, self.arranged) = (key, None),
             (Some(Subject::Group), Pick::Key(key)) => self.choice.group = key,
             (_, Pick::Key(key)) => self.colour_by = key,
-            (_, Pick::Scene(scene)) => self.choice.scene = scene,
+            (_, Pick::Scene(scene)) => {
+                self.choice.scene = scene;
+                self.overlay.iter_mut().for_each(|overlay| overlay.forget_storey());
+            }
         }
     }
 

@@ -98,7 +98,8 @@ impl Drawing {
                 let at = frame.middle + DVec3::new(from_middle.x.into(), 0.0, from_middle.y.into()) / frame.scale;
                 let share = self.heat.at(at) / self.heat.peak.max(1.0);
                 let [red, green, blue] = table[(share * 255.0) as u8 as usize];
-                pixel.0 = Color32::from_rgb(red, green, blue).gamma_multiply((share * 5.0).min(0.88)).to_array();
+                pixel.0 =
+                    Color32::from_rgb(red, green, blue).gamma_multiply((share * 1.5).min(0.6 + 0.3 * share)).to_array();
             }
             Ok(pixels)
         })
@@ -109,7 +110,7 @@ impl Drawing {
         Box::new(move || {
             let (mut raster, field) = (Raster::new(self.heat.bounds, side)?, &self.reading.field);
             let is_here = |at: &DVec3| field.scenes[self.scene].storey_at(at.y) == self.storey;
-            let strength = (3.0 / (self.members.len() as f32).sqrt()).clamp(0.04, 0.8);
+            let strength = (4.0 / (self.members.len() as f32).sqrt()).clamp(0.04, 0.8);
             let mut tiles = Vec::from_iter(self.members.iter().map(|index| &field.tiles[*index]));
             tiles.sort_by_key(|tile| tile.outcome.is_failure());
             for tile in tiles {
@@ -128,6 +129,10 @@ impl Drawing {
 impl Overlay {
     pub fn outdate(&mut self) {
         self.drawing = None;
+    }
+
+    pub fn forget_storey(&mut self) {
+        self.storey = None;
     }
 
     pub fn go_up(&mut self) {

@@ -29,11 +29,11 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, stage: &mut Stage) {
         ui.set_max_width(WIDTH - 28.0);
         ui.spacing_mut().item_spacing.y = 4.0;
         ui.add_space(4.0);
+        viewer.overlay_legend(ui);
         if let Some(index) = viewer.chosen {
             episode(ui, &reading.field, &reading.field.tiles[index]).then(|| viewer.run(ui, Command::Replay, stage));
             ui.add_space(8.0);
         }
-        viewer.overlay_legend(ui);
         if let Some(index) = viewer.colouring().0 {
             parts::heading(ui, &look::caption(&reading.field.metrics[index].name));
             let row = row(ui, 18.0);
@@ -121,7 +121,7 @@ fn outcomes(ui: &mut Ui, viewer: &mut Viewer) {
         };
         let share = 100.0 * count as f32 / reading.field.tiles.len() as f32;
         figure(top.right_center(), &if share < 1.0 { "<1%".into() } else { format!("{share:.0}%") }, palette.muted);
-        figure(top.right_center() - vec2(40.0, 0.0), &rows::grouped(count), palette.text);
+        figure(top.right_center() - vec2(44.0, 0.0), &rows::grouped(count), palette.text);
         ui.painter().galley(top.left_bottom() + vec2(25.0, -1.0), rule, palette.muted);
         if response.clicked() && !viewer.choice.outcomes.remove(&outcome) {
             viewer.choice.outcomes.insert(outcome);

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The sides, in points, from which a tile is a map; has round corners and a symbol; has its id; and has all its words.
-pub const MAPPED: f32 = 18.0;
+pub const MAPPED: f32 = 16.0;
 const ROUNDED: f32 = 44.0;
 const NAMED: f32 = 88.0;
 pub const WORDED: f32 = 150.0;
@@ -31,8 +31,9 @@ pub struct Tiles<'a> {
     reading: &'a Reading,
     colouring: Colouring,
     palette: &'static Palette,
-    /// The side from which a tile is a map.
-    mapped: f32,
+    /// Of each tile. Their rectangles may differ by a pixel, and their detail must not.
+    side: f32,
+    are_marks: bool,
     plain: Mesh,
     rounded: Vec<Shape>,
     maps: Maps,
@@ -49,34 +50,36 @@ pub fn frame_of(reading: &Reading, tile: &Tile, rect: Rect) -> Option<Frame> {
 }
 
 impl<'a> Tiles<'a> {
-    pub fn new(ui: &Ui, reading: &'a Reading, colouring: Colouring, mapped: f32) -> Self {
+    pub fn new(ui: &Ui, reading: &'a Reading, colouring: Colouring, side: f32, are_marks: bool) -> Self {
         let (plain, rounded, maps, lettered) = Default::default();
-        Self { reading, colouring, palette: Palette::current(ui), mapped, plain, rounded, maps, lettered }
+        Self { reading, colouring, palette: Palette::current(ui), side, are_marks, plain, rounded, maps, lettered }
     }
 
     /// The place of an episode that has yet to come.
     pub fn add_awaited(&mut self, rect: Rect) {
         let fill = self.palette.muted.gamma_multiply(0.09);
-        match rect.width() < ROUNDED {
+        match self.side < ROUNDED {
             true => self.plain.add_colored_rect(rect, fill),
             false => self.rounded.push(Shape::rect_filled(rect, 6, fill)),
         }
     }
 
     pub fn add(&mut self, ui: &Ui, stage: &mut Stage, tile: &'a Tile, rect: Rect) {
-        let (palette, side, has_failed) = (self.palette, rect.width(), tile.outcome.is_failure());
+        let (palette, side, has_failed) = (self.palette, self.side, tile.outcome.is_failure());
         let color = self.colouring.of(&self.reading.field, tile, palette);
         let tinted = |share: f32| palette.card.lerp_to_gamma(color, share);
         let is_strong = has_failed || self.colouring.0.is_some();
-        if side < self.mapped {
+        if self.are_marks {
             self.plain.add_colored_rect(rect, tinted(if is_strong { 1.0 } else { 0.36 }));
             if has_failed && side >= HOLED {
                 self.plain.add_colored_rect(rect.shrink(side * 0.33), palette.card);
             }
             return;
         }
-        let tints = if is_strong { 0.36..=0.12 } else { 0.13..=0.04 };
-        let fill = tinted(remap_clamp(side, MAPPED..=WORDED, tints));
+        let frame = frame_of(self.reading, tile, rect);
+        // Under a map, a strong tint would drown the trail.
+        let tint = remap_clamp(side, MAPPED..=WORDED, if frame.is_some() { 0.17..=0.07 } else { 0.5..=0.2 });
+        let fill = tinted(if is_strong { tint } else { tint * 0.45 });
         if side < ROUNDED {
             has_failed.then(|| self.plain.add_colored_rect(rect, tinted(0.85)));
             self.plain.add_colored_rect(rect.shrink(if has_failed { 1.0 } else { 0.0 }), fill);
@@ -86,7 +89,6 @@ impl<'a> Tiles<'a> {
                 egui::epaint::RectShape::new(rect, (side / 14.0).min(8.0), fill, (1.0, edge), StrokeKind::Inside);
             self.rounded.push(shape.into());
         }
-        let frame = frame_of(self.reading, tile, rect);
         frame.iter().for_each(|frame| self.add_map(ui, stage, tile, frame, color));
         if side >= ROUNDED || frame.is_none() {
             self.lettered.push((tile, rect));
@@ -98,7 +100,7 @@ impl<'a> Tiles<'a> {
         self.reading.floor_of(tile).into_iter().for_each(|floor| maps.floor(ui, stage, frame, floor));
         // The ends of a colour map would vanish on one ground or the other.
         maps.trail(frame, tile.trail(), if self.colouring.0.is_some() { color.lerp_to_gamma(ink, 0.3) } else { color });
-        if frame.rect.width() >= MAPPED * 1.6 {
+        if self.side >= MAPPED * 1.8 {
             tile.trail().take(1).for_each(|start| maps.start(frame, start, color));
             tile.goals().for_each(|goal| maps.goal(frame, goal, ink));
             tile.spot().filter(|_| tile.outcome.is_failure()).into_iter().for_each(|spot| maps.cross(frame, spot, ink));
@@ -113,7 +115,7 @@ impl<'a> Tiles<'a> {
     }
 
     fn letter(&self, ui: &Ui, tile: &Tile, rect: Rect) {
-        let (painter, palette, field, side) = (ui.painter(), self.palette, &self.reading.field, rect.width());
+        let (painter, palette, field, side) = (ui.painter(), self.palette, &self.reading.field, self.side);
         let (symbol, color, is_mapped) =
             (look::symbol(tile.outcome), look::color(tile.outcome, palette), tile.spot().is_some());
         let shown = self.colouring.0.or(self.reading.lead).and_then(|index| Some((index, tile.metric(index)?)));
@@ -133,7 +135,12 @@ impl<'a> Tiles<'a> {
                 head.max.x = painter.text(head.right_center(), Align2::RIGHT_CENTER, label, font, color).left() - 6.0;
             }
         }
-        (side >= NAMED).then(|| text::paint_line(painter, head, &tile.id, fonts::strong(12.0), palette.text));
+        if side >= NAMED {
+            text::paint_line(painter, head, &tile.id, fonts::strong(12.0), palette.text);
+        } else if !is_mapped {
+            let head = head.with_min_x(head.left() + 3.0);
+            text::paint_line(painter, head, &tile.id, FontId::proportional(10.0), ui.visuals().text_color());
+        }
         if side >= WORDED {
             let mut foot = body.with_min_y(body.bottom() - LINE);
             body.max.y = foot.top();

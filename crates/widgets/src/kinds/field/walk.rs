@@ -71,7 +71,7 @@ impl Walk {
 
     /// Fills `ui` with its tile.
     pub fn paint(&self, ui: &Ui, stage: &mut Stage) {
-        let mut tiles = Tiles::new(ui, &self.reading, self.colouring, 0.0);
+        let mut tiles = Tiles::new(ui, &self.reading, self.colouring, ui.max_rect().width(), false);
         tiles.add(ui, stage, self.tile_at(self.position), ui.max_rect());
         tiles.paint(ui);
     }
