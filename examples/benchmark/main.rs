@@ -2,6 +2,7 @@
 
 mod boards;
 mod comparing;
+mod branching;
 mod crowd;
 #[path = "../../tests/product/desktop.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -34,6 +35,11 @@ const BENCHMARKS: [(&str, fn()); 16] = [
     ("points", points::run),
     ("simulator", simulator::run),
     ("runs", runs::run),
+const BENCHMARKS: [(&str, fn()); 15] = [
+    ("scale", scale::run),
+    ("points", points::run),
+    ("simulator", simulator::run),
+    ("branching", branching::run),
     ("steady", steady::run),
     ("window", window::run),
     ("writes", boards::writes),

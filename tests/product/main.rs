@@ -4,6 +4,7 @@ mod agents;
 mod arranging;
 mod asking;
 mod boards;
+mod branching;
 mod canvas_files;
 mod chatting;
 mod checking;

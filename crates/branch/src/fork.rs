@@ -15,7 +15,7 @@ pub const FORK_TEXT: &str = "branch/fork";
 pub const ORIGINAL_END: &str = "branch/original/end";
 /// It reads on both themes' grounds.
 pub const BRANCH_COLOR: [u8; 3] = [232, 128, 38];
-const GHOST_COLOR: [u8; 3] = [150, 160, 180];
+const GHOST_COLOR: [u8; 3] = [128, 138, 160];
 const PAST: &str = "branch/past";
 const TRAIL: &str = "branch/trail";
 const ORIGINAL: &str = "branch/original";
@@ -23,7 +23,8 @@ const ORIGINAL: &str = "branch/original";
 const EARLIER: &str = "branch/earlier/";
 const MOST_EARLIER: usize = 8;
 const NAME_LETTERS: usize = 100;
-const SUFFIX: &str = ", branch at step ";
+const PREFIX: &str = "Branch at step ";
+const MARK: &str = "branch/fork/mark";
 
 /// Adds the fork to what a run records.
 pub(crate) struct Fork {
@@ -48,9 +49,14 @@ fn pose_of(row: &Sample) -> Option<Pose> {
 impl Fork {
     pub fn new(original: &Original, step: u32, has_graph: bool, output: Box<dyn Output>) -> Self {
         let WorldInfo { name, bounds, agent, .. } = original.info().clone();
-        let stem = name.split(SUFFIX).next().unwrap_or_default();
-        let name = format!("{stem:.NAME_LETTERS$}{SUFFIX}{step}");
+        // What tells it from the original comes first, since lists cut names short.
+        let stem = name.strip_prefix(PREFIX).and_then(|rest| rest.split_once(": ")).map_or(&*name, |(_, stem)| stem);
+        let name = format!("{PREFIX}{step}: {stem:.NAME_LETTERS$}");
         Self { output, name, bounds, agent, step, has_graph, opening: opening(original, step) }
+    }
+
+    fn retitle(&self, board: &mut Board) {
+        board.title = format!("{PREFIX}{}: {:.NAME_LETTERS$}", self.step, board.title);
     }
 
     fn trails(&self, entry: &Entry) -> Vec<Entry> {
@@ -70,11 +76,13 @@ fn opening(original: &Original, step: u32) -> Vec<Entry> {
     let label = |text: String, position: Option<&_>| {
         LayerData::Text(Text { text, level: Level::Info, position: position.copied() })
     };
-    let dot = |color, size| Style { color: Some(color), size: Some(size), ..Style::default() };
+    let dot = |color, size| Style { color, size: Some(size), ..Style::default() };
     let hidden = || Style { hidden: true, ..Style::default() };
     let mut fixed = vec![
-        (FORK_TEXT.to_owned(), label(format!("Branch at step {step}"), future.first()), dot(BRANCH_COLOR, 13.0)),
-        (ORIGINAL_END.into(), label(ending(original), future.last()), dot(GHOST_COLOR, 8.0)),
+        (FORK_TEXT.to_owned(), label(format!("{PREFIX}{step}"), None), Style::default()),
+        // A label here would hide the trail as it leaves.
+        (MARK.into(), label(String::new(), future.first()), dot(Some(BRANCH_COLOR), 14.0)),
+        (ORIGINAL_END.into(), label(ending(original), future.last()), dot(None, 7.0)),
         (FORK_SECONDS.into(), LayerData::Scalar(fork as f64 / 1e9), hidden()),
         (ORIGINAL_SECONDS.into(), LayerData::Scalar(end as f64 / 1e9), hidden()),
     ];
@@ -84,10 +92,10 @@ fn opening(original: &Original, step: u32) -> Vec<Entry> {
         let left = original.recording.tracks.values().rev().filter(is_left);
         let left = left.filter_map(|track| track.samples().first()?.loaded());
         for (number, way) in (1..=MOST_EARLIER).zip(left.filter(|way| way.kind() == LayerKind::Trajectory)) {
-            fixed.push((format!("{EARLIER}{number}"), way.clone(), line(Some(GHOST_COLOR), 2.0, 0.35)));
+            fixed.push((format!("{EARLIER}{number}"), way.clone(), line(Some(GHOST_COLOR), 2.0, 0.6)));
         }
         let future = LayerData::Trajectory(Trajectory { positions: future.into(), ..Default::default() });
-        fixed.push((ORIGINAL.into(), future, line(Some(GHOST_COLOR), 3.0, 0.7)));
+        fixed.push((ORIGINAL.into(), future, line(Some(GHOST_COLOR), 3.0, 1.0)));
         entries.push(Entry::declare(PAST, LayerKind::Trajectory, Mode::Accumulate, line(None, 4.0, 1.0)));
         entries.push(Entry::declare(
             TRAIL,
@@ -101,14 +109,14 @@ fn opening(original: &Original, step: u32) -> Vec<Entry> {
     entries
 }
 
-/// Such as "Original: stopped short at step 80".
+/// Such as "Original: stopped short (80 steps)".
 fn ending(original: &Original) -> String {
     let summary = original.track("summary", LayerKind::Text).and_then(|track| track.samples().last()?.loaded());
     let verdict = match summary {
         Some(LayerData::Text(summary)) => summary.text.split("**").nth(1).map(str::to_lowercase),
         _ => None,
     };
-    format!("Original: {:.40} at step {}", verdict.as_deref().unwrap_or("ended"), original.steps())
+    format!("Original: {:.40} ({} steps)", verdict.as_deref().unwrap_or("ended"), original.steps())
 }
 
 impl Output for Fork {
@@ -129,6 +137,10 @@ impl Output for Fork {
                     spec.style.hidden |= spec.key.path == "trail" && self.agent.is_some();
                     &spec.key.path
                 }
+                Entry::Row(Row { path, data: LayerData::Board(board), .. }) if path == "boards/episode" => {
+                    self.retitle(board);
+                    &*path
+                }
                 Entry::Row(row) => &row.path,
             };
             if self.has_graph || path != "boards/graph" {
@@ -139,7 +151,8 @@ impl Output for Fork {
         self.output.log(all)
     }
 
-    fn show(&mut self, board: Board) {
+    fn show(&mut self, mut board: Board) {
+        self.retitle(&mut board);
         self.output.show(board);
     }
 

@@ -49,7 +49,7 @@ fn other_actions_part_at_the_step_and_are_drawn_as_a_fork() {
     assert_eq!(branch.texts("branch/fork"), [format!("Branch at step {step}")]);
     assert_eq!(
         branch.texts("branch/original/end"),
-        [format!("Original: reached the goal at step {}", original.steps())]
+        [format!("Original: reached the goal ({} steps)", original.steps())]
     );
 }
 
@@ -66,7 +66,7 @@ fn a_branch_stands_alone_and_can_be_branched() {
     let second = bench.branch(&first, Request { actions: vec![json!(3), json!(3)], ..at(8) }).whole();
     assert_eq!(second.texts("action")[6..10], ["turn_left", "turn_left", "turn_right", "turn_right"]);
     assert_eq!(places(&second, "branch/earlier/1"), places(&first, "branch/original"));
-    assert!(second.original().info().name.ends_with("episode 7, branch at step 8"));
+    assert_eq!(second.original().info().name, first.original().info().name.replace("step 6", "step 8"));
 }
 
 #[test]

@@ -37,7 +37,6 @@ const TICK: Duration = Duration::from_millis(100);
 /// Dropping it ends the branch.
 pub(crate) struct Branch {
     wheel: Wheel,
-    has_graph: bool,
     /// Its graph's, if that is in the editor.
     board: Option<String>,
 }
@@ -92,11 +91,6 @@ impl Canvas {
 
     pub fn control_branch(&mut self, world: WorldId, control: Control, respond: Respond) {
         let Some(branch) = self.branches.get(&world) else { return respond(Err("the branch is over".into())) };
-        if control == Control::HandBack && !branch.has_graph && self.subscribers.is_empty() {
-            // Nobody is left who could drive it.
-            self.branches.remove(&world);
-            return respond(Ok(Reply::Done));
-        }
         branch.wheel.control(control, |result| respond(outcome(result.map(|()| Reply::Done))));
         // A run that the editor has paused hears nothing.
         if let Some(board) = branch.board.clone() {
@@ -138,7 +132,7 @@ impl Conductor {
             canvas_branch::Branch::plan(&original, request, stock, home.path(), Box::new(output))?;
         drop(original);
         let gauge = wheel.gauge();
-        hand_over.send(Branch { wheel, has_graph: graph.is_some(), board: None }).ok();
+        hand_over.send(Branch { wheel, board: None }).ok();
         let listener = Box::new(move |status: &RunStatus| _ = tell.send(News::Status(status.clone().into())));
         let run = Run::start(Launch { is_paced, listener, ..launch })?;
         run.steer(Transport::Play);

@@ -158,7 +158,11 @@ impl Canvas {
     pub fn hand_back_unwatched(&mut self) {
         let unwatched = self.manager.pauses.extract_if(.., |_, pause| *pause == Pause::WhileWatched);
         for (seat, _) in unwatched.collect::<Vec<_>>() {
-            self.change_driver(seat, None, None, Box::new(drop));
+            match seat {
+                // It may have no graph, or one that nobody has asked to spend money.
+                Seat::Branch(world) => _ = self.branches.remove(&world),
+                _ => self.change_driver(seat, None, None, Box::new(drop)),
+            }
         }
     }
 
