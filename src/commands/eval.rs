@@ -1,4 +1,5 @@
 mod meter;
+mod ray;
 mod report;
 
 use std::{
@@ -11,11 +12,11 @@ use std::{
 
 use anyhow::{Result, ensure};
 use canvas_engine::Home;
-use canvas_eval::{Evaluation, Keep, Request, Seeds, Shard, Site};
+use canvas_eval::{Evaluation, Keep, Progress, Request, Seeds, Shard, Site};
 use canvas_runs::Summary;
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::meter::Meter;
+pub(super) use self::meter::Meter;
 use super::{Told, complain, printable};
 use crate::app;
 
@@ -74,6 +75,8 @@ pub struct Eval {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    ray: ray::Ray,
 }
 
 impl Eval {
@@ -104,12 +107,16 @@ impl Eval {
             tracing::warn!("ground truth reaches the action: {}", printable(&evaluation.ground_truth().join(", ")));
         }
         let (stop, mut meter, mut unseen) = (stop_on_signals()?, Meter::new(), watch.then(|| evaluation.folder()));
-        let played = evaluation.play(&stop, &mut |progress| {
+        let mut hear = |progress: &Progress| {
             if let Some(Err(error)) = unseen.take().map(show) {
                 tracing::warn!("the window could not be opened: {error:#}");
             }
             meter.show(progress);
-        });
+        };
+        let played = match self.ray.cluster()? {
+            Some(cluster) => evaluation.play_on(&cluster, &stop, &mut hear),
+            None => evaluation.play(&stop, &mut hear),
+        };
         drop(meter);
         let progress = played?;
         let is_whole = progress.done == progress.total;
@@ -156,7 +163,7 @@ pub(super) fn stop_on_signals() -> Result<Arc<AtomicBool>> {
 }
 
 /// The window is a process of its own, so that closing it stops no run, and Ctrl+C closes no window.
-fn show(folder: &std::path::Path) -> Result<()> {
+pub(super) fn show(folder: &std::path::Path) -> Result<()> {
     use std::{os::unix::process::CommandExt, process::Stdio};
     let mut open = std::process::Command::new(std::env::current_exe()?);
     open.arg("open").arg(folder).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

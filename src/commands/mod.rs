@@ -22,6 +22,7 @@ mod render;
 mod results;
 mod rollout;
 mod run;
+mod search;
 mod serve;
 mod sharing;
 mod usage;
@@ -80,6 +81,8 @@ pub enum Subcommand {
     Eval(Box<eval::Eval>),
     /// Go on from a step of a recording with other actions, another prompt or another graph
     Branch(branch::Branch),
+    /// Rank variants of a graph, and confirm the best on held-out episodes
+    Search(search::Search),
     /// Add, start, stop and steer simulators that run as processes of their own
     #[command(subcommand)]
     Worker(worker::Workers),
@@ -92,6 +95,8 @@ pub enum Subcommand {
     Serve(serve::Serve),
     /// Stop the engine, finishing its recordings
     Stop,
+    #[command(hide = true)]
+    EvalTask,
     #[command(hide = true)]
     Photographer,
     #[command(hide = true)]
@@ -108,6 +113,7 @@ impl Subcommand {
     /// The others leave their work to the engine, and need not wait for an exporter to start.
     pub fn makes_spans(&self) -> bool {
         matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_) | Self::Branch(_))
+        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_) | Self::Search(_))
     }
 
     pub fn run(self) -> Result<()> {
@@ -138,6 +144,8 @@ impl Subcommand {
             Self::Run(command) => command.run(),
             Self::Eval(command) => command.run(),
             Self::Branch(command) => command.run(),
+            Self::Search(command) => command.run(),
+            Self::EvalTask => canvas_eval::serve_task(eval::site()?),
             Self::Worker(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),

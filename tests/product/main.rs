@@ -28,6 +28,7 @@ mod points;
 mod presenting;
 mod refreshing;
 mod running;
+mod searching;
 mod shaders;
 mod sharing;
 mod tours;

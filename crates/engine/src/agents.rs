@@ -55,7 +55,7 @@ impl Canvas {
             Act::Replace(components) => self.replace(&caller, components).map(Body::Components),
             Act::Update(update) => self.update(&caller, *update).map(Body::Component),
             Act::Tour(act) => self.serve_tour(&caller.agent, act),
-            Act::Eval { .. } => Err(anyhow::anyhow!("runs cannot be started yet")),
+            Act::Eval { act, workspace } => return self.serve_eval(caller, act, workspace, respond),
             Act::Graph { order, workspace } => return self.serve_graph(caller, order, workspace, respond),
             Act::Remove(id) => done(self.remove(&caller, id)),
             Act::Get => {

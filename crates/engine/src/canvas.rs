@@ -41,6 +41,8 @@ pub(crate) struct Canvas {
     pub fields: crate::fields::Fields,
     pub graphs: crate::graphs::Graphs,
     pub comparisons: crate::comparisons::Comparisons,
+    pub evals: crate::evals::Evals,
+    pub search_boards: crate::evals::SearchBoards,
     pub recorders: HashMap<WorldId, Recorder>,
     pub episodes: HashMap<WorldId, crate::demo::Episode>,
     pub branches: HashMap<WorldId, crate::graphs::Branch>,
@@ -103,6 +105,8 @@ impl Canvas {
             fields: Default::default(),
             graphs: Default::default(),
             comparisons: Default::default(),
+            evals: Default::default(),
+            search_boards: Default::default(),
             recorders: HashMap::new(),
             episodes: HashMap::new(),
             branches: HashMap::new(),
@@ -116,6 +120,7 @@ impl Canvas {
         canvas.settle_guests();
         canvas.load_graphs()?;
         canvas.load_fields()?;
+        canvas.load_search_boards()?;
         Ok(canvas)
     }
 
@@ -308,6 +313,7 @@ impl Canvas {
             || self.is_recording_for_others()
             || self.assistant.as_ref().is_some_and(|assistant| assistant.is_working())
             || self.manager.has_processes()
+            || self.evals.is_busy()
             || self.has_refreshes()
     }
 }

@@ -97,6 +97,7 @@ impl Canvas {
             }
             Command::Run(RunOrder::Branch(order)) => return self.start_branch(order, respond),
             Command::Run(RunOrder::Replay { board, episode }) => return self.replay(board, episode, respond),
+            Command::Run(RunOrder::Variant { board, run }) => return self.open_variant(&board, &run, respond),
             Command::Run(_) => Err(anyhow::anyhow!("runs cannot be shown yet")),
             Command::Graph { board, order } => return self.order_graph(board, order, respond),
             Command::SaveView(view) => done(self.save_view(view)),

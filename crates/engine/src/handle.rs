@@ -196,6 +196,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         || canvas.manager.has_processes()
         || canvas.assistant_is_winding_up()
         || canvas.graphs.is_open()
+        || canvas.evals.is_busy()
     {
         select_biased! {
             recv(reports) -> report => report.into_iter().for_each(|report| report(&mut canvas)),
@@ -218,6 +219,7 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         }
         canvas.stopping |= canvas.options.idle_exit.is_some_and(|patience| last_needed.elapsed() > patience);
         canvas.tend_graphs();
+        canvas.tend_evals();
     }
     canvas.end_refreshes();
     canvas.stop_streams();

@@ -47,8 +47,9 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
                     .report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
             }
         };
-        if crate::fields::is_run(&path) {
-            let board = crate::fields::open(&engine, &path);
+        let is_search = canvas_search::folder::is_search(&path);
+        if is_search || crate::fields::is_run(&path) {
+            let board = if is_search { crate::evals::open_search } else { crate::fields::open }(&engine, &path);
             return engine.report(move |canvas| {
                 canvas.end_task(task);
                 board.iter().for_each(|id| canvas.invite("", Sight::Board { id: id.clone(), component: None }, false));

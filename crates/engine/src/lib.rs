@@ -17,6 +17,7 @@ mod comparisons;
 mod demo;
 mod editing;
 mod episode;
+mod evals;
 mod fields;
 mod graphs;
 mod guests;

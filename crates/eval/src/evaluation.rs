@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashSet,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -32,12 +32,6 @@ pub struct Evaluation {
     doubts: Vec<String>,
 }
 
-/// From which the request's own paths start.
-fn asker(site: &Site) -> Place {
-    let (home, workspace) = (site.home.clone(), site.workspace.clone());
-    Place { home, folder: workspace.clone().unwrap_or_default(), workspace, ..Place::default() }
-}
-
 impl Evaluation {
     /// Refuses a bad graph or episode file, a missing scene, or a folder that holds anything but this run. It writes nothing.
     pub fn check(request: &Request, site: &Site) -> Result<Self> {
@@ -46,6 +40,7 @@ impl Evaluation {
             return Self::check_policy(&policy, request, site);
         }
         Self::check_graph(read_graph(&asker(site).file(&request.graph.to_string_lossy())?)?, request, site)
+        Self::check_graph(read_graph(&site.asker().file(&request.graph.to_string_lossy())?)?, request, site)
     }
 
     /// With this graph in place of the file's, whose folder is still where its relative paths start.
@@ -71,8 +66,8 @@ impl Evaluation {
         shelf: impl FnOnce(&Graph) -> Shelf,
     ) -> Result<Self> {
         check_numbers(request)?;
-        let (asker, named) = (asker(site), request.graph.display().to_string());
-        let (file, folder) = (asker.file(&named)?.canonicalize()?, out_folder(&request.out, &asker)?);
+        let (asker, named) = (site.asker(), request.graph.display().to_string());
+        let (file, folder) = (asker.file(&named)?.canonicalize()?, site.run_folder(&request.out)?);
         let beside = file.parent().unwrap_or(&file).into();
         let place = Place { folder: beside, model_calls: site.model_calls, ..asker.clone() };
         let stock = shelf(&graph).stock().clone();
@@ -184,22 +179,6 @@ fn prepare(graph: &mut Graph, request: &Request, site: &Site, stock: &Stock) -> 
     let commands = hook_commands(graph);
     let unknown = site.allowed.iter().find(|allowed| !commands.contains(allowed));
     unknown.map_or(Ok(()), |unknown| Err(anyhow!("--allow-hook: no hook has the command {unknown:?}")))
-}
-
-/// It need not exist yet.
-fn out_folder(named: &Path, asker: &Place) -> Result<PathBuf> {
-    ensure!(named != Path::new(""), "name a folder for the run");
-    let folder = std::path::absolute(asker.folder.join(canvas_workers::expand(&named.to_string_lossy())))?;
-    let Some(workspace) = &asker.workspace else { return Ok(folder) };
-    let refusal = || anyhow!("{} is not a folder in the workspace, {}", named.display(), workspace.display());
-    let existing = folder.ancestors().find(|path| path.is_symlink() || path.exists()).ok_or_else(refusal)?;
-    let rest = folder.strip_prefix(existing)?;
-    ensure!(rest.components().all(|part| matches!(part, Component::Normal(_))), refusal());
-    let real = asker.file(&existing.to_string_lossy()).map_err(|_| refusal())?.join(rest);
-    // The run is written through whatever it holds already.
-    let inside = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let link = inside(&real).flat_map(|path| inside(&path).chain([path.clone()])).find(|path| path.is_symlink());
-    link.map_or(Ok(real), |link| Err(anyhow!("{}: a run's folder may hold no link", link.display())))
 }
 
 fn prices(home: &Path) -> Result<PriceList> {

@@ -3,6 +3,7 @@
 //! [`Evaluation::check`] refuses a bad [`Request`] and writes nothing, and [`Evaluation::play`] carries it out.
 //! A run's settings hold no machine's paths, so episodes that are played elsewhere, into another folder, fit it.
 
+mod cluster;
 mod episodes;
 mod evaluation;
 mod ledger;
@@ -12,11 +13,13 @@ mod progress;
 mod queue;
 mod request;
 mod settings;
+mod site;
 mod tape;
 mod thinning;
 mod trace;
 mod workers;
 
+pub use cluster::{Cluster, serve_task};
 pub use episodes::name_of;
 pub use evaluation::Evaluation;
 pub use progress::Progress;

@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use canvas_runs::Episode;
+use canvas_runs::{Episode, Summary};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
     queue::Queue,
 };
 
-const TICK: Duration = Duration::from_millis(250);
+pub(crate) const TICK: Duration = Duration::from_millis(250);
 /// If none of so many episodes can be reset, the fault is not an episode's.
 const TRIAL_RESETS: usize = 3;
 const MOST_WARNINGS: usize = 20;
@@ -38,11 +38,7 @@ impl Evaluation {
         let is_stopped = || stop.load(Ordering::Relaxed) || has_failed.load(Ordering::Relaxed);
         let so_far = self.so_far()?;
         let waiting = self.lacking(&so_far);
-        let mut progress = Progress { total: self.share().len(), ..Progress::default() };
-        let played: HashSet<_> =
-            &HashSet::from_iter(self.share().iter().copied()) - &HashSet::from_iter(waiting.clone());
-        let is_played = |episode: &&Episode| episode.index.is_some_and(|index| played.contains(&index));
-        so_far.finished().filter(is_played).for_each(|episode| progress.count(episode));
+        let mut progress = self.progress_of(&so_far, &waiting);
 
         let count = self.request.workers.unwrap_or_else(|| self.usual_workers()).min(waiting.len());
         let mut players: Vec<_> = (0..count).map(|number| Player::new(self, number, &is_stopped)).collect();
@@ -75,6 +71,14 @@ impl Evaluation {
         });
         played.and(ledger.close())?;
         Ok(Progress { latest: None, ..progress })
+    }
+
+    pub(crate) fn progress_of(&self, so_far: &Summary, waiting: &[usize]) -> Progress {
+        let mut progress = Progress { total: self.share().len(), ..Progress::default() };
+        let played: HashSet<_> = &HashSet::from_iter(self.share()) - &HashSet::from_iter(waiting);
+        let is_played = |episode: &&Episode| episode.index.is_some_and(|index| played.contains(&index));
+        so_far.finished().filter(is_played).for_each(|episode| progress.count(episode));
+        progress
     }
 
     /// One for each core, unless each would load a model or a simulator, or call a provider.

@@ -72,7 +72,7 @@ fn weigh(pictures: &[Value; 2]) -> usize {
 }
 
 impl Events {
-    pub(crate) fn new(execution: &str) -> Self {
+    pub fn new(execution: &str) -> Self {
         Self { execution: execution.into(), backlog: Mutex::default(), news: Condvar::new() }
     }
 
@@ -80,7 +80,7 @@ impl Events {
         &self.execution
     }
 
-    pub(crate) fn push(&self, kind: &'static str, data: &Json, seen: Option<&Latest>) {
+    pub fn push(&self, kind: &'static str, data: &Json, seen: Option<&Latest>) {
         let kept = Kept { kind, seconds: canvas_traces::now() as f64 / 1e9, data: data.to_string().into() };
         let backlog = &mut *self.backlog();
         backlog.text_bytes += size_of::<Kept>() + kept.data.len();
@@ -104,7 +104,7 @@ impl Events {
         self.news.notify_all();
     }
 
-    pub(crate) fn set_phase(&self, phase: Phase) {
+    pub fn set_phase(&self, phase: Phase) {
         let mut backlog = self.backlog();
         if backlog.phase != Phase::Ended {
             backlog.phase = phase;

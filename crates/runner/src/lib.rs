@@ -25,5 +25,5 @@ pub use output::{FileOutput, Output};
 pub use pilot::{Cue, Pilot};
 pub use recorder::{Recorder, recorded_board, title_of};
 pub use run::{Launch, Run, refusal_of};
-pub use setting::Setting;
+pub use setting::{Setting, find_node, setting_edit};
 pub use shelf::{Shelf, Stock};

@@ -33,7 +33,9 @@ with canvas_update, with real data only. A refresh reaches you in canvas_events,
 person pins and shares. When a task is done, skill_output leaves one summary card on the Today board.
 
 Graphs. An embodied agent is a graph of typed nodes. graph_open makes one, or starts from an example; graph_node_types \
-lists what there is; graph_edit wires it, and says what problems are left; graph_run runs it, and gives its metrics.
+lists what there is; graph_edit wires it, and says what problems are left; graph_run runs it, and gives its metrics. \
+One episode proves little: graph_save it, and eval_start plays it over many. eval_results and eval_episode say where it \
+fails, eval_compare whether a change helped, and eval_search and eval_propose rank variants.
 
 Layout. Cards pack themselves by type. `position` {{col, row, width, height}} sets any of these in 12 columns, from 0. \
 Or give set_canvas a `template` and each block a `slot`; blocks with no slot follow. {}

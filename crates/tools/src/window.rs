@@ -19,16 +19,20 @@ const POLL_MS: u64 = 200;
 impl Call {
     /// The write is stored, so nothing here fails it.
     pub fn summon(&mut self) {
+        self.summon_to(self.canvas.as_ref().map(|canvas| Board::id_of(&self.link.name, canvas)));
+    }
+
+    /// With a board's whole id.
+    pub fn summon_to(&mut self, board: Option<String>) {
         if !self.link.has_written.swap(true, Ordering::Relaxed)
-            && let Err(error) = self.open_window()
+            && let Err(error) = self.open_window(board)
         {
             self.warnings.push(format!("No window opened: {error:#}"));
         }
     }
 
-    fn open_window(&mut self) -> Result<()> {
+    fn open_window(&mut self, board: Option<String>) -> Result<()> {
         let link = self.link.clone();
-        let board = self.canvas.as_ref().map(|canvas| Board::id_of(&link.name, canvas));
         let summon = Act::Summon { new_session: link.is_session, has_display: link.options.has_display };
         if self.read(summon)? != Body::OpenWindow(true) {
             return Ok(());

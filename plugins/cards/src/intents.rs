@@ -84,6 +84,9 @@ pub(crate) fn carry_out(
                         board: board.board.id.clone(),
                         episode,
                     }));
+                Intent::Variant(run) => {
+                    let board = home.unwrap_or(board).board.id.clone();
+                    link.send(Command::Run(canvas_model::RunOrder::Variant { board, run }));
                     continue;
                 }
                 Intent::Face | Intent::Watch => {

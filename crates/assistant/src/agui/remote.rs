@@ -15,7 +15,7 @@ const SILENCE: Duration = Duration::from_secs(300);
 const CATCHING_UP: Duration = Duration::from_millis(250);
 const INPUT_BYTES: usize = 64 << 20;
 /// Tools that begin so would show another host a person's data, or spend their keys, so the settings must name them.
-const WITHHELD: [&str; 3] = ["world_", "graph_", "view_screenshot"];
+const WITHHELD: [&str; 4] = ["world_", "graph_", "eval_", "view_screenshot"];
 
 pub(super) struct Remote {
     /// Its boards are this agent's.

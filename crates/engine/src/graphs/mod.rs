@@ -29,6 +29,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::branches::Branch;
 use self::desk::{Asker, Job, Order};
+pub(crate) use self::running::CONFINED_MODEL_CALLS;
 use crate::{
     Handle, STOPPED,
     agents::{Caller, listed},

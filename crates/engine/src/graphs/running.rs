@@ -22,7 +22,7 @@ const MOST_RUNS: usize = 16;
 /// How many runs' events are kept once they have ended.
 const KEPT_EVENTS: usize = 8;
 /// In one run of a graph that is not a person's own, since it spends their money.
-const CONFINED_MODEL_CALLS: u32 = 2000;
+pub(crate) const CONFINED_MODEL_CALLS: u32 = 2000;
 const LONGEST_WAIT_MS: u64 = 5000;
 
 impl Sheet {

@@ -3,6 +3,7 @@
 pub(crate) mod boards;
 pub(crate) mod components;
 mod dashboards;
+mod evals;
 mod graph_runs;
 mod graphs;
 pub(crate) mod person;
@@ -68,6 +69,17 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<graph_runs::Control>("graph_control"),
         Entry::of::<graph_runs::Events>("graph_events"),
         Entry::of::<graphs::Save>("graph_save"),
+        Entry::of::<evals::Start>("eval_start"),
+        Entry::of::<evals::Status>("eval_status"),
+        Entry::of::<evals::Events>("eval_events"),
+        Entry::of::<evals::Stop>("eval_stop"),
+        Entry::of::<evals::results::List>("eval_list"),
+        Entry::of::<evals::results::Results>("eval_results"),
+        Entry::of::<evals::results::Inspect>("eval_episode"),
+        Entry::of::<evals::results::Show>("eval_show"),
+        Entry::of::<evals::results::Compare>("eval_compare"),
+        Entry::of::<evals::searches::Begin>("eval_search"),
+        Entry::of::<evals::searches::Propose>("eval_propose"),
     ]
 });
 

@@ -5,7 +5,7 @@ fn schemas_are_plain_and_every_example_is_valid() {
     let (bench, list) = (Bench::new(), canvas_tools::list());
     let agent = bench.agent("a");
     agent.ok("set_canvas", json!({"blocks": [metric("b1", 1), metric("cc-3f9a01c2d4e5", 1)]}));
-    assert_eq!(list["tools"].as_array().unwrap().len(), 42);
+    assert_eq!(list["tools"].as_array().unwrap().len(), 53);
     for tool in list["tools"].as_array().unwrap() {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
         assert!(schema["type"] == "object" && schema["properties"].is_object() && schema["anyOf"].is_null(), "{name}");
@@ -15,6 +15,8 @@ fn schemas_are_plain_and_every_example_is_valid() {
         example.get_mut("wait_seconds").into_iter().for_each(|wait| *wait = 0.into());
         match name {
             "view_screenshot" => mentions(agent.refusal(name, example), &["no screenshot"]),
+            // These need a run, so they are tried beside the tests that make one.
+            _ if name.starts_with("eval_") => {}
             _ => has(&agent.ok(name, example), json!({"warnings": null})),
         }
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod boards;
 mod dashboards;
 mod engine;
+mod evals;
 mod graphs;
 mod mcp;
 mod person;

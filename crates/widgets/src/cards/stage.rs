@@ -98,6 +98,8 @@ pub enum Intent {
         reading: String,
         seconds: f64,
     },
+    /// Open this run, of the search that the board shows.
+    Variant(String),
     /// Choose this span, or none, and go to its moment.
     Choose(Option<canvas_digest::Key>),
     /// Show both agents of this episode of the board's comparison.

@@ -72,7 +72,7 @@ fn read(data: &Value, reader: &mut Reader) -> Result<Box<dyn Content>, String> {
 }
 
 fn link(data: &Value) -> Option<Intent> {
-    let seconds = data["seconds"].as_f64()?;
+    let Some(seconds) = data["seconds"].as_f64() else { return Some(Intent::Variant(data["run"].as_str()?.into())) };
     Some(data["part"].as_str().map_or(Intent::Seek(seconds), |part| Intent::Visit { reading: part.into(), seconds }))
 }
 
