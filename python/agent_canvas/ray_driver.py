@@ -28,14 +28,18 @@ def play(order: str, portion: dict[str, Any], usual_program: str) -> dict[str, b
     if not program:
         raise FileNotFoundError("a node has no agent-canvas: put it on PATH or in AGENT_CANVAS_PROGRAM there")
     with tempfile.TemporaryFile() as log:
-        with subprocess.Popen([program, "eval-task"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as task:
+        with subprocess.Popen(
+            [program, "eval-task"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+        ) as task:
             assert task.stdin and task.stdout
             task.stdin.write(f"{order}\n{json.dumps(portion)}\n".encode())
             task.stdin.flush()
             answer = task.stdout.readline()
             if answer:
                 folder = Path(json.loads(answer))
-                return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+                return {
+                    str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()
+                }
         log.seek(max(0, log.seek(0, os.SEEK_END) - 2000))
         last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise RuntimeError(last_words.replace("error: ", "", 1) or f"the program ended with status {task.returncode}")

@@ -100,7 +100,11 @@ def test_a_run_asks_for_gpus_resumes_outlives_a_node_and_equals_a_local_one(clus
     cluster.kill_second_node()
     result = finish(playing)
     assert len(cluster.take_tasks()) == 8 + 1, "only the lost task is played again"
-    until(lambda: not psutil.pid_exists(int(held.read_text())) or psutil.Process(int(held.read_text())).status() == "zombie")
+    until(
+        lambda: (
+            not psutil.pid_exists(int(held.read_text())) or psutil.Process(int(held.read_text())).status() == "zombie"
+        )
+    )
 
     assert {**result, "run": None} == {**cluster.play(local, on_ray=False), "run": None}
     assert episodes(run) == episodes(local)
@@ -114,6 +118,14 @@ def test_an_interpreter_without_ray_says_what_to_install(program, tmp_path):
     bare = tmp_path / "python"
     bare.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$@"\n')
     bare.chmod(0o755)
-    command = [program, "eval", WALKER / "walker.json", "--episodes", WALKER / "episodes.json", "--out", tmp_path / "run"]
+    command = [
+        program,
+        "eval",
+        WALKER / "walker.json",
+        "--episodes",
+        WALKER / "episodes.json",
+        "--out",
+        tmp_path / "run",
+    ]
     ended = subprocess.run([*command, "--ray", "127.0.0.1:1", "--ray-python", bare], capture_output=True, text=True)
     assert ended.returncode == 1 and "pip install 'agent-canvas[ray]'" in ended.stderr
