@@ -94,7 +94,7 @@ def main() -> None:
         return
     try:
         drive(ray, job, news)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         print(json.dumps({"ended": str(error).strip().partition("\n")[0] or repr(error)}), file=news, flush=True)
 
 

@@ -20,7 +20,7 @@ os.environ.update(
     RAY_health_check_period_ms="500",
 )
 
-from ray.cluster_utils import Cluster  # noqa: E402
+from ray.cluster_utils import Cluster
 
 cluster = Cluster()
 cluster.add_node(num_cpus=1, include_dashboard=False, node_ip_address="127.0.0.1")

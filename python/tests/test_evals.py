@@ -14,10 +14,9 @@ WALKER = Path(__file__).parents[2] / "tests/walker"
 RUN = {"graph": "walker.json", "episodes": "episodes.json", "limit": 3, "wait_seconds": 600}
 
 
-def test_python_starts_a_run_and_reads_why_an_episode_failed(engine, monkeypatch):
-    monkeypatch.setenv("AGENT_CANVAS_AGENT", "script")
+def test_python_starts_a_run_and_reads_why_an_episode_failed(engine):
     shutil.copytree(WALKER, engine.home / "workspaces/script")
-    with ac.connect() as canvas:
+    with ac.connect(agent="script") as canvas:
         assert canvas.call("eval_start", out="run", **RUN)["outcomes"] == {"stopped_early": 3}
         assert canvas.call("eval_episode", run="run", episode="1")["actions"] == ["move_forward"] * 2 + ["stop"]
 
