@@ -89,9 +89,10 @@ impl Search {
 fn report(record: &Record, folder: &std::path::Path) {
     let contest = record.contest();
     let (refused, played): (Vec<&Ranked>, Vec<_>) = contest.ranking.iter().partition(|one| one.fate == Fate::Refused);
+    let width = record.space.score.chars().count().max(9);
     let line = |cells: [&str; 6], name: &str| {
         let [number, score, episodes, steps, time, cost] = cells;
-        say(printable(&format!("{number:>7} {score:>9} {episodes:>9} {steps:>6} {time:>8} {cost:>8}  {name}")));
+        say(printable(&format!("{number:>7} {score:>width$} {episodes:>9} {steps:>6} {time:>8} {cost:>8}  {name}")));
     };
     line(["variant", &record.space.score, "episodes", "steps", "time", "cost"], "changes");
     for Ranked { number, variant, score, .. } in played.iter().take(LISTED) {

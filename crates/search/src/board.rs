@@ -74,10 +74,10 @@ impl Drawing<'_> {
         let best = json!({
             "label": if winner.is_some() { "Winner" } else { "In the lead" },
             "value": first.map(|first| label(first.number)),
-            "detail": format!("of {} tried", self.contenders().count()),
+            "detail": format!("of {} variants", self.contenders().count()),
         });
         let chosen = json!({
-            "label": format!("{} when chosen", space.score),
+            "label": format!("{} {}", space.score, if winner.is_some() { "when chosen" } else { "so far" }),
             "value": first.and_then(|first| first.score).map(figure),
             "detail": episodes.map(|episodes| format!("on {episodes} episodes")),
         });
@@ -139,7 +139,7 @@ impl Drawing<'_> {
         match one.fate {
             Fate::Winner => "🟢 Winner".into(),
             Fate::Contending if is_playing => "🟡 Playing".into(),
-            Fate::Contending => "Waiting".into(),
+            Fate::Contending => "Still in".into(),
             _ => format!("Out in round {}", one.variant.standings.len()),
         }
     }
