@@ -18,7 +18,7 @@ mod summary;
 mod track;
 mod writer;
 
-pub use address::Address;
+pub use address::{Address, Seal};
 pub use budget::{WORLD_BUDGET, next_to_thin, thin};
 pub use cache::{Cache, Fetch, Newest, Weigh};
 pub use canvas_bags::GLIMPSE_NANOS;

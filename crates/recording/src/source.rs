@@ -152,6 +152,18 @@ impl ChunkRow {
         (self.source.serial, self.span.start, self.channel, self.ordinal)
     }
 
+    /// The size and the checksum of what its chunk unpacks to, unless it has no checksum.
+    pub fn seal(&self) -> Result<Option<(u64, u32)>> {
+        if self.span.opcode != op::CHUNK {
+            return Ok(None);
+        }
+        // They follow the chunk's two times.
+        let (mut fields, at) = ([0; 12], self.span.start + RECORD_HEAD + 16);
+        self.source.file.read_exact_at(&mut fields, at).map_err(|error| self.source.damage(at, error))?;
+        let [size @ .., a, b, c, d] = fields;
+        Ok(Some((u64::from_le_bytes(size), u32::from_le_bytes([a, b, c, d]))).filter(|(_, checksum)| *checksum != 0))
+    }
+
     /// With its step.
     pub fn read(&self) -> Result<(u32, LayerData)> {
         let (mut seen, mut found) = (0, None);

@@ -1,5 +1,7 @@
 //! Points in small, compact batches, each with an f64 origin: the unit of culling, paging and picking.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 use canvas_model::{Bounds, Points};
 use glam::{DVec3, Vec3};
@@ -20,7 +22,17 @@ pub struct Point {
     pub intensity: u8,
 }
 
-#[derive(Debug)]
+impl Point {
+    /// With the colour and the intensity of one of a row's points.
+    #[inline]
+    pub fn of(row: &Points, index: usize, offset: Vec3, intensity_range: Option<(f32, f32)>) -> Self {
+        let (low, high) = intensity_range.unwrap_or((0.0, 1.0));
+        let intensity = row.intensities.get(index).map_or(0, |value| ((value - low) / (high - low) * 255.0) as u8);
+        Self { offset, color: row.colors.get(index).copied().unwrap_or([200; 3]), intensity }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Batch {
     /// Its centre is the origin of the points.
     pub bounds: Bounds,
@@ -51,7 +63,7 @@ pub struct Cloud {
     pub has_colors: bool,
     pub intensity_range: Option<(f32, f32)>,
     /// How many points come before each row. Empty if no batch has sources.
-    row_starts: Vec<u32>,
+    pub row_starts: Arc<[u32]>,
 }
 
 /// A point's place on a space-filling curve, its row, and its index there.
@@ -61,6 +73,15 @@ const STRAY: u64 = u64::MAX;
 
 impl Cloud {
     pub fn new(rows: &[Points]) -> Self {
+        Self::sorted(rows, rows.iter().any(|row| !(row.intensities.is_empty() && row.attributes.is_empty())))
+    }
+
+    /// As [`Self::new`], with sources whatever the rows know.
+    pub fn with_sources(rows: &[Points]) -> Self {
+        Self::sorted(rows, true)
+    }
+
+    fn sorted(rows: &[Points], has_sources: bool) -> Self {
         let Some(bounds) = body(&rows.iter().collect::<Vec<_>>()) else { return Self::default() };
         let count: usize = rows.iter().map(|row| row.positions.len()).sum();
         let cells = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-9);
@@ -82,11 +103,9 @@ impl Cloud {
             core: middle_bounds(sample().map(|point| position(rows, point))),
             has_colors: rows.iter().any(|row| !row.colors.is_empty()),
             intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
-            row_starts: Vec::new(),
+            row_starts: Arc::default(),
         };
-        if count <= u32::MAX as usize
-            && rows.iter().any(|row| !(row.intensities.is_empty() && row.attributes.is_empty()))
-        {
+        if count <= u32::MAX as usize && has_sources {
             let start =
                 |next: &mut u32, row: &Points| Some(std::mem::replace(next, *next + row.positions.len() as u32));
             cloud.row_starts = rows.iter().scan(0, start).collect();
@@ -99,13 +118,27 @@ impl Cloud {
         self.batches.iter().map(|batch| batch.points.len()).sum()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.batches.iter().map(|batch| size_of_val(&*batch.points) + size_of_val(&*batch.sources)).sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.batches.is_empty()
     }
 
     /// Of the front points within the ray's width that `keep` accepts, the one closest to its middle.
     pub fn pick(&self, ray: &Ray, keep: impl Fn(DVec3) -> bool) -> Option<Picked> {
-        let batches = self.batches.iter().filter(|batch| ray.may_hit(&batch.bounds));
+        self.pick_among(&self.batches, ray, keep)
+    }
+
+    /// As [`Self::pick`], from any batches of the same rows.
+    pub fn pick_among<'a>(
+        &self,
+        batches: impl IntoIterator<Item = &'a Batch>,
+        ray: &Ray,
+        keep: impl Fn(DVec3) -> bool,
+    ) -> Option<Picked> {
+        let batches = batches.into_iter().filter(|batch| ray.may_hit(&batch.bounds));
         let hits = batches.flat_map(|batch| {
             let center = batch.bounds.center();
             batch.points.iter().enumerate().filter_map(move |(index, point)| {
@@ -147,27 +180,28 @@ impl Cloud {
 
     fn batch(&self, rows: &[Points], order: &[Ordered]) -> Option<Batch> {
         let bounds = Bounds::around(order.iter().map(|point| position(rows, point)))?;
-        let (low, high) = self.intensity_range.unwrap_or((0.0, 1.0));
         let points = order.iter().map(|point @ &(_, row, index)| {
-            let (row, index) = (&rows[row as usize], index as usize);
-            Point {
-                offset: (position(rows, point) - bounds.center()).as_vec3(),
-                color: row.colors.get(index).copied().unwrap_or([200; 3]),
-                intensity: row.intensities.get(index).map_or(0, |value| ((value - low) / (high - low) * 255.0) as u8),
-            }
+            let offset = (position(rows, point) - bounds.center()).as_vec3();
+            Point::of(&rows[row as usize], index as usize, offset, self.intensity_range)
         });
         let points: Vec<_> = points.collect();
-        let pairs = points.windows(2).step_by(points.len().div_ceil(128));
-        let mut gaps: Vec<_> = pairs.map(|pair| pair[0].offset.distance(pair[1].offset)).collect();
-        gaps.sort_by(f32::total_cmp);
         let sources = order.iter().map_while(|&(_, row, index)| Some(self.row_starts.get(row as usize)? + index));
-        Some(Batch {
-            bounds,
-            spacing: gaps.get(gaps.len() / 2).copied().unwrap_or(0.0),
-            points,
-            sources: sources.collect(),
-        })
+        Some(Batch { bounds, spacing: spacing(&points), points, sources: sources.collect() })
     }
+}
+
+/// The usual distance between neighbours, of points that follow a space-filling curve.
+pub fn spacing(points: &[Point]) -> f32 {
+    let pairs = points.windows(2).step_by(points.len().div_ceil(128).max(1));
+    let mut gaps: Vec<_> = pairs.map(|pair| pair[0].offset.distance(pair[1].offset)).collect();
+    gaps.sort_by(f32::total_cmp);
+    gaps.get(gaps.len() / 2).copied().unwrap_or(0.0)
+}
+
+/// The distance between `count` points that are spread over a square across the box. On a line or a small patch they
+/// are closer, and never further apart.
+pub fn spread(bounds: &Bounds, count: usize) -> f64 {
+    bounds.size().length() * (0.5 / count as f64).sqrt()
 }
 
 /// The bounds of points without their strays: those that lie further from the bulk than three times its size.
@@ -183,10 +217,20 @@ pub fn body_of(positions: &[DVec3]) -> Option<Bounds> {
     without_strays(positions.len(), |step| positions.iter().step_by(step).copied())
 }
 
-fn without_strays<I: Iterator<Item = DVec3> + Clone>(count: usize, all: impl Fn(usize) -> I) -> Option<Bounds> {
-    let bulk = middle_bounds(all(count.div_ceil(4096).max(1)))?;
+/// As [`body`], for points of which only a sample is at hand, and the bounds of each of their rows.
+pub fn body_by_sample(sample: &[DVec3], rows: impl IntoIterator<Item = Bounds>) -> Option<Bounds> {
+    let bulk = body_of(sample)?;
+    let fence = fence(bulk);
+    Some(rows.into_iter().filter(|row| fence.contains(row.min) && fence.contains(row.max)).fold(bulk, Bounds::union))
+}
+
+fn fence(bulk: Bounds) -> Bounds {
     let margin = if bulk.size() == DVec3::ZERO { f64::INFINITY } else { 3.0 * bulk.size().max_element() };
-    let fence = Bounds { min: bulk.min - margin, max: bulk.max + margin };
+    Bounds { min: bulk.min - margin, max: bulk.max + margin }
+}
+
+fn without_strays<I: Iterator<Item = DVec3> + Clone>(count: usize, all: impl Fn(usize) -> I) -> Option<Bounds> {
+    let fence = fence(middle_bounds(all(count.div_ceil(4096).max(1)))?);
     Bounds::around(all(1).filter(|place| fence.contains(*place)))
 }
 
