@@ -45,7 +45,9 @@ impl Info {
         } else if canvas_runner::is_graph_file(&self.file) {
             (graph(&self.file)?, Vec::new())
         } else {
-            let contents = canvas_formats::read_part(&self.file, self.reading.as_deref(), &mut |_| {})?;
+            let only_counted = canvas_formats::Overflow::new(None, canvas_recording::DEFAULT_DISK_RESERVE);
+            let contents =
+                canvas_formats::read_bounded(&self.file, self.reading.as_deref(), &only_counted, &mut |_| {})?;
             (Value::Object(contents.summary), contents.warnings)
         };
         drop(bar);

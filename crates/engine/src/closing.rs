@@ -103,6 +103,12 @@ impl Canvas {
         Ok(())
     }
 
+    /// Closes a world, if it is still open, so that it cannot be brought back.
+    pub fn discard_world(&mut self, id: WorldId) {
+        self.close_world(id).ok();
+        self.closed.extract_if(.., |closed| closed.world.id == id).for_each(|closed| _ = closed.discard());
+    }
+
     pub fn can_reopen(&self, id: WorldId) -> bool {
         self.closed.iter().any(|closed| closed.world.id == id)
     }

@@ -128,6 +128,7 @@ impl Canvas {
             imported_from: None,
             readings: None,
             is_log: false,
+            is_sketch: false,
             warnings: Vec::new(),
             driver: None,
             reach: None,

@@ -1,5 +1,7 @@
 //! Opening a file. Recordings and logs are read in place; any other file becomes a recording in the home.
 
+mod large;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -20,6 +22,7 @@ pub(crate) struct Opened {
     readings: Option<Readings>,
     bytes: u64,
     is_log: bool,
+    is_sketch: bool,
     boards: Vec<Board>,
     /// The recording has no board, and this one is made from its layers.
     layer_board: Option<Board>,
@@ -37,6 +40,7 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
     let task = canvas.begin_task(format!("Opening {name}"));
     let copy = canvas.home.import(id);
     let (engine, options) = (canvas.handle.clone(), canvas.writer_options());
+    let imported: Vec<_> = canvas.worlds.values().filter(|world| world.imported_from.is_some()).cloned().collect();
     std::thread::spawn(move || {
         let mut told = 0.0;
         let mut progress = |share: f32| {
@@ -63,11 +67,32 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
                 respond(outcome(opened.map(|traces| Reply::Traces(TraceReply::Opened(traces)))));
             });
         }
+        let large = large::Import { path: &path, reading: reading.as_deref(), copy: &copy, options: &options };
+        let large = canvas_formats::is_large_cloud(&path).then_some(large);
+        let known = large.as_ref().and_then(|large| large.known(&imported));
+        if let Some((large, known)) = large.as_ref().zip(known)
+            && large.would_repeat(known)
+            && up.is_none_or(|up| up == known.up())
+        {
+            let known = known.id;
+            return engine.report(move |canvas| {
+                canvas.end_task(task);
+                respond(outcome(canvas.world(known).map(|world| Reply::World(world.id))));
+            });
+        }
+        let mut has_sketch = false;
         let read = std::panic::AssertUnwindSafe(|| {
             if canvas_recording::is_foreign(&path) {
                 survey(&path)
             } else if canvas_formats::is_recording(&path) {
                 inspect(&path)
+            } else if let Some(large) = &large {
+                if let Some(sketch) = known.is_none().then(|| large.sketch()).flatten() {
+                    let name = name.clone();
+                    engine.report(move |canvas| _ = show(canvas, id, &name, sketch, up));
+                    has_sketch = true;
+                }
+                large.whole(&mut progress)
             } else {
                 converted(&path, &copy, convert(&path, reading.as_deref(), &copy, &options, &mut progress)?)
             }
@@ -75,7 +100,10 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
         let failed = |_| Err(anyhow::anyhow!("{}: the reader failed on this file", path.display()));
         let opened = std::panic::catch_unwind(read).unwrap_or_else(failed);
         engine.report(move |canvas| {
-            let result = opened.and_then(|opened| show(canvas, id, &name, opened, up));
+            let result = match has_sketch {
+                true => large::complete(canvas, id, &name, opened),
+                false => opened.and_then(|opened| show(canvas, id, &name, opened, up)),
+            };
             if result.is_err() {
                 std::fs::remove_file(copy).ok();
             }
@@ -156,10 +184,11 @@ pub(crate) fn show(
     let known = canvas.worlds.values().find(|world| world.imported_from.as_ref().unwrap_or(&world.recording) == origin);
     let known = known.cloned();
     let mut world = World {
+        warnings: opened.world_warnings(),
+        is_sketch: opened.is_sketch,
         imported_from: opened.imported_from,
         readings: opened.readings,
         is_log: opened.is_log,
-        warnings: opened.warnings.clone(),
         recorded_bytes: opened.bytes,
         ..canvas.draft_world(id, WorldInfo { up: up.unwrap_or(opened.info.up), ..opened.info }, opened.recording)
     };

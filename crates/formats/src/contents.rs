@@ -24,6 +24,8 @@ pub struct Contents {
 #[derive(Clone)]
 pub struct Frames {
     pub count: usize,
+    /// How many may be in memory together.
+    pub at_once: usize,
     pub read: Arc<dyn Fn(usize) -> Result<Vec<Entry>, FormatError> + Send + Sync>,
 }
 

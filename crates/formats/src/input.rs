@@ -8,8 +8,10 @@ use std::{
 };
 
 use crate::{
+    Overflow,
     error::{Result, ensure},
     gzip,
+    slab::Slab,
 };
 
 const BLOCK_BYTES: usize = 1 << 18;
@@ -59,16 +61,25 @@ impl Line<'_> {
     }
 }
 
+/// How much of a cloud is read, and held.
+#[derive(Clone, Copy)]
+pub(crate) enum Extent<'a> {
+    Held,
+    Bounded(&'a Overflow),
+    Sketch,
+}
+
 pub(crate) struct Input<'a> {
     pub path: &'a Path,
     /// Which scene to show, of a file that has several.
     pub part: Option<&'a str>,
+    pub extent: Extent<'a>,
     file: Take<File>,
     length: u64,
     buffer: Vec<u8>,
     /// The first byte of `buffer` that has not been handed out.
     cursor: usize,
-    line_ending: u8,
+    pub line_ending: u8,
     lines_read: u64,
     progress: &'a mut dyn FnMut(f32),
     reported: f32,
@@ -82,6 +93,7 @@ impl<'a> Input<'a> {
         let mut input = Self {
             path,
             part: None,
+            extent: Extent::Held,
             file: file.take(length),
             length,
             buffer: Vec::new(),
@@ -109,9 +121,9 @@ impl<'a> Input<'a> {
     }
 
     /// Reads from `bytes` in place of the file.
-    fn hold(&mut self, bytes: Vec<u8>) {
+    pub fn hold(&mut self, bytes: Vec<u8>) {
         self.file.set_limit(0);
-        (self.length, self.buffer) = (bytes.len() as u64, bytes);
+        (self.length, self.buffer, self.cursor) = (bytes.len() as u64, bytes, 0);
     }
 
     /// The start of the file, while nothing has been read.
@@ -152,6 +164,17 @@ impl<'a> Input<'a> {
     pub fn rest(&mut self) -> Result<Vec<u8>> {
         self.refill(self.remaining() as usize)?;
         Ok(std::mem::take(&mut self.buffer))
+    }
+
+    /// The next `count` bytes, after which nothing more is read.
+    pub fn slab(&mut self, count: u64) -> Result<Slab> {
+        let start = self.position();
+        if self.file.limit() > 0 && count <= self.remaining() {
+            return Ok(Slab::InFile(self.file.get_ref().try_clone()?, start..start + count));
+        }
+        self.refill(count as usize)?;
+        self.buffer.truncate(count as usize);
+        Ok(Slab::Held(std::mem::take(&mut self.buffer)))
     }
 
     /// Says how many bytes are left, unless they are only the zeros or line endings with which writers pad.

@@ -22,6 +22,8 @@ mod places;
 mod ply;
 mod replay;
 mod rgbd;
+mod sketch;
+mod slab;
 mod stage;
 mod stl;
 mod table;
@@ -32,17 +34,19 @@ mod xyz;
 
 use std::{io::Read, path::Path, sync::LazyLock};
 
+pub use cloud::Overflow;
 pub use contents::{Contents, Frames};
 pub use episodes::content_files;
 pub use error::FormatError;
 pub use gltf::read_gltf;
 pub use pixels::decode_image;
 pub use places::find_file;
+pub use sketch::{is_large_cloud, sketch};
 pub use stage::Stage;
 
 use crate::{
     error::{Result, ensure, fault, one_line},
-    input::{Input, has_extension},
+    input::{Extent, Input, has_extension},
 };
 
 struct Format {
@@ -97,10 +101,32 @@ pub fn read(path: &Path, progress: &mut dyn FnMut(f32)) -> Result<Contents, Form
 
 /// As [`read`]. Of a file with several scenes, `part` names the one to show.
 pub fn read_part(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) -> Result<Contents, FormatError> {
-    let mut contents = read_unnamed(path, part, progress).map_err(|fault| fault.in_file(path))?;
+    read_as(path, part, Extent::Held, progress)
+}
+
+/// As [`read_part`], within bounded memory however large a cloud is.
+pub fn read_bounded(
+    path: &Path,
+    part: Option<&str>,
+    overflow: &Overflow,
+    progress: &mut dyn FnMut(f32),
+) -> Result<Contents, FormatError> {
+    read_as(path, part, Extent::Bounded(overflow), progress)
+}
+
+fn read_as(
+    path: &Path,
+    part: Option<&str>,
+    extent: Extent,
+    progress: &mut dyn FnMut(f32),
+) -> Result<Contents, FormatError> {
+    let mut contents = read_unnamed(path, part, extent, progress).map_err(|fault| fault.in_file(path))?;
     // A sequence that was opened by one of its lists, or as `.`, goes by its folder's name.
     let whole = std::path::absolute(path).unwrap_or(path.into());
-    let named = whole.parent().filter(|_| contents.frames.is_some() && !path.is_dir()).unwrap_or(&whole);
+    let named = whole
+        .parent()
+        .filter(|_| contents.frames.is_some() && contents.summary["kind"] != "points" && !path.is_dir())
+        .unwrap_or(&whole);
     let name = named.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     contents.info.name = name[..name.floor_char_boundary(canvas_model::limits::PATH_BYTES)].into();
     contents.warnings.iter_mut().for_each(|warning| *warning = one_line(warning));
@@ -121,7 +147,7 @@ pub fn is_recording(path: &Path) -> bool {
         || path.extension().is_some_and(|own| own.eq_ignore_ascii_case(RECORDING_EXTENSION))
 }
 
-fn read_unnamed(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) -> Result<Contents> {
+fn read_unnamed(path: &Path, part: Option<&str>, extent: Extent, progress: &mut dyn FnMut(f32)) -> Result<Contents> {
     if path.is_dir() && rgbd::holds(path) {
         return rgbd::read_folder(path, part, progress);
     }
@@ -129,7 +155,7 @@ fn read_unnamed(path: &Path, part: Option<&str>, progress: &mut dyn FnMut(f32)) 
         return episodes::read_folder(path, part, progress);
     }
     let mut input = Input::open(path, progress)?;
-    input.part = part;
+    (input.part, input.extent) = (part, extent);
     ensure!(
         ![RECORDING_MAGIC, SQLITE_MAGIC].iter().any(|magic| input.head().starts_with(*magic)),
         "this is a recording, which is replayed rather than imported; if it is gzipped, unpack it first"

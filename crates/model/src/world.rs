@@ -124,6 +124,9 @@ pub struct World {
     /// `recording` is another program's log, which is read where it lies.
     #[serde(default)]
     pub is_log: bool,
+    /// `recording` holds only a sample of a large cloud's file, until the whole has been read.
+    #[serde(default)]
+    pub is_sketch: bool,
     /// What was wrong with its file without stopping it from opening.
     #[serde(default)]
     pub warnings: Vec<String>,

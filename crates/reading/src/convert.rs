@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use canvas_formats::{Contents, Overflow};
 use canvas_model::{Board, Entry, LayerData, LayerSpec, Readings, WorldInfo};
 use canvas_recording::{Writer, WriterOptions};
 
@@ -13,7 +14,6 @@ use crate::strays::bounds_without_strays;
 
 /// The share of the progress that parsing takes, unless frames follow; writing takes the rest.
 const PARSING: f32 = 0.7;
-const FRAMES_AT_ONCE: usize = 16;
 
 pub struct Converted {
     pub info: WorldInfo,
@@ -33,7 +33,23 @@ pub fn convert(
     progress: &mut dyn FnMut(f32),
 ) -> Result<Converted> {
     let parsing = if path.is_dir() { 0.02 } else { PARSING };
-    let mut contents = canvas_formats::read_part(path, reading, &mut |share| progress(share * parsing))?;
+    let overflow = Overflow::new(std::path::absolute(copy)?.parent().map(Into::into), options.disk_reserve);
+    let contents = canvas_formats::read_bounded(path, reading, &overflow, &mut |share| progress(share * parsing))?;
+    record(contents, path, copy, options, &mut |share| progress(parsing + (1.0 - parsing) * share))
+}
+
+/// As [`convert`], but only a sample of a large cloud, and at once. `None` if the file has none.
+pub fn convert_sketch(path: &Path, reading: Option<&str>, copy: &Path, options: &WriterOptions) -> Option<Converted> {
+    record(canvas_formats::sketch(path, reading)?, path, copy, options, &mut |_| {}).ok()
+}
+
+fn record(
+    mut contents: Contents,
+    path: &Path,
+    copy: &Path,
+    options: &WriterOptions,
+    progress: &mut dyn FnMut(f32),
+) -> Result<Converted> {
     let named = || path.display().to_string();
     contents.info.bounds = bounds_without_strays(&contents).or(contents.info.bounds);
     contents.info.check().with_context(named)?;
@@ -49,14 +65,14 @@ pub fn convert(
         writer.append(&[entry]).with_context(named)
     };
     let steps = contents.frames.as_ref().map_or(contents.entries.len(), |frames| frames.count) as f32;
-    let mut reached = |step: usize| progress(parsing + (1.0 - parsing) * step as f32 / steps);
+    let mut reached = |step: usize| progress(step as f32 / steps);
     for (index, entry) in contents.entries.into_iter().enumerate() {
         write(entry)?;
         contents.frames.is_none().then(|| reached(index));
     }
     if let Some(frames) = contents.frames {
-        for first in (0..frames.count).step_by(FRAMES_AT_ONCE) {
-            let batch = (first..frames.count.min(first + FRAMES_AT_ONCE)).into_par_iter();
+        for first in (0..frames.count).step_by(frames.at_once) {
+            let batch = (first..frames.count.min(first + frames.at_once)).into_par_iter();
             let read: Vec<_> = batch.map(&*frames.read).collect::<Result<_, _>>()?;
             read.into_iter().flatten().try_for_each(&mut write)?;
             reached(first);

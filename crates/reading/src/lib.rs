@@ -12,7 +12,7 @@ mod sweep;
 
 pub use canvas_files::write_whole;
 pub use comparison::{Compared, Contender};
-pub use convert::{Converted, convert};
+pub use convert::{Converted, convert, convert_sketch};
 pub use frames::Tracks;
 pub use save::{Output, save, save_series};
 pub use shelf::Shelf;

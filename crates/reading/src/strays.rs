@@ -20,6 +20,8 @@ pub(crate) fn bounds_without_strays(contents: &Contents) -> Option<Bounds> {
             let meshes = rows.map(|data| if let LayerData::Mesh(mesh) = data { Some(mesh) } else { None });
             of_meshes(&meshes.collect::<Option<Vec<_>>>()?)
         }
+        // Its reader has done it, having seen the rows that are not held.
+        "points" if contents.frames.is_some() => None,
         _ => {
             let clouds = rows.map(|data| if let LayerData::Points(points) = data { Some(points) } else { None });
             body(&clouds.collect::<Option<Vec<_>>>()?)

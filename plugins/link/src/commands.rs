@@ -45,6 +45,8 @@ pub struct Link {
     pub(crate) unanswered: HashMap<u64, Option<Sequel>>,
     /// A command was dropped because the engine takes none.
     pub(crate) overflowed: bool,
+    /// The camera has gone to their sketches, and stays where it is when they have been read.
+    pub(crate) visited: Vec<canvas_model::WorldId>,
     pub(crate) history: History,
     pub(crate) answers: HashMap<u64, Outcome>,
 }
@@ -78,6 +80,7 @@ impl Link {
             next_id: sent,
             unanswered,
             overflowed: false,
+            visited: Vec::new(),
             history,
             answers,
         }

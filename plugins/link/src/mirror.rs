@@ -122,6 +122,7 @@ fn conclude(ecs: &mut Ecs, id: u64, outcome: Outcome) {
                 (Some(Sequel::StartAt(nanos)), Some(world)) => {
                     ecs.entity_mut(world).insert(Playhead::new(Some(nanos), false));
                 }
+                _ if ecs.resource_mut::<Link>().visited.extract_if(.., |visited| *visited == id).count() > 0 => {}
                 _ => _ = ecs.write_message(Arrived(id)),
             }
         }
@@ -231,6 +232,11 @@ fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
 
 fn put_world(ecs: &mut Ecs, world: World) {
     let entity = ecs.resource::<Directory>().world(world.id).unwrap_or_else(|| {
+        // A window that awaits an answer is most likely the one that is opening the file.
+        if world.is_sketch && !ecs.resource::<Link>().is_idle() {
+            ecs.resource_mut::<Link>().visited.push(world.id);
+            ecs.write_message(Arrived(world.id));
+        }
         let follower = Follower::start(world.recording.clone(), ecs.resource::<Waker>().clone());
         let left_at =
             ecs.resource::<Preferences>().playheads.get(&world.id.0).copied().or(world.info.is_list.then_some(0));

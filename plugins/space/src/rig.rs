@@ -229,7 +229,8 @@ pub(crate) fn direct(
                 && (world.state.footprint().is_some() || !world.is_live() || items.boards_of(*id).next().is_some())
         })
     });
-    if !rig.arrivals.is_empty() && engine.tasks.is_empty() && read {
+    let is_sketch = |id: &_| worlds.by_id(Some(*id)).is_some_and(|world| world.state.is_sketch);
+    if !rig.arrivals.is_empty() && (engine.tasks.is_empty() || rig.arrivals.iter().any(is_sketch)) && read {
         let new: Vec<_> =
             std::mem::take(&mut rig.arrivals).into_iter().filter_map(|id| worlds.by_id(Some(id))).collect();
         let mut shown = new.iter().flat_map(|world| items.boards_of(world.state.id).chain([world.entity]));

@@ -2,7 +2,7 @@
 
 use canvas_model::{Attribute, Values};
 
-use super::Colors;
+use super::{Colors, MOST_EXTRAS};
 use crate::{number::Number, vertex::Attributes};
 
 pub struct Batch {
@@ -51,7 +51,7 @@ impl Batch {
     }
 
     /// Whether any of its values is not zero.
-    pub fn has_extra(&self, index: usize) -> bool {
+    fn has_extra(&self, index: usize) -> bool {
         let bytes: &[u8] = match &self.extras[index].values {
             Values::U8(values) => values,
             Values::F32(values) => bytemuck::cast_slice(values),
@@ -74,6 +74,33 @@ impl Batch {
             intensities: self.intensities.as_ref().map(|values| pick(values, ids)),
             extras: self.extras.iter().map(extra).collect(),
         }
+    }
+}
+
+/// The fields of which some value is not zero.
+#[derive(Clone, Copy, Default)]
+pub struct Used {
+    pub color: bool,
+    pub intensity: bool,
+    pub extras: [bool; MOST_EXTRAS],
+}
+
+impl Used {
+    /// Colours are left to the cloud, which knows their peak.
+    pub fn add(&mut self, batch: &Batch) {
+        self.intensity = self.intensity || batch.intensities.iter().flatten().any(|value| *value != 0.0);
+        for (index, is_used) in self.extras.iter_mut().enumerate().take(batch.extras.len()) {
+            *is_used = *is_used || batch.has_extra(index);
+        }
+    }
+
+    pub fn keep(&self, batch: &mut Batch) {
+        if !self.color {
+            batch.colors = Colors::None;
+        }
+        batch.intensities.take_if(|_| !self.intensity);
+        let mut extras = self.extras.iter();
+        batch.extras.retain(|_| extras.next() == Some(&true));
     }
 }
 

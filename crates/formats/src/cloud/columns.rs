@@ -86,7 +86,9 @@ impl Cloud {
     pub fn read_records(&mut self, input: &mut Input, layout: &Layout, record_bytes: usize, count: u64) -> Result<()> {
         let (start, held) = (input.position(), input.remaining() / record_bytes as u64);
         ensure!(count <= held, "byte {start}: the header declares {count} points, but the file holds {held}");
-        for points in runs(0..count as usize, BYTES_PER_READ.div_ceil(record_bytes)) {
+        for points in
+            runs(0..input.sketch_records(count, record_bytes)? as usize, BYTES_PER_READ.div_ceil(record_bytes))
+        {
             self.decode(input.bytes(points.len() * record_bytes)?, layout, 0..points.len());
         }
         Ok(())
@@ -146,6 +148,6 @@ fn triples([x, y, z]: &[[f64; POINTS_PER_PASS]; 3], count: usize) -> impl Iterat
     x[..count].iter().zip(y).zip(z).map(|((x, y), z)| DVec3::new(*x, *y, *z))
 }
 
-fn runs(all: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn runs(all: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
     all.clone().step_by(length).map(move |start| start..all.end.min(start + length))
 }

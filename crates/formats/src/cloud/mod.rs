@@ -3,19 +3,28 @@
 mod batch;
 mod colors;
 mod columns;
+mod overflow;
 mod tiles;
 
+use std::sync::Arc;
+
 use canvas_model::{Bounds, Entry, LayerData, LayerKind, Mode, Points, Style, Time, UpAxis, limits::POINTS_PER_ROW};
+use canvas_spatial::cloud::body_by_sample;
 use glam::{DVec3, Vec3};
 
-use self::batch::{Batch, pick};
+pub use self::overflow::Overflow;
+use self::{
+    batch::{Batch, Used, pick},
+    overflow::Waiting,
+};
 pub(crate) use self::{
     colors::Colors,
-    columns::{Layout, Place},
+    columns::{Layout, Place, runs},
 };
 use crate::{
-    Contents,
+    Contents, Frames,
     error::{Result, fault, one_line},
+    input::{Extent, Input},
     number::Number,
     origin::{is_placeable, origin_among},
     vertex::{Attributes, Vertex},
@@ -26,6 +35,8 @@ pub(crate) const MOST_EXTRAS: usize = 32;
 const MOST_NAME_BYTES: usize = 64;
 /// How far to the side a camera sees, for each metre of depth.
 const WIDEST_VIEW: f64 = 4.0;
+/// Of a cloud that is not held, one point in this many says where its bulk lies.
+const SAMPLE_STEP: usize = 1021;
 
 struct Row {
     origin: DVec3,
@@ -33,8 +44,28 @@ struct Row {
     batch: Batch,
 }
 
+impl Row {
+    fn into_entry(self, full_color: f32, used: Option<&Used>) -> Entry {
+        let Self { origin, offsets, mut batch } = self;
+        used.inspect(|used| used.keep(&mut batch));
+        let points = Points {
+            origin,
+            positions: offsets.into(),
+            colors: batch.colors.into_scaled(full_color).into(),
+            intensities: batch.intensities.unwrap_or_default().into(),
+            attributes: batch.extras,
+        };
+        Entry::row(LAYER, Time::default(), LayerData::Points(points))
+    }
+}
+
 pub(crate) struct Cloud {
     rows: Vec<Row>,
+    waiting: Option<Waiting>,
+    /// Some of its points, and the bounds of each row's worth.
+    outline: (Vec<DVec3>, Vec<Bounds>),
+    /// If the others are to be dropped.
+    used: Option<Used>,
     /// The row being filled, which stays f64 until its origin is known.
     positions: Vec<DVec3>,
     batch: Batch,
@@ -50,6 +81,9 @@ impl Cloud {
     pub fn new(attributes: Attributes) -> Self {
         Self {
             rows: Vec::new(),
+            waiting: None,
+            outline: Default::default(),
+            used: None,
             positions: Vec::new(),
             batch: Batch::new(attributes),
             bounds: None,
@@ -58,6 +92,12 @@ impl Cloud {
             extras_left_out: 0,
             full_color: None,
         }
+    }
+
+    /// For a format that is read as a stream, and whose cloud need then not be held either.
+    pub fn bounded_as(self, input: &Input) -> Self {
+        let Extent::Bounded(overflow) = input.extent else { return self };
+        Self { waiting: Some(Waiting::new(overflow.clone())), ..self }
     }
 
     /// Names one more value of each point, before the first is pushed, and gives its index.
@@ -110,19 +150,10 @@ impl Cloud {
 
     /// For formats with fixed fields, which writers leave at zero if unused. Comes after the last point.
     pub fn drop_zero_fields(&mut self) {
-        let has_color = self.peak_color() > 0.0;
-        let batches = || self.rows.iter().map(|row| &row.batch);
-        let has_intensity = batches().any(|batch| batch.intensities.iter().flatten().any(|value| *value != 0.0));
-        let has_extra = |index| batches().any(|batch| batch.has_extra(index));
-        let has_extras: Vec<bool> = (0..self.batch.extras.len()).map(has_extra).collect();
-        for Row { batch, .. } in &mut self.rows {
-            if !has_color {
-                batch.colors = Colors::None;
-            }
-            batch.intensities.take_if(|_| !has_intensity);
-            let mut has_extras = has_extras.iter();
-            batch.extras.retain(|_| has_extras.next() == Some(&true));
-        }
+        let color = self.peak_color() > 0.0;
+        let mut used = Used { color, ..self.waiting.as_ref().map(|waiting| waiting.used).unwrap_or_default() };
+        self.rows.iter().for_each(|row| used.add(&row.batch));
+        self.used = Some(used);
     }
 
     /// The brightest channel of any colour, on the file's own scale.
@@ -133,21 +164,18 @@ impl Cloud {
 
     pub fn into_contents(mut self, up: UpAxis) -> Result<Contents> {
         self.close_row();
+        let waiting = self.waiting.filter(|waiting| waiting.points > 0);
+        waiting.iter().try_for_each(|waiting| waiting.outcome.clone())?;
         let bounds = self.bounds.ok_or_else(|| match self.skipped {
             0 => fault!("the file holds no points"),
             count => fault!("none of its {count} points is finite"),
         })?;
         let full = self.full_color.unwrap_or(self.batch.colors.full_scale(self.peak_color));
         let color_sum: Option<DVec3> = self.rows.iter().map(|row| row.batch.colors.sum(full)).sum();
-        let finish = |Row { origin, offsets, batch }| Points {
-            origin,
-            positions: offsets.into(),
-            colors: batch.colors.into_scaled(full).into(),
-            intensities: batch.intensities.unwrap_or_default().into(),
-            attributes: batch.extras,
-        };
-        let rows: Vec<Points> = self.rows.into_iter().map(finish).collect();
-        let count: u64 = rows.iter().map(|row| row.positions.len() as u64).sum();
+        let color_sum = color_sum.filter(|_| self.used.is_none_or(|used| used.color));
+        let color_sum = color_sum.map(|held| waiting.iter().fold(held, |held, rest| held + rest.color_sum(full)));
+        let held: u64 = self.rows.iter().map(|row| row.offsets.len() as u64).sum();
+        let count = held + waiting.as_ref().map_or(0, |waiting| waiting.points);
 
         let mut contents = Contents::new("points", up, bounds);
         contents.state("points", count);
@@ -160,7 +188,17 @@ impl Cloud {
             contents.warnings.push(format!("only the first {MOST_EXTRAS} of each point's {all} other values are kept"));
         }
         contents.entries.push(Entry::declare(LAYER, LayerKind::Points, Mode::Static, Style::default()));
-        contents.entries.extend(rows.into_iter().map(|row| Entry::row(LAYER, Time::default(), LayerData::Points(row))));
+        let used = self.used;
+        contents.entries.extend(self.rows.into_iter().map(|row| row.into_entry(full, used.as_ref())));
+        if let Some(waiting) = waiting {
+            contents.info.bounds = body_by_sample(&self.outline.0, self.outline.1);
+            let (count, place) = (waiting.count(), waiting.place());
+            let read = move |index| match waiting.read(index) {
+                Ok(row) => Ok(vec![row.into_entry(full, used.as_ref())]),
+                Err(fault) => Err(fault.in_file(&place)),
+            };
+            contents.frames = Some(Frames { count, at_once: 2, read: Arc::new(read) });
+        }
         Ok(contents)
     }
 
@@ -178,17 +216,25 @@ impl Cloud {
         let Some(bounds) = bounds else { return };
         self.bounds = Some(self.bounds.map_or(bounds, |earlier| earlier.union(bounds)));
         self.peak_color = self.peak_color.max(batch.colors.peak());
+        self.outline.0.extend(positions.iter().step_by(SAMPLE_STEP));
+        self.outline.1.push(bounds);
         let origin = origin_among(positions);
+        let mut keep = |row| match &mut self.waiting {
+            Some(waiting) => self.rows.extend(waiting.offer(row)),
+            None => self.rows.push(row),
+        };
         if [bounds.min, bounds.max].iter().all(|corner| tiles::is_near(*corner, origin))
             || positions.iter().all(|position| tiles::is_kept(*position, origin))
         {
-            self.rows.push(Row { origin, offsets: tiles::offsets(positions.iter().copied(), origin), batch });
+            keep(Row { origin, offsets: tiles::offsets(positions.iter().copied(), origin), batch });
         } else {
-            self.rows.extend(tiles::split(positions, origin).into_iter().map(|(origin, ids)| Row {
-                origin,
-                offsets: tiles::offsets(ids.iter().map(|id| positions[*id as usize]), origin),
-                batch: batch.pick(&ids),
-            }));
+            tiles::split(positions, origin).into_iter().for_each(|(origin, ids)| {
+                keep(Row {
+                    origin,
+                    offsets: tiles::offsets(ids.iter().map(|id| positions[*id as usize]), origin),
+                    batch: batch.pick(&ids),
+                })
+            });
         }
         positions.clear();
     }

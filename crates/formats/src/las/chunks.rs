@@ -2,6 +2,7 @@
 
 use std::{
     io::Cursor,
+    ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::mpsc,
     thread,
@@ -17,7 +18,11 @@ use super::{
     fields::extra_bytes,
     header::{Header, unsigned},
 };
-use crate::error::{Result, ensure, fault};
+use crate::{
+    error::{Result, ensure, fault},
+    sketch::{POINTS_PER_STRETCH, STRETCHES},
+    slab::Slab,
+};
 
 /// Each extra byte costs its decoder some kilobytes.
 const MOST_RECORD_BYTES: usize = 1024;
@@ -25,8 +30,8 @@ const MOST_RECORD_BYTES: usize = 1024;
 const MOST_RATIO: u64 = 1000;
 const LEAST_LIMIT_BYTES: u64 = 256 << 20;
 /// Bound the number of chunks, since each sets up a decoder. Real ones average many kilobytes.
-const FREE_CHUNKS: usize = 4096;
-const BYTES_PER_CHUNK: usize = 256;
+const FREE_CHUNKS: u64 = 4096;
+const BYTES_PER_CHUNK: u64 = 256;
 /// For each thread.
 const CHUNKS_AHEAD: usize = 4;
 /// Enough for the usual chunk of 50,000 points. Room for a larger one grows as it is unpacked.
@@ -34,15 +39,19 @@ const POINTS_PER_STEP: usize = 1 << 16;
 /// The first compressor, from before chunks.
 const POINTWISE: u64 = 1;
 
-struct Chunk<'a> {
+struct Chunk {
     /// In the file.
     start: u64,
-    bytes: &'a [u8],
+    /// In the data.
+    bytes: Range<u64>,
     points: usize,
 }
 
 pub struct Chunks<'a> {
-    chunks: Vec<Chunk<'a>>,
+    data: &'a Slab,
+    chunks: Vec<Chunk>,
+    /// Only so many of each chunk's points are unpacked.
+    most_points: usize,
     items: Vec<LazItem>,
     record_bytes: usize,
     is_chunked: bool,
@@ -50,7 +59,7 @@ pub struct Chunks<'a> {
 
 impl<'a> Chunks<'a> {
     /// `data` is the rest of the file from byte `start`, where its points begin.
-    pub fn find(header: &Header, data: &'a [u8], start: u64) -> Result<Self> {
+    pub fn find(header: &Header, data: &'a Slab, start: u64) -> Result<Self> {
         let record = (header.record(LazVlr::USER_ID, LazVlr::RECORD_ID))
             .ok_or_else(|| fault!("byte 104: the points are compressed, but no LASzip record says how"))?;
         let description =
@@ -66,7 +75,7 @@ impl<'a> Chunks<'a> {
             usual.is_ok_and(|usual| shape(&usual) == shape(description.items())),
             "the LASzip record does not describe a point of format {format} and {record_bytes} bytes"
         );
-        let limit = (data.len() as u64).saturating_mul(MOST_RATIO).max(LEAST_LIMIT_BYTES);
+        let limit = data.len().saturating_mul(MOST_RATIO).max(LEAST_LIMIT_BYTES);
         ensure!(
             points.saturating_mul(record_bytes as u64) <= limit,
             "byte {start}: the header declares {points} points, too many for {} compressed bytes",
@@ -75,9 +84,17 @@ impl<'a> Chunks<'a> {
         let is_chunked = unsigned(&record[..2]) != POINTWISE;
         let chunks = match is_chunked {
             true => listed_chunks(header, &description, data, start)?,
-            false => vec![Chunk { start, bytes: data, points: points as usize }],
+            false => vec![Chunk { start, bytes: 0..data.len(), points: points as usize }],
         };
-        Ok(Self { chunks, items: description.items().clone(), record_bytes, is_chunked })
+        Ok(Self { data, chunks, most_points: usize::MAX, items: description.items().clone(), record_bytes, is_chunked })
+    }
+
+    /// The first points of some of the chunks. Each sets up a decoder, so they are fewer than other files' stretches.
+    pub fn sketched(self) -> Result<Self> {
+        ensure!(self.is_chunked, "one stream of points has no sketch");
+        let step = self.chunks.len().div_ceil(STRETCHES as usize / 2);
+        let chunks = self.chunks.into_iter().step_by(step).collect();
+        Ok(Self { chunks, most_points: 2 * POINTS_PER_STRETCH as usize, ..self })
     }
 
     /// Hands each chunk's records to `keep` in order, while threads take the later chunks in turn.
@@ -100,14 +117,18 @@ impl<'a> Chunks<'a> {
 
     fn unpack_one(&self, chunk: &Chunk) -> Result<Vec<u8>> {
         let attempt = || {
+            let (bytes, points) = (self.data.read(chunk.bytes.clone())?, chunk.points.min(self.most_points));
             if self.items[0].item_type() == LazItemType::Point14 {
-                self.check_layers(chunk)?;
-                return self.records(&mut LayeredPointRecordDecompressor::new(Cursor::new(chunk.bytes)), chunk.points);
+                self.check_layers(chunk, &bytes)?;
+                return self.records(&mut LayeredPointRecordDecompressor::new(Cursor::new(&*bytes)), points);
             }
-            let mut decoder = SequentialPointRecordDecompressor::new(chunk.bytes);
-            let records = self.records(&mut decoder, chunk.points)?;
+            let mut decoder = SequentialPointRecordDecompressor::new(&*bytes);
+            let records = self.records(&mut decoder, points)?;
             // There is no checksum, but a decoder that has gone astray seldom ends where the chunk does.
-            ensure!(!self.is_chunked || decoder.get().is_empty(), "it is damaged, or holds more than that");
+            ensure!(
+                !self.is_chunked || points < chunk.points || decoder.get().is_empty(),
+                "it is damaged, or holds more than that"
+            );
             Ok(records)
         };
         let outcome = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| Err(fault!("it is damaged")));
@@ -126,7 +147,7 @@ impl<'a> Chunks<'a> {
     }
 
     /// A layered chunk has its first point, the number of its points, each layer's size, then the layers.
-    fn check_layers(&self, chunk: &Chunk) -> Result<()> {
+    fn check_layers(&self, chunk: &Chunk, bytes: &[u8]) -> Result<()> {
         let layers = self.items.iter().map(|item| match item.item_type() {
             LazItemType::Point14 => 9,
             LazItemType::RGBNIR14 => 2,
@@ -134,37 +155,37 @@ impl<'a> Chunks<'a> {
             _ => 1,
         });
         let end = self.record_bytes + 4 * (1 + layers.sum::<usize>());
-        let mut numbers = chunk.bytes.get(self.record_bytes..end).unwrap_or_default().chunks(4).map(unsigned);
+        let mut numbers = bytes.get(self.record_bytes..end).unwrap_or_default().chunks(4).map(unsigned);
         let points = numbers.next().ok_or_else(|| fault!("it is cut short"))?;
         ensure!(points == chunk.points as u64, "it says that it holds {points}");
-        ensure!(numbers.sum::<u64>() <= (chunk.bytes.len() - end) as u64, "its layers are longer than it is");
+        ensure!(numbers.sum::<u64>() <= (bytes.len() - end) as u64, "its layers are longer than it is");
         Ok(())
     }
 }
 
-fn listed_chunks<'a>(header: &Header, description: &LazVlr, data: &'a [u8], start: u64) -> Result<Vec<Chunk<'a>>> {
-    let end = start + data.len() as u64;
+fn listed_chunks(header: &Header, description: &LazVlr, data: &Slab, start: u64) -> Result<Vec<Chunk>> {
+    let end = start + data.len();
     ensure!(data.len() >= 16, "byte {end}: the file is cut short");
     // A writer that cannot seek puts the table's place at the end of the file instead.
-    let place =
-        Some(unsigned(&data[..8])).filter(|place| *place != u64::MAX).unwrap_or(unsigned(&data[data.len() - 8..]));
+    let [first, last] = [0, data.len() - 8].map(|at| data.read(at..at + 8).map(|bytes| unsigned(&bytes)));
+    let place = Some(first?).filter(|place| *place != u64::MAX).unwrap_or(last?);
     ensure!(place >= start + 8, "byte {start}: the file was not finished: it has no chunk table");
     ensure!(place <= end - 8, "byte {end}: the file is cut short: its chunk table is at byte {place}");
-    let (mut packed, table) = data[8..].split_at((place - start - 8) as usize);
+    let (mut packed, table) = (8..place - start, data.read(place - start..u64::MAX)?);
     let damaged = || fault!("byte {place}: the chunk table is damaged or cut short");
-    if unsigned(&table[4..8]) > (FREE_CHUNKS + packed.len() / BYTES_PER_CHUNK) as u64 {
+    if unsigned(&table[4..8]) > FREE_CHUNKS + (packed.end - packed.start) / BYTES_PER_CHUNK {
         return Err(damaged());
     }
     let is_variable = description.uses_variable_size_chunks();
-    let table = catch_unwind(|| ChunkTable::read(&mut Cursor::new(table), is_variable).ok());
+    let table = catch_unwind(|| ChunkTable::read(&mut Cursor::new(&*table), is_variable).ok());
 
     let (mut chunks, mut left) = (Vec::new(), header.points);
     for entry in &table.ok().flatten().ok_or_else(damaged)? {
-        let start = place - packed.len() as u64;
-        let bytes = packed.split_off(..entry.byte_count as usize).ok_or_else(damaged)?;
+        let (start, bytes) = (start + packed.start, packed.start..packed.start.saturating_add(entry.byte_count));
+        packed.start = Some(bytes.end).filter(|end| *end <= packed.end).ok_or_else(damaged)?;
         let points = if is_variable { entry.point_count } else { left.min(description.chunk_size().into()) };
         ensure!(
-            points <= left && (is_variable || points > 0 || bytes.len() < header.record_bytes),
+            points <= left && (is_variable || points > 0 || entry.byte_count < header.record_bytes as u64),
             "byte {start}: the chunks hold more than the {} points that the header declares",
             header.points
         );

@@ -6,6 +6,7 @@ use crate::{
     error::{Result, ensure, fault},
     input::{Input, text},
     number::Number,
+    slab::Slab,
 };
 
 pub const MAGIC: &[u8] = b"LASF";
@@ -92,10 +93,11 @@ impl Header {
     }
 
     /// `tail` is the rest of the file from byte `start`.
-    pub fn add_extended_records(&mut self, tail: &[u8], start: u64) {
+    pub fn add_extended_records(&mut self, tail: &Slab, start: u64) -> Result<()> {
         let (first, count) = self.extended;
-        let bytes = first.checked_sub(start).and_then(|skipped| tail.get(skipped as usize..));
-        self.add_records(bytes.unwrap_or_default(), first, count, 8);
+        let skipped = first.checked_sub(start).filter(|_| count > 0).unwrap_or(u64::MAX);
+        self.add_records(&tail.read(skipped..u64::MAX)?, first, count, 8);
+        Ok(())
     }
 
     /// The two kinds of record differ in how many bytes give their length. Points do not depend on most of them.

@@ -22,7 +22,8 @@ pub(crate) fn recognises(head: &[u8]) -> bool {
 
 pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     let mut header = Header::read(input)?;
-    let (mut cloud, layout) = fields::describe(&mut header)?;
+    let (cloud, layout) = fields::describe(&mut header)?;
+    let mut cloud = cloud.bounded_as(input);
     // The specification asks for 16 bits, but many files hold 8.
     cloud.full_color = match input.part {
         None => None,
@@ -34,7 +35,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     (if header.is_compressed { read_compressed } else { read_plain })(input, &mut header, &layout, &mut cloud)?;
 
     cloud.drop_zero_fields();
-    let peak = cloud.peak_color();
+    let (peak, bounds) = (cloud.peak_color(), cloud.bounds());
     let mut contents = cloud.into_contents(UpAxis::Z)?;
     contents.state("version", format!("{}.{}", header.version[0], header.version[1]));
     contents.state("point_format", header.format);
@@ -44,7 +45,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
         contents.offer("Colours", depth, ["8-bit", "16-bit"].map(|name| (name, name)));
     }
     state_units(&mut contents, &header);
-    if contents.info.bounds.is_some_and(|bounds| !lies_within_header(bounds, &header)) {
+    if bounds.is_some_and(|bounds| !lies_within_header(bounds, &header)) {
         header.warnings.push("some points lie far outside the bounds in the header; the file may be damaged".into());
     }
     contents.warnings.append(&mut header.warnings);
@@ -63,21 +64,20 @@ fn read_plain(input: &mut Input, header: &mut Header, layout: &Layout, cloud: &m
     }
     cloud.read_records(input, layout, header.record_bytes, declared)?;
     let end = input.position();
-    header.add_extended_records(&input.rest()?, end);
-    Ok(())
+    header.add_extended_records(&input.slab(input.remaining())?, end)
 }
 
 fn read_compressed(input: &mut Input, header: &mut Header, layout: &Layout, cloud: &mut Cloud) -> Result<()> {
-    let (start, data) = (input.position(), input.rest()?);
+    let (start, data) = (input.position(), input.slab(input.remaining())?);
     let mut done = 0;
-    Chunks::find(header, &data, start)?.unpack(|records| {
+    let chunks = Chunks::find(header, &data, start)?;
+    (if input.is_sketch() { chunks.sketched()? } else { chunks }).unpack(|records| {
         let count = records.len() / header.record_bytes;
         cloud.decode(records, layout, 0..count);
         done += count as u64;
         input.report(done, header.points);
     })?;
-    header.add_extended_records(&data, start);
-    Ok(())
+    header.add_extended_records(&data, start)
 }
 
 /// Headers are often a little out of date, and some writers leave their bounds at zero.

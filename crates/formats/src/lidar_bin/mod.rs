@@ -37,7 +37,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
         fault!("this is not a lidar scan: a .bin file must hold 32-bit floats, 4 to 6 for each point, x y z first")
     })?;
     let mut columns: Vec<_> = names.iter().map(|name| Column::named(name, Number::F32)).collect();
-    let mut cloud = Cloud::for_columns(names, &mut columns)?;
+    let mut cloud = Cloud::for_columns(names, &mut columns)?.bounded_as(input);
     let (layout, record_bytes) = Layout::packed(&columns, ByteOrder::Little);
     let (count, rest) = (input.remaining() / record_bytes as u64, input.remaining() % record_bytes as u64);
     let last = input.remaining() - rest;

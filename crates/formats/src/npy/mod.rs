@@ -43,7 +43,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
 
     let names: Vec<_> = table.columns.iter().map(|(name, ..)| name).collect();
     let mut columns: Vec<_> = table.columns.iter().map(|(name, number, _)| Column::named(name, *number)).collect();
-    let mut cloud = Cloud::for_columns(&names, &mut columns)?;
+    let mut cloud = Cloud::for_columns(&names, &mut columns)?.bounded_as(input);
     let layout = Layout::new(columns, table.columns.iter().map(|(.., place)| *place));
     cloud.decode_all(input, &data, &layout, table.shape.iter().product());
     let is_organised = table.shape.iter().filter(|side| **side > 1).count() == 2;

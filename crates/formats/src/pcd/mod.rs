@@ -8,12 +8,15 @@ use canvas_model::UpAxis;
 use self::header::{Encoding, Field, Header};
 use crate::{
     Contents,
-    cloud::{Cloud, Layout, Place},
+    cloud::{Cloud, Layout, Place, runs},
     error::{Result, ensure, fault},
-    input::{Input, text},
+    input::{Extent, Input, text},
     number::{ByteOrder, Number},
+    slab::Slab,
     vertex::Column,
 };
+
+const BYTES_PER_RUN: usize = 1 << 20;
 
 pub(crate) fn recognises(head: &[u8]) -> bool {
     let head = text(head);
@@ -32,7 +35,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
             sources.push(Source { field: index, value });
         }
     }
-    let mut cloud = Cloud::for_columns(&names, &mut columns)?;
+    let mut cloud = Cloud::for_columns(&names, &mut columns)?.bounded_as(input);
     let body = Body { header: &header, columns, sources };
     let surplus = match header.encoding {
         Encoding::Ascii => body.read_ascii(input, &mut cloud)?,
@@ -101,7 +104,7 @@ impl Body<'_> {
             cloud.push_values(&self.columns, &values);
             Ok(())
         };
-        let (mut points, declared) = (0, self.header.points);
+        let (mut points, declared) = (0, input.sketch_lines(self.header.points)?);
         while let Some(line) = input.line()? {
             if line.text.starts_with('#') {
                 continue;
@@ -127,19 +130,45 @@ impl Body<'_> {
 
     /// Compressed data holds one plane for each field, rather than one record for each point.
     fn read_compressed(&self, input: &mut Input, cloud: &mut Cloud) -> Result<()> {
+        ensure!(!input.is_sketch(), "compressed points have no sketch");
         let start = input.position();
         let compressed = Number::U32.little_endian(input.bytes(4)?) as usize;
         let size = Number::U32.little_endian(input.bytes(4)?) as usize;
         let points = self.header.points as usize;
         let layouts = [true, false].map(|is_padded| self.starts(is_padded, Field::bytes));
-        let (starts, _) = (layouts.iter().find(|(_, point_bytes)| points.checked_mul(*point_bytes) == Some(size)))
-            .ok_or_else(|| {
-                fault!("byte {start}: {size} bytes cannot be the {points} points that the header declares")
-            })?;
-        let planes =
-            lzf::decompress(input.bytes(compressed)?, size).map_err(|fault| fault.at(format_args!("byte {start}")))?;
-        let layout = self.layout(|field| (starts[field] * points, self.header.fields[field].bytes()));
-        cloud.decode_all(input, &planes, &layout, points);
+        let (starts, point_bytes) = (layouts
+            .iter()
+            .find(|(_, point_bytes)| points.checked_mul(*point_bytes) == Some(size)))
+        .ok_or_else(|| fault!("byte {start}: {size} bytes cannot be the {points} points that the header declares"))?;
+        let packed = input.slab(compressed as u64)?;
+        let planes = unpack(&packed, size, input.extent).map_err(|fault| fault.at(format_args!("byte {start}")))?;
+        let mut pieces = Vec::new();
+        for run in runs(0..points, BYTES_PER_RUN.div_ceil(*point_bytes)) {
+            input.report(run.start as u64, points as u64);
+            pieces.clear();
+            for (start, end) in starts.iter().zip(starts[1..].iter().chain([point_bytes])) {
+                let [from, to] = [run.start, run.end].map(|point| (start * points + point * (end - start)) as u64);
+                pieces.extend_from_slice(&planes.read(from..to)?);
+            }
+            let layout = self.layout(|field| (starts[field] * run.len(), self.header.fields[field].bytes()));
+            cloud.decode(&pieces, &layout, 0..run.len());
+        }
         Ok(())
     }
+}
+
+fn unpack(packed: &Slab, size: usize, extent: Extent) -> Result<Slab> {
+    if let Extent::Bounded(overflow) = extent
+        && size > overflow.held_bytes
+    {
+        let file = overflow.file()?;
+        lzf::decompress(packed, size, |bytes| overflow.append(&file, bytes))?;
+        return Ok(Slab::InFile(file, 0..size as u64));
+    }
+    let mut planes = Vec::new();
+    lzf::decompress(packed, size, |bytes| {
+        planes.extend_from_slice(bytes);
+        Ok(())
+    })?;
+    Ok(Slab::Held(planes))
 }

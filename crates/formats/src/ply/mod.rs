@@ -38,6 +38,7 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
     );
 
     let is_mesh = elements.iter().any(Element::holds_polygons);
+    ensure!(!(input.is_sketch() && is_mesh), "a mesh has no sketch");
     let mut contents = (if is_mesh { read_mesh } else { read_cloud })(input, encoding, elements, vertices)?;
     contents.info.up = header.up.unwrap_or(contents.info.up);
     contents.warnings.extend(match encoding {
@@ -53,18 +54,23 @@ pub(crate) fn read(input: &mut Input) -> Result<Contents> {
 /// `vertices` is the index of their element.
 fn read_cloud(input: &mut Input, encoding: Encoding, elements: &mut [Element], vertices: usize) -> Result<Contents> {
     let Element { column_names, columns, .. } = &mut elements[vertices];
-    let mut cloud = Cloud::for_columns(column_names, columns)?;
+    let mut cloud = Cloud::for_columns(column_names, columns)?.bounded_as(input);
     // Splats are trained in the frame of COLMAP's cameras.
     let up =
         if columns.iter().any(|column| column.reading == Reading::Harmonic) { UpAxis::NegativeY } else { UpAxis::Z };
-    for (index, element) in elements.iter().enumerate() {
-        let columns = &element.columns;
+    let wanted = if input.is_sketch() { vertices + 1 } else { elements.len() };
+    for (index, element) in elements.iter_mut().enumerate().take(wanted) {
+        if index == vertices && matches!(encoding, Encoding::Ascii) {
+            element.count = input.sketch_lines(element.count)?;
+        }
+        let (element, columns) = (&*element, &element.columns);
         match encoding {
             _ if index != vertices => read_element(input, encoding, element, 0, |_| {})?,
             Encoding::Binary(order) if columns.len() == element.properties.len() => {
                 let (layout, record_bytes) = Layout::packed(columns, order);
                 cloud.read_records(input, &layout, record_bytes, element.count)?;
             }
+            Encoding::Binary(_) if input.is_sketch() => return Err(fault!("points that hold lists have no sketch")),
             _ => read_element(input, encoding, element, 0, |record| cloud.push_values(columns, &record.values))?,
         }
     }

@@ -95,6 +95,7 @@ fn read(folder: &Path, associations: Option<&Path>, sampled: &mut dyn FnMut(usiz
     }
     contents.frames = Some(Frames {
         count: frames.len(),
+        at_once: 16,
         read: Arc::new(move |step| Ok(frames.get(step).map_or(Vec::new(), |frame| frame.entries(time(step, frame))))),
     });
     Ok(contents)

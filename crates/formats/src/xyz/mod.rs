@@ -30,12 +30,14 @@ pub(crate) fn read_table(input: &mut Input, table: &Table) -> Result<Contents> {
     let columns = Columns::of(table, input.path, &mut warnings)?;
     let (dialect, metres) = (table.dialect, table.metres(&mut warnings));
     let color = columns.color.map(|_| Number::F32).or(columns.packed_color.map(|_| Number::U8));
-    let mut cloud = Cloud::new(Attributes { color, intensity: columns.intensity.is_some(), normal: false });
+    let mut cloud =
+        Cloud::new(Attributes { color, intensity: columns.intensity.is_some(), normal: false }).bounded_as(input);
     let is_kept = |column: &usize| cloud.add_extra(&table.name(*column), Number::F64).is_some();
     let others: Vec<usize> = columns.others.iter().copied().filter(is_kept).collect();
     let packed = Column::named("rgb", Number::F32);
 
     let mut extras = vec![0.0; others.len()];
+    input.sketch_lines(0)?;
     let remarks = table.read_rows(input, &columns.shape, |cells| {
         let number = |column: usize| dialect.number(cells[column]);
         let [x, y] = columns.level.map(number);

@@ -28,6 +28,11 @@ pub fn survey(format: u8) -> Survey {
     Survey { format, points, extra: Vec::new(), records: Vec::new() }
 }
 
+/// Points a millimetre apart.
+pub fn line_of(count: usize) -> Survey {
+    Survey { points: (0..count as i32).map(|x| ([x, 0, 0], [0; 3])).collect(), ..survey(0) }
+}
+
 impl Survey {
     fn record(&self, (position, color): &([i32; 3], [u16; 3])) -> Vec<u8> {
         let mut bytes = vec![0; RECORD_BYTES[usize::from(self.format)]];
@@ -81,10 +86,16 @@ impl Survey {
 
     /// In chunks of two points or, as COPC has them, of sizes that the table lists.
     pub fn laz(&self, is_variable: bool) -> Vec<u8> {
+        self.laz_in_chunks_of((!is_variable).then_some(2))
+    }
+
+    pub fn laz_in_chunks_of(&self, size: Option<u32>) -> Vec<u8> {
         let items = LazItemRecordBuilder::default_for_point_format_id(self.format, self.extra.len() as u16).unwrap();
         let builder = LazVlrBuilder::new(items);
-        let description =
-            if is_variable { builder.with_variable_chunk_size() } else { builder.with_fixed_chunk_size(2) }.build();
+        let description = match size {
+            Some(size) => builder.with_fixed_chunk_size(size).build(),
+            None => builder.with_variable_chunk_size().build(),
+        };
         let (mut packed, mut record) = (self.clone(), Vec::new());
         description.write_to(&mut record).unwrap();
         packed.records.push((LazVlr::USER_ID, LazVlr::RECORD_ID, record));
@@ -94,7 +105,7 @@ impl Survey {
         let mut compressor = LasZipCompressor::new(file, description).unwrap();
         for (index, point) in self.points.iter().enumerate() {
             compressor.compress_one(&self.record(point)).unwrap();
-            if is_variable && index % 3 == 0 {
+            if size.is_none() && index % 3 == 0 {
                 compressor.finish_current_chunk().unwrap();
             }
         }

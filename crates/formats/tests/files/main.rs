@@ -4,6 +4,7 @@ mod any_file;
 mod episodes;
 mod gltf;
 mod images;
+mod large;
 mod las;
 mod lidar_bin;
 mod map;
@@ -43,6 +44,9 @@ fn try_read_among(files: &[(&str, &[u8])], part: Option<&str>) -> Result<Content
             contents.entries.iter().for_each(|entry| entry.check().unwrap());
             assert!(contents.info.bounds.is_some() && contents.info.name == name);
             assert_eq!(contents.summary.keys().next().unwrap(), "kind");
+            if contents.summary["kind"] == "points" && !name.ends_with(".obj") {
+                large::assert_same_unheld(&folder.path().join(name), part, contents);
+            }
             assert!(shares.is_sorted() && shares.len() <= 102 && shares.ends_with(&[1.0]), "{shares:?}");
         }
         Err(message) => assert!(message.contains(name) && !message.contains(['\n', '\r']), "{message}"),
