@@ -10,6 +10,7 @@ struct Batch {
     ramp: vec4f,
     first: u32,
     // The count in 13 bits, the halvings of thinning in 3, then the least and the greatest size in pixels.
+    // With a count of zero this is a run of batches, and `first` is its table.
     count_and_sizes: u32,
     // The size in pixels, times w, at which neighbours touch.
     spread: f32,
@@ -31,19 +32,30 @@ const MARGIN = 64.0;
 @group(0) @binding(2) var<storage, read> batches: array<Batch>;
 @group(0) @binding(3) var<storage, read> points: array<vec4u>;
 
-fn rasterise(group: u32, thread: u32, keeps_color: bool) {
-    let batch = batches[group];
+fn rasterise(group: vec2u, thread: u32, keeps_color: bool) {
+    let batch = batches[group.x];
     let size = band.zw;
     let first = vec2f(band.xy) - MARGIN;
     let last = vec2f(band.xy + size) + MARGIN;
-    let count = batch.count_and_sizes & 0x1fffu;
+    var count = batch.count_and_sizes & 0x1fffu;
+    var start = batch.first;
+    var spread = batch.spread;
+    var shift = vec3f();
+    if count == 0u {
+        let place = points[start + 2u * group.y];
+        let extent = points[start + 2u * group.y + 1u];
+        shift = bitcast<vec3f>(place.xyz);
+        start = place.w;
+        count = extent.x;
+        spread *= bitcast<f32>(extent.y);
+    }
     let halvings = (batch.count_and_sizes >> 13u) & 7u;
     let least = f32((batch.count_and_sizes >> 16u) & 0xffu);
     let most = f32(batch.count_and_sizes >> 24u);
     let mode = batch.paint >> 24u;
     for (var index = thread; index < count; index += THREADS) {
-        let point = points[batch.first + (index << halvings)];
-        let local = vec4f(bitcast<vec3f>(point.xyz), 1.0);
+        let point = points[start + (index << halvings)];
+        let local = vec4f(bitcast<vec3f>(point.xyz) + shift, 1.0);
         let clip = batch.pixel_from_local * local;
         let nearness = 1.0 / clip.w;
         let pixel = clip.xy * nearness;
@@ -58,7 +70,7 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
 
             // Dithered, or the step from one size to the next would show as patches.
             let dither = 0.45 + fract(f32(index) * 0.618034);
-            let side = floor(clamp(batch.spread * nearness + dither, least, most));
+            let side = floor(clamp(spread * nearness + dither, least, most));
             let corner = vec2i(floor(pixel - side * 0.5 + 0.5)) - band.xy;
             let low = max(corner, vec2i());
             let high = min(corner + i32(side), size);
@@ -75,5 +87,5 @@ fn rasterise(group: u32, thread: u32, keeps_color: bool) {
 
 @compute @workgroup_size(THREADS)
 fn colors(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    rasterise(group.x, thread, true);
+    rasterise(group.xy, thread, true);
 }

@@ -4,7 +4,10 @@
 
 fn keep_nearest(pixel: u32, depth: u32, payload: u32, keeps_color: bool) {
     if !keeps_color {
-        atomicMax(&pixels[2u * pixel + 1u], depth);
+        if depth > atomicLoad(&pixels[2u * pixel + 1u]) && depth > atomicMax(&pixels[2u * pixel + 1u], depth) + 2u {
+            // It may hold the colour of a further point, from an earlier frame.
+            atomicStore(&pixels[2u * pixel], 0u);
+        }
     } else if depth + 2u >= atomicLoad(&pixels[2u * pixel + 1u]) {
         // The two passes are compiled apart, and may round the last bits differently.
         atomicMax(&pixels[2u * pixel], payload);
@@ -13,5 +16,5 @@ fn keep_nearest(pixel: u32, depth: u32, payload: u32, keeps_color: bool) {
 
 @compute @workgroup_size(THREADS)
 fn depths(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    rasterise(group.x, thread, false);
+    rasterise(group.xy, thread, false);
 }

@@ -117,9 +117,11 @@ impl Viewer {
         self.ecs().resource_mut::<Link>().paused = false;
         self.run_until(|ecs| {
             ecs.resource_mut::<Pace>().waiting = true;
+            let has_sketch = ecs.query::<&WorldState>().iter(ecs).any(|world| world.is_sketch);
             let engine = ecs.resource::<EngineState>();
+            let is_importing = has_sketch && !engine.tasks.is_empty();
             let is_copying = engine.tasks.iter().any(|task| task.id == canvas_gateway::HISTORY_TASK);
-            engine.known && engine.number >= shot.after && !is_copying
+            engine.known && engine.number >= shot.after && !is_copying && !is_importing
         })?;
         // This and the playheads hold a streaming board and a live world still, which would otherwise never settle.
         self.ecs().resource_mut::<Link>().paused = true;
@@ -157,9 +159,15 @@ impl Viewer {
 
     /// The viewport's tile, or all of it.
     fn draw(&mut self) -> Result<image::RgbaImage> {
-        let (sender, picture) = crossbeam_channel::bounded(1);
-        self.app.insert_resource(Capture(sender)).update();
-        picture.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg)
+        loop {
+            let (sender, picture) = crossbeam_channel::bounded(1);
+            self.app.insert_resource(Capture(sender)).update();
+            if !self.ecs().resource::<Scene>().trees.iter().any(|drawn| drawn.draw.tree.is_damaged()) {
+                return picture.try_recv().context("the graphics adapter drew nothing")?.map_err(Error::msg);
+            }
+            // It is built again or, if that keeps happening, given up with an error.
+            self.settle()?;
+        }
     }
 
     /// Fails if something could not be read.

@@ -1,6 +1,7 @@
 //! The viewer, with a window or without. Both draw through the same plugins.
 
 pub mod capture;
+mod clouds;
 pub mod present;
 pub mod window;
 
@@ -28,6 +29,7 @@ fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewpo
         // Its flag would go unread while the window sleeps.
         .disable::<TerminalCtrlCHandlerPlugin>();
     let mut app = App::new();
+    app.insert_resource(clouds::room()?);
     app.insert_resource(link).insert_resource(waker).insert_resource(viewport).add_plugins(bevy).add_plugins((
         canvas_render::RenderPlugin,
         canvas_link::LinkPlugin,

@@ -1,5 +1,6 @@
 //! The point rasteriser, on a real adapter.
 
+mod large;
 mod steady;
 
 use std::sync::Arc;

@@ -7,7 +7,8 @@ use naga::{
 /// Each shader is held to what the oldest Mac that would run it offers.
 #[test]
 fn every_shader_translates_to_metal() {
-    for shader in shaders::ALL {
+    // No Mac has all the 64-bit atomics.
+    for shader in shaders::ALL.iter().filter(|shader| **shader != shaders::POINTS_U64_TESTED) {
         let (capabilities, lang_version) = match *shader == shaders::POINTS_U64 {
             true => (Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX, (2, 4)),
             false => (Capabilities::empty(), (2, 2)),

@@ -2,7 +2,7 @@
 
 use bevy::math::{DAffine3, DVec3, Vec2};
 use canvas_link::{WorldRef, Worlds};
-use canvas_render::{CloudDraw, Drawn, MeshDraw, Scene};
+use canvas_render::{CloudDraw, Drawn, MeshDraw, Scene, TreeDraw};
 use canvas_space::Items;
 use canvas_spatial::ray::Ray;
 
@@ -14,6 +14,7 @@ const POINT_REACH: f64 = 0.005;
 pub(crate) struct Sight<'a> {
     meshes: Vec<&'a Drawn<MeshDraw>>,
     clouds: Vec<&'a Drawn<CloudDraw>>,
+    trees: Vec<&'a Drawn<TreeDraw>>,
     /// From the canvas to each board, and its size.
     boards: Vec<(DAffine3, Vec2)>,
     point_reach: f64,
@@ -34,6 +35,7 @@ impl<'a> Sight<'a> {
         Self {
             meshes,
             clouds: scene.clouds.iter().filter(|cloud| !is_building && is_own(cloud.owner)).collect(),
+            trees: scene.trees.iter().filter(|tree| !is_building && is_own(tree.owner)).collect(),
             boards: items.boards().map(|(_, board)| (board.to_canvas().inverse(), board.layout.size)).collect(),
             point_reach: POINT_REACH * distance,
         }
@@ -50,11 +52,16 @@ impl Obstacles for Sight<'_> {
             let (ray, clip) = (ray.transformed(&to_canvas.inverse()), draw.clip.in_frame(to_canvas));
             Some(draw.model.surface.pick(&ray, |point, _| clip.keeps(point))?.0)
         });
+        let wide = |to_canvas: &DAffine3| Ray { width: (width, 0.0), ..ray }.transformed(&to_canvas.inverse());
         let clouds = self.clouds.iter().filter_map(|Drawn { draw, to_canvas, .. }| {
-            let ray = Ray { width: (width, 0.0), ..ray }.transformed(&to_canvas.inverse());
             let clip = draw.clip.in_frame(to_canvas);
-            Some(draw.cloud.pick(&ray, |point| clip.keeps(point))?.distance)
+            draw.cloud.pick(&wide(to_canvas), |point| clip.keeps(point))
         });
+        let trees = self.trees.iter().filter_map(|Drawn { draw, to_canvas, .. }| {
+            let clip = draw.whole.clip.in_frame(to_canvas);
+            draw.pick(&wide(to_canvas), |point| clip.keeps(point))
+        });
+        let clouds = clouds.chain(trees).map(|picked| picked.distance);
         let boards = self.boards.iter().filter_map(|(to_board, size)| {
             let ray = ray.transformed(to_board);
             let share = ray.hit_plane(DVec3::ZERO, DVec3::Z)?;

@@ -6,11 +6,12 @@ use bevy::{
     math::{DAffine3, DMat4, DVec4},
     prelude::*,
 };
+use canvas_clouds::{Shown, exceed, show_attribute};
 use canvas_link::{Layer, Notices, Pace, Preferences, RowCache, Waker, WorldRef, Worlds};
-use canvas_model::{Bounds, ColorBy, Level, Mode};
+use canvas_model::{Bounds, ColorBy, LayerKind, Level, Mode};
 use canvas_reading::Sweep;
 use canvas_recording::{Newest, Sample, Track, Weigh};
-use canvas_render::{CloudDraw, Drawn, PointColor, Scene};
+use canvas_render::{CloudDraw, Drawn, PointColor, Scene, TreeDraw};
 use canvas_space::Annotations;
 use canvas_spatial::{cloud::Cloud, colormap::Colormap};
 use canvas_widgets::{
@@ -19,39 +20,42 @@ use canvas_widgets::{
     theme::opaque,
 };
 
-use crate::{Stage, fusion::Fusion, in_order, row_ids};
+use crate::{CloudRoom, Stage, fusion::Fusion, in_order, large::Large, row_ids};
 
+#[derive(Default)]
 struct Batched {
     cloud: Arc<Cloud>,
     /// What it was made from.
     rows: Vec<Sample>,
     attributes: Vec<String>,
-    /// The attribute that stands in for the intensity, and what has been taken off its values.
-    shown: Option<(String, f64)>,
+    shown: Option<Shown>,
+    /// Its rows are more than may be held, and were not read.
+    is_large: bool,
 }
 
 impl Batched {
-    fn new(sweeps: Vec<Sweep>, color_by: &ColorBy) -> Result<Self, String> {
-        let mut rows = sweeps.iter().map(Sweep::points).collect::<Result<Vec<_>, _>>()?;
-        let first = rows.first().map_or(&[][..], |row| &row.attributes);
-        let attributes = first.iter().map(|attribute| attribute.name.clone()).collect();
-        let chosen = first.iter().find(|one| matches!(color_by, ColorBy::Scalar(name) if *name == one.name));
-        // Times are too large for f32.
-        let shown =
-            chosen.map(|one| (one.name.clone(), one.values.get(0).filter(|base| base.is_finite()).unwrap_or(0.0)));
-        for ((name, base), row) in shown.iter().cycle().zip(&mut rows) {
-            let values = row.attributes.iter().find(|one| one.name == *name).map(|one| &one.values);
-            let value = |index| values.and_then(|values| values.get(index)).map_or(0.0, |value| (value - base) as f32);
-            row.intensities = (0..row.positions.len()).map(value).collect();
+    fn new(sweeps: Vec<Sweep>, attribute: Option<&str>, most_bytes: Option<u64>) -> Result<Self, String> {
+        if most_bytes.is_some_and(|bytes| exceed(sweeps.iter().map(|sweep| &sweep.row), bytes)) {
+            return Ok(Self { is_large: true, ..default() });
         }
+        let mut rows = sweeps.iter().map(Sweep::points).collect::<Result<Vec<_>, _>>()?;
+        let attributes = rows.iter().take(1).flat_map(|row| &row.attributes).map(|one| one.name.clone()).collect();
+        let shown = rows.first().zip(attribute).and_then(|(first, name)| Shown::of(first, name));
+        shown.iter().for_each(|shown| rows.iter_mut().for_each(|row| show_attribute(row, shown)));
         let cloud = Cloud::new(&rows).into();
-        Ok(Self { cloud, rows: sweeps.into_iter().map(|sweep| sweep.row).collect(), attributes, shown })
+        Ok(Self {
+            cloud,
+            rows: sweeps.into_iter().map(|sweep| sweep.row).collect(),
+            attributes,
+            shown,
+            is_large: false,
+        })
     }
 }
 
 impl Weigh for Batched {
     fn bytes(&self) -> usize {
-        self.cloud.batches.iter().map(|batch| size_of_val(&*batch.points) + size_of_val(&*batch.sources)).sum()
+        self.cloud.bytes()
     }
 }
 
@@ -59,6 +63,8 @@ impl Weigh for Batched {
 pub struct CloudLayer {
     batched: Newest<Batched>,
     fusion: Option<Fusion>,
+    /// Once it has anything to show, `batched` goes.
+    large: Option<Large>,
     /// How many points show at the playhead.
     pub shown: usize,
     pub has_colors: bool,
@@ -68,11 +74,12 @@ pub struct CloudLayer {
 impl CloudLayer {
     /// The names of what else is known of each point.
     pub fn attributes(&self) -> &[String] {
-        self.batched.value.as_ref().map_or(&[], |batched| &batched.attributes)
+        let held = self.batched.value.as_ref().map(|batched| &batched.attributes[..]);
+        held.or(self.large.as_ref().map(|large| large.grove.attributes())).unwrap_or_default()
     }
 
-    pub(crate) fn row(&self, index: u32) -> Option<&Sample> {
-        self.batched.value.as_ref()?.rows.get(index as usize)
+    pub(crate) fn row<'a>(&'a self, track: &'a Track, index: u32) -> Option<&'a Sample> {
+        self.batched.value.as_ref().map_or(track.samples(), |batched| &batched.rows).get(index as usize)
     }
 }
 
@@ -82,12 +89,14 @@ pub(crate) fn draw(
     mut layers: Query<(Entity, &Layer, &mut CloudLayer)>,
     (mut cache, mut pace, mut notices): (ResMut<RowCache>, ResMut<Pace>, ResMut<Notices>),
     (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
-    (waker, preferences): (Res<Waker>, Res<Preferences>),
+    (waker, preferences, room): (Res<Waker>, Res<Preferences>, Res<CloudRoom>),
 ) {
+    let mut held_bytes = 0;
     for (entity, Layer { world, track }, mut layer) in in_order(layers.iter_mut(), &worlds) {
         let (Some(world), Ok(mut stage)) = (worlds.get(*world), stages.get_mut(*world)) else { continue };
         let (style, rows) = (world.style(track), track.shown(world.now()));
         if style.hidden {
+            layer.large.take_if(|large| large.grove.has_failed());
             continue;
         }
         let layer = &mut *layer;
@@ -109,25 +118,55 @@ pub(crate) fn draw(
             }
             (fusion.until(world.now()), DAffine3::IDENTITY)
         } else {
-            let sweeps: Vec<_> = rows.iter().map(|row| Sweep::new(world, track, row)).collect();
-            let color_by = if let ColorBy::Scalar(_) = style.color_by { style.color_by.clone() } else { ColorBy::Auto };
-            let key = (row_ids(rows), sweeps.last().map(Sweep::companions), color_by.clone());
-            let batch = move || Batched::new(sweeps, &color_by);
-            let Some(batched) = layer.batched.follow(&mut cache, key, || batch) else {
+            let attribute = if let ColorBy::Scalar(name) = &style.color_by { Some(name.as_str()) } else { None };
+            let is_static = track.spec.mode == Mode::Static;
+            let mut is_large = layer.large.is_some();
+            if !is_large {
+                let sweeps: Vec<_> = rows.iter().map(|row| Sweep::new(world, track, row)).collect();
+                let key = (row_ids(rows), sweeps.last().map(Sweep::companions), attribute);
+                let most_bytes = (is_static && track.spec.key.kind == LayerKind::Points).then(|| room.left(held_bytes));
+                let (attribute, before) = (attribute.map(str::to_owned), layer.batched.value.clone());
+                let batch = move || Batched::new(sweeps, attribute.as_deref(), most_bytes);
+                is_large = layer.batched.follow(&mut cache, key, || batch).is_some_and(|batched| batched.is_large);
+                if is_large {
+                    layer.batched = Newest::default();
+                    layer.batched.value = before;
+                } else if most_bytes.is_some() {
+                    held_bytes += rows.iter().filter_map(Sample::address).map(|row| row.stored_bytes()).sum::<u64>();
+                }
+            }
+            if is_large {
+                layer.large.take_if(|large| !large.is_of(track, attribute));
+                let grove = &mut layer.large.get_or_insert_with(|| Large::new(&room, track, attribute, &waker)).grove;
+                if let Err(cause) = grove.update(rows, world.is_live() || world.layers.partial) {
+                    let (name, path) = (&world.state.info.name, &track.spec.key.path);
+                    notices.tell(Level::Error, format!("{name}: only part of {path} can be shown: {cause:#}"));
+                }
+                layer.batched.value.take_if(|_| grove.points() > 0);
+                pace.waiting |= grove.progress().is_some();
+                // A live world is always a few rows behind.
+                let progress = grove.progress().filter(|_| !world.is_live() || grove.trees().next().is_none());
+                stage.preparing = progress.map(Some).or(stage.preparing);
+            }
+            let batched = layer.batched.value.as_ref();
+            if batched.is_none() && !is_large {
                 stage.preparing = stage.preparing.or(layer.batched.is_pending().then_some(None));
                 continue;
-            };
+            }
             // A scan stays where it was taken; a static cloud rides on its frame.
-            let taken = if track.spec.mode == Mode::Static { None } else { batched.rows.last() };
-            single = [batched.cloud.clone()];
-            (&single, world.pose(&track.spec.key.path, taken.map_or(world.now(), |row| row.nanos)))
+            let taken = batched.and_then(|batched| batched.rows.last()).filter(|_| !is_static);
+            single = batched.map(|batched| &batched.cloud).or_else(|| layer.large.as_ref()?.grove.preview()).cloned();
+            (single.as_slice(), world.pose(&track.spec.key.path, taken.map_or(world.now(), |row| row.nanos)))
         };
-        layer.shown = clouds.iter().map(|cloud| cloud.len()).sum();
-        let Some(first) = clouds.iter().find(|cloud| !cloud.is_empty()) else { continue };
-        let attribute = layer.batched.value.as_ref().and_then(|batched| batched.shown.as_ref());
+        let grove = layer.large.as_ref().map(|large| &large.grove).filter(|grove| grove.points() > 0);
+        layer.shown = grove.map_or_else(|| clouds.iter().map(|cloud| cloud.len()).sum(), |grove| grove.points());
+        let trees = || grove.into_iter().flat_map(|grove| grove.trees());
+        let all = || clouds.iter().chain(trees().map(|(_, tree)| &tree.overview));
+        let Some(first) = all().find(|cloud| !cloud.is_empty()) else { continue };
+        let attribute = layer.batched.value.as_ref().map_or_else(|| grove?.shown(), |batched| batched.shown.as_ref());
         layer.has_colors = first.has_colors;
         layer.has_intensity = if attribute.is_some() { layer.has_intensity } else { first.intensity_range.is_some() };
-        let core = || clouds.iter().filter_map(|cloud| cloud.core).reduce(Bounds::union);
+        let core = || all().filter_map(|cloud| cloud.core).reduce(Bounds::union);
         let (color, legend) = coloring(&world, track, (first, attribute), opaque(preferences.palette().accent), || {
             let heights = if track.spec.mode == Mode::Static { None } else { world.state.info.bounds };
             let heights = heights.or(core().map(|core| core.transformed(&pose)));
@@ -145,6 +184,8 @@ pub(crate) fn draw(
             let draw = |cloud: &Arc<Cloud>| CloudDraw { cloud: cloud.clone(), clip, color, size: style.size };
             let filled = clouds.iter().filter(|cloud| !cloud.is_empty());
             scene.clouds.extend(filled.map(|cloud| Drawn { owner: Some(entity), to_canvas, draw: draw(cloud) }));
+            let trees = trees().map(|(first_row, tree)| TreeDraw::new(tree, first_row, draw(&tree.overview)));
+            scene.trees.extend(trees.map(|draw| Drawn { owner: Some(entity), to_canvas, draw }));
         }
     }
 }
@@ -153,7 +194,7 @@ pub(crate) fn draw(
 fn coloring(
     world: &WorldRef,
     track: &Track,
-    (cloud, attribute): (&Cloud, Option<&(String, f64)>),
+    (cloud, attribute): (&Cloud, Option<&Shown>),
     accent: [u8; 3],
     heights: impl FnOnce() -> (f64, f64),
 ) -> (PointColor, Option<Tag>) {
@@ -165,7 +206,7 @@ fn coloring(
     };
     match (&style.color_by, cloud.intensity_range) {
         (ColorBy::Solid, _) => (PointColor::Solid(style.color.unwrap_or(accent)), None),
-        (ColorBy::Scalar(_), Some((low, high))) if let Some((name, base)) = attribute => {
+        (ColorBy::Scalar(_), Some((low, high))) if let Some(Shown { name, base }) = attribute => {
             let [low, high] = [low, high].map(|end| number(base + f64::from(end), None));
             (PointColor::Intensity, legend(&caption(name), low, high))
         }

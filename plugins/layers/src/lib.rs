@@ -4,6 +4,7 @@
 
 mod clouds;
 mod fusion;
+mod large;
 mod marks;
 mod meshes;
 mod paths;
@@ -20,6 +21,7 @@ use canvas_render::SceneSystems;
 
 pub use canvas_feeds::{Feeding, Moment};
 pub use clouds::CloudLayer;
+pub use large::CloudRoom;
 pub use meshes::MeshLayer;
 pub use paths::PathLayer;
 pub use probe::{Probe, Probed};
@@ -29,6 +31,7 @@ pub use stage::Stage;
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SeekToClick;
 
+/// Needs a [`CloudRoom`].
 pub struct LayersPlugin;
 
 impl Plugin for LayersPlugin {
@@ -39,6 +42,7 @@ impl Plugin for LayersPlugin {
             stage::set,
             meshes::draw,
             clouds::draw,
+            large::choose_nodes,
             pictures::draw,
             paths::draw,
             marks::draw,

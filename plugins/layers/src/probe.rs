@@ -102,7 +102,7 @@ pub(crate) fn read(
         let (cloud, path) = drawn.get(hit.owner).unwrap_or_default();
         let mut facts = path.zip(hit.along).map(|(path, along)| path.facts(&world, track, along)).unwrap_or_default();
         if let Some([row, index]) = hit.picked.and_then(|picked| picked.source)
-            && let Some(row) = cloud.and_then(|cloud| cloud.row(row)).cloned()
+            && let Some(row) = cloud.and_then(|cloud| cloud.row(track, row)).cloned()
             && let Some(id) = row.address().map(|address| address.id())
             && let Some(known) = cache.fetch(id, || move || crate::read(&row).map(columns)).ready()
         {

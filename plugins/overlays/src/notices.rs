@@ -32,6 +32,11 @@ pub(crate) fn show(
     asked: &mut Vec<Action>,
     waker: &Waker,
 ) -> Option<Rect> {
+    if let Some(share) = shell.scene.refinement.as_ref().and_then(|refinement| refinement.progress()) {
+        // It follows every move of the camera, so it is no toast.
+        let bar = Rect::from_min_size(free.min, vec2(free.width() * share, 2.0));
+        context.layer_painter(egui::LayerId::background()).rect_filled(bar, 0.0, shell.preferences.palette().accent);
+    }
     let mut work: Vec<_> = shell.engine.tasks.iter().map(|task| (task.label.clone(), Some(task.progress))).collect();
     for world in shell.worlds.all() {
         let (id, now) = (Id::new(("preparing", world.entity)), context.time());

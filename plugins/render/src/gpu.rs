@@ -111,9 +111,12 @@ impl Gpu {
 
     /// A device for use without an app. For the fallback path it has no optional features at all.
     pub fn open(path: PointPath) -> Result<Self, String> {
-        let required_features = if path == PointPath::Compute64 { ATOMICS_64 } else { wgpu::Features::empty() };
-        let request = wgpu::DeviceDescriptor { required_features, ..Default::default() };
-        let (device, queue) = block_on(Self::adapter()?.request_device(&request)).map_err(|error| error.to_string())?;
+        let adapter = Self::adapter()?;
+        let wanted = ATOMICS_64 | adapter.features() & wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS;
+        let required_features = if path == PointPath::Compute64 { wanted } else { wgpu::Features::empty() };
+        let request =
+            wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = block_on(adapter.request_device(&request)).map_err(|error| error.to_string())?;
         Ok(Self::new(device, queue))
     }
 

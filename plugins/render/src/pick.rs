@@ -6,7 +6,7 @@ use bevy::{
 };
 use canvas_spatial::{cloud::Picked, ray::Ray};
 
-use crate::{CloudDraw, Drawn, LinesDraw, MeshDraw, Quad, Scene};
+use crate::{CloudDraw, Drawn, LinesDraw, MeshDraw, Quad, Scene, TreeDraw};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
@@ -45,7 +45,8 @@ impl Scene {
 
     pub fn pick(&self, pixel: Vec2) -> Option<Hit> {
         let ray = self.lens.ray(pixel);
-        let surfaces = nearest(hits(&self.meshes, ray, mesh).chain(hits(&self.clouds, ray, cloud)));
+        let points = hits(&self.clouds, ray, cloud).chain(hits(&self.trees, ray, tree));
+        let surfaces = nearest(hits(&self.meshes, ray, mesh).chain(points));
         // Of quads in one plane, the last drawn is on top.
         let quads =
             hits(&self.quads, ray, quad).reduce(|a, b| if b.distance <= a.distance * (1.0 + 1e-9) { b } else { a });
@@ -83,8 +84,16 @@ fn mesh(Drawn { draw, to_canvas, .. }: &Drawn<MeshDraw>, ray: &Ray) -> Option<Hi
 
 fn cloud(Drawn { draw, to_canvas, .. }: &Drawn<CloudDraw>, ray: &Ray) -> Option<Hit> {
     let clip = draw.clip.in_frame(to_canvas);
-    let picked = draw.cloud.pick(ray, |point| clip.keeps(point))?;
-    Some(Hit { point: picked.position, picked: Some(picked), ..touch(ray, picked.distance) })
+    draw.cloud.pick(ray, |point| clip.keeps(point)).map(|picked| point(ray, picked))
+}
+
+fn tree(Drawn { draw, to_canvas, .. }: &Drawn<TreeDraw>, ray: &Ray) -> Option<Hit> {
+    let clip = draw.whole.clip.in_frame(to_canvas);
+    draw.pick(ray, |point| clip.keeps(point)).map(|picked| point(ray, picked))
+}
+
+fn point(ray: &Ray, picked: Picked) -> Hit {
+    Hit { point: picked.position, picked: Some(picked), ..touch(ray, picked.distance) }
 }
 
 fn quad(Drawn { draw, .. }: &Drawn<Quad>, ray: &Ray) -> Option<Hit> {

@@ -85,8 +85,11 @@ fn draw(world: &mut World, cameras: &mut QueryState<(), With<ExtractedCamera>>) 
         scene.detail = Detail::FULL;
     }
     renderer.paint_sheets(&scene);
+    let has_more_points = watched && renderer.refine(&scene);
     let mut frame = || {
-        if (watched && !scene.unchanged) || capture.is_some() {
+        if capture.is_some() {
+            renderer.draw_whole(&scene);
+        } else if watched && !scene.unchanged || has_more_points {
             renderer.draw(&scene);
         }
         if watched {

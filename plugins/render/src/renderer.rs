@@ -1,14 +1,18 @@
+use std::sync::Arc;
+
 use bevy::math::UVec2;
 
 use crate::{
-    PointPath, Scene,
+    PointPath, Refinement, Scene,
     backdrop::{self, Backdrop},
     gpu::{COLOR, DEPTH, DepthUse, Gpu, Pipeline},
     ground,
     lines::LineBuffers,
     meshes::Meshes,
-    points::Points,
-    quads, shaders,
+    points::{Piece, Points},
+    quads,
+    refinement::Refined,
+    shaders,
     sheets::Sheets,
     textures::{self, Textures},
 };
@@ -33,6 +37,7 @@ pub struct Renderer {
     sheets: Sheets,
     meshes: Meshes,
     points: Points,
+    refined: Option<Refined>,
     lines: LineBuffers,
 }
 
@@ -47,6 +52,7 @@ impl Renderer {
             sheets: Sheets::default(),
             meshes: Meshes::default(),
             points: Points::new(&gpu, PointPath::choose(gpu.device.features())),
+            refined: None,
             lines: LineBuffers::default(),
             gpu,
         }
@@ -55,6 +61,7 @@ impl Renderer {
     /// Lowers the memory that points are rasterised in at a time; the picture then takes more strips.
     pub fn limit_point_strips(&mut self, bytes: u64) {
         self.points.most_band_bytes = self.points.most_band_bytes.min(bytes);
+        self.refined = None;
     }
 
     pub fn paint_sheets(&mut self, scene: &Scene) {
@@ -104,15 +111,40 @@ impl Renderer {
         self.gpu.queue.submit([encoder.finish()]);
     }
 
+    /// Takes a step of the scene's refinement, and returns whether the picture should be drawn again. It never waits.
+    pub fn refine(&mut self, scene: &Scene) -> bool {
+        let refinement = scene.refinement.as_ref().filter(|refinement| refinement.serves(scene));
+        self.refined.take_if(|refined| refinement.is_none_or(|one| !Arc::ptr_eq(one, &refined.refinement)));
+        let Some(refinement) = refinement else { return false };
+        let refined = self.refined.get_or_insert_with(|| Refined::new(refinement.clone()));
+        !refined.has_ended() && refined.step(&self.gpu, &mut self.points, (&scene.tile(), corner(scene)), false)
+    }
+
+    /// As [`Self::draw`], with every point of the scene's trees. It waits for the disk and for the adapter.
+    pub fn draw_whole(&mut self, scene: &Scene) {
+        self.refined.take_if(|refined| !refined.refinement.serves(scene));
+        if !scene.trees.is_empty() {
+            let start = || Refined::new(Refinement::start(scene, true, Arc::new(|| {})));
+            let (refined, tile) = (self.refined.get_or_insert_with(start), scene.tile());
+            while !refined.has_ended() {
+                refined.step(&self.gpu, &mut self.points, (&tile, corner(scene)), true);
+                // Or uploads would pile up ahead of it.
+                self.gpu.device.poll(wgpu::PollType::wait_indefinitely()).ok();
+            }
+        }
+        self.draw(scene);
+    }
+
     pub fn draw(&mut self, scene: &Scene) {
-        let (tile, corner) = (scene.tile(), scene.lens.tile.map_or(UVec2::ZERO, |tile| tile.min));
+        self.refined.take_if(|refined| !refined.refinement.serves(scene));
+        let (tile, corner) = (scene.tile(), corner(scene));
         let scene = &*tile.coarse();
         let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
-        let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, lines, .. } = self;
-        let target = &targets[target];
+        let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, refined, lines, .. } = self;
+        let (target, accumulated) = (&targets[target], refined.as_ref().map_or(&[][..], |refined| &refined.pixels));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let plan = points.plan(gpu, scene, corner);
+        let plan = points.plan(gpu, scene, corner, Piece::all(scene, refined.as_ref()), !accumulated.is_empty());
         // Multisampled targets cannot be copied everywhere, and only adapters that are fast anyway draw every frame to one.
         let keeps_backdrop = backdrop.repeats(scene) && samples == 1;
         let mut draw_backdrop = |pass: &mut wgpu::RenderPass| {
@@ -128,7 +160,8 @@ impl Renderer {
         let passes = plan.bands.len().max(1);
         let mut strip = |index: usize| {
             let (band, blank) = (plan.bands.get(index).copied(), index == 0 && !keeps_backdrop);
-            band.into_iter().for_each(|band| points.rasterise(gpu, &mut encoder, lens, &plan, band));
+            band.into_iter()
+                .for_each(|band| points.rasterise(gpu, &mut encoder, lens, (&plan, band), accumulated.get(index)));
             let mut pass = begin(&mut encoder, target, picture, scene, blank, index + 1 == passes);
             if blank {
                 draw_backdrop(&mut pass);
@@ -195,6 +228,10 @@ impl Renderer {
             self.targets.len() - 1
         })
     }
+}
+
+fn corner(scene: &Scene) -> UVec2 {
+    scene.lens.tile.map_or(UVec2::ZERO, |tile| tile.min)
 }
 
 fn scissor(pass: &mut wgpu::RenderPass, scene: &Scene) {

@@ -8,7 +8,7 @@ use canvas_model::Bounds;
 use canvas_spatial::cloud::Cloud;
 use egui::Color32;
 
-use crate::{Clip, Detail, Lens, Lines, Model, Painting, Picture, Sheet};
+use crate::{Clip, Detail, Lens, Lines, Model, Painting, Picture, Refinement, Sheet, TreeDraw};
 
 /// Everything in one frame.
 #[derive(Resource, Clone, Default)]
@@ -29,6 +29,9 @@ pub struct Scene {
     pub unchanged: bool,
     pub meshes: Vec<Drawn<MeshDraw>>,
     pub clouds: Vec<Drawn<CloudDraw>>,
+    pub trees: Vec<Drawn<TreeDraw>>,
+    /// Each frame takes a step of it, even one that is unchanged.
+    pub refinement: Option<Arc<Refinement>>,
     pub lines: Vec<Drawn<LinesDraw>>,
     /// In drawing order.
     pub quads: Vec<Drawn<Quad>>,
@@ -47,15 +50,26 @@ impl Scene {
         (self.lens, self.background, self.grid, self.uncovered, self.transparent)
             == (other.lens, other.background, other.grid, other.uncovered, other.transparent)
             && (&self.meshes, &self.clouds, &self.lines) == (&other.meshes, &other.clouds, &other.lines)
-            && (&self.quads, &self.overlays) == (&other.quads, &other.overlays)
+            && (&self.trees, &self.quads, &self.overlays) == (&other.trees, &other.quads, &other.overlays)
             && self.paints.is_empty()
     }
 
     pub fn without_paintings(&self) -> Self {
-        let Self { meshes, clouds, lines, quads, overlays, .. } = self;
+        let Self { meshes, clouds, trees, lines, quads, overlays, .. } = self;
         let (meshes, clouds, lines) = (meshes.clone(), clouds.clone(), lines.clone());
-        let (quads, overlays) = (quads.clone(), overlays.clone());
-        Self { meshes, clouds, lines, quads, overlays, paints: Vec::new(), panels: None, ..*self }
+        let (trees, quads, overlays) = (trees.clone(), quads.clone(), overlays.clone());
+        Self {
+            meshes,
+            clouds,
+            trees,
+            lines,
+            quads,
+            overlays,
+            paints: Vec::new(),
+            panels: None,
+            refinement: None,
+            ..*self
+        }
     }
 
     pub(crate) fn visible_pixels(&self) -> URect {
@@ -72,6 +86,7 @@ impl Scene {
             |quad: &Quad| Bounds::around([quad.rect.min, quad.rect.max].map(|corner| corner.as_dvec2().extend(0.0)));
         each(&self.meshes, |draw| draw.model.surface.bounds)
             .chain(each(&self.clouds, |draw| draw.cloud.bounds))
+            .chain(each(&self.trees, |draw| draw.whole.cloud.bounds))
             .chain(each(&self.lines, |draw| draw.lines.bounds))
             .chain(each(&self.quads, flat))
     }
@@ -79,6 +94,7 @@ impl Scene {
     pub fn clear(&mut self) {
         self.meshes.clear();
         self.clouds.clear();
+        self.trees.clear();
         self.lines.clear();
         self.quads.clear();
         self.overlays.clear();

@@ -24,6 +24,7 @@ shaders! {
     POINTS_RESOLVE = "fullscreen" "points_resolve";
     POINTS_U32 = "points" "points_u32";
     POINTS_U64 = "points" "points_u64";
+    POINTS_U64_TESTED = "points" "points_u64_tested";
     PRESENT = "fullscreen" "present";
     QUAD = "quad";
     SHEET = "sheet";

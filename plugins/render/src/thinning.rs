@@ -2,7 +2,8 @@
 //! points is an even sample, and each of those grows to cover what was left out around it.
 
 use bevy::math::DMat4;
-use canvas_spatial::cloud::Batch;
+use canvas_model::Bounds;
+use canvas_spatial::cloud::{Batch, spread};
 
 /// In pixels. Points that lie further apart cost less than the larger ones that would stand in for them.
 const CROWDED: f64 = 0.55;
@@ -22,13 +23,16 @@ pub(crate) struct Thinning {
 
 /// `None` if all of the batch is to be drawn. `pixels_per_unit` is at a w of one.
 pub(crate) fn thin(batch: &Batch, pixel_from_cloud: &DMat4, pixels_per_unit: f64, gap: f32) -> Option<Thinning> {
-    // As if the points were spread over a square across the box. A line or a small patch has them closer, never further.
-    let spacing = batch.bounds.size().length() * (0.5 / batch.points.len() as f64).sqrt();
-    let depth = pixel_from_cloud.row(3);
-    let nearest = depth.dot(batch.bounds.center().extend(1.0)) - depth.truncate().abs().dot(batch.bounds.size() / 2.0);
+    let (spacing, nearest) = (spread(&batch.bounds, batch.points.len()), nearest(&batch.bounds, pixel_from_cloud));
     let apart = spacing * pixels_per_unit / nearest;
     (nearest > 0.0 && apart < CROWDED).then(|| {
         let halvings = (2.0 * (f64::from(gap) / apart).log2()).floor().clamp(0.0, MOST_HALVINGS);
         Thinning { halvings: halvings as u16, side: spacing * (halvings / 2.0).exp2() * OVERLAP }
     })
+}
+
+/// The least w in a box, which is negative if it reaches behind the camera.
+pub(crate) fn nearest(bounds: &Bounds, pixel_from_cloud: &DMat4) -> f64 {
+    let depth = pixel_from_cloud.row(3);
+    depth.dot(bounds.center().extend(1.0)) - depth.truncate().abs().dot(bounds.size() / 2.0)
 }

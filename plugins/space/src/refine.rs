@@ -1,11 +1,17 @@
 //! How well a window's frame is drawn. One that has not changed is not drawn again. While the camera moves, detail
 //! gives way to the frame rate. In software, edges are smoothed only once the picture has come to rest.
+//! At rest, large clouds are refined to every point.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bevy::{prelude::*, render::renderer::RenderAdapterInfo};
-use canvas_link::Waker;
-use canvas_render::{Detail, FrameCosts, Governor, Gpu, Scene};
+use canvas_link::{Pace, Waker};
+use canvas_render::{Detail, FrameCosts, Governor, Gpu, Refinement, Scene};
+
+use crate::Viewport;
 
 struct Aim {
     /// The seconds that drawing may take, which leaves some of the frame for showing it.
@@ -24,6 +30,7 @@ pub(crate) struct Shown {
     scene: Scene,
     picture: Stillness,
     camera: Stillness,
+    trees: Stillness,
 }
 
 #[derive(Default)]
@@ -38,7 +45,7 @@ impl Stillness {
 }
 
 pub(crate) fn choose_quality(
-    mut scene: ResMut<Scene>,
+    (mut scene, mut pace, viewport): (ResMut<Scene>, ResMut<Pace>, Res<Viewport>),
     (adapter, waker, costs): (Res<RenderAdapterInfo>, Res<Waker>, Res<FrameCosts>),
     mut shown: Local<Shown>,
     mut governor: Local<Option<Option<Governor>>>,
@@ -73,5 +80,18 @@ pub(crate) fn choose_quality(
     } else if !scene.refined {
         waker.wake_after(if same { picture_left } else { rest / 2 });
     }
+
+    // A capture draws every point by itself.
+    let has_trees = !scene.trees.is_empty() && !viewport.headless;
+    let trees_left = shown.trees.left(has_trees && scene.has_trees_of(before), rest);
+    scene.refinement = scene.refinement.take().filter(|refinement| refinement.serves(&scene));
+    if has_trees && scene.refinement.is_none() {
+        let wakes = waker.clone();
+        match trees_left.is_zero() && scene.detail == Detail::FULL {
+            true => scene.refinement = Some(Refinement::start(&scene, is_software, Arc::new(move || wakes.wake()))),
+            false => waker.wake_after(trees_left.min(rest / 2)),
+        }
+    }
+    pace.waiting |= has_trees && scene.refinement.as_ref().is_none_or(|refinement| refinement.progress().is_some());
     shown.scene = scene.without_paintings();
 }
