@@ -3,9 +3,9 @@
 mod boards;
 mod comparing;
 mod branching;
+mod clouds;
 mod crowd;
 #[path = "../../tests/product/desktop.rs"]
-#[expect(dead_code, reason = "the tests use the rest")]
 mod desktop;
 mod editor;
 #[path = "../../crates/eval/tests/eval/estates.rs"]
@@ -16,6 +16,7 @@ mod executor;
 #[expect(dead_code, reason = "the tests use the rest")]
 mod houses;
 mod field;
+mod gpu;
 mod inspector;
 mod log;
 #[path = "../../tests/product/made_up.rs"]
@@ -33,6 +34,7 @@ const BENCHMARKS: [(&str, fn()); 15] = [
 const BENCHMARKS: [(&str, fn()); 16] = [
     ("scale", scale::run),
     ("points", points::run),
+    ("clouds", clouds::run),
     ("simulator", simulator::run),
     ("runs", runs::run),
 const BENCHMARKS: [(&str, fn()); 15] = [
@@ -56,6 +58,7 @@ const BENCHMARKS: [(&str, fn()); 15] = [
     ("firing", executor::firing),
     ("nodeset", executor::node_set),
     ("inspector", inspector::run),
+    ("gpu", gpu::run),
 ];
 
 fn program() -> std::path::PathBuf {

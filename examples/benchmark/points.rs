@@ -13,7 +13,11 @@ const FRAMES: usize = 7;
 
 /// Rolling ground, all of it in view.
 pub fn terrain(count: usize) -> Points {
-    let mut random = fastrand::Rng::with_seed(1);
+    terrain_of(count, 1)
+}
+
+pub fn terrain_of(count: usize, seed: u64) -> Points {
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut points = Points::default();
     for _ in 0..count {
         let (x, z) = (random.f32() * 100.0 - 50.0, random.f32() * 100.0 - 50.0);
@@ -31,13 +35,23 @@ pub fn terrain_ply(count: usize) -> Vec<u8> {
     [header.as_bytes(), bytemuck::cast_slice(&terrain(count).positions)].concat()
 }
 
+/// In place of a benchmark's own number of points.
+pub fn wanted_count() -> Option<usize> {
+    std::env::var("AGENT_CANVAS_BENCH_POINTS").ok().map(|count| count.parse().expect("a whole number of points"))
+}
+
+/// Looks down on all of the ground, from the side that `yaw` gives.
+pub fn orbit(yaw: f64, size: UVec2) -> Lens {
+    let rotation = DQuat::from_euler(EulerRot::YXZ, yaw, -0.7, 0.0);
+    let pose = Pose { position: rotation * DVec3::new(0.0, -8.0, 150.0), rotation };
+    Lens::new(pose, Projection::Perspective { spread: 0.7, near: 0.5 }, size)
+}
+
 /// The median milliseconds of a frame, each from another side, after one to warm up.
 fn time(mut draw: impl FnMut(Lens)) -> f64 {
     let mut frame = |index: usize| {
-        let rotation = DQuat::from_euler(EulerRot::YXZ, index as f64 * 0.3, -0.7, 0.0);
-        let pose = Pose { position: rotation * DVec3::new(0.0, -8.0, 150.0), rotation };
         let start = Instant::now();
-        draw(Lens::new(pose, Projection::Perspective { spread: 0.7, near: 0.5 }, SIZE));
+        draw(orbit(index as f64 * 0.3, SIZE));
         start.elapsed().as_secs_f64() * 1e3
     };
     frame(0);
