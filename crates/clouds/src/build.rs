@@ -10,9 +10,9 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use canvas_model::Points;
+use canvas_model::{Bounds, Points};
 use canvas_recording::Sample;
-use canvas_spatial::cloud::{Cloud, Point};
+use canvas_spatial::cloud::{Batch, Cloud, Point};
 use crossbeam_channel::Sender;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -210,6 +210,7 @@ impl Builder<'_> {
             ..Default::default()
         };
         let mut batches = Cloud::with_sources(&self.by_row(&records).map(row).collect::<Vec<_>>()).batches;
+        close_slivers(&mut batches);
         for batch in &mut batches {
             for (point, source) in batch.points.iter_mut().zip(&mut batch.sources) {
                 let record = records[*source as usize];
@@ -226,5 +227,19 @@ impl Builder<'_> {
         let spacings = batches.iter().map(|batch| batch.spacing).collect();
         let leaves = batches.into_iter().map(|batch| Branch::leaf(batch, &mut packed)).collect();
         Ok((Branch::join(leaves, &mut packed), packed.bytes, spacings))
+    }
+}
+
+/// A bucket's side can shave a sliver off the curve's cells. Its points seem far apart, though their neighbours lie
+/// just across, and would grow into a seam.
+fn close_slivers(batches: &mut [Batch]) {
+    let Some(bucket) = batches.iter().map(|batch| batch.bounds).reduce(Bounds::union) else { return };
+    let mut spacings = Vec::from_iter(batches.iter().map(|batch| batch.spacing));
+    let usual = *spacings.select_nth_unstable_by(batches.len() / 2, f32::total_cmp).1;
+    for batch in batches {
+        let reach = DVec3::splat(2.0 * f64::from(batch.spacing));
+        if ((bucket.max - batch.bounds.min).cmplt(reach) & bucket.size().cmpgt(16.0 * reach)).any() {
+            batch.spacing = batch.spacing.min(usual);
+        }
     }
 }

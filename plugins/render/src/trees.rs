@@ -17,6 +17,8 @@ use crate::{CloudDraw, Drawn, Lens, Scene, thinning};
 const GAP: f64 = 1.5;
 /// For each square of that gap in the picture. Surfaces behind surfaces would otherwise take any number.
 const POINTS_PER_CELL: f64 = 2.5;
+/// Fewer would save little time, and leave holes.
+const LEAST_POINTS: f64 = 4e5;
 const MOST_POINTS: f64 = 6e6;
 /// Of the nodes under the pointer.
 const POINTS_TO_PICK: usize = 400_000;
@@ -75,7 +77,7 @@ impl Scene {
     pub fn choose_nodes(&mut self, nodes: &mut Nodes, pointer: Option<Vec2>) {
         let (lens, trees) = (self.lens, Vec::from_iter(self.trees.iter().map(|drawn| &drawn.draw.tree)));
         let gap = f64::from(self.detail.point_gap.unwrap_or(1.0) / self.detail.resolution);
-        let budget = (lens.size.as_dvec2().element_product() / gap.powi(2) * POINTS_PER_CELL).min(MOST_POINTS);
+        let budget = (lens.size.as_dvec2().element_product() / gap.powi(2) * POINTS_PER_CELL).clamp(LEAST_POINTS, MOST_POINTS);
         let view = |drawn: &Drawn<TreeDraw>| {
             let pixels_per_unit = lens.focal() * drawn.to_canvas.matrix3.x_axis.length();
             (drawn.sight(lens), lens.pixel_from_canvas() * drawn.to_canvas, pixels_per_unit)
