@@ -7,7 +7,7 @@ from pathlib import Path
 from .errors import warn
 from .link import Link
 from .outbox import Outbox
-from .spool import Spool
+from .spool import VERSION, Spool
 
 ABANDONED = "its process ended before it was finished"
 
@@ -26,7 +26,9 @@ class Delivery:
         for spool in Spool.orphans(self._home):
             self._spool = spool
             try:
-                if spool.label.get("address") == self._address:
+                if spool.label.get("version", VERSION) > VERSION:
+                    self._fail(spool, "it needs a newer agent_canvas")
+                elif spool.label.get("address") == self._address:
                     self._deliver(spool)
             except OSError as error:
                 self._fail(spool, error)
@@ -51,7 +53,7 @@ class Delivery:
             self._fail(spool, link.failure or "the engine does not answer")
 
     def _fail(self, spool: Spool, cause: object) -> None:
-        self.failed.append(spool.label["name"])
+        self.failed.append(spool.label.get("name", spool.folder.name))
         warn(f"{spool.folder} was not delivered, and is kept: {cause}")
 
     def disown(self) -> None:

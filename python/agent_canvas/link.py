@@ -209,6 +209,7 @@ class Link:
             outbox.is_away, self._progressed = False, self._clock
         elif kind == "opened":
             self.recordings[header["world"]] = header["recording"]
+            self.dropped.discard(header["world"])
         elif kind == "reply" and header["id"] in self.replies:
             self.replies[header["id"]] = header, frames
         elif kind == "command" and header.get("name") in outbox.label["controls"]:

@@ -15,6 +15,7 @@ import msgpack
 from .run import disk_reserve, require_room
 from .shapes import Payload
 
+VERSION = 1
 SEGMENT_BYTES = 64 << 20
 # It says whose the messages are, and its lock is held by the one process that may deliver them.
 LABEL = "stream.json"
@@ -47,7 +48,7 @@ class Spool:
         home.mkdir(0o700, parents=True, exist_ok=True)
         require_room(home, disk_reserve() + size)
         draft.mkdir(0o700, parents=True, exist_ok=True)
-        (draft / LABEL).write_text(json.dumps(label))
+        (draft / LABEL).write_text(json.dumps({**label, "version": VERSION}))
         # It is locked before it gets a name that others look for.
         lock = _locked(draft)
         draft.rename(folder)

@@ -2,6 +2,7 @@
 
 pub mod capture;
 mod clouds;
+mod device;
 pub mod present;
 pub mod window;
 
@@ -39,6 +40,7 @@ fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewpo
         canvas_cards::CardsPlugin,
         canvas_tours::ToursPlugin,
     ));
+    app.add_plugins(device::DeviceLossPlugin);
     Ok(app)
 }
 

@@ -18,6 +18,7 @@ use canvas_model::{Command, DemoOptions, Event, Geometry, Invitation, Message, R
 use canvas_overlays::{ChatHome, FIRST_SEED, Orphaned, OverlaysPlugin, PopOutCommand};
 use canvas_space::Viewport;
 
+use super::device::Restart;
 use crate::commands::{Remote, Told, complain};
 
 const DEFAULT_SIZE: [u32; 2] = [1280, 720];
@@ -107,7 +108,10 @@ pub fn run_on(remote: &Remote, mut commands: Vec<Command>, sight: Option<Sight>)
     });
     let waker = Waker::default();
     let link = Link::new(requests, messages, sent, waker.clone(), true);
-    ensure!(build(link, waker, remote, window_at(geometry, SMALLEST))?.run().is_success(), "the window failed");
+    let mut app = build(link, waker, remote, window_at(geometry, SMALLEST))?;
+    // Its files and its demo are on the canvas by now.
+    app.insert_resource(Restart(remote.command_line("open")?));
+    ensure!(app.run().is_success(), "the window failed");
     ensure!(!failed.load(Ordering::Relaxed), Told);
     Ok(())
 }
@@ -138,6 +142,7 @@ pub(super) fn bare(link: Link, waker: Waker, window: WindowPlugin) -> Result<App
     let size = window.primary_window.as_ref().map_or(UVec2::ONE, Window::physical_size);
     let bevy = DefaultPlugins.set(window);
     let mut app = without_panic(|| super::assemble(bevy, link, waker.clone(), Viewport::new(size, 1.0, false)))??;
+    app.insert_resource(Restart([std::env::current_exe()?.into()].into_iter().chain(std::env::args_os().skip(1)).collect()));
     let event_loop = (**app.world().resource::<EventLoopProxyWrapper>()).clone();
     waker.connect(move || _ = event_loop.send_event(WinitUserEvent::WakeUp));
     std::thread::spawn(move || {

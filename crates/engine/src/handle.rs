@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use canvas_model::{Command, Message, Outcome, Request};
 use crossbeam_channel::{Receiver, Sender, TrySendError, select_biased};
 
-use crate::{Delivery, Home, budget::Budget, canvas::Canvas, subscribers::Sink};
+use crate::{Claim, Delivery, Home, budget::Budget, canvas::Canvas, subscribers::Sink};
 
 const QUEUE: usize = 256;
 /// How many of a client's logs, and orders about traces, may wait for the disk.
@@ -153,7 +153,7 @@ pub struct Engine {
     pub handle: Handle,
     thread: JoinHandle<()>,
     /// Held until the engine is dropped, so that its owner can tidy up before the next one starts.
-    lock: std::fs::File,
+    claim: Claim,
 }
 
 impl Engine {
@@ -165,6 +165,7 @@ impl Engine {
         });
         let lock = attempts.filter_map(Result::transpose).next().transpose()?;
         let lock = lock.with_context(|| format!("an engine already serves {}", home.path().display()))?;
+        let claim = Claim::make(home, lock)?;
         let (commands, command_queue) = crossbeam_channel::bounded(QUEUE);
         let (reports, report_queue) = crossbeam_channel::unbounded();
         let handle = Handle { commands, reports };
@@ -174,13 +175,13 @@ impl Engine {
         }
         let thread = std::thread::Builder::new().name("engine".into());
         let thread = thread.spawn(move || run(canvas, &command_queue, &report_queue))?;
-        Ok(Self { handle, thread, lock })
+        Ok(Self { handle, thread, claim })
     }
 
-    /// Waits until the engine has stopped and its recordings are finished. Returns the home's lock.
-    pub fn wait(self) -> Result<std::fs::File> {
+    /// Waits until the engine has stopped and its recordings are finished. Returns its claim on the home.
+    pub fn wait(self) -> Result<Claim> {
         self.thread.join().map_err(|_| anyhow::anyhow!("the engine failed"))?;
-        Ok(self.lock)
+        Ok(self.claim)
     }
 
     pub fn stop(self) -> Result<()> {

@@ -6,6 +6,8 @@ use std::{
 
 use anyhow::{Context, Result};
 use canvas_model::{World, WorldId};
+use anyhow::{Context, Result, bail};
+use canvas_model::WorldId;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
@@ -61,7 +63,11 @@ impl Home {
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).with_context(|| path.display().to_string()),
+            Err(TryLockError::Error(error)) => bail!(
+                "{}: this file system gives no locks ({error}), so it cannot hold a home safely; \
+                 set AGENT_CANVAS_HOME to a folder on another",
+                path.display()
+            ),
         }
     }
 

@@ -10,6 +10,7 @@ mod arrange;
 mod assistant;
 mod budget;
 mod canvas;
+mod claim;
 mod closing;
 mod commands;
 mod compare;
@@ -48,6 +49,7 @@ mod windows;
 mod writes;
 
 pub use assistant::{Assistance, Assistant};
+pub use claim::Claim;
 pub use handle::{Connection, Engine, Handle, Options, Respond, STOPPED, Session};
 pub use home::Home;
 pub use run::write_rollout;

@@ -1,14 +1,19 @@
 //! The home's `settings.toml`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use canvas_model::limits;
 use serde::Deserialize;
 
 use crate::Home;
 
+/// A file that states none has this one.
+const VERSION: i64 = 1;
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
     pub limits: Limits,
 }
 
@@ -52,6 +57,10 @@ impl Settings {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
             text => text.with_context(|| path.display().to_string())?,
         };
+        let stated = text.parse::<toml::Table>().ok().and_then(|all| all.get("version")?.as_integer());
+        if let Some(newer) = stated.filter(|stated| *stated > VERSION) {
+            bail!("{}: it is of version {newer}, which needs a newer Agent Canvas", path.display());
+        }
         toml::from_str(&text).map_err(|error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
             anyhow::anyhow!("{}: line {line}: {}", path.display(), error.message())

@@ -20,6 +20,7 @@ struct Order {
     assignment: Assignment,
     caller: Caller,
     respond: Respond,
+    is_second_try: bool,
 }
 
 #[derive(Default)]
@@ -53,7 +54,7 @@ impl Canvas {
             Ok(Assignment { sight, width, height, theme, look, at, after: self.subscribers.number() })
         });
         match assignment {
-            Ok(assignment) => self.studio.waiting.push_back(Order { assignment, caller, respond }),
+            Ok(assignment) => self.studio.waiting.push_back(Order { assignment, caller, respond, is_second_try: false }),
             Err(error) => self.answer(caller, Err(error), respond),
         }
     }
@@ -73,8 +74,14 @@ impl Canvas {
 
     pub fn run_studio(&mut self) {
         if let Err(error) = self.advance_studio() {
+            let mut viewer = self.studio.viewer.take();
+            let has_ended = viewer.as_mut().is_some_and(|viewer| matches!(viewer.process.try_wait(), Ok(Some(_))));
+            let mut taking = viewer.and_then(|mut viewer| viewer.taking.take());
+            // A device that was lost while the viewer rested, as in sleep, is noticed only at the next picture.
+            if let Some(order) = taking.take_if(|order| has_ended && !order.is_second_try) {
+                return self.studio.waiting.push_front(Order { is_second_try: true, ..order });
+            }
             // The picture that it died of fails. If it died of none, it cannot start, and all fail.
-            let taking = self.studio.viewer.take().and_then(|mut viewer| viewer.taking.take());
             let failed = taking.map_or_else(|| std::mem::take(&mut self.studio.waiting), |order| [order].into());
             for order in failed {
                 let cause = anyhow!("no screenshot: {error:#}; see {}", self.home.log_file().display());

@@ -44,7 +44,7 @@ impl Client {
 
     fn open(home: &Home, program: &Path, purpose: Purpose) -> Result<Self> {
         let deadline = Instant::now() + PATIENCE;
-        let mut child: Option<Child> = None;
+        let (mut child, mut logged): (Option<Child>, _) = (None, 0);
         loop {
             if let Some((stream, version)) = greet(home, purpose) {
                 ensure!(
@@ -56,14 +56,17 @@ impl Client {
                 return Ok(Self { stream, events: Default::default() });
             }
             ensure!(Instant::now() < deadline, "the engine does not answer; see {}", home.log_file().display());
-            if child.as_mut().map(Child::try_wait).transpose()?.flatten().is_some() {
-                let log = std::fs::read_to_string(home.log_file()).unwrap_or_default();
-                let last = log.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            home.require_within_reach()?;
+            if let Some(status) = child.as_mut().map(Child::try_wait).transpose()?.flatten() {
+                let last = last_words(home, logged).unwrap_or_else(|| {
+                    format!("it ended with {status}, and wrote nothing to its log; is the disk full?")
+                });
                 // Losing the race for the lock is no failure: the winner is about to answer.
                 let raced = last.contains("already serves") || home.try_lock()?.is_none();
                 ensure!(raced, "the engine did not start: {last}");
                 child = None;
             } else if child.is_none() && home.try_lock()?.is_some() {
+                logged = trim_log(home);
                 child = Some(spawn_engine(home, program)?);
             }
             std::thread::sleep(POLL);
@@ -139,11 +142,21 @@ fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<UnixStream>, u32)> 
     Some((stream, wire::parse_greeting(&line)?.0))
 }
 
+/// Returns the log's length.
+fn trim_log(home: &Home) -> usize {
+    let path = home.log_file();
+    let length = path.metadata().map_or(0, |log| log.len());
+    if length > LARGEST_LOG && std::fs::rename(&path, path.with_extension("old.log")).is_ok() { 0 } else { length as usize }
+}
+
+/// The last line that the log has gained since it had this length.
+fn last_words(home: &Home, length: usize) -> Option<String> {
+    let log = std::fs::read(home.log_file()).ok()?;
+    Some(String::from_utf8_lossy(log.get(length..)?).lines().last()?.trim_start_matches("error: ").into())
+}
+
 fn spawn_engine(home: &Home, program: &Path) -> Result<Child> {
     let path = home.log_file();
-    if path.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
-        std::fs::rename(&path, path.with_extension("old.log")).ok();
-    }
     let log = std::fs::File::options().create(true).append(true).open(&path);
     std::process::Command::new(program)
         .args(["serve", "--exit-when-idle"])
@@ -166,6 +179,7 @@ pub fn is_running(home: &Home) -> bool {
 pub fn stop(home: &Home) -> Result<bool> {
     let deadline = Instant::now() + PATIENCE;
     while greet(home, Purpose::Stop).is_none() {
+        home.require_within_reach()?;
         if !home.path().exists() || home.try_lock()?.is_some() {
             return Ok(false);
         }

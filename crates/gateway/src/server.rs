@@ -123,13 +123,18 @@ async fn listen(
     let stop = || block_in_place(|| handle.session().submit(Command::Stop, drop));
     let mut stopped = tokio::task::spawn_blocking(move || engine.wait());
     let mut clients = JoinSet::new();
-    let _lock = loop {
+    let _claim = loop {
         tokio::select! {
-            lock = &mut stopped => break lock??,
+            claim = &mut stopped => break claim??,
             _ = interrupt.recv() => stop(),
             _ = terminate.recv() => stop(),
             _ = hangup.recv() => stop(),
             _ = checks.tick() => {
+                if home.is_claimed_by_another() {
+                    // To stop in order would write to its stores, and all that was acknowledged is safe.
+                    tracing::error!("another engine has taken {}, so this one ends", home.path().display());
+                    std::process::exit(1);
+                }
                 router.dismiss_strangers();
                 // Systems clear old files out of their temporary folders.
                 if !socket.exists() {

@@ -10,6 +10,7 @@ use mcap::records::{Record, op};
 
 use crate::{
     FORMAT_VERSION, PROFILE, RecordingError, Result,
+    own::OwnScanner,
     records::{Chunk, Fields, HEAD, parse},
     summary,
 };
@@ -128,7 +129,9 @@ impl Writer {
     /// Writes the index, for which the disk reserve leaves room, and returns the file's length.
     pub fn finish(mut self) -> Result<u64> {
         let (flushed, Output { file, length, .. }) = (self.flush(), &self.output);
-        let finished = summary::write(file, *length).and_then(|length| file.sync_all().map(|()| length));
+        // Half an index would pass for a whole one.
+        let indexed = summary::write(file, *length).inspect_err(|_| _ = file.set_len(*length));
+        let finished = indexed.and_then(|length| file.sync_all().map(|()| length));
         flushed.and(self.named(finished.map_err(Into::into)))
     }
 
@@ -145,20 +148,23 @@ impl Writer {
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         std::fs::create_dir_all(&folder)?;
         require_room(&folder, options.disk_reserve, 0)?;
-        let file = File::create_new(path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::AlreadyExists => "the file exists; remove it or choose another name".into(),
-            _ => error.to_string(),
-        })?;
         let header = Fields::default().sized(PROFILE).sized(concat!("agent-canvas ", env!("CARGO_PKG_VERSION")));
         let mut metadata = vec![("version", FORMAT_VERSION.to_string()), ("world", serde_json::to_string(info)?)];
         metadata.extend(options.shared.clone().map(|name| ("shared", name)));
         let metadata = Fields::default().sized(PROFILE).texts(&metadata);
+        let start = [mcap::MAGIC, &header.record(op::HEADER), &metadata.record(op::METADATA)].concat();
+        let file = canvas_files::begin(path, &start).map_err(|error| match error.kind() {
+            std::io::ErrorKind::AlreadyExists => "the file exists; remove it or choose another name".into(),
+            _ => error.to_string(),
+        })?;
         let mut writer = Self::on(file, path, options);
-        writer.output.write(&[mcap::MAGIC, &header.record(op::HEADER), &metadata.record(op::METADATA)])?;
+        writer.output.length = start.len() as u64;
         Ok(writer)
     }
 
     fn try_resume(path: &Path, length: Option<u64>, options: &WriterOptions) -> Attempt<Self> {
+        // One of a newer version is not ours to cut or to add to.
+        OwnScanner::open(path).map_err(|error| error.cause)?;
         let file = File::options().read(true).write(true).open(path)?;
         let mut writer = Self::on(file.try_clone()?, path, options);
         for record in summary::records(&file, length.unwrap_or(u64::MAX).min(file.metadata()?.len())) {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use canvas_model::{Change, PlacedBoard};
 use rusqlite::params;
 
-use crate::{Result, Store, attempt};
+use crate::{Result, Store, attempt, json};
 
 /// Changes are folded into the whole state once they outweigh it and this.
 const SMALLEST_FOLD: usize = 256 << 10;
@@ -52,7 +52,7 @@ impl Store {
     }
 
     pub fn change_board(&self, id: &str, changes: &[Change]) -> Result<()> {
-        let list = attempt(&self.path, || Ok(serde_json::to_string(changes)?))?;
+        let list = attempt(&self.path, || json::to_text(changes))?;
         self.execute("INSERT INTO changes (board, list) VALUES (?1, ?2)", params![id, list])?;
         self.board_bytes.borrow_mut().entry(id.into()).or_default().changes += list.len();
         Ok(())

@@ -134,7 +134,7 @@ impl ChatStore {
     }
 
     fn json(&self, value: &impl Serialize) -> Result<String> {
-        attempt(&self.0.path, || Ok(serde_json::to_string(value)?))
+        attempt(&self.0.path, || crate::json::to_text(value))
     }
 
     fn select<T: DeserializeOwned>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {

@@ -3,6 +3,8 @@
 mod boards;
 pub mod chat;
 mod events;
+mod json;
+mod opening;
 pub mod sharing;
 mod templates;
 pub mod traces;
@@ -17,7 +19,7 @@ use std::{
 use canvas_model::{Item, View, World, WorldId};
 use rayon::prelude::*;
 use rusqlite::{Connection, OptionalExtension, Params, ToSql, params};
-use rusqlite_migration::{M, MigrationDefinitionError, Migrations};
+use rusqlite_migration::M;
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Released steps never change: add one. SQLite's `user_version` counts how many a store has had.
@@ -65,18 +67,7 @@ impl Store {
     }
 
     fn open_with(path: &Path, migrations: &[M]) -> Result<Self> {
-        let connection = attempt(path, || {
-            let mut connection = Connection::open(path)?;
-            connection.pragma_update(None, "journal_mode", "WAL")?;
-            // With a write-ahead log, this survives a killed process and stays whole through a power cut.
-            connection.pragma_update(None, "synchronous", "NORMAL")?;
-            match Migrations::from_slice(migrations).to_latest(&mut connection) {
-                Err(rusqlite_migration::Error::MigrationDefinition(MigrationDefinitionError::DatabaseTooFarAhead)) => {
-                    Err("a newer Agent Canvas wrote this store; upgrade, or set AGENT_CANVAS_HOME".into())
-                }
-                other => Ok(other.map(|()| connection)?),
-            }
-        })?;
+        let connection = attempt(path, || opening::open(path, migrations))?;
         Ok(Self { path: path.into(), connection, board_bytes: RefCell::default() })
     }
 
@@ -158,7 +149,7 @@ impl Store {
     fn put(&self, table: &'static str, id: impl ToSql, state: &impl Serialize) -> Result<usize> {
         attempt(&self.path, || {
             let sql = format!("INSERT INTO {table} VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET state = ?2");
-            let state = serde_json::to_string(state)?;
+            let state = json::to_text(state)?;
             self.connection.prepare_cached(&sql)?.execute(params![id, state])?;
             Ok(state.len())
         })

@@ -10,12 +10,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use canvas_files::Draft;
 use canvas_model::WorldInfo;
 use serde::{Deserialize, Serialize};
 
+use super::stalled::Stalled;
+
 /// Beyond this, the file starts again from its last line.
 const LONGEST: usize = 1 << 20;
+const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Checkpoint {
@@ -24,6 +28,22 @@ pub(super) struct Checkpoint {
     pub open: BTreeMap<u64, Extent>,
     /// Worlds that are no longer recorded, as the worker has been told.
     pub dropped: BTreeSet<u64>,
+    /// Those of them that go on when the disk has room.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stalled: BTreeMap<u64, Stalled>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    version: u32,
+    #[serde(flatten)]
+    checkpoint: &'a Checkpoint,
+}
+
+/// The first release's lines state none.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u32>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,17 +66,29 @@ impl Journal {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             text => text.with_context(|| path.display().to_string())?,
         };
-        let last = text.rsplit(|byte| *byte == b'\n').find_map(|line| serde_json::from_slice(line).ok());
+        let lines = || text.rsplit(|byte| *byte == b'\n');
+        let stated = lines().find_map(|line| serde_json::from_slice::<Versioned>(line).ok()?.version);
+        if let Some(newer) = stated.filter(|stated| *stated > VERSION) {
+            bail!("{}: it is of version {newer}, which needs a newer Agent Canvas", path.display());
+        }
+        let last = lines().find_map(|line| serde_json::from_slice(line).ok());
         Ok((Self { path, file: None }, last.unwrap_or_default()))
     }
 
     pub fn write(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let line = serde_json::to_string(checkpoint)? + "\n";
-        let file = match self.file.take().filter(|(_, length)| *length < LONGEST) {
-            Some((mut file, length)) => file.write_all(line.as_bytes()).map(|()| (file, length + line.len())),
-            None => replace(&self.path, &line).map(|file| (file, line.len())),
+        let line = serde_json::to_string(&Line { version: VERSION, checkpoint })? + "\n";
+        let Some((mut file, length)) = self.file.take().filter(|(_, length)| *length < LONGEST) else {
+            return self.start_again(&line);
         };
-        self.file = Some(file.with_context(|| self.path.display().to_string())?);
+        file.write_all(line.as_bytes()).with_context(|| self.path.display().to_string())?;
+        self.file = Some((file, length + line.len()));
+        Ok(())
+    }
+
+    fn start_again(&mut self, line: &str) -> Result<()> {
+        let draft = Draft::new(&self.path)?;
+        draft.file().write_all(line.as_bytes()).with_context(|| self.path.display().to_string())?;
+        self.file = Some((draft.keep()?, line.len()));
         Ok(())
     }
 
@@ -65,12 +97,4 @@ impl Journal {
         self.file = None;
         self.write(checkpoint)
     }
-}
-
-fn replace(path: &Path, line: &str) -> std::io::Result<File> {
-    path.parent().map(std::fs::create_dir_all).transpose()?;
-    let draft = path.with_extension("new");
-    let mut file = File::create(&draft)?;
-    file.write_all(line.as_bytes())?;
-    std::fs::rename(draft, path).map(|()| file)
 }

@@ -56,6 +56,11 @@ impl Live {
         Self::show(place, extent.info.clone(), &path, Writer::resume(&path, extent.bytes, &place.options)?)
     }
 
+    pub fn reopen(place: &Place, info: &WorldInfo, recording: &Path) -> Result<Self> {
+        let path = place.home.path().join(recording);
+        Self::show(place, info.clone(), &path, Writer::reopen(&path, &place.options)?)
+    }
+
     fn show(place: &Place, info: WorldInfo, path: &Path, mut writer: Writer) -> Result<Self> {
         let recording = path.strip_prefix(place.home.path()).unwrap_or(path).into();
         let extent = Extent { info, recording, bytes: writer.flush()? };

@@ -7,6 +7,7 @@ mod journal;
 mod live;
 mod recordings;
 mod showing;
+mod stalled;
 mod thread;
 
 use std::sync::Arc;

@@ -10,6 +10,7 @@ use canvas_workers::wire::{self, Header, Outgoing, StreamId};
 use super::{
     journal::{Checkpoint, Extent, Journal},
     live::Live,
+    stalled::{Retry, Stalled},
 };
 use crate::{Handle, Home, STOPPED, handle::ClientId, peers::Peer};
 
@@ -32,6 +33,7 @@ pub(super) struct Recordings {
     /// As it will be at the next commit, but for the lengths.
     state: Checkpoint,
     live: BTreeMap<u64, Live>,
+    retry: Retry,
     /// For the worker.
     pub news: Vec<Outgoing>,
 }
@@ -45,7 +47,7 @@ pub(super) fn ending(error: Option<String>) -> WorldStatus {
 impl Recordings {
     pub fn load(place: Place) -> Result<Self> {
         let (journal, state) = Journal::open(place.home.path().join("streams").join(place.stream.to_string()))?;
-        Ok(Self { place, journal, state, live: BTreeMap::new(), news: Vec::new() })
+        Ok(Self { place, journal, state, live: BTreeMap::new(), retry: Retry::default(), news: Vec::new() })
     }
 
     pub fn seq(&self) -> u64 {
@@ -73,7 +75,7 @@ impl Recordings {
                 let live = Live::resume(&self.place, &extent).or_else(|error| {
                     let error = format!("{} goes on in a new recording: {error:#}", extent.info.name);
                     self.news.push(Outgoing::error(error));
-                    Live::create(&self.place, extent.info)
+                    self.create(world, extent.info)
                 });
                 self.add(world, live).unwrap_or_else(|error| self.news.push(Outgoing::error(error)));
             } else {
@@ -106,9 +108,28 @@ impl Recordings {
         let live = info.map_err(anyhow::Error::msg).and_then(|info| {
             info.check()?;
             anyhow::ensure!(self.live.len() < MOST_OPEN, "a worker has at most {MOST_OPEN} worlds open");
-            Live::create(&self.place, info)
+            self.create(world, info)
         });
         self.add(world, live)
+    }
+
+    fn create(&mut self, world: u64, info: WorldInfo) -> Result<Live> {
+        Live::create(&self.place, info.clone()).inspect_err(|_| _ = self.state.stalled.insert(world, Stalled::new(info, None)))
+    }
+
+    /// Takes up the worlds that wait for room, if there is some. Returns whether any goes on, which must be committed.
+    pub fn revive(&mut self) -> bool {
+        if self.state.stalled.is_empty() || !self.retry.is_due(&self.place) {
+            return false;
+        }
+        let stalled = self.state.stalled.iter().take(MOST_OPEN - self.live.len());
+        let revived = Vec::from_iter(stalled.filter_map(|(world, one)| Some((*world, one.revive(&self.place).ok()?))));
+        let is_any = !revived.is_empty();
+        for (world, live) in revived {
+            self.forget_dropped(world);
+            self.add(world, Ok(live)).ok();
+        }
+        is_any
     }
 
     fn add(&mut self, world: u64, live: Result<Live>) -> Result<(), String> {
@@ -128,6 +149,12 @@ impl Recordings {
     }
 
     fn log(&mut self, world: u64, header: &Header, frames: &[Vec<u8>]) -> Result<(), String> {
+        let logged = self.append(world, header, frames);
+        self.state.stalled.get_mut(&world).into_iter().for_each(|stalled| stalled.keep_declarations(header, frames));
+        logged
+    }
+
+    fn append(&mut self, world: u64, header: &Header, frames: &[Vec<u8>]) -> Result<(), String> {
         let Some(live) = self.live.get_mut(&world) else { return self.require_dropped(world) };
         let (mut named, mut unnamed) = (Vec::new(), 0);
         let written = wire::entries(header, frames)?.try_for_each(|entry| {
@@ -139,7 +166,7 @@ impl Recordings {
         });
         named.extend((unnamed > 0).then(|| format!("{unnamed} more entries were refused")));
         named.into_iter().for_each(|refusal| self.refuse(refusal));
-        written.unwrap_or_else(|error: canvas_recording::RecordingError| self.drop_world(world, error.cause));
+        written.unwrap_or_else(|error: canvas_recording::RecordingError| self.stall(world, error.cause));
         Ok(())
     }
 
@@ -157,7 +184,7 @@ impl Recordings {
 
     fn close(&mut self, world: u64, error: Option<String>) -> Result<(), String> {
         let Some(live) = self.live.remove(&world) else {
-            return self.require_dropped(world).map(|()| _ = self.state.dropped.remove(&world));
+            return self.require_dropped(world).map(|()| self.forget_dropped(world));
         };
         self.state.open.remove(&world);
         live.end(&self.place, ending(error))
@@ -171,6 +198,12 @@ impl Recordings {
         self.number_of(id).into_iter().for_each(|world| self.drop_world(world, "it was taken off the canvas".into()));
     }
 
+    fn stall(&mut self, world: u64, cause: String) {
+        let Some(Live { extent, .. }) = self.live.get(&world) else { return };
+        self.state.stalled.insert(world, Stalled::new(extent.info.clone(), Some(extent.recording.clone())));
+        self.drop_world(world, cause);
+    }
+
     /// Ends a world that the worker still logs to, and tells it once.
     fn drop_world(&mut self, world: u64, cause: String) {
         let Some(live) = self.live.remove(&world) else { return };
@@ -181,16 +214,21 @@ impl Recordings {
 
     fn mark_dropped(&mut self, world: u64) {
         self.state.open.remove(&world);
-        if self.state.dropped.len() >= MOST_OPEN {
-            self.state.dropped.pop_first();
+        if let Some(&oldest) = self.state.dropped.first().filter(|_| self.state.dropped.len() >= MOST_OPEN) {
+            self.forget_dropped(oldest);
         }
         self.state.dropped.insert(world);
+    }
+
+    fn forget_dropped(&mut self, world: u64) {
+        self.state.dropped.remove(&world);
+        self.state.stalled.remove(&world);
     }
 
     /// After this, all that was taken would survive the engine being killed.
     pub fn commit(&mut self) -> Result<()> {
         let failed = self.live.iter_mut().filter_map(|(world, live)| Some((*world, live.flush(&self.place).err()?)));
-        failed.collect::<Vec<_>>().into_iter().for_each(|(world, error)| self.drop_world(world, error.cause));
+        failed.collect::<Vec<_>>().into_iter().for_each(|(world, error)| self.stall(world, error.cause));
         for (world, live) in &self.live {
             self.state.open.entry(*world).and_modify(|extent| extent.bytes = live.extent.bytes);
         }

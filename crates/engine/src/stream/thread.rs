@@ -79,7 +79,11 @@ impl Stream {
             let is_due = |(since, messages, bytes): (Instant, usize, usize)| {
                 since.elapsed() > TICK || messages >= WINDOW_MESSAGES / 4 || bytes >= WINDOW_BYTES / 4
             };
-            if queue.is_empty() || self.batch.is_some_and(is_due) {
+            let is_revived = self.attachment.is_some() && self.ending.is_none() && self.recordings.revive();
+            if is_revived {
+                self.count(0);
+            }
+            if is_revived || queue.is_empty() || self.batch.is_some_and(is_due) {
                 self.acknowledge()?;
             }
             if let Some((_, status)) = self.ending.take_if(|(time, _)| *time <= Instant::now()) {

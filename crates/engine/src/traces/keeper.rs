@@ -131,21 +131,27 @@ impl Keeper {
     }
 
     pub fn run(mut self, queue: &Receiver<Job>) {
-        match Ledger::open(&self.home.path().join("traces.sqlite"), self.most_bytes) {
-            Ok(mut ledger) => self.serve(&mut ledger, queue),
-            // All else that the engine does goes on without traces.
-            Err(error) => {
-                let why = format!("{error:#}");
-                self.complain(Err(error));
-                queue.iter().take_while(|job| !matches!(job, Job::Stop)).for_each(|job| job.refuse(&why));
+        let mut waiting: Option<Job> = None;
+        loop {
+            match Ledger::open(&self.home.path().join("traces.sqlite"), self.most_bytes) {
+                Ok(mut ledger) => break self.serve(&mut ledger, waiting, queue),
+                // All else that the engine does goes on without traces.
+                Err(error) => {
+                    waiting.into_iter().for_each(|job| job.refuse(&format!("{error:#}")));
+                    self.complain(Err(error));
+                }
+            }
+            // By the next request, a full disk may have room.
+            waiting = queue.recv().ok().filter(|job| !matches!(job, Job::Stop));
+            if waiting.is_none() {
+                break;
             }
         }
         queue.try_iter().for_each(|job| job.refuse(STOPPED));
     }
 
-    fn serve(&mut self, ledger: &mut Ledger, queue: &Receiver<Job>) {
+    fn serve(&mut self, ledger: &mut Ledger, mut next: Option<Job>, queue: &Receiver<Job>) {
         self.reprice(ledger);
-        let mut next = None;
         loop {
             let dues = [self.news.due(), self.board.due()].into_iter().flatten();
             let due = dues.fold(self.last_round + ROUND, Instant::min);

@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use canvas_files::{write, write_private, write_whole};
+use canvas_files::{begin, write, write_private, write_whole};
 
 fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o777
@@ -63,4 +63,13 @@ fn only_a_writable_file_or_a_link_is_replaced() {
         assert!(format!("{:#}", write(path, "new").unwrap_err()).contains(why));
     }
     assert_eq!(fs::read(&kept).unwrap(), b"kept");
+}
+
+#[test]
+fn a_file_that_is_begun_replaces_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a");
+    std::io::Write::write_all(&mut begin(&path, b"start").unwrap(), b", more").unwrap();
+    assert_eq!(begin(&path, b"other").unwrap_err().kind(), std::io::ErrorKind::AlreadyExists);
+    assert_eq!(fs::read(&path).unwrap(), b"start, more");
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Problem, ProblemKind::*, nearest};
 use crate::{
-    Catalogue, Graph, NodeDef, NodeType, Port, Ports, catalogue::schema, document::HOOKS, run::check_state,
+    Catalogue, Graph, Json, NodeDef, NodeType, Port, Ports, catalogue::schema, document::HOOKS, limits, run::check_state,
     structural::*,
 };
 
@@ -86,6 +86,10 @@ impl Level<'_> {
                 report(BadSetting, &node.id, Some(name), format!("the setting {name} needs a value"));
             }
             if node.is_gate() {
+                let listed = if node.is(ITER_IN) { INIT_PORTS } else { CARRIED_PORTS };
+                if node.config.get(listed).and_then(Json::as_array).is_some_and(|all| all.len() > limits::PORTS) {
+                    report(TooLarge, &node.id, Some(listed), format!("a gate has at most {} ports", limits::PORTS));
+                }
                 let other = if node.is(ITER_IN) { ITER_OUT } else { ITER_IN };
                 let partner = node.paired_with().and_then(|id| nodes.get(id)).map(|(partner, _)| partner);
                 if !partner.is_some_and(|partner| partner.is(other) && partner.paired_with() == Some(&node.id)) {

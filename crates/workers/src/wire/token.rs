@@ -19,6 +19,8 @@ impl Token {
     pub fn keep_at(path: &Path) -> Result<Self> {
         let attempt = || {
             let mut file = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;
+            // Engines that start at once would each add one.
+            file.lock()?;
             file.set_permissions(Permissions::from_mode(0o600))?;
             let mut text = String::new();
             if file.read_to_string(&mut text)? == 0 {

@@ -1,0 +1,1 @@
+"""What the trials of `docs/faults.md` share with their quick forms in `tests/faults`."""
