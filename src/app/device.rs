@@ -46,7 +46,8 @@ fn restart_or_leave(restart: Option<&Restart>) -> ! {
     let is_repeated = last_loss().is_some_and(|last| now - last < TOO_SOON);
     if let Some((program, arguments)) = restart.filter(|_| !is_repeated).and_then(|words| words.0.split_first()) {
         tracing::warn!("the graphics device was lost, so the window starts again");
-        let failure = Command::new(program).args(arguments).env(LAST_LOSS, format!("{} {now}", std::process::id())).exec();
+        let failure =
+            Command::new(program).args(arguments).env(LAST_LOSS, format!("{} {now}", std::process::id())).exec();
         tracing::warn!("it could not: {failure}");
     }
     complain("the graphics device was lost. No recording is affected; try again, or run `agent-canvas doctor`");

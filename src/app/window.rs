@@ -142,7 +142,9 @@ pub(super) fn bare(link: Link, waker: Waker, window: WindowPlugin) -> Result<App
     let size = window.primary_window.as_ref().map_or(UVec2::ONE, Window::physical_size);
     let bevy = DefaultPlugins.set(window);
     let mut app = without_panic(|| super::assemble(bevy, link, waker.clone(), Viewport::new(size, 1.0, false)))??;
-    app.insert_resource(Restart([std::env::current_exe()?.into()].into_iter().chain(std::env::args_os().skip(1)).collect()));
+    app.insert_resource(Restart(
+        [std::env::current_exe()?.into()].into_iter().chain(std::env::args_os().skip(1)).collect(),
+    ));
     let event_loop = (**app.world().resource::<EventLoopProxyWrapper>()).clone();
     waker.connect(move || _ = event_loop.send_event(WinitUserEvent::WakeUp));
     std::thread::spawn(move || {

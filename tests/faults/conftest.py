@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT / "examples/benchmark"))
 
-from trials.home import Home  # noqa: E402
+from trials.home import Home
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -42,7 +42,9 @@ def library(tmp_path):
     """Builds a shared library from C."""
 
     def build(name, source):
-        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / name], input=source, text=True, check=True)
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / name], input=source, text=True, check=True
+        )
         return tmp_path / name
 
     return build

@@ -4,12 +4,7 @@
 //! lock, so the engine also makes a file that only one can make. Another machine's is never taken over: no wait can
 //! tell an engine that has died from one that is suspended, and will write again.
 
-use std::{
-    fs::File,
-    io::ErrorKind,
-    os::unix::fs::MetadataExt,
-    path::PathBuf,
-};
+use std::{fs::File, io::ErrorKind, os::unix::fs::MetadataExt, path::PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow};
 use rustix::process::{Pid, test_kill_process};
@@ -49,7 +44,8 @@ impl Owner {
     fn is_beyond_locks(&self, we: &Self) -> bool {
         let is_same_boot = self.boot == we.boot;
         let shares_locks = self.is_local && we.is_local || is_same_boot && self.device == we.device;
-        let is_gone = || Pid::from_raw(self.process as i32).map(test_kill_process) == Some(Err(rustix::io::Errno::SRCH));
+        let is_gone =
+            || Pid::from_raw(self.process as i32).map(test_kill_process) == Some(Err(rustix::io::Errno::SRCH));
         !(shares_locks || self.host == we.host && (!is_same_boot || is_gone()))
     }
 }

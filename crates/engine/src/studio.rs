@@ -54,7 +54,9 @@ impl Canvas {
             Ok(Assignment { sight, width, height, theme, look, at, after: self.subscribers.number() })
         });
         match assignment {
-            Ok(assignment) => self.studio.waiting.push_back(Order { assignment, caller, respond, is_second_try: false }),
+            Ok(assignment) => {
+                self.studio.waiting.push_back(Order { assignment, caller, respond, is_second_try: false })
+            }
             Err(error) => self.answer(caller, Err(error), respond),
         }
     }

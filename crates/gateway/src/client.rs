@@ -146,7 +146,11 @@ fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<UnixStream>, u32)> 
 fn trim_log(home: &Home) -> usize {
     let path = home.log_file();
     let length = path.metadata().map_or(0, |log| log.len());
-    if length > LARGEST_LOG && std::fs::rename(&path, path.with_extension("old.log")).is_ok() { 0 } else { length as usize }
+    if length > LARGEST_LOG && std::fs::rename(&path, path.with_extension("old.log")).is_ok() {
+        0
+    } else {
+        length as usize
+    }
 }
 
 /// The last line that the log has gained since it had this length.

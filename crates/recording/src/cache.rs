@@ -2,7 +2,7 @@
 
 use std::{
     any::{Any, TypeId},
-    collections::{HashMap, HashSet},
+    collections::{HashMap, HashSet, VecDeque},
     hash::{BuildHasher, Hash, RandomState},
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -13,6 +13,8 @@ use crossbeam_channel::{Receiver, Sender};
 
 /// What keeping anything costs, even an empty thing or a failure.
 const ENTRY_BYTES: usize = 256;
+/// For frames that a playhead has left. A camera would otherwise fill the whole budget with them in minutes.
+const PASSED_BYTES: usize = 64 << 20;
 
 pub trait Weigh {
     fn bytes(&self) -> usize;
@@ -52,6 +54,9 @@ pub struct Cache {
     round: u64,
     hasher: RandomState,
     kept: HashMap<u64, Kept>,
+    /// Oldest first, each with the round in which it was last used and its bytes.
+    passed: VecDeque<(u64, u64, usize)>,
+    passed_bytes: usize,
     in_flight: HashSet<u64>,
     /// Requests beyond this are dropped, not queued, so scrubbing never builds a backlog.
     most_in_flight: usize,
@@ -83,6 +88,8 @@ impl Cache {
             round: 0,
             hasher: RandomState::new(),
             kept: HashMap::new(),
+            passed: VecDeque::new(),
+            passed_bytes: 0,
             in_flight: HashSet::new(),
             most_in_flight: threads * 8,
             jobs,
@@ -116,6 +123,22 @@ impl Cache {
         let kept = self.kept.get_mut(&slot)?;
         (kept.last_used, kept.used_at) = (self.round, self.round_began);
         Some(kept.value.clone().and_then(|value| value.downcast().ok()).map_or(Fetch::Failed, Fetch::Ready))
+    }
+
+    /// A large thing is slow to make again, and is left to the whole budget.
+    fn pass(&mut self, slot: u64) {
+        if let Some(kept) = self.kept.get(&slot).filter(|kept| kept.bytes <= PASSED_BYTES / 4) {
+            self.passed.push_back((slot, kept.last_used, kept.bytes));
+            self.passed_bytes += kept.bytes;
+        }
+        while self.passed_bytes > PASSED_BYTES
+            && let Some((slot, last_used, bytes)) = self.passed.pop_front()
+        {
+            self.passed_bytes -= bytes;
+            if self.kept.get(&slot).is_some_and(|kept| kept.last_used == last_used && last_used < self.round) {
+                self.bytes -= self.kept.remove(&slot).map_or(0, |kept| kept.bytes);
+            }
+        }
     }
 
     /// Starts a round: takes in finished jobs, drops what the budget cannot hold, and returns the new failures.
@@ -161,11 +184,13 @@ impl Cache {
 pub struct Newest<T> {
     pub value: Option<Arc<T>>,
     awaited: Option<u64>,
+    /// The last that it asked for.
+    asked: Option<u64>,
 }
 
 impl<T> Default for Newest<T> {
     fn default() -> Self {
-        Self { value: None, awaited: None }
+        Self { value: None, awaited: None, asked: None }
     }
 }
 
@@ -187,6 +212,7 @@ impl<T: Weigh + Send + Sync + 'static> Newest<T> {
             self.value = cache.peek(awaited).and_then(Fetch::ready).or(self.value.take());
         }
         self.awaited = None;
+        self.asked.replace(wanted).filter(|last| *last != wanted).into_iter().for_each(|last| cache.pass(last));
         match cache.fetch(key, plan) {
             Fetch::Ready(value) => self.value = Some(value),
             Fetch::Pending => self.awaited = Some(wanted),

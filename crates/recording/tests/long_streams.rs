@@ -1,6 +1,10 @@
 //! Memory stays bounded however long a recording is, and exact readers stay exact.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    path::Path,
+    sync::{Arc, mpsc},
+};
 
 use canvas_model::*;
 use canvas_recording::*;
@@ -164,4 +168,25 @@ fn a_scanner_notices_that_its_recording_was_rewritten() {
     let scanner = follow();
     std::fs::rename(&other, &path).unwrap();
     assert!(scanner.is_outdated(u64::MAX));
+}
+
+#[test]
+fn frames_that_a_playhead_has_left_do_not_fill_the_cache() {
+    struct Frame;
+    impl Weigh for Frame {
+        fn bytes(&self) -> usize {
+            1 << 20
+        }
+    }
+    let (woken, wakes) = mpsc::channel();
+    let (mut cache, mut newest) = (Cache::new(usize::MAX, Arc::new(move || _ = woken.send(()))), Newest::default());
+    let mut frames = Vec::new();
+    for number in 0..500 {
+        newest.follow(&mut cache, number, || || Ok(Frame));
+        wakes.recv().unwrap();
+        cache.collect();
+        frames.push(Arc::downgrade(&newest.follow(&mut cache, number, || || Ok(Frame)).unwrap()));
+    }
+    let is_kept = Vec::from_iter(frames.iter().map(|frame| frame.strong_count() > 0));
+    assert!(!is_kept[..400].contains(&true) && !is_kept[450..].contains(&false));
 }

@@ -82,6 +82,29 @@ impl Cloud {
     }
 
     fn sorted(rows: &[Points], has_sources: bool) -> Self {
+        Self::across(rows, None)
+    }
+
+    /// The same points, looking the same, in as few batches as they need. What else is known of them is left out.
+    pub fn joined(parts: &[Arc<Self>]) -> Self {
+        let batches = || parts.iter().flat_map(|part| &part.batches);
+        let row = |batch: &Batch| Points {
+            origin: batch.bounds.center(),
+            positions: batch.points.iter().map(|point| point.offset).collect(),
+            colors: batch.points.iter().map(|point| point.color).collect(),
+            intensities: batch.points.iter().map(|point| f32::from(point.intensity) + 0.5).collect(),
+            ..Default::default()
+        };
+        let mut joined = Self::across(&Vec::from_iter(batches().map(row)), Some((0.0, 255.0)));
+        let spacing = batches().map(|batch| batch.spacing).fold(0.0, f32::max);
+        joined.batches.iter_mut().for_each(|batch| (batch.spacing, batch.sources) = (spacing, Vec::new()));
+        let (has_colors, intensity_range) =
+            parts.first().map(|one| (one.has_colors, one.intensity_range)).unwrap_or_default();
+        let core = parts.iter().filter_map(|part| part.core).reduce(Bounds::union);
+        Self { core, has_colors, intensity_range, row_starts: Vec::new(), ..joined }
+    }
+
+    fn across(rows: &[Points], intensity_range: Option<(f32, f32)>) -> Self {
         let Some(bounds) = body(&rows.iter().collect::<Vec<_>>()) else { return Self::default() };
         let count: usize = rows.iter().map(|row| row.positions.len()).sum();
         let cells = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-9);
@@ -104,6 +127,9 @@ impl Cloud {
             has_colors: rows.iter().any(|row| !row.colors.is_empty()),
             intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
             row_starts: Arc::default(),
+            intensity_range: intensity_range
+                .or_else(|| middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32))),
+            row_starts: Vec::new(),
         };
         if count <= u32::MAX as usize && has_sources {
             let start =

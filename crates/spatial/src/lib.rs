@@ -3,6 +3,7 @@
 pub mod alignment;
 pub mod cloud;
 pub mod colormap;
+pub mod growing;
 pub mod navigation;
 pub mod occupancy;
 pub mod ray;

@@ -17,14 +17,14 @@ class Dealer:
     def __init__(self, home: Home, stream: str = "") -> None:
         self.stream, self.seq = stream or secrets.token_hex(16), 0
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self._socket.rcvtimeo, self._socket.linger = PATIENCE * 1000, 0
+        self._socket.setsockopt(zmq.RCVTIMEO, PATIENCE * 1000)
         self._socket.connect(f"ipc://{worker_socket(home.path)}")
 
     def __enter__(self) -> Dealer:  # noqa: PYI034
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._socket.close()
+        self._socket.close(linger=0)
 
     def _exchange(self, header: dict[str, Any], frames: list[bytes], awaited: str) -> None:
         self._socket.send_multipart([msgpack.packb({"v": 1, **header}), *frames], copy=False)

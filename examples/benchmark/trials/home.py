@@ -39,13 +39,15 @@ def wait_for(what: str, look: Callable[[], T | None], pause: float = 0.01) -> T:
 
 def rows(recording: Path) -> dict[str, list[tuple[int, Any]]]:
     """The steps and contents of each topic, as the `mcap` package reads them from front to back."""
-    topics, found = {}, defaultdict(list)
+    topics: dict[int, str] = {}
+    found: dict[str, list[tuple[int, Any]]] = defaultdict(list)
     with recording.open("rb") as file, suppress(EndOfFile, ShortRead):
         for record in StreamReader(file, validate_crcs=True).records:
             if isinstance(record, Channel):
                 topics[record.id] = record.topic
             elif isinstance(record, Message):
-                found[topics[record.channel_id]].append((record.sequence, *msgpack.unpackb(record.data).values()))
+                (content,) = msgpack.unpackb(record.data).values()
+                found[topics[record.channel_id]].append((record.sequence, content))
     return found
 
 

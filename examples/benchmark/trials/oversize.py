@@ -136,7 +136,7 @@ def canvas_file(manifest: str) -> bytes:
 
 
 def manifest(**more: object) -> str:
-    empty = {"boards": [], "worlds": [], "folders": [], "marks": {}, "tabs": [], "view": None}
+    empty: dict[str, object] = {"boards": [], "worlds": [], "folders": [], "marks": {}, "tabs": [], "view": None}
     return json.dumps({"version": 1, "saved": 0, "with_prompts": False, **empty, **more})
 
 
@@ -145,7 +145,9 @@ def log_with_chunk(megabytes: int) -> bytes:
     packed = zstandard.compress(bytes(MB)) * megabytes
     chunk = struct.pack("<QQQII4sQ", 0, 0, megabytes * MB, 0, 4, b"zstd", len(packed)) + packed
     header = struct.pack("<I4sI", 4, b"ros2", 0)
-    return b"\x89MCAP0\r\n" + b"".join(struct.pack("<BQ", op, len(body)) + body for op, body in [(1, header), (6, chunk)])
+    return b"\x89MCAP0\r\n" + b"".join(
+        struct.pack("<BQ", op, len(body)) + body for op, body in [(1, header), (6, chunk)]
+    )
 
 
 def scene(rooms: int, side: int = 1) -> str:

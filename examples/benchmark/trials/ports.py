@@ -72,4 +72,4 @@ def span_request(number: int, name: str) -> bytes:
     span = request.resource_spans.add().scope_spans.add().spans.add(name=name)
     span.trace_id, span.span_id = (number + 1).to_bytes(16, "big"), (number + 1).to_bytes(8, "big")
     span.start_time_unix_nano, span.end_time_unix_nano = 10**18, 10**18 + 1
-    return request.SerializeToString()
+    return bytes(request.SerializeToString())

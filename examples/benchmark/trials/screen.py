@@ -44,7 +44,9 @@ def screen() -> Iterator[Screen]:
             return process
 
         size = f"{WIDTH}x{HEIGHT}x24"
-        server = start("Xvfb", "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp", "-noreset", "-fbdir", folder)
+        server = start(
+            "Xvfb", "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp", "-noreset", "-fbdir", folder
+        )
         assert server.stdout
         shown = Screen(int(server.stdout.readline()), Path(folder, "Xvfb_screen0"))
         start("openbox", **shown.env)

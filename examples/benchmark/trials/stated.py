@@ -41,7 +41,9 @@ def describe(t: Target, scene: str) -> None:
     t.file("scene.toml", scene, "demo --headless --scene")
 
 
-PCD = "VERSION .7\nFIELDS x y z a\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 {}\nWIDTH 1\nHEIGHT 1\nPOINTS 1\nDATA binary\n"
+PCD = (
+    "VERSION .7\nFIELDS x y z a\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 {}\nWIDTH 1\nHEIGHT 1\nPOINTS 1\nDATA binary\n"
+)
 EDGE = {"id": "e", "source": "n0", "sourceHandle": "a", "target": "n0", "targetHandle": "a"}
 
 # fmt: off

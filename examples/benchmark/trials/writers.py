@@ -1,4 +1,4 @@
-"""Real clients that write numbered things as fast as they are answered, and remember which were acknowledged."""
+"""Real clients that write numbered things one after another, and remember which were acknowledged."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .home import PROGRAM, Refused, wait_for
 from .ports import Ports, span_request
 
 KINDS = ("MCP appends", "MCP rows", "ZMQ steps", "REST boards", "OTLP spans")
-PAUSE = 0.005
+PAUSE = 0.02
 Acknowledged = dict[str, list[int]]
 
 
@@ -77,19 +77,17 @@ class Writers:
                 self.acknowledged[kind].append(number)
             except (OSError, HTTPException, Refused):
                 pass
-            time.sleep(4 * PAUSE)
+            time.sleep(PAUSE)
 
     async def _call_tools(self) -> None:
         async with Client(StdioServerParameters(command=PROGRAM, args=["mcp"], env=self.home.env)) as client:
-            for number in itertools.count():
+
+            async def write(kind: str, number: int, tool: str, **arguments: object) -> None:
+                if not self.is_ending and not (await client.call_tool(tool, arguments)).is_error:
+                    self.acknowledged[kind].append(number)
+
+            for number in itertools.takewhile(lambda _: not self.is_ending, itertools.count()):
                 row = {"path": "number", "type": "scalar", "value": number}
-                append = {"canvas_id": "main", "component_id": "list", "append": [[number]]}
-                for kind, tool, arguments in [
-                    ("MCP appends", "canvas_update", append),
-                    ("MCP rows", "world_log", {"world": "logged", "step": number, "rows": [row]}),
-                ]:
-                    if self.is_ending:
-                        return
-                    if not (await client.call_tool(tool, arguments)).is_error:
-                        self.acknowledged[kind].append(number)
+                await write("MCP appends", number, "canvas_update", component_id="list", append=[[number]])
+                await write("MCP rows", number, "world_log", world="logged", step=number, rows=[row])
                 await asyncio.sleep(PAUSE)

@@ -6,17 +6,20 @@ use canvas_link::{Waker, WorldRef};
 use canvas_model::Mode;
 use canvas_reading::{Sweep, frames, optics, voxel_metres};
 use canvas_recording::Track;
-use canvas_spatial::{cloud::Cloud, voxels::Accumulator};
+use canvas_spatial::{
+    cloud::Cloud,
+    growing::{Addition, Growing, Joiner},
+    voxels::Accumulator,
+};
 use crossbeam_channel::{Receiver, Sender};
 
 const QUEUE: usize = 256;
 
 pub(crate) struct Fusion {
     frames: Sender<Sweep>,
-    results: Receiver<(u64, Result<Cloud, String>)>,
-    /// What the rows added, in the world's frame, and when. One that added nothing is left out.
-    added: Vec<Arc<Cloud>>,
-    times: Vec<u64>,
+    results: Receiver<(u64, Result<Option<Addition>, String>)>,
+    /// What the rows added, in the world's frame.
+    added: Growing,
     /// These count the rows that the track has been thinned of, so thinning what was fused undoes nothing.
     sent: usize,
     done: usize,
@@ -30,8 +33,9 @@ impl Fusion {
         let (frames, queue) = crossbeam_channel::bounded::<Sweep>(QUEUE);
         let (done, results) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
+            let mut joiner = Joiner::default();
             for frame in &queue {
-                let cloud = frame.points().map(|points| accumulator.add(&points, &frame.pose));
+                let cloud = frame.points().map(|points| joiner.take(accumulator.add(&points, &frame.pose)));
                 if done.send((frame.row.nanos, cloud)).is_err() {
                     return;
                 }
@@ -41,7 +45,7 @@ impl Fusion {
                 }
             }
         });
-        Self { frames, results, added: Vec::new(), times: Vec::new(), sent: 0, done: 0, basis: (0, 0) }
+        Self { frames, results, added: Growing::default(), sent: 0, done: 0, basis: (0, 0) }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -53,8 +57,8 @@ impl Fusion {
         self.done.saturating_sub(track.thinned())
     }
 
-    pub fn until(&self, nanos: u64) -> &[Arc<Cloud>] {
-        &self.added[..self.times.partition_point(|time| *time <= nanos)]
+    pub fn until(&mut self, nanos: u64) -> &[Arc<Cloud>] {
+        self.added.until(nanos)
     }
 
     /// Takes in what is done, and sends on new rows. Returns a failure, if there was one.
@@ -73,11 +77,7 @@ impl Fusion {
         for (nanos, result) in self.results.try_iter() {
             self.done += 1;
             match result {
-                Ok(cloud) if cloud.is_empty() => {}
-                Ok(cloud) => {
-                    self.added.push(cloud.into());
-                    self.times.push(nanos);
-                }
+                Ok(addition) => addition.into_iter().for_each(|addition| self.added.add(nanos, addition)),
                 Err(cause) => failure = Some(cause),
             }
         }

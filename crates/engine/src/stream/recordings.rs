@@ -114,7 +114,8 @@ impl Recordings {
     }
 
     fn create(&mut self, world: u64, info: WorldInfo) -> Result<Live> {
-        Live::create(&self.place, info.clone()).inspect_err(|_| _ = self.state.stalled.insert(world, Stalled::new(info, None)))
+        Live::create(&self.place, info.clone())
+            .inspect_err(|_| _ = self.state.stalled.insert(world, Stalled::new(info, None)))
     }
 
     /// Takes up the worlds that wait for room, if there is some. Returns whether any goes on, which must be committed.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Problem, ProblemKind::*, nearest};
 use crate::{
-    Catalogue, Graph, Json, NodeDef, NodeType, Port, Ports, catalogue::schema, document::HOOKS, limits, run::check_state,
-    structural::*,
+    Catalogue, Graph, Json, NodeDef, NodeType, Port, Ports, catalogue::schema, document::HOOKS, limits,
+    run::check_state, structural::*,
 };
 
 pub(crate) fn unknown_type(catalogue: &Catalogue, id: &str) -> String {
