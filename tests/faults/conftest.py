@@ -39,12 +39,11 @@ def needs():
 
 @pytest.fixture
 def library(tmp_path):
-    """Builds a shared library from C."""
+    """Builds a shared library from C, which stays loaded once it is."""
 
     def build(name, source):
-        subprocess.run(
-            ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / name], input=source, text=True, check=True
-        )
+        command = ["cc", "-shared", "-fPIC", "-Wl,-z,nodelete", "-xc", "-", "-o", tmp_path / name]
+        subprocess.run(command, input=source, text=True, check=True)
         return tmp_path / name
 
     return build

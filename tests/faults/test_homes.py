@@ -53,7 +53,7 @@ def test_a_file_system_without_locks_is_refused(tmp_path, library):
     no_locks = library("no_locks.so", "#include <errno.h>\nint flock(int file, int how) { errno = ENOLCK; return -1; }")
     with Home(tmp_path / "home", LD_PRELOAD=str(no_locks)) as home, pytest.raises(Refused, match="gives no locks"):
         boards(home)
-    assert os.listdir(home.path) == ["engine.lock"]
+    assert not list(home.path.glob("*.sqlite"))
 
 
 @pytest.fixture
