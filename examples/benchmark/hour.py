@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 import psutil
-from trials.hall import RATE, Hall, find_band, frame_shown
+from trials.hall import RATE, Band, Hall, find_band, frame_shown
 from trials.home import Home, wait_for
 from trials.screen import Screen, screen
 
@@ -49,9 +49,16 @@ class Window:
             pass
         return time.monotonic() - began - 1
 
+    def _band_at_start(self) -> Band | None:
+        band = find_band(self.display.pixels)
+        if band and frame_shown(self.display.pixels, band) == 0:
+            return band
+        self.display.xdotool("key Home")
+        return None
+
     def seeks(self, share: float, frames: int | None = None) -> list[float]:
         """With the recording's number of `frames`, each must also land where it was aimed."""
-        band = wait_for("the camera's card", lambda: find_band(self.display.pixels), 0.1)
+        band = wait_for("the first frame", self._band_at_start, 0.3)
 
         def seek(x: int) -> float:
             self.display.xdotool(f"mousemove --window {self.id} {x} {TIMELINE} sleep 0.3")
@@ -63,8 +70,6 @@ class Window:
             assert not frames or abs(shown / frames - (x - LEFT) / (RIGHT - LEFT)) < 0.02, f"{x} gave frame {shown}"
             return took
 
-        # The first only stops the playhead.
-        self.display.xdotool(f"mousemove --window {self.id} {LEFT} {TIMELINE} click 1 sleep 1")
         return [seek(x) for x in self._dice.sample(range(LEFT + 9, LEFT + int(share * (RIGHT - LEFT)), 9), SEEKS)]
 
     def close(self) -> None:

@@ -16,6 +16,8 @@ BITS, BAND = 16, 40
 STRIPES = np.arange(SIDE) * (BITS + 2) // SIDE
 MARK = (255, 0, 255)
 ACROSS = (np.arange(SIDE, dtype=np.float32) + 0.5) / (SIDE / 2) - 1
+# A row of the screen, and the column of each bit there.
+Band = tuple[int, NDArray[np.intp]]
 
 
 class Hall:
@@ -42,10 +44,10 @@ class Hall:
         self.world.depth("agent/camera/depth", np.round(depth * self._noise[first : first + SIDE] * 256) / 256)
 
 
-def find_band(pixels: NDArray[np.uint8]) -> tuple[int, NDArray[np.intp]] | None:
-    """The row of the screen that crosses the widest band, and the column of each bit there."""
+def find_band(pixels: NDArray[np.uint8]) -> Band | None:
+    """The widest that is on the screen."""
     is_mark = (pixels[..., 0] > 220) & (pixels[..., 1] < 60) & (pixels[..., 2] > 220)
-    bands = [(int(np.ptp(np.flatnonzero(row))), y) for y, row in enumerate(is_mark) if row.any()]
+    bands = [(int(np.ptp(np.flatnonzero(is_mark[y]))), int(y)) for y in np.flatnonzero(is_mark.any(axis=1))]
     # The picture in the scene, at the camera, may lie beside the card.
     bands = [(width, y) for width, y in bands if abs(is_mark[y].sum() - 2 * width / (BITS + 2)) < 4]
     width = max((width for width, _ in bands), default=0)
@@ -56,5 +58,5 @@ def find_band(pixels: NDArray[np.uint8]) -> tuple[int, NDArray[np.intp]] | None:
     return y, (is_mark[y].argmax() + (np.arange(BITS) + 1.5) * width / (BITS + 2)).astype(np.intp)
 
 
-def frame_shown(pixels: NDArray[np.uint8], band: tuple[int, NDArray[np.intp]]) -> int:
+def frame_shown(pixels: NDArray[np.uint8], band: Band) -> int:
     return sum(1 << bit for bit, green in enumerate(pixels[band[0], band[1], 1]) if green > 127)
