@@ -4,6 +4,7 @@ from .canvas import Canvas, connect, record
 from .errors import CanvasError, CanvasWarning
 from .evaluation import Evaluation, Trial
 from .graphs import Graph
+from .rendering import render
 from .spans import Span
 from .worker import Worker, serve, settings
 from .world import World
@@ -20,6 +21,7 @@ __all__ = [
     "World",
     "connect",
     "record",
+    "render",
     "serve",
     "settings",
 ]

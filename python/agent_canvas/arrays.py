@@ -41,8 +41,17 @@ def wrong_shape(name: str, wanted: str, array: Array) -> ValueError:
     return ValueError(f"{name} must have the shape {wanted}, not {array.shape}")
 
 
+def is_plain(value: ArrayLike, length: int) -> bool:
+    """Whether it is a vector that needs no converting. A swarm logs thousands in each frame."""
+    return type(value) is np.ndarray and value.shape == (length,) and value.dtype.char in "fd"
+
+
 def vector(name: str, value: ArrayLike, length: int) -> list[float]:
     """Finite numbers."""
+    if is_plain(value, length):
+        plain: list[float] = value.tolist()
+        if sum(map(abs, plain)) <= FARTHEST:
+            return plain
     array = numbers(name, value)
     if array.size != length or length not in array.shape:
         raise wrong_shape(name, f"({length},)", array)

@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
 from pathlib import Path
@@ -81,18 +82,27 @@ def ensure_engine(home: Path) -> None:
         threading.Thread(target=child.wait, name="canvas engine", daemon=True).start()
 
 
-def _start(home: Path) -> subprocess.Popen[bytes]:
+def program() -> str:
+    """A wheel puts it beside the interpreter, which is not on PATH in a notebook or an unactivated environment."""
     name = os.environ.get("AGENT_CANVAS_PROGRAM") or "agent-canvas"
-    program = shutil.which(name)
-    if program is None:
+    found = shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name)
+    if found is None:
+        raise CanvasError(f"{name} was not found. Put it on PATH or in AGENT_CANVAS_PROGRAM")
+    return os.path.abspath(found)
+
+
+def _start(home: Path) -> subprocess.Popen[bytes]:
+    try:
+        command = [program(), "serve", "--exit-when-idle"]
+    except CanvasError as error:
         raise CanvasError(
-            f"no engine serves {home}, and {name} was not found. Put it on PATH or in AGENT_CANVAS_PROGRAM, "
+            f"no engine serves {home}, and {error}, "
             "connect to another machine's with address=, or write files with agent_canvas.record(folder)"
-        )
+        ) from None
     home.mkdir(0o700, parents=True, exist_ok=True)
     with open(home / "engine.log", "ab") as log:
         return subprocess.Popen(
-            [os.path.abspath(program), "serve", "--exit-when-idle"],
+            command,
             env={**os.environ, "AGENT_CANVAS_HOME": str(home)},
             cwd=str(home),
             stdin=subprocess.DEVNULL,

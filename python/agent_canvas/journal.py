@@ -22,6 +22,7 @@ FRAMES = frozenset(["image", "depth", "mask", "detections"])
 LONGEST_COLUMN = 3 * 8192
 MOST_ENTRIES = 512
 LARGE_ROW = 1 << 16
+POSE_BYTES = 7 * 9
 
 
 def weight(value: Any) -> int:
@@ -142,7 +143,7 @@ class Journal:
         mode: str = "latest",
         moment: tuple[int, int] | None = None,
     ) -> None:
-        size = weight(payload)
+        size = POSE_BYTES if kind == "pose" else weight(payload)
         with self._canvas._lock:
             most = self._open()[0].largest_row if not self.closed else size
             if size > most:

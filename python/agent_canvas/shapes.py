@@ -33,15 +33,16 @@ def multiply(first: Sequence[float], second: Sequence[float]) -> list[float]:
 def quaternion(name: str, rotation: ArrayLike) -> list[float]:
     if rotation is None:
         return list(IDENTITY)
-    if all(hasattr(rotation, part) for part in "xyzw"):
-        rotation = [rotation.x, rotation.y, rotation.z, rotation.w]
-    elif hasattr(rotation, "as_quat"):
-        rotation = rotation.as_quat()
-    array = arrays.numbers(name, rotation)
-    if array.shape == (3, 3):
-        return _from_matrix(name, array.astype(float))
-    parts = arrays.vector(name, array, 4)
-    if sum(part * part for part in parts) <= 1e-12:
+    if not arrays.is_plain(rotation, 4):
+        if all(hasattr(rotation, part) for part in "xyzw"):
+            rotation = [rotation.x, rotation.y, rotation.z, rotation.w]
+        elif hasattr(rotation, "as_quat"):
+            rotation = rotation.as_quat()
+        rotation = arrays.numbers(name, rotation)
+        if rotation.shape == (3, 3):
+            return _from_matrix(name, rotation.astype(float))
+    x, y, z, w = parts = arrays.vector(name, rotation, 4)
+    if x * x + y * y + z * z + w * w <= 1e-12:
         raise ValueError(f"{name} must not be zero; no rotation is (0, 0, 0, 1)")
     return parts
 
@@ -64,7 +65,8 @@ def pose(position: ArrayLike, rotation: ArrayLike, axes: str) -> Payload:
     if position.shape == (4, 4) and rotation is None:
         position, rotation = position[:3, 3], position[:3, :3]
     turn = quaternion("rotation", rotation)
-    return {"position": arrays.vector("position", position, 3), "rotation": multiply(turn, AXES[axes])}
+    turn = turn if axes == "opengl" else multiply(turn, AXES[axes])
+    return {"position": arrays.vector("position", position, 3), "rotation": turn}
 
 
 def _usable(positions: Array) -> Any:

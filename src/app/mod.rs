@@ -12,6 +12,7 @@ use bevy::{
     ecs::schedule::SingleThreadedExecutor,
     log::LogPlugin,
     prelude::*,
+    render::settings::WgpuSettings,
 };
 use canvas_link::{Link, Waker};
 use canvas_space::Viewport;
@@ -24,8 +25,11 @@ pub fn has_display() -> bool {
 fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewport) -> Result<App> {
     // Bevy would panic.
     canvas_render::Gpu::adapter().map_err(Error::msg)?;
+    // A block stays until it is empty, so large ones keep what was only staged in them.
+    let memory_hints = wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 8 << 20..16 << 20 };
+    let render_creation = WgpuSettings { memory_hints, ..default() }.into();
     let bevy = bevy
-        .set(bevy::render::RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
+        .set(bevy::render::RenderPlugin { render_creation, synchronous_pipeline_compilation: true, ..default() })
         .disable::<LogPlugin>()
         // Its flag would go unread while the window sleeps.
         .disable::<TerminalCtrlCHandlerPlugin>();

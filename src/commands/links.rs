@@ -1,4 +1,4 @@
-//! Tells a Linux desktop to hand `agent-canvas://` links to this program.
+//! Puts this program in a Linux desktop's menu, and has the desktop hand `agent-canvas://` links to it.
 
 use std::{path::PathBuf, process::Command};
 
@@ -7,6 +7,8 @@ use canvas_engine::Home;
 use etcetera::BaseStrategy;
 
 const ENTRY: &str = "agent-canvas.desktop";
+const ENTRY_TEXT: &str = include_str!("../../assets/desktop/agent-canvas.desktop");
+const ICON: &str = include_str!("../../assets/desktop/agent-canvas.svg");
 const SCHEME: &str = "x-scheme-handler/agent-canvas";
 
 #[derive(clap::Subcommand)]
@@ -35,21 +37,20 @@ impl Links {
             cfg!(target_os = "linux"),
             "macOS hands links only to application bundles; use `agent-canvas open LINK`, or paste one into Search"
         );
-        let folder = etcetera::base_strategy::Xdg::new()?.data_dir().join("applications");
-        let path = folder.join(ENTRY);
+        let data = etcetera::base_strategy::Xdg::new()?.data_dir();
+        let (path, icon) = (data.join("applications").join(ENTRY), data.join("icons/hicolor/scalable/apps/agent-canvas.svg"));
         if let Self::Uninstall = self {
+            std::fs::remove_file(icon).ok();
             return std::fs::remove_file(&path).with_context(|| path.display().to_string());
         }
         let mut home = std::ffi::OsString::from("AGENT_CANVAS_HOME=");
         home.push(Home::locate()?.path());
         let (home, program) = (quoted(home.into())?, quoted(std::env::current_exe()?)?);
-        // After `--`, no link can be taken for an option.
-        let entry = format!(
-            "[Desktop Entry]\nType=Application\nName=Agent Canvas\nExec=env {home} {program} open -- %u\n\
-             MimeType={SCHEME};\nStartupWMClass=agent-canvas\nCategories=Development;\n"
-        );
-        let written = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(&path, entry));
-        written.with_context(|| path.display().to_string())?;
+        let entry = ENTRY_TEXT.replace("Exec=agent-canvas", &format!("Exec=env {home} {program}"));
+        for (path, text) in [(&path, entry.as_str()), (&icon, ICON)] {
+            let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
+            written.with_context(|| path.display().to_string())?;
+        }
         let registered = Command::new("xdg-mime").args(["default", ENTRY, SCHEME]).status();
         ensure!(registered.context("xdg-mime is missing; install xdg-utils")?.success(), "xdg-mime failed");
         eprintln!("agent-canvas:// links now open here ({})", path.display());

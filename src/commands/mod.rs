@@ -4,6 +4,7 @@ mod assistant;
 mod branch;
 mod check;
 mod compare;
+mod completions;
 mod convert;
 mod demo;
 mod doctor;
@@ -89,6 +90,8 @@ pub enum Subcommand {
     /// Have agent-canvas:// links open in this program
     #[command(subcommand)]
     Links(links::Links),
+    /// Print the script that completes commands in a shell
+    Completions(completions::Completions),
     /// Report the graphics adapter, and anything that is missing
     Doctor(doctor::Doctor),
     /// Run the engine in the foreground
@@ -147,6 +150,7 @@ impl Subcommand {
             Self::Search(command) => command.run(),
             Self::EvalTask => canvas_eval::serve_task(eval::site()?),
             Self::Worker(command) => command.run(),
+            Self::Completions(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Stop => serve::stop(),

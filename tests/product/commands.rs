@@ -168,3 +168,20 @@ fn real_files_are_drawn() {
         assert!((least_share..0.8).contains(&share), "{file} covers {share}");
     }
 }
+
+#[test]
+fn bash_completes_commands_and_their_options() {
+    let script = run(&sandbox(), &["completions", "bash"]);
+    let complete = |line: &str| {
+        let ask = format!(
+            "{script}\nCOMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            $(complete -p agent-canvas | sed 's/.*-F \\([^ ]*\\).*/\\1/') agent-canvas \"${{COMP_WORDS[@]: -1}}\" \"${{COMP_WORDS[@]: -2:1}}\"
+            echo \"${{COMPREPLY[@]}}\""
+        );
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, ask).unwrap();
+        String::from_utf8(Command::new("bash").arg(file.path()).output().unwrap().stdout).unwrap()
+    };
+    let lines = ["agent-canvas ren", "agent-canvas render --vi", "agent-canvas render --view f", "agent-canvas pho"];
+    assert_eq!(lines.map(complete), ["render\n", "--view\n", "fit front follow\n", "\n"]);
+}

@@ -1,6 +1,7 @@
 //! The point rasteriser, on a real adapter.
 
 mod large;
+mod lines;
 mod steady;
 
 use std::sync::Arc;

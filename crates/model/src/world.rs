@@ -178,6 +178,9 @@ impl World {
     }
 
     pub fn style<'a>(&'a self, layer: &'a LayerSpec) -> &'a Style {
+        if self.borrowed_styles.is_empty() && self.look.styles.is_empty() {
+            return &layer.style;
+        }
         let key = layer.key.to_string();
         self.borrowed_styles.get(&key).or(self.look.styles.get(&key)).unwrap_or(&layer.style)
     }

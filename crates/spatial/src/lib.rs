@@ -8,6 +8,7 @@ pub mod navigation;
 pub mod occupancy;
 pub mod ray;
 pub mod section;
+pub mod strokes;
 pub mod surface;
 pub mod unproject;
 pub mod voxels;

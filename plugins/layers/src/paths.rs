@@ -9,9 +9,9 @@ use bevy::{
 use canvas_link::{Layer, Playhead, Preferences, RowCache, WorldRef, Worlds};
 use canvas_model::{ColorBy, LayerData, LayerKind, Mode};
 use canvas_recording::{Newest, Sample, Track, Weigh};
-use canvas_render::{Drawn, Lines, LinesDraw, Scene, Segment};
+use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_space::{Annotations, Click};
-use canvas_spatial::{cloud::middle_range, colormap::Colormap};
+use canvas_spatial::{cloud::middle_range, colormap::Colormap, strokes::Segment};
 use canvas_widgets::{labels::Tag, text, theme::opaque};
 
 use crate::{Stage, in_order};

@@ -55,8 +55,10 @@ pub(crate) fn draw(
     mut layers: Query<(Entity, &Layer, &mut PoseLayer)>,
     mut scene: ResMut<Scene>,
     preferences: Res<Preferences>,
+    mut shared_axes: Local<Memo<[u8; 3], Lines>>,
 ) {
     let palette = preferences.palette();
+    let axes = shared_axes.get(opaque(palette.accent), || axes(palette));
     // Markers go over the frustums that stand on them.
     let mut layers = in_order(layers.iter_mut(), &worlds);
     layers.sort_by_key(|(_, layer, _)| layer.track.spec.key.kind != LayerKind::Camera);
@@ -97,6 +99,7 @@ pub(crate) fn draw(
         let to_canvas =
             to_canvas * DAffine3::from_scale(DVec3::splat(f64::from(radius) * pixel / world.state.placement.scale));
         if world.agent() == Some(path) || rival.is_some() {
+        if world.state.info.agent.as_deref() == Some(path) {
             let lines = layer.0.get((None, color), || agent_marker(color));
             let part = |range, width| LinesDraw { range, ..LinesDraw::new(lines.clone(), width) };
             show(&mut scene, to_canvas, LinesDraw { strength: 0.1, ..part(0..1, 2.0 * radius + 3.0) });
@@ -107,8 +110,7 @@ pub(crate) fn draw(
                 part(1..lines.segments.len(), style.size.unwrap_or(2.0) * radius / MARKER_RADIUS),
             );
         } else if world.track(path, LayerKind::Camera).is_none() {
-            let lines = layer.0.get((None, opaque(palette.accent)), || axes(palette));
-            show(&mut scene, to_canvas, LinesDraw::new(lines, style.size.unwrap_or(2.5)));
+            show(&mut scene, to_canvas, LinesDraw::new(axes.clone(), style.size.unwrap_or(2.5)));
         }
     }
 }

@@ -8,7 +8,7 @@ use bevy::{
 };
 use bytemuck::{Pod, Zeroable};
 use canvas_model::{Bounds, Mesh, MeshPart};
-use canvas_spatial::surface::Surface;
+use canvas_spatial::{strokes::Segment, surface::Surface};
 
 /// Every adapter takes textures of this size, and buffers of this many vertices.
 const LARGEST_SIDE: u32 = 8192;
@@ -126,16 +126,6 @@ fn vertex(part: &MeshPart, id: usize, tint: Vec3) -> Vertex {
         color: color.extend(if faceted { 255.0 } else { 0.0 }).to_array().map(|value| value.round() as u8),
         uv: part.uvs.get(id).copied().unwrap_or_default(),
     }
-}
-
-/// A dot if its ends are the same.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Segment {
-    pub start: Vec3,
-    pub start_color: [u8; 4],
-    pub end: Vec3,
-    pub end_color: [u8; 4],
 }
 
 #[derive(Debug, Default)]

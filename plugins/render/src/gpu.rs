@@ -88,13 +88,14 @@ impl Pipeline {
 pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub is_in_software: bool,
     /// Built on first use: a software driver takes a while over each.
     pipelines: Mutex<HashMap<Pipeline, wgpu::RenderPipeline>>,
 }
 
 impl Gpu {
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { device, queue, pipelines: Mutex::default() }
+        Self { is_in_software: Self::is_software(&device.adapter_info()), device, queue, pipelines: Mutex::default() }
     }
 
     /// The adapter that drawing will use.

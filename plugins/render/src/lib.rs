@@ -24,11 +24,12 @@ mod scene;
 pub mod shaders;
 mod sheets;
 mod stopwatch;
+mod strokes;
 mod textures;
 mod thinning;
 mod trees;
 
-pub use assets::{Lines, Model, Picture, Segment};
+pub use assets::{Lines, Model, Picture};
 pub use clip::Clip;
 pub use governor::{Detail, Governor};
 pub use gpu::{Gpu, NO_ADAPTER, PointPath};

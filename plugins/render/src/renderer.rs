@@ -139,12 +139,16 @@ impl Renderer {
         self.refined.take_if(|refined| !refined.refinement.serves(scene));
         let (tile, corner) = (scene.tile(), corner(scene));
         let scene = &*tile.coarse();
-        let (lens, samples) = (&scene.lens, if scene.refined { REFINED_SAMPLES } else { 1 });
+        // Points, lines and the ground have smooth edges of their own.
+        let has_edges = !(scene.meshes.is_empty() && scene.quads.is_empty());
+        let (lens, samples) = (&scene.lens, if scene.refined && has_edges { REFINED_SAMPLES } else { 1 });
         let target = self.target(lens.size, samples);
         let Self { gpu, picture, targets, backdrop, textures, sheets, meshes, points, refined, lines, .. } = self;
         let (target, accumulated) = (&targets[target], refined.as_ref().map_or(&[][..], |refined| &refined.pixels));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let plan = points.plan(gpu, scene, corner, Piece::all(scene, refined.as_ref()), !accumulated.is_empty());
+        let plan = points.plan(gpu, scene, corner);
+        lines.prepare(gpu, scene);
         // Multisampled targets cannot be copied everywhere, and only adapters that are fast anyway draw every frame to one.
         let keeps_backdrop = backdrop.repeats(scene) && samples == 1;
         let mut draw_backdrop = |pass: &mut wgpu::RenderPass| {
@@ -173,7 +177,9 @@ impl Renderer {
         let mut pass = strip(passes - 1);
         scissor(&mut pass, scene);
         // Before the boards, which must hide these too.
-        lines.draw(gpu, &mut pass, samples, scene, true);
+        if !(scene.meshes.is_empty() && plan.bands.is_empty()) {
+            lines.draw(gpu, &mut pass, samples, scene, true);
+        }
         let placed = |solid: bool| {
             scene.quads.iter().filter(move |drawn| drawn.draw.solid == solid).map(move |drawn| {
                 let lifted = lens.lifted((drawn.draw.lift * lens.scale).into());
@@ -188,7 +194,6 @@ impl Renderer {
         quads::draw(gpu, &mut pass, samples, textures, sheets, &overlays.collect::<Vec<_>>(), lens.hairline());
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
-        lines.sweep();
     }
 
     /// Waits for the GPU, and returns what was last drawn.
@@ -235,6 +240,7 @@ fn corner(scene: &Scene) -> UVec2 {
 }
 
 fn scissor(pass: &mut wgpu::RenderPass, scene: &Scene) {
+pub(crate) fn scissor(pass: &mut wgpu::RenderPass, scene: &Scene) {
     let visible = scene.visible_pixels();
     pass.set_scissor_rect(visible.min.x, visible.min.y, visible.width(), visible.height());
 }

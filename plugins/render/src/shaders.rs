@@ -28,4 +28,5 @@ shaders! {
     PRESENT = "fullscreen" "present";
     QUAD = "quad";
     SHEET = "sheet";
+    STROKES = "fullscreen" "strokes";
 }

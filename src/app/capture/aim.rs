@@ -21,7 +21,8 @@ const PIXELS_PER_POINT: f32 = 1.4;
 pub fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let mut worlds = ecs.query::<&WorldState>();
     let with_agent = worlds.iter(ecs).filter(|world| world.info.agent.is_some()).map(|world| world.id).max();
-    let newest = worlds.iter(ecs).map(|world| world.id).max().and_then(|id| ecs.resource::<Directory>().world(id));
+    let newest_id = worlds.iter(ecs).map(|world| world.id).max();
+    let newest = newest_id.and_then(|id| ecs.resource::<Directory>().world(id));
     let mut state = SystemState::<(Items, Res<Preferences>)>::new(ecs);
     let (items, view) = state.get(ecs)?;
     let window = view.window_size.filter(|_| shot.framing == Framing::Window);
@@ -30,6 +31,9 @@ pub fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
         _ if let Some(flight) = shot.flight => flight,
         (Some(Sight::World(id)), _) if let Some(ends) = shot.look => CameraMove::Look(*id, ends),
         (Some(sight), _) => items.flight_to(sight).context("what was to be drawn has left the canvas")?,
+        (None, _) if let Some(ends) = shot.look => {
+            CameraMove::Look(newest_id.context("--eye needs a world, and there is none")?, ends)
+        }
         (None, Framing::Fit) => CameraMove::FitAll,
         (None, Framing::Top) => CameraMove::Plan(Aspect::Top, None),
         (None, Framing::Front) => CameraMove::Plan(Aspect::Front, newest),
@@ -52,7 +56,7 @@ pub fn aim(ecs: &mut World, shot: &Shot) -> Result<()> {
     let size = size.round().as_uvec2();
     let viewport = Viewport {
         tile: still::first_tile(size, shot),
-        hides_boards: matches!(shot.sight, Some(Sight::World(_))),
+        hides_boards: matches!(shot.sight, Some(Sight::World(_))) || shot.look.is_some(),
         clean: shot.clean && page.is_none(),
         narrows: shot.width.is_some() && matches!(shot.sight, Some(Sight::Board { component: None, .. })),
         ..Viewport::new(size, scale.max(least), true)

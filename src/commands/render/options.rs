@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bevy::math::UVec2;
-use canvas_model::{SHOWCASE, Theme};
+use bevy::math::{DVec3, UVec2};
+use canvas_model::{SHOWCASE, Theme, limits};
 
 use crate::{
     app::capture::{
@@ -61,6 +61,13 @@ pub struct Render {
     fps: Option<f64>,
     #[arg(long, default_value = "fit")]
     view: Framing,
+    /// Look from this point of the newest world, in its own frame, and leave boards out
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    #[arg(requires = "target", conflicts_with_all = ["canvas", "toured", "view"])]
+    eye: Option<DVec3>,
+    /// At this one
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true, requires = "eye")]
+    target: Option<DVec3>,
     /// Data only, on a plain background
     #[arg(long)]
     clean: bool,
@@ -95,6 +102,11 @@ fn size(text: &str) -> Result<UVec2> {
     Ok(size)
 }
 
+fn point(text: &str) -> Result<DVec3> {
+    let parts = text.split(',').map(|part| within(part.trim(), -limits::DISTANCE, limits::DISTANCE));
+    <[f64; 3]>::try_from(parts.collect::<Result<Vec<_>>>()?).ok().map(DVec3::from).context("write it as 4,3,-2.5")
+}
+
 pub fn seconds(text: &str) -> Result<f64> {
     text.parse()
         .ok()
@@ -121,6 +133,7 @@ impl Render {
         let of_videos = [("from", self.from), ("to", self.to), ("speed", self.speed), ("fps", self.fps)];
         let of_pictures = [("at", self.at.is_some()), ("stop", self.stop.is_some()), ("transparent", self.transparent)];
         Some(match video {
+            _ if self.eye.is_some() && self.eye == self.target => "--eye and --target must differ".into(),
             None => {
                 format!("--{} is for a video: .mp4, .webm or .gif", of_videos.iter().find(|one| one.1.is_some())?.0)
             }
@@ -149,6 +162,7 @@ impl Render {
             height: Some(size.y),
             at: self.at,
             framing: self.view,
+            look: self.eye.zip(self.target).map(Into::into),
             tour: tour.map(|name| (name, self.stop.map_or(0, |number| number as usize - 1))),
             world: self.world.clone(),
             clean: self.clean,
