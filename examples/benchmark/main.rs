@@ -1,9 +1,9 @@
 //! The benchmarks of `docs/performance.md`. Run them with `scripts/bench [NAME...]`.
 
 mod boards;
-mod comparing;
 mod branching;
 mod clouds;
+mod comparing;
 mod crowd;
 #[path = "../../tests/product/desktop.rs"]
 mod desktop;
@@ -12,11 +12,11 @@ mod editor;
 mod estates;
 mod evaluating;
 mod executor;
+mod field;
+mod gpu;
 #[path = "../../crates/sim/tests/sim/houses.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod houses;
-mod field;
-mod gpu;
 mod inspector;
 mod log;
 #[path = "../../tests/product/made_up.rs"]
@@ -29,18 +29,12 @@ mod steady;
 mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 17] = [
-const BENCHMARKS: [(&str, fn()); 15] = [
-const BENCHMARKS: [(&str, fn()); 16] = [
+const BENCHMARKS: [(&str, fn()); 22] = [
     ("scale", scale::run),
     ("points", points::run),
     ("clouds", clouds::run),
     ("simulator", simulator::run),
     ("runs", runs::run),
-const BENCHMARKS: [(&str, fn()); 15] = [
-    ("scale", scale::run),
-    ("points", points::run),
-    ("simulator", simulator::run),
     ("branching", branching::run),
     ("steady", steady::run),
     ("window", window::run),

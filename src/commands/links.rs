@@ -38,7 +38,8 @@ impl Links {
             "macOS hands links only to application bundles; use `agent-canvas open LINK`, or paste one into Search"
         );
         let data = etcetera::base_strategy::Xdg::new()?.data_dir();
-        let (path, icon) = (data.join("applications").join(ENTRY), data.join("icons/hicolor/scalable/apps/agent-canvas.svg"));
+        let (path, icon) =
+            (data.join("applications").join(ENTRY), data.join("icons/hicolor/scalable/apps/agent-canvas.svg"));
         if let Self::Uninstall = self {
             std::fs::remove_file(icon).ok();
             return std::fs::remove_file(&path).with_context(|| path.display().to_string());
@@ -48,7 +49,8 @@ impl Links {
         let (home, program) = (quoted(home.into())?, quoted(std::env::current_exe()?)?);
         let entry = ENTRY_TEXT.replace("Exec=agent-canvas", &format!("Exec=env {home} {program}"));
         for (path, text) in [(&path, entry.as_str()), (&icon, ICON)] {
-            let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
+            let written =
+                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
             written.with_context(|| path.display().to_string())?;
         }
         let registered = Command::new("xdg-mime").args(["default", ENTRY, SCHEME]).status();

@@ -115,8 +115,7 @@ impl Default for Subcommand {
 impl Subcommand {
     /// The others leave their work to the engine, and need not wait for an exporter to start.
     pub fn makes_spans(&self) -> bool {
-        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_) | Self::Branch(_))
-        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_) | Self::Search(_))
+        matches!(self, Self::Serve(_) | Self::Run(_) | Self::Eval(_) | Self::Branch(_) | Self::Search(_))
     }
 
     pub fn run(self) -> Result<()> {

@@ -52,8 +52,6 @@ impl Canvas {
             Command::Compare { reference, estimate, align } => {
                 return compare::start(self, [reference, estimate], align, respond);
             }
-            Command::Run(RunOrder::Compare { a, b }) => return self.compare_runs(a, b, respond),
-            Command::Run(RunOrder::Contrast { board, episode }) => return self.contrast(board, episode, respond),
             Command::Traces(order) => return self.order_traces(client, order, respond),
             Command::Plot { world, path, shown } => done(self.plot(world, &path, shown)),
             Command::StartDemo(options) => return demo::start(self, options, None, respond),
@@ -96,9 +94,10 @@ impl Canvas {
                 return self.offer_branch(recording, step, respond);
             }
             Command::Run(RunOrder::Branch(order)) => return self.start_branch(order, respond),
+            Command::Run(RunOrder::Compare { a, b }) => return self.compare_runs(a, b, respond),
+            Command::Run(RunOrder::Contrast { board, episode }) => return self.contrast(board, episode, respond),
             Command::Run(RunOrder::Replay { board, episode }) => return self.replay(board, episode, respond),
             Command::Run(RunOrder::Variant { board, run }) => return self.open_variant(&board, &run, respond),
-            Command::Run(_) => Err(anyhow::anyhow!("runs cannot be shown yet")),
             Command::Graph { board, order } => return self.order_graph(board, order, respond),
             Command::SaveView(view) => done(self.save_view(view)),
             Command::Stop => {

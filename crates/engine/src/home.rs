@@ -4,10 +4,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
-use canvas_model::{World, WorldId};
 use anyhow::{Context, Result, bail};
-use canvas_model::WorldId;
+use canvas_model::{World, WorldId};
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 

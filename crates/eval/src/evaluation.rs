@@ -39,7 +39,6 @@ impl Evaluation {
         if let Some(policy) = Policy::named(&request.graph) {
             return Self::check_policy(&policy, request, site);
         }
-        Self::check_graph(read_graph(&asker(site).file(&request.graph.to_string_lossy())?)?, request, site)
         Self::check_graph(read_graph(&site.asker().file(&request.graph.to_string_lossy())?)?, request, site)
     }
 
@@ -50,7 +49,7 @@ impl Evaluation {
 
     fn check_policy(policy: &Policy, request: &Request, site: &Site) -> Result<Self> {
         ensure!(site.workspace.is_none(), "a Python file is code, which only a person runs; name a graph's JSON file");
-        let asker = asker(site);
+        let asker = site.asker();
         let file = asker.file(&policy.file.to_string_lossy())?.canonicalize()?;
         ensure!(file.is_file(), "{}: it is not a file", policy.file.display());
         let set = EpisodeSet::read(request, &Default::default(), &asker, &asker)?;

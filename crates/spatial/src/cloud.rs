@@ -73,16 +73,13 @@ const STRAY: u64 = u64::MAX;
 
 impl Cloud {
     pub fn new(rows: &[Points]) -> Self {
-        Self::sorted(rows, rows.iter().any(|row| !(row.intensities.is_empty() && row.attributes.is_empty())))
+        let has_sources = rows.iter().any(|row| !(row.intensities.is_empty() && row.attributes.is_empty()));
+        Self::sorted(rows, has_sources, None)
     }
 
     /// As [`Self::new`], with sources whatever the rows know.
     pub fn with_sources(rows: &[Points]) -> Self {
-        Self::sorted(rows, true)
-    }
-
-    fn sorted(rows: &[Points], has_sources: bool) -> Self {
-        Self::across(rows, None)
+        Self::sorted(rows, true, None)
     }
 
     /// The same points, looking the same, in as few batches as they need. What else is known of them is left out.
@@ -95,16 +92,16 @@ impl Cloud {
             intensities: batch.points.iter().map(|point| f32::from(point.intensity) + 0.5).collect(),
             ..Default::default()
         };
-        let mut joined = Self::across(&Vec::from_iter(batches().map(row)), Some((0.0, 255.0)));
+        let mut joined = Self::sorted(&Vec::from_iter(batches().map(row)), false, Some((0.0, 255.0)));
         let spacing = batches().map(|batch| batch.spacing).fold(0.0, f32::max);
-        joined.batches.iter_mut().for_each(|batch| (batch.spacing, batch.sources) = (spacing, Vec::new()));
+        joined.batches.iter_mut().for_each(|batch| batch.spacing = spacing);
         let (has_colors, intensity_range) =
             parts.first().map(|one| (one.has_colors, one.intensity_range)).unwrap_or_default();
         let core = parts.iter().filter_map(|part| part.core).reduce(Bounds::union);
-        Self { core, has_colors, intensity_range, row_starts: Vec::new(), ..joined }
+        Self { core, has_colors, intensity_range, ..joined }
     }
 
-    fn across(rows: &[Points], intensity_range: Option<(f32, f32)>) -> Self {
+    fn sorted(rows: &[Points], has_sources: bool, intensity_range: Option<(f32, f32)>) -> Self {
         let Some(bounds) = body(&rows.iter().collect::<Vec<_>>()) else { return Self::default() };
         let count: usize = rows.iter().map(|row| row.positions.len()).sum();
         let cells = f64::from((1 << 21) - 1) / bounds.size().max_element().max(1e-9);
@@ -125,11 +122,9 @@ impl Cloud {
             bounds: Some(bounds),
             core: middle_bounds(sample().map(|point| position(rows, point))),
             has_colors: rows.iter().any(|row| !row.colors.is_empty()),
-            intensity_range: middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32)),
-            row_starts: Arc::default(),
             intensity_range: intensity_range
                 .or_else(|| middle_range(intensities.map(|&value| value.into())).map(|(a, b)| (a as f32, b as f32))),
-            row_starts: Vec::new(),
+            row_starts: Arc::default(),
         };
         if count <= u32::MAX as usize && has_sources {
             let start =

@@ -99,9 +99,8 @@ impl Run {
         let offset = next.pixel - self.from.pixel;
         let (square, reached) = (offset.length_squared(), self.from.pixel.distance_squared(self.to.pixel));
         let is_alike = (next.color - self.from.color).abs().max_element() <= COLOR_STEP;
-        let is_straight = |heading: Vec2| {
-            heading.perp_dot(offset).abs() <= SLEEVE && heading.dot(offset) > 0.0 && square >= reached
-        };
+        let is_straight =
+            |heading: Vec2| heading.perp_dot(offset).abs() <= SLEEVE && heading.dot(offset) > 0.0 && square >= reached;
         if !(is_alike && square <= LONGEST_RUN * LONGEST_RUN && self.heading.is_none_or(is_straight)) {
             return false;
         }
@@ -167,9 +166,8 @@ impl Band<'_> {
         // From the middle of the band's first pixel.
         let (start, along, reach) = (from.pixel - corner.as_vec2() - 0.5, to.pixel - from.pixel, stroke.radius + 0.5);
         // Casts stop at zero, and make zero of what is not a number.
-        let between = |a: f32, b: f32, most: u32| {
-            ((a.min(b) - reach + 1.0) as u32)..((a.max(b) + reach + 1.0) as u32).min(most)
-        };
+        let between =
+            |a: f32, b: f32, most: u32| ((a.min(b) - reach + 1.0) as u32)..((a.max(b) + reach + 1.0) as u32).min(most);
         let per_square = 1.0 / along.length_squared().max(1e-9);
         let per_row = if along.y.abs() > 1e-6 { 1.0 / along.y } else { 1e6 };
         let through = (stroke.shows_through * THROUGH as f32 + 0.5) as u32;

@@ -84,6 +84,8 @@ pub(crate) fn carry_out(
                         board: board.board.id.clone(),
                         episode,
                     }));
+                    continue;
+                }
                 Intent::Variant(run) => {
                     let board = home.unwrap_or(board).board.id.clone();
                     link.send(Command::Run(canvas_model::RunOrder::Variant { board, run }));

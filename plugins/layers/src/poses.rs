@@ -98,8 +98,7 @@ pub(crate) fn draw(
         let radius = MARKER_RADIUS * if rival == Some(0) { 1.4 } else { 1.0 } / if stage.close { 1.0 } else { 3.0 };
         let to_canvas =
             to_canvas * DAffine3::from_scale(DVec3::splat(f64::from(radius) * pixel / world.state.placement.scale));
-        if world.agent() == Some(path) || rival.is_some() {
-        if world.state.info.agent.as_deref() == Some(path) {
+        if world.state.info.agent.as_deref() == Some(path) || rival.is_some() {
             let lines = layer.0.get((None, color), || agent_marker(color));
             let part = |range, width| LinesDraw { range, ..LinesDraw::new(lines.clone(), width) };
             show(&mut scene, to_canvas, LinesDraw { strength: 0.1, ..part(0..1, 2.0 * radius + 3.0) });

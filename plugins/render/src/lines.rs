@@ -56,9 +56,8 @@ impl LineBuffers {
         }
         let lens = &scene.lens;
         let clip_from_canvas = lens.clip_from_pixel() * lens.lifted((LIFT * lens.scale).into());
-        let shows = |Drawn { draw, .. }: &&Drawn<LinesDraw>| {
-            !draw.range.is_empty() && (!hidden || draw.shows_through > 0.0)
-        };
+        let shows =
+            |Drawn { draw, .. }: &&Drawn<LinesDraw>| !draw.range.is_empty() && (!hidden || draw.shows_through > 0.0);
         let look = |Drawn { to_canvas, draw, .. }: &&Drawn<LinesDraw>| Look {
             clip_from_local: (clip_from_canvas * (*to_canvas * DAffine3::from_translation(draw.lines.origin)))
                 .as_mat4()
@@ -84,7 +83,9 @@ impl LineBuffers {
                 }
                 let parts = draw.lines.segments.chunks(SEGMENTS_PER_BUFFER);
                 let upload = || parts.map(|part| gpu.buffer(part, wgpu::BufferUsages::VERTEX)).collect();
-                for (buffer, first) in self.resident.get(&draw.lines, upload).iter().zip((0..).step_by(SEGMENTS_PER_BUFFER)) {
+                for (buffer, first) in
+                    self.resident.get(&draw.lines, upload).iter().zip((0..).step_by(SEGMENTS_PER_BUFFER))
+                {
                     let within = |index: usize| index.saturating_sub(first).min(SEGMENTS_PER_BUFFER) as u32;
                     if within(draw.range.start) < within(draw.range.end) {
                         pass.set_vertex_buffer(0, buffer.slice(..));

@@ -147,7 +147,6 @@ impl Renderer {
         let (target, accumulated) = (&targets[target], refined.as_ref().map_or(&[][..], |refined| &refined.pixels));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let plan = points.plan(gpu, scene, corner, Piece::all(scene, refined.as_ref()), !accumulated.is_empty());
-        let plan = points.plan(gpu, scene, corner);
         lines.prepare(gpu, scene);
         // Multisampled targets cannot be copied everywhere, and only adapters that are fast anyway draw every frame to one.
         let keeps_backdrop = backdrop.repeats(scene) && samples == 1;
@@ -239,7 +238,6 @@ fn corner(scene: &Scene) -> UVec2 {
     scene.lens.tile.map_or(UVec2::ZERO, |tile| tile.min)
 }
 
-fn scissor(pass: &mut wgpu::RenderPass, scene: &Scene) {
 pub(crate) fn scissor(pass: &mut wgpu::RenderPass, scene: &Scene) {
     let visible = scene.visible_pixels();
     pass.set_scissor_rect(visible.min.x, visible.min.y, visible.width(), visible.height());

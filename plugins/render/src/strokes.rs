@@ -63,7 +63,10 @@ impl Strokes {
         gpu.queue.write_texture(
             self.texture.get_or_insert_with(|| gpu.texture(lens.size.into(), format, 1, 1)).as_image_copy(),
             bytemuck::cast_slice(&self.pixels),
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(size_of::<Pixel>() as u32 * width), ..Default::default() },
+            wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(size_of::<Pixel>() as u32 * width),
+                ..Default::default()
+            },
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
     }
@@ -74,7 +77,8 @@ impl Strokes {
         let (corner, size) = (self.painted.min, self.painted.size());
         let depth = if hidden { DepthUse::OnlyHidden } else { DepthUse::Test };
         let pipeline = gpu.pipeline(Pipeline { depth, samples, blended: true, ..Pipeline::new(shaders::STROKES, &[]) });
-        let (area, view) = (gpu.uniform([corner.x, corner.y, hidden.into(), 0]), texture.create_view(&Default::default()));
+        let (area, view) =
+            (gpu.uniform([corner.x, corner.y, hidden.into(), 0]), texture.create_view(&Default::default()));
         let resources = [area.as_entire_binding(), wgpu::BindingResource::TextureView(&view)];
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &gpu.bind(&pipeline.get_bind_group_layout(0), &resources), &[]);

@@ -77,7 +77,8 @@ impl Scene {
     pub fn choose_nodes(&mut self, nodes: &mut Nodes, pointer: Option<Vec2>) {
         let (lens, trees) = (self.lens, Vec::from_iter(self.trees.iter().map(|drawn| &drawn.draw.tree)));
         let gap = f64::from(self.detail.point_gap.unwrap_or(1.0) / self.detail.resolution);
-        let budget = (lens.size.as_dvec2().element_product() / gap.powi(2) * POINTS_PER_CELL).clamp(LEAST_POINTS, MOST_POINTS);
+        let budget =
+            (lens.size.as_dvec2().element_product() / gap.powi(2) * POINTS_PER_CELL).clamp(LEAST_POINTS, MOST_POINTS);
         let view = |drawn: &Drawn<TreeDraw>| {
             let pixels_per_unit = lens.focal() * drawn.to_canvas.matrix3.x_axis.length();
             (drawn.sight(lens), lens.pixel_from_canvas() * drawn.to_canvas, pixels_per_unit)

@@ -42,7 +42,8 @@ fn painted_lines_look_as_the_adapters_do() {
             let around = drawn.view(x - 1, y - 1, 3, 3);
             around.pixels().all(|(.., near)| (0..3).all(|channel| near[channel].abs_diff(drawn[(x, y)][channel]) < 9))
         };
-        let inner = drawn.enumerate_pixels().filter(|(x, y, _)| (1..SIZE.x - 1).contains(x) && (1..SIZE.y - 1).contains(y));
+        let inner =
+            drawn.enumerate_pixels().filter(|(x, y, _)| (1..SIZE.x - 1).contains(x) && (1..SIZE.y - 1).contains(y));
         let inner: Vec<_> = inner.filter(|(x, y, _)| is_inside(*x, *y)).collect();
         let on_lines = inner.iter().filter(|(.., pixel)| pixel[2] > 100).count();
         let is_off = |x, y| drawn[(x, y)][2].abs_diff(painted[(x, y)][2]) > 110;
@@ -56,7 +57,8 @@ fn painted_lines_look_as_the_adapters_do() {
 
 #[test]
 fn one_odd_vertex_among_many_in_a_pixel_still_shows() {
-    let mut vertices: Vec<_> = (0..20_000).map(|index| (DVec3::X * (f64::from(index) / 1e4 - 1.0), [0, 0, 255])).collect();
+    let mut vertices: Vec<_> =
+        (0..20_000).map(|index| (DVec3::X * (f64::from(index) / 1e4 - 1.0), [0, 0, 255])).collect();
     vertices[5000].0.y = 1.0;
     vertices[19_999].1 = [0, 255, 0];
     let mut scene = scene(Points::default(), PERSPECTIVE, None);
