@@ -79,10 +79,7 @@ impl<'a> Player<'a> {
         let (item, started) = (&set.items[index], SystemTime::UNIX_EPOCH.elapsed()?.as_secs_f64());
         let (sets, seed) = (self.stock.node_sets.clone(), u64::from(request.seed) << 32 | item.seed);
         let lives = || sets.as_ref().and_then(|sets| sets.shared_lives(graph));
-<<<<<<< HEAD
-=======
         let ready = sets.iter().try_for_each(|sets| sets.seed(graph, seed, self.is_stopped));
->>>>>>> 904a546 (Take the steps of a split level, and print results as info does)
         if (self.is_stopped)() {
             return Ok(None);
         }
