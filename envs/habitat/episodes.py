@@ -33,10 +33,15 @@ def read(path: Path) -> list[Episode]:
         episodes = [episode for part in sorted(path.parent.glob("content/*.json*")) for episode in _read_one(part)]
     if not episodes:
         raise ValueError(f"{path}: there are no episodes in it, or in content/ beside it")
-    uses = Counter(episode.episode_id for episode in episodes)
+    uses = Counter(name for episode in episodes for name in set(_names(episode)))
     for episode in episodes:
-        episode.key = episode.episode_id if uses[episode.episode_id] == 1 else qualified_id(episode)
+        episode.key = next((name for name in _names(episode) if uses[name] == 1), qualified_id(episode))
     return episodes
+
+
+def _names(episode: Episode) -> list[str]:
+    """The shortest first. Replica's scenes differ only in their folders."""
+    return [episode.episode_id, qualified_id(episode), f"{episode.scene_id}:{episode.episode_id}"]
 
 
 def _read_one(path: Path) -> list[Episode]:

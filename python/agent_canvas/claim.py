@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 from pathlib import Path
@@ -27,9 +26,13 @@ def stake(folder: Path, settings: Payload, about: Payload, planned: int) -> None
             raise FileExistsError(f"{folder}: the folder holds something else ({held[0]}); choose another")
         claim = {"version": VERSION, "settings": settings, "about": about, "planned": planned, "ground_truth": []}
         # A link, unlike a rename, never replaces.
-        with draft_in(folder, [json.dumps(claim, indent=2).encode(), b"\n"]) as draft:  # noqa: SIM117
-            with contextlib.suppress(FileExistsError):
+        with draft_in(folder, [json.dumps(claim, indent=2).encode(), b"\n"]) as draft:
+            try:
                 os.link(draft, path)
+            except OSError:
+                # Some mounts, such as those of cloud storage, have no links.
+                if not path.exists():
+                    os.replace(draft, path)
     try:
         stated = json.loads(path.read_bytes())
         was, _ = stated["settings"], stated["version"]

@@ -41,7 +41,9 @@ def render(
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         said = done.stderr.decode(errors="replace").strip()
         if done.returncode:
-            raise CanvasError(said.rpartition("error: ")[2].partition("\n")[0] or f"render ended with {done.returncode}")
+            raise CanvasError(
+                said.rpartition("error: ")[2].partition("\n")[0] or f"render ended with {done.returncode}"
+            )
         if said:
             warn(said)
         return picture.read_bytes()

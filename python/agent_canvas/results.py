@@ -12,7 +12,7 @@ from .shapes import Payload
 
 COSTS = frozenset(
     ("distance", "error", "errors", "collision", "collisions", "steps", "length")
-    + ("seconds", "time", "cost", "loss", "tokens", "latency")
+    + ("seconds", "time", "cost", "loss", "tokens", "latency", "calls")
 )
 FORMULA = re.compile('[\\s\x00-\x1f\x7f-\x9f"\ufeff\u200b]*[-=+@＝＋－＠]')
 

@@ -50,6 +50,9 @@ class Cluster:
         command = [self.program, "eval", WALKER / "walker.json", "--episodes", WALKER / "episodes.json", "--json"]
         command += ["--set", "walks.to=4", "--out", out, *more]
         command += ["--ray", self.address, "--ray-python", sys.executable] if on_ray else []
+        return self.spawn(command)
+
+    def spawn(self, command):
         # The cluster's token is in its home.
         settings = {"HOME": str(self.folder), "RAY_AUTH_MODE": "token", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
         return subprocess.Popen(command, env={**os.environ, **settings}, stdout=subprocess.PIPE, text=True)
@@ -112,6 +115,14 @@ def test_a_run_asks_for_gpus_resumes_outlives_a_node_and_equals_a_local_one(clus
     assert recordings[0] == recordings[1] and len(recordings[0]) == 13
     told = subprocess.run([cluster.program, "info", run / recordings[0][11], "--json"], capture_output=True, check=True)
     assert json.loads(told.stdout)["kind"] == "recording"
+
+
+def test_a_class_is_the_policy_on_the_nodes(cluster, tmp_path):
+    policy = Path(__file__).parents[2] / "examples/policy.py"
+    command = [cluster.program, "eval", policy, "--seeds", "1", "--keep", "none", "--json", "--out", tmp_path / "run"]
+    command += ["--set", "environment.width=16", "--ray", cluster.address, "--ray-python", sys.executable]
+    result = finish(cluster.spawn(command))
+    assert (result["episodes"], result["failed"]) == (1, 0) and cluster.take_tasks()
 
 
 def test_an_interpreter_without_ray_says_what_to_install(program, tmp_path):

@@ -6,7 +6,7 @@ use canvas_widgets::text::number;
 use super::{printable, say, say_field};
 
 pub fn say_run(run: &Summary) {
-    match run.planned.filter(|planned| *planned != run.episodes.len()) {
+    match run.planned.filter(|planned| *planned > run.episodes.len()) {
         Some(planned) => say_field("episodes", format_args!("{} of {planned}", run.episodes.len())),
         None => say_field("episodes", run.episodes.len()),
     }

@@ -166,8 +166,10 @@ impl Branch {
             reuse,
             actions: actions.into(),
             has_graph: graph.is_some(),
-            // A key must not wait for a model, nor cost a call.
-            rests: graph.as_ref().is_none_or(|graph| nodes_of(graph, canvas_nodes::MODEL).next().is_some()),
+            // A key must not wait for a model, nor cost a call. And a graph that failed here would fail again.
+            rests: graph.as_ref().is_none_or(|graph| nodes_of(graph, canvas_nodes::MODEL).next().is_some())
+                || step == original.steps()
+                    && original.track(canvas_runner::TROUBLE_PATH, canvas_model::LayerKind::Text).is_some(),
             is_navigation: original.is_navigation(),
         };
         let (replies, (wheel, orders)) = (original.replies(Reuse::AsThen), Wheel::new());

@@ -68,11 +68,12 @@ impl Job {
         if let Some(tree) = name.as_ref().and_then(|name| cache.open(name)) {
             return Ok((tree, name));
         }
-        let survey = Survey::take(&rows, self)?;
-        let points = survey.facts.points as usize;
         // However many layers there are, one takes the memory at a time. A stream's newest rows do not wait for it.
         static TURN: Mutex<()> = Mutex::new(());
-        let _turn = (points > cache.bucket_points).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner));
+        let is_costly = self.is_kept || rows.bytes() > (cache.bucket_points * size_of::<Point>()) as u64;
+        let _turn = is_costly.then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner));
+        let survey = Survey::take(&rows, self)?;
+        let points = survey.facts.points as usize;
 
         let bytes = survey.file_bytes(points);
         let name = name.filter(|_| bytes <= cache.most_bytes);
@@ -84,7 +85,8 @@ impl Job {
         cache.make_room(bytes, draft.is_some())?;
         let file = draft.as_ref().map_or_else(|| cache.nameless(), |draft| draft.file(bytes))?;
         Builder { job: self, file: &file, survey, length: 0, sorted: 0, spacings: Vec::new() }.build(&rows)?;
-        draft.map(|draft| draft.keep()).transpose()?;
+        // The tree still serves if the cache was deleted meanwhile.
+        let name = name.filter(|_| draft.is_some_and(|draft| draft.keep().is_ok()));
         Ok((Tree::open(file)?, name))
     }
 }

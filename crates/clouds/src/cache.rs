@@ -76,6 +76,7 @@ impl DiskCache {
     }
 
     pub(crate) fn require_room(&self, bytes: u64) -> Result<()> {
+        self.create()?;
         let free = fs4::available_space(&self.folder).with_context(|| self.folder.display().to_string())?;
         let [needed, had, kept] = [bytes, free, self.disk_reserve].map(|bytes| bytes.div_ceil(1 << 20));
         ensure!(

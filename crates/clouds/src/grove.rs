@@ -24,6 +24,8 @@ struct Part {
     tree: Arc<Tree>,
     /// In the cache.
     name: Option<String>,
+    /// It was built for a layer that had ended.
+    is_final: bool,
 }
 
 struct Running {
@@ -72,6 +74,8 @@ impl Grove {
             (self.adding, self.merging, self.has_failed) = (None, None, true);
             return outcome;
         }
+        // A long recording seems live until it has been read, and the cache may have its tree.
+        self.adding.take_if(|adding| !is_live && adding.rows.start == 0 && !adding.job.is_kept);
         let covered = self.parts.last().map_or(0, |part| part.rows.end);
         if self.adding.is_none() && covered < rows.len() {
             self.adding = Some(self.start(rows, covered..rows.len(), !is_live && covered == 0));
@@ -81,7 +85,7 @@ impl Grove {
         if has_ended {
             self.merging.take_if(|merging| !is_whole(&merging.rows, merging.job.is_kept));
         }
-        let first = if has_ended { (self.parts.len() > 1).then_some(0) } else { self.outgrown() };
+        let first = if has_ended { self.parts.iter().any(|part| !part.is_final).then_some(0) } else { self.outgrown() };
         if let Some(first) = first.filter(|_| self.merging.is_none()) {
             self.merging = Some(self.start(rows, self.parts[first].rows.start..covered, has_ended));
         }
@@ -130,15 +134,15 @@ impl Grove {
             let outcome = running.outcome.try_recv();
             self.preview = running.previews.try_iter().last().or(self.preview.take());
             if let Ok(outcome) = outcome {
-                finished.push((running.rows.clone(), outcome));
+                finished.push((running.rows.clone(), running.job.is_kept, outcome));
                 *lane = None;
             }
         }
-        for (rows, outcome) in finished {
+        for (rows, is_final, outcome) in finished {
             let (tree, name) = outcome?;
             let place = self.parts.partition_point(|part| part.rows.start < rows.start);
             let replaced = self.parts.extract_if(.., |part| rows.contains(&part.rows.start)).collect();
-            self.parts.insert(place, Part { rows, tree: tree.into(), name });
+            self.parts.insert(place, Part { rows, tree: tree.into(), name, is_final });
             self.preview = None;
             self.discard(replaced);
         }
@@ -158,7 +162,6 @@ impl Grove {
         Ok(())
     }
 
-    /// Freeing a large file takes a while.
     fn discard(&self, parts: Vec<Part>) {
         let cache = self.cache.clone();
         if !parts.is_empty() {

@@ -104,7 +104,8 @@ pub(crate) fn ending(nodes: &[Node], facts: &Facts) -> Result<Vec<u8>> {
 }
 
 pub struct Tree {
-    file: File,
+    /// Until it is dropped.
+    file: Option<File>,
     /// The first is the root. Rows without a point have none.
     pub nodes: Vec<Node>,
     /// The root's points, with the bounds and the ranges of all.
@@ -113,6 +114,14 @@ pub struct Tree {
     /// Tells open trees apart in caches.
     pub(crate) serial: u64,
     is_damaged: AtomicBool,
+}
+
+impl Drop for Tree {
+    /// Closing a large file that has no name frees it, which no frame should wait for.
+    fn drop(&mut self) {
+        let file = self.file.take();
+        std::thread::spawn(move || drop(file));
+    }
 }
 
 impl Tree {
@@ -135,7 +144,8 @@ impl Tree {
         ensure!(nodes.iter().enumerate().all(is_sound), "its list of nodes is no tree");
 
         let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        let mut tree = Self { file, nodes, overview: Arc::default(), facts, serial, is_damaged: false.into() };
+        let mut tree =
+            Self { file: Some(file), nodes, overview: Arc::default(), facts, serial, is_damaged: false.into() };
         let root = (!tree.nodes.is_empty()).then(|| tree.read(0, true).context("its root fails its checksum"));
         tree.overview = Arc::new(Cloud {
             batches: root.transpose()?.into_iter().collect(),
@@ -178,7 +188,9 @@ impl Tree {
         let mut points = vec![Point::zeroed(); node.count as usize];
         let mut sources = vec![0; if with_sources && node.has_sources != 0 { points.len() } else { 0 }];
         let fill = |bytes: &mut [u8], at: u64, checksum: u32| {
-            bytes.is_empty() || self.file.read_exact_at(bytes, at).is_ok() && crc32fast::hash(bytes) == checksum
+            bytes.is_empty()
+                || self.file.as_ref().is_some_and(|file| file.read_exact_at(bytes, at).is_ok())
+                    && crc32fast::hash(bytes) == checksum
         };
         let is_whole = fill(cast_slice_mut(&mut points), node.offset, node.checksums[0])
             && fill(cast_slice_mut(&mut sources), node.offset + size_of_val(&*points) as u64, node.checksums[1]);

@@ -4,7 +4,7 @@
 //! lock, so the engine also makes a file that only one can make. Another machine's is never taken over: no wait can
 //! tell an engine that has died from one that is suspended, and will write again.
 
-use std::{fs::File, io::ErrorKind, os::unix::fs::MetadataExt, path::PathBuf};
+use std::{fs::File, io::ErrorKind, os::unix::fs::MetadataExt, path::PathBuf, sync::LazyLock};
 
 use anyhow::{Context, Error, Result, anyhow};
 use rustix::process::{Pid, test_kill_process};
@@ -26,7 +26,9 @@ struct Owner {
 
 impl Owner {
     fn here(home: &Home) -> Self {
-        let host: String = rustix::system::uname().nodename().to_string_lossy().into();
+        // Read once: a machine is renamed when it joins another network, and its engine is still the owner.
+        static HOST: LazyLock<String> = LazyLock::new(|| rustix::system::uname().nodename().to_string_lossy().into());
+        let host = HOST.clone();
         let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or(host.clone()).trim().into();
         let device = home.path().metadata().map_or(0, |folder| folder.dev());
         Self { host, boot, process: std::process::id(), device, is_local: canvas_files::is_local(home.path()) }

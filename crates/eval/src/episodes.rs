@@ -1,7 +1,7 @@
 //! The episodes of a run: where they come from, and which of them are asked for.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -91,10 +91,12 @@ impl EpisodeSet {
         let admit = |file: &Path| place.file(&file.to_string_lossy()).map(drop);
         let listing = Listing::read_admitting(&file, &|file| admit(file).map_err(|error| format!("{error:#}")))?;
         let (mut uses, mut names) = (HashMap::<_, usize>::new(), HashSet::new());
-        listing.episodes().iter().for_each(|listed| *uses.entry(listed.episode_id.as_str()).or_default() += 1);
+        for name in listing.episodes().iter().flat_map(|listed| BTreeSet::from(listed.names())) {
+            *uses.entry(name).or_default() += 1;
+        }
         for listed in listing.episodes() {
             let id = &listed.episode_id;
-            let name = if uses[id.as_str()] == 1 { id.clone() } else { listed.qualified_id() };
+            let name = listed.names().into_iter().find(|name| uses[name] == 1).unwrap_or_else(|| listed.qualified_id());
             ensure!(!id.is_empty(), "{}: an episode's id is empty", listed.file.display());
             let (file, scene) = (listed.file.display(), listed.scene_name());
             ensure!(names.insert(name.clone()), "{file}: two episodes of the scene {scene:?} have the id {id:?}");

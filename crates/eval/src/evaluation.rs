@@ -26,6 +26,8 @@ pub struct Evaluation {
     pub(crate) set: EpisodeSet,
     pub(crate) prices: PriceList,
     pub(crate) claim: Claim,
+    /// The class that the graph was made for, in the request's file.
+    pub(crate) policy: Option<String>,
     /// Indices into the set, scene by scene.
     pub(crate) chosen: Vec<usize>,
     folder: PathBuf,
@@ -54,8 +56,14 @@ impl Evaluation {
         ensure!(file.is_file(), "{}: it is not a file", policy.file.display());
         let set = EpisodeSet::read(request, &Default::default(), &asker, &asker)?;
         let graph = policy.graph(Some(set.task()).filter(|_| !Policy::is_for_gymnasium(request)))?;
-        let shelf = |_: &Graph| Shelf::open(&site.home, NodeSets::of_policy(&site.home, file, &policy.name));
-        Self::check_with(graph, &Request { graph: policy.file.clone(), ..request.clone() }, site, shelf)
+        Self::check_class(graph, &policy.name, &Request { graph: policy.file.clone(), ..request.clone() }, site)
+    }
+
+    /// With the graph that plays this class of the request's file.
+    pub(crate) fn check_class(graph: Graph, name: &str, request: &Request, site: &Site) -> Result<Self> {
+        let file = site.asker().file(&request.graph.to_string_lossy())?.canonicalize()?;
+        let shelf = |_: &Graph| Shelf::open(&site.home, NodeSets::of_policy(&site.home, file, name));
+        Ok(Self { policy: Some(name.into()), ..Self::check_with(graph, request, site, shelf)? })
     }
 
     fn check_with(
@@ -95,7 +103,20 @@ impl Evaluation {
         };
         claim.check(&folder)?;
         let (request, site, prices) = (request.clone(), site.clone(), prices(&site.home)?);
-        Ok(Self { request, site, graph, stock, place, set, prices, claim, chosen, folder, doubts: audit.doubts })
+        Ok(Self {
+            request,
+            site,
+            graph,
+            stock,
+            place,
+            set,
+            prices,
+            claim,
+            policy: None,
+            chosen,
+            folder,
+            doubts: audit.doubts,
+        })
     }
 
     /// It is absolute.

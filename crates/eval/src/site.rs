@@ -34,6 +34,7 @@ impl Site {
         if self.workspace.is_none() {
             return Ok(folder);
         }
+        ensure!(!folder.ends_with("summary.json"), "name the run's folder, and not its summary.json");
         let inside = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let link = inside(&folder).flat_map(|path| inside(&path).chain([path.clone()])).find(|path| path.is_symlink());
         link.map_or(Ok(folder), |link| Err(anyhow!("{}: a run's folder may hold no link", link.display())))

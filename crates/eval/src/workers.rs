@@ -88,6 +88,12 @@ impl Evaluation {
         if is_light && self.set.is_built_in() { cores } else { 1 }
     }
 
+    /// Refuses all that [`Self::play`] would, for a caller that makes the folder first.
+    pub fn rehearse(&self) -> Result<()> {
+        let Some(&first) = self.lacking(&self.so_far()?).first() else { return Ok(()) };
+        self.try_out(&mut Player::new(self, 0, &|| false), first)
+    }
+
     /// Refuses a simulator or a node set that cannot start, which would otherwise fail every episode.
     fn try_out(&self, player: &mut Player, first: usize) -> Result<()> {
         player.prepare()?;

@@ -4,14 +4,19 @@ use canvas_model::{Component, PlacedBoard};
 use canvas_widgets::cards::take_prompts;
 use serde_json::json;
 
-/// The board without its refresh. Its buttons' prompts are blanked, or with `with_prompts` kept, and all prompts are
+/// The board without its refresh and a run's paths. Its buttons' prompts are blanked, or with `with_prompts` kept, and all prompts are
 /// then listed in a last card.
 pub fn for_export(placed: &PlacedBoard, with_prompts: bool) -> PlacedBoard {
     let mut placed = PlacedBoard { refreshed: Default::default(), ..placed.clone() };
     let refresh = placed.keeping.refresh.take().map(|refresh| refresh.prompt).filter(|prompt| !prompt.is_empty());
+    let guests = placed.guests.iter_mut().map(|guest| &mut guest.component);
+    for component in placed.board.components.iter_mut().chain(guests) {
+        canvas_field::redact(component);
+        if !with_prompts {
+            take_prompts(component);
+        }
+    }
     if !with_prompts {
-        let guests = placed.guests.iter_mut().map(|guest| &mut guest.component);
-        placed.board.components.iter_mut().chain(guests).for_each(|component| _ = take_prompts(component));
         return placed;
     }
     let buttons = placed.shown().into_iter().flat_map(|mut shown| take_prompts(&mut shown.component));

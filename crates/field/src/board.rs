@@ -90,14 +90,14 @@ impl Sheet {
     }
 }
 
-/// For a canvas file: these can name this machine's files.
+/// For whatever leaves this machine: these can name this machine's files.
 pub fn redact(card: &mut Component) {
     if card.kind == FIELD_KIND && card.data.is_object() {
         let data = std::sync::Arc::make_mut(&mut card.data);
         canvas_model::merge(data, &serde_json::json!({"head": {"folder": null, "problem": null, "warnings": null}}));
         let causes = data.get_mut("causes").and_then(Value::as_array_mut).into_iter().flatten();
         let naming_files = causes.filter(|cause| cause.as_str().is_some_and(|cause| cause.contains('/')));
-        naming_files.for_each(|cause| *cause = "Its cause named a file, and was left out of the canvas file.".into());
+        naming_files.for_each(|cause| *cause = "Its cause named a file, and was left out.".into());
     }
 }
 

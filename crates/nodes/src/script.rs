@@ -107,9 +107,33 @@ pub fn without_folders(line: &str) -> Option<LayerData> {
             };
             Line::Environment(settings.iter().map(hide).collect())
         }
+        Line::Graph(text) => {
+            let mut graph = serde_json::from_str(text).ok()?;
+            hide_folders(&mut graph).then(|| Line::Graph(graph.to_string()))?
+        }
         _ => return None,
     };
     (hidden != known).then(|| hidden.data())
+}
+
+/// Leaves only the names of the files that a graph's Environment nodes give by their whole paths. Returns whether there were any.
+pub fn hide_folders(graph: &mut Json) -> bool {
+    let mut found = false;
+    for key in ["/config/episodes", "/config/scenes", "/config/scene"] {
+        if graph["type"] == crate::RESET
+            && let Some(Json::String(named)) = graph.pointer_mut(key)
+            && Path::new(named).is_absolute()
+        {
+            *named = Path::new(named).file_name().unwrap_or_default().to_string_lossy().into_owned();
+            found = true;
+        }
+    }
+    let hide = |any: bool, inner: &mut Json| hide_folders(inner) | any;
+    match graph {
+        Json::Object(fields) => fields.values_mut().fold(found, hide),
+        Json::Array(items) => items.iter_mut().fold(found, hide),
+        _ => found,
+    }
 }
 
 /// The layer's start.

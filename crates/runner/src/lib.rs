@@ -23,7 +23,7 @@ pub use files::{is_graph_file, read_graph, read_graph_bytes};
 pub use hooks::hook_commands;
 pub use output::{FileOutput, Output};
 pub use pilot::{Cue, Pilot};
-pub use recorder::{Recorder, recorded_board, title_of};
+pub use recorder::{Recorder, TROUBLE_PATH, recorded_board, title_of};
 pub use run::{Launch, Run, refusal_of};
 pub use setting::{Setting, find_node, setting_edit};
 pub use shelf::{Shelf, Stock};

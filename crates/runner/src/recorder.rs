@@ -15,7 +15,7 @@ use crate::showing::Showing;
 
 const BOARD_PATH: &str = "boards/graph";
 /// Failures and warnings, which are marks on the timeline.
-const TROUBLE_PATH: &str = "trouble";
+pub const TROUBLE_PATH: &str = "trouble";
 
 pub fn title_of(graph: &Graph) -> String {
     let name: String = graph.name.trim().chars().filter(|letter| !letter.is_control()).take(100).collect();

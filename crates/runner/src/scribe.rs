@@ -153,8 +153,7 @@ impl Scribe {
         self.host.end();
         let (episode, mut all) = self.host.outcome().map_or((None, Metrics::new()), |(id, all)| (Some(id), all));
         all.extend(metrics);
-        let finite = all.into_iter().filter(|(_, value)| value.is_finite());
-        self.status.metrics = finite.map(|(name, value)| (name, Json::from(value))).collect();
+        self.status.metrics = all.into_iter().map(|(name, value)| (name, Json::from(value))).collect();
         (self.status.step, self.status.next, self.awaits_world) = (self.clock(), None, false);
         (self.status.phase, self.status.at_breakpoint, self.status.takes_edits) = (Phase::Ended, false, false);
         let judge = |status: &RunStatus| Some(if status.failures.is_empty() { verdict } else { Verdict::Error });

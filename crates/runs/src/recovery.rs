@@ -49,8 +49,10 @@ pub(crate) fn complete(episode: &mut Episode, folder: &Path) -> Result<Option<Pa
 /// Gymnasium's are the scalar `action`, or one under it for each number.
 fn numeric_actions(recording: &Recording) -> Vec<Choice> {
     let is_part = |key: &LayerKey| key.kind == LayerKind::Scalar && key.path.split('/').next() == Some("action");
-    let parts: Vec<_> =
-        recording.tracks.iter().filter(|(key, _)| is_part(key)).map(|(_, track)| track.samples()).collect();
+    let mut parts: Vec<_> = recording.tracks.iter().filter(|(key, _)| is_part(key)).collect();
+    // So that 10 comes after 9.
+    parts.sort_by_key(|(key, _)| (key.path.len(), &key.path));
+    let parts: Vec<_> = parts.into_iter().map(|(_, track)| track.samples()).collect();
     let number = |sample: &Sample| if let Some(LayerData::Scalar(value)) = sample.loaded() { *value } else { f64::NAN };
     let at = |step: usize| match &parts.iter().map(|part| number(&part[step])).collect::<Vec<_>>()[..] {
         &[one] if one.fract() == 0.0 => Choice::Number(one as i64),

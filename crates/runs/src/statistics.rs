@@ -9,7 +9,7 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 use crate::{Episode, Outcome, Summary};
 
 /// A metric with one of these words in its name is a cost. Any other is a score.
-const COSTS: [&str; 13] = [
+const COSTS: [&str; 14] = [
     "distance",
     "error",
     "errors",
@@ -22,6 +22,7 @@ const COSTS: [&str; 13] = [
     "cost",
     "loss",
     "tokens",
+    "calls",
     "latency",
 ];
 /// Lists of metrics begin with these.
@@ -111,7 +112,7 @@ impl Summary {
         json!({
             "kind": "run",
             "episodes": self.episodes.len(),
-            "planned": self.planned,
+            "planned": self.planned.map(|planned| planned.max(self.episodes.len())),
             "failed": self.crashed().count(),
             "scenes": scenes.iter().filter(|name| !name.is_empty()).count(),
             "outcomes": self.outcomes(),

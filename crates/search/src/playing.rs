@@ -135,6 +135,9 @@ impl Search {
             }
             hear(&self.record, progress.latest.as_ref());
         })?;
+        if stop.load(Relaxed) && !evaluation.folder().exists() {
+            return Ok(None);
+        }
         let all = Summary::read(evaluation.folder())?.episodes.into_iter().filter(|episode| !episode.is_unfinished());
         let mut all: HashMap<_, _> = all.map(|episode| (episode.key(), episode)).collect();
         let played: Option<Vec<_>> = episodes.iter().map(|key| all.remove(key)).collect();

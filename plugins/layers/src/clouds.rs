@@ -91,7 +91,9 @@ pub(crate) fn draw(
     (mut scene, mut annotations): (ResMut<Scene>, ResMut<Annotations>),
     (waker, preferences, room): (Res<Waker>, Res<Preferences>, Res<CloudRoom>),
 ) {
-    let mut held_bytes = 0;
+    let held = |layer: &CloudLayer| layer.batched.value.as_ref().map_or(0, |batched| batched.cloud.bytes() as u64);
+    let statics = layers.iter().filter(|(_, layer, _)| layer.track.spec.mode == Mode::Static);
+    let mut held_bytes: u64 = statics.map(|(.., layer)| held(layer)).sum();
     for (entity, Layer { world, track }, mut layer) in in_order(layers.iter_mut(), &worlds) {
         let (Some(world), Ok(mut stage)) = (worlds.get(*world), stages.get_mut(*world)) else { continue };
         let (style, rows) = (world.style(track), track.shown(world.now()));
@@ -124,14 +126,15 @@ pub(crate) fn draw(
             if !is_large {
                 let sweeps: Vec<_> = rows.iter().map(|row| Sweep::new(world, track, row)).collect();
                 let key = (row_ids(rows), sweeps.last().map(Sweep::companions), attribute);
-                let most_bytes = (is_static && track.spec.key.kind == LayerKind::Points).then(|| room.left(held_bytes));
+                let most_bytes = (is_static && track.spec.key.kind == LayerKind::Points)
+                    .then(|| room.left(held_bytes.saturating_sub(held(layer))));
                 let (attribute, before) = (attribute.map(str::to_owned), layer.batched.value.clone());
                 let batch = move || Batched::new(sweeps, attribute.as_deref(), most_bytes);
                 is_large = layer.batched.follow(&mut cache, key, || batch).is_some_and(|batched| batched.is_large);
                 if is_large {
                     layer.batched = Newest::default();
                     layer.batched.value = before;
-                } else if most_bytes.is_some() {
+                } else if most_bytes.is_some() && layer.batched.value.is_none() {
                     held_bytes += rows.iter().filter_map(Sample::address).map(|row| row.stored_bytes()).sum::<u64>();
                 }
             }

@@ -29,7 +29,7 @@ pub(crate) fn resolve(shell: Shell, mut asked: ResMut<Asked>, mut clipboard: Loc
             Action::Chore(chore) => chore.meaning(&shell, shell.subject(), at, &mut clipboard),
             Action::Contrast(wish) => contrast::meaning(&shell, wish),
             Action::Dive(wish) if shell.contrast().is_some() => contrast::leave(&shell, wish).into_iter().collect(),
-            Action::Back if shell.leaves_contrast() => contrast::leave(&shell, DiveWish::Return).into_iter().collect(),
+            Action::Back if shell.leaves_contrast() => contrast::go_back(&shell),
             other => meaning(&shell, other, &asked),
         };
         asked.extend(meant);

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
+use canvas_graph::GRAPH_KIND;
 use canvas_model::*;
 use canvas_nodes::script;
 use canvas_recording::{Sample, Scanner, Writer, WriterOptions};
@@ -92,12 +93,18 @@ fn scan(path: &Path, length: u64, mut each: impl FnMut(LayerSpec, Vec<Sample>) -
 /// What takes a row's place, if it holds anything that stays behind.
 fn redacted(spec: &LayerSpec, data: &LayerData, with_prompts: bool) -> Option<LayerData> {
     match data {
-        LayerData::Board(board) if !with_prompts => {
+        LayerData::Board(board) => {
             let mut hidden = board.clone();
-            hidden.components.iter_mut().for_each(hide_assignments);
+            hidden.components.iter_mut().filter(|_| !with_prompts).for_each(hide_assignments);
+            for graph in hidden.components.iter_mut().filter(|card| card.kind == GRAPH_KIND) {
+                script::hide_folders(Arc::make_mut(&mut graph.data));
+            }
             (hidden != *board).then_some(LayerData::Board(hidden))
         }
-        LayerData::Text(line) if spec.key.path == script::PATH => script::without_folders(&line.text),
+        // A world of two agents has one under each.
+        LayerData::Text(line) if spec.key.path.rsplit('/').next() == Some(script::PATH) => {
+            script::without_folders(&line.text)
+        }
         _ => None,
     }
 }

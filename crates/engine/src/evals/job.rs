@@ -51,6 +51,7 @@ impl Work {
         let request = serde_json::from_value(request)?;
         check_workers(&request)?;
         let evaluation = Evaluation::check(&request, site)?;
+        evaluation.rehearse()?;
         evaluation.begin()?;
         Ok(Self::Run(evaluation.into()))
     }

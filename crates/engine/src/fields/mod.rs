@@ -138,8 +138,11 @@ impl Canvas {
         // One that a person has moved is theirs.
         let last = self.field_entry(board).context("the field has left the canvas")?.replay;
         let last = last.filter(|id| self.worlds.get(id).is_some_and(|world| !world.placed_by_person));
-        if let Some(known) = self.worlds.values().find(|world| world.recording == opened.recording) {
-            return Ok(json!({"world": known.id, "was_open": Some(known.id) != last}));
+        if let Some(known) =
+            self.worlds.values().find(|world| world.recording == opened.recording).map(|world| world.id)
+        {
+            last.into_iter().filter(|last| *last != known).for_each(|last| self.discard_world(last));
+            return Ok(json!({"world": known, "was_open": Some(known) != last}));
         }
         let id = self.store.next_world_id()?;
         last.map(|last| self.supersede(last, id)).transpose()?;

@@ -93,6 +93,9 @@ pub(crate) fn editable(placed: &PlacedBoard) -> Option<&Arc<Value>> {
 /// For a canvas file: these name this machine's files.
 pub(crate) fn redact(card: &mut Component) {
     if card.kind == GRAPH_KIND && card.data.is_object() {
+        if card.data["read_only"] == true {
+            canvas_nodes::script::hide_folders(Arc::make_mut(&mut card.data));
+        }
         merge(
             Arc::make_mut(&mut card.data),
             &json!({"file": null, "faults": null, "run": {"failures": null, "warnings": null}}),

@@ -123,7 +123,13 @@ impl Evaluation {
             shard: None,
             ..self.site.anchor(self.request.clone())?
         };
-        Ok(Order { graph: self.graph.clone(), request, claim: self.claim.clone(), allowed: self.site.allowed.clone() })
+        Ok(Order {
+            graph: self.graph.clone(),
+            policy: self.policy.clone(),
+            request,
+            claim: self.claim.clone(),
+            allowed: self.site.allowed.clone(),
+        })
     }
 
     fn drive(

@@ -19,6 +19,7 @@ use crate::{Evaluation, Keep, Request, Site};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Order {
     pub graph: Graph,
+    pub policy: Option<String>,
     pub request: Request,
     /// A node whose episodes, node sets or models differ from it plays nothing.
     pub claim: Claim,
@@ -39,7 +40,7 @@ fn read_line<T: DeserializeOwned>() -> Result<T> {
 /// Reads the order and the portion as two lines, and prints the folder as one. The folder stays until standard input
 /// ends, which also stops the playing, so that a task that is killed leaves nothing behind.
 pub fn serve_task(site: Site) -> Result<()> {
-    let (Order { graph, mut request, claim, allowed }, Portion { only, keep }) = (read_line()?, read_line()?);
+    let (Order { graph, policy, mut request, claim, allowed }, Portion { only, keep }) = (read_line()?, read_line()?);
     let (stop, scratch) =
         (Arc::new(AtomicBool::new(false)), tempfile::Builder::new().prefix("agent-canvas-task-").tempdir()?);
     let told = stop.clone();
@@ -49,12 +50,17 @@ pub fn serve_task(site: Site) -> Result<()> {
     });
     (request.out, request.only, request.keep) = (scratch.path().join("run"), only, keep);
     // The file only says where the graph's own paths start, and many graphs have none.
-    if !request.graph.exists() {
+    if policy.is_none() && !request.graph.exists() {
         request.graph = scratch.path().join(request.graph.file_name().unwrap_or_default());
         canvas_files::write(&request.graph, graph.to_text())?;
     }
     RunWriter::claim(&request.out, &claim)?;
-    let evaluation = Evaluation::check_graph(graph, &request, &Site { allowed, ..site }).context("on a node")?;
+    let site = Site { allowed, ..site };
+    let evaluation = match policy {
+        Some(name) => Evaluation::check_class(graph, &name, &request, &site),
+        None => Evaluation::check_graph(graph, &request, &site),
+    };
+    let evaluation = evaluation.context("on a node")?;
     let progress = evaluation.play(&stop, &mut |_| {})?;
     ensure!(progress.done == progress.total, "the task was called off");
     drop(evaluation);

@@ -7,6 +7,20 @@ use serde_json::{Value, json};
 use crate::{Lab, assert_says, listed};
 
 #[test]
+fn scenes_may_share_a_file_name_and_ids() {
+    let lab = Lab::new();
+    for room in ["room_0", "room_1"] {
+        std::fs::create_dir(lab.path(room)).unwrap();
+        std::fs::copy(lab.path("hall.glb"), lab.path(&format!("{room}/mesh.glb"))).unwrap();
+    }
+    let episodes = [crate::listed("room_0/mesh", 0, [4.0, 3.0]), crate::listed("room_1/mesh", 0, [4.0, 1.0])];
+    lab.write("episodes.json", json!({"episodes": episodes}));
+    let run = lab.play("run", json!({}));
+    assert_eq!(run.crashed().count(), 0);
+    assert!(run.episodes[0].positions.len() < run.episodes[1].positions.len(), "each has its own goal");
+}
+
+#[test]
 fn ndtw_equals_that_of_the_fastdtw_package() {
     let reference = Vec::from_iter((0..40).map(f64::from).map(|at| DVec3::new(at * 0.25, 0.0, (at * 0.3).sin())));
     // From fastdtw 0.3.4, whose exact and fast functions agree on these.

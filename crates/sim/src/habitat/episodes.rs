@@ -111,8 +111,13 @@ impl Listed {
         format!("{}:{}", self.scene_name(), self.episode_id)
     }
 
+    /// The shortest first. Replica's scenes differ only in their folders.
+    pub fn names(&self) -> [String; 3] {
+        [self.episode_id.clone(), self.qualified_id(), format!("{}:{}", self.scene_id, self.episode_id)]
+    }
+
     pub(crate) fn answers_to(&self, id: &str) -> bool {
-        id == self.episode_id || id.ends_with(&self.episode_id) && id == self.qualified_id()
+        id.ends_with(&self.episode_id) && self.names().iter().any(|name| name == id)
     }
 
     fn goals(&self) -> &[Goal] {

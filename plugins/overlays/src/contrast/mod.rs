@@ -73,6 +73,14 @@ pub(crate) fn meaning(shell: &Shell, wish: Contrasting) -> Vec<Action> {
     }
 }
 
+/// Like a field's replay, the world stays only if a person has moved it.
+pub(crate) fn go_back(shell: &Shell) -> Vec<Action> {
+    match shell.contrast() {
+        Some((world, _)) if !world.state.placed_by_person => meaning(shell, Contrasting::Close),
+        _ => leave(shell, DiveWish::Return).into_iter().collect(),
+    }
+}
+
 /// For another episode, or for the comparison, as one leaves a field's replay.
 pub(crate) fn leave(shell: &Shell, wish: DiveWish) -> Option<Action> {
     let (_, contrast) = shell.contrast()?;

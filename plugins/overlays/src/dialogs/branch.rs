@@ -114,7 +114,7 @@ impl Brancher {
     fn branching(&self, offer: &Offer) -> Branching {
         let changed = self.prompts.iter().zip(&offer.prompts).filter(|(now, then)| now != then);
         let edits: Vec<_> = changed.map(|(now, _)| now.edit()).collect();
-        let named = Some(self.graph_file.trim()).filter(|named| !named.is_empty());
+        let named = Some(self.graph_file.trim()).filter(|named| !named.is_empty() && offer.graph.is_none());
         Branching {
             step: offer.step,
             edits: (!edits.is_empty()).then(|| serde_json::json!(edits)),
@@ -157,6 +157,10 @@ impl Dialog for Brancher {
             Some(offer) => self.show_offer(ui, offer),
             None if self.inquiry.answer.is_none() => _ = ui.weak("Reading the recording…"),
             None => self.inquiry.show_refusal(ui),
+        }
+        // It may drive a robot, so it takes a click.
+        if offer.as_ref().is_some_and(|offer| offer.worker.is_some()) {
+            ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Enter));
         }
         let decided = decision(ui, "Branch", offer.is_some());
         let order = offer.filter(|_| decided == Some(true)).map(|offer| RunOrder::Branch(self.branching(&offer)));
