@@ -123,6 +123,7 @@ class Episode:
                 for spec, _, data in self._scene:
                     file.add_chunk([(channels[spec["key"]["path"]], 0, 0, data)])
                 file.seal()
+                file.close()
                 os.replace(draft, path)
             finally:
                 file.close()

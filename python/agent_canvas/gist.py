@@ -44,7 +44,9 @@ class Gist:
 
     def note(self) -> Payload:
         # Gymnasium's action is the scalar `action`, or one under it for each number.
-        steps = zip(*(self._action_parts[path] for path in sorted(self._action_parts, key=lambda path: (len(path), path))))
+        steps = zip(
+            *(self._action_parts[path] for path in sorted(self._action_parts, key=lambda path: (len(path), path)))
+        )
         numeric = [int(step[0]) if len(step) == 1 and step[0].is_integer() else list(step) for step in steps]
         return {
             "positions": np.array(self._positions).reshape(-1, 3).tolist(),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import re
 import shutil
@@ -16,8 +15,11 @@ import time
 from pathlib import Path
 
 from .errors import CanvasError
+from .locks import lock
 
 START_PATIENCE = 20.0
+# CREATE_NEW_PROCESS_GROUP and CREATE_NO_WINDOW.
+APART_ON_WINDOWS = 0x08000200
 
 
 def locate() -> Path:
@@ -25,6 +27,8 @@ def locate() -> Path:
         return Path(os.environ["AGENT_CANVAS_HOME"]).absolute()
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support/agent-canvas"
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"], "agent-canvas")
     data = Path(os.environ.get("XDG_DATA_HOME", ""))
     return (data if data.is_absolute() else Path.home() / ".local/share") / "agent-canvas"
 
@@ -36,30 +40,36 @@ def remote_endpoint(address: str) -> str:
     return f"tcp://{match[1]}"
 
 
-def worker_socket(home: Path) -> str | None:
-    """Where an engine of this home last listened."""
+def worker_endpoint(home: Path) -> str | None:
+    """Where an engine of this home last listened, as ZMQ names it."""
     try:
-        published, lock = home / "engine.address", (home / "engine.lock").stat()
+        published, held = home / "engine.address", (home / "engine.lock").stat()
         identity, _, path = os.fsdecode(published.read_bytes()).partition("\n")
-        folder = Path(path).parent
+        workers = Path(path).with_name("workers.sock")
+        if sys.platform == "win32":
+            # After a crash, another program could take the port.
+            return workers.read_text() if identity.endswith(f":{held.st_ino}") and _is_served(home) else None
         # After a crash, another user could make a folder of the same name in the shared temporary one.
-        is_ours = identity == f"{lock.st_dev}:{lock.st_ino}" and folder.lstat().st_uid == published.stat().st_uid
-    except OSError:
+        is_ours = workers.parent.lstat().st_uid == published.stat().st_uid
+    except (OSError, ValueError):
         return None
-    return str(folder / "workers.sock") if is_ours else None
+    return f"ipc://{workers}" if is_ours and identity == f"{held.st_dev}:{held.st_ino}" else None
 
 
-def _is_listening(home: Path) -> bool:
-    path = worker_socket(home)
-    with socket.socket(socket.AF_UNIX) as probe:
+def is_listening(home: Path) -> bool:
+    scheme, _, place = (worker_endpoint(home) or "").partition("://")
+    if not place:
+        return False
+    with socket.socket(socket.AF_UNIX if scheme == "ipc" else socket.AF_INET) as probe:
         probe.settimeout(1)
-        return path is not None and probe.connect_ex(path) == 0
+        host, _, port = place.rpartition(":")
+        return probe.connect_ex(place if scheme == "ipc" else (host, int(port))) == 0
 
 
 def _is_served(home: Path) -> bool:
     try:
-        with open(home / "engine.lock", "r+b") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with open(home / "engine.lock", "r+b") as file:
+            lock(file)
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False
@@ -68,7 +78,7 @@ def _is_served(home: Path) -> bool:
 def ensure_engine(home: Path) -> None:
     """Returns when an engine listens, or has had its time to."""
     deadline, child = time.monotonic() + START_PATIENCE, None
-    while not _is_listening(home) and time.monotonic() < deadline:
+    while not is_listening(home) and time.monotonic() < deadline:
         if child and child.poll() is not None:
             last = ["it gave no reason", *(home / "engine.log").read_text(errors="replace").splitlines()][-1]
             # Losing the race for the lock is no failure: the winner is about to listen.
@@ -110,6 +120,7 @@ def _start(home: Path) -> subprocess.Popen[bytes]:
             stderr=log,
             # Ctrl+C in the script's terminal must not end the engine.
             start_new_session=True,
+            creationflags=APART_ON_WINDOWS if sys.platform == "win32" else 0,
         )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import os
+import socket
 import threading
 import time
 from collections import deque
@@ -50,15 +50,15 @@ class Link:
         self._refusals: set[str] = set()
         self._is_stopping = False
         self._parting_error: str | None = None
-        self._bell, self._rope = os.pipe()
-        os.set_blocking(self._rope, False)
+        self._bell, self._rope = socket.socketpair()
+        self._rope.setblocking(False)
         self._thread = threading.Thread(target=self._run, name="canvas link", daemon=True)
         self._thread.start()
 
     def wake(self) -> None:
         if not self._is_stopping:
             with contextlib.suppress(BlockingIOError):
-                os.write(self._rope, b".")
+                self._rope.send(b".")
 
     def send_aside(self, header: Payload) -> None:
         self._asides.append((self.outbox.last, pack(header)))
@@ -73,8 +73,8 @@ class Link:
             self._is_stopping, self._parting_error = True, error
         self._thread.join(SILENT_SECONDS)
         if not self._thread.is_alive():
-            os.close(self._bell)
-            os.close(self._rope)
+            self._bell.close()
+            self._rope.close()
 
     def _run(self) -> None:
         context, last = zmq.Context(), time.monotonic()
@@ -91,9 +91,9 @@ class Link:
                     self.outbox.changed.notify_all()
                     if self._is_stopping:
                         break
-                waited = [(self._bell, zmq.POLLIN)] + ([(self._socket, zmq.POLLIN)] if self._socket else [])
-                if self._bell in dict(zmq.zmq_poll(waited, int(TICK * 1000))):
-                    os.read(self._bell, 65536)
+                waited = [(self._bell.fileno(), zmq.POLLIN)] + ([(self._socket, zmq.POLLIN)] if self._socket else [])
+                if self._bell.fileno() in dict(zmq.zmq_poll(waited, int(TICK * 1000))):
+                    self._bell.recv(65536)
         except Exception as error:  # noqa: BLE001 - whoever waits on this thread must hear that it has ended
             self.failure = f"{type(error).__name__}: {error}"
         with self.outbox.changed:
@@ -122,8 +122,7 @@ class Link:
         elif now - self._progressed > STALLED_SECONDS:
             self._go_away("the engine has stalled")
         if not self.is_welcome:
-            path = None if outbox.label["address"] else home.worker_socket(outbox.home)
-            endpoint = outbox.label["address"] or (path and f"ipc://{path}")
+            endpoint = outbox.label["address"] or home.worker_endpoint(outbox.home)
             if endpoint != self._endpoint or now - self._dialled > SILENT_SECONDS:
                 self._dial(context, endpoint)
         elif now - self._pinged >= PING_SECONDS:

@@ -149,5 +149,6 @@ class McapFile:
 
     def _write(self, data: bytes, offset: int) -> None:
         done = 0
+        self._file.seek(offset)
         while done < len(data):
-            done += os.pwrite(self._file.fileno(), memoryview(data)[done:], offset + done)
+            done += self._file.write(memoryview(data)[done:])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 import shutil
@@ -12,6 +11,7 @@ from typing import BinaryIO, Iterator, NamedTuple
 
 import msgpack
 
+from . import locks
 from .run import disk_reserve, require_room
 from .shapes import Payload
 
@@ -44,14 +44,14 @@ class Spool:
     def create(home: Path, label: Payload, first: int, size: int) -> Spool:
         """Only if the disk has room for `size` bytes beyond its reserve."""
         folder = home / "spool" / f"{label['stream']}-{first}"
-        draft = folder.with_name(f".{folder.name}")
         home.mkdir(0o700, parents=True, exist_ok=True)
         require_room(home, disk_reserve() + size)
-        draft.mkdir(0o700, parents=True, exist_ok=True)
-        (draft / LABEL).write_text(json.dumps({**label, "version": VERSION}))
-        # It is locked before it gets a name that others look for.
-        lock = _locked(draft)
-        draft.rename(folder)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        # Others pass over an empty label, so it is locked before it is filled.
+        (folder / LABEL).touch()
+        lock = _locked(folder, waits=True)
+        lock.write(json.dumps({**label, "version": VERSION}).encode())
+        lock.seek(0)
         return Spool(folder, lock)
 
     @staticmethod
@@ -119,17 +119,17 @@ class Spool:
     def remove(self) -> None:
         with contextlib.suppress(OSError):
             (self.folder / LABEL).unlink()
-        shutil.rmtree(self.folder, ignore_errors=True)
         self.release()
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def release(self) -> None:
         self._lock.close()
 
 
-def _locked(folder: Path) -> BinaryIO:
+def _locked(folder: Path, waits: bool = False) -> BinaryIO:
     with contextlib.ExitStack() as undo:
         lock = undo.enter_context(open(folder / LABEL, "r+b", buffering=0))
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        locks.lock(lock, waits)
         undo.pop_all()
     return lock
 

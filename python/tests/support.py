@@ -86,7 +86,7 @@ class Engine:
 
     def start(self, *arguments):
         self.process = subprocess.Popen([self.program, "serve", *arguments], stdin=subprocess.DEVNULL)
-        wait_for(lambda: self.process.poll() is not None or homes._is_listening(self.home))
+        wait_for(lambda: self.process.poll() is not None or homes.is_listening(self.home))
         assert self.process.poll() is None
 
     def kill(self):

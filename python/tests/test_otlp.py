@@ -56,7 +56,7 @@ def serve(program, home, monkeypatch):
         started.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | variables))
         lines = (re.match("Taking traces at (.*?);", line) for line in started[-1].stderr)
         url = next(filter(None, lines))[1]
-        wait_for(lambda: homes._is_listening(home))
+        wait_for(lambda: homes.is_listening(home))
         return started[-1], url
 
     yield start

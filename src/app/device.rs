@@ -3,11 +3,12 @@
 //! All that it shows is the engine's, so a window starts afresh in the same process. It does so from within the call
 //! that found the loss, since wgpu panics on much of what would follow.
 
-use std::{ffi::OsString, os::unix::process::CommandExt, process::Command};
+use std::{ffi::OsString, process::Command};
 
 use bevy::{prelude::*, render::renderer::RenderDevice};
 use canvas_link::Notices;
 use canvas_model::Level;
+use canvas_system::processes::replace_with;
 
 use crate::commands::complain;
 
@@ -38,7 +39,10 @@ impl Plugin for DeviceLossPlugin {
 }
 
 fn last_loss() -> Option<i64> {
-    std::env::var(LAST_LOSS).ok()?.strip_prefix(&format!("{} ", std::process::id()))?.parse().ok()
+    let told = std::env::var(LAST_LOSS).ok()?;
+    let (process, second) = told.split_once(' ')?;
+    // On Windows it is a new process.
+    second.parse().ok().filter(|_| cfg!(windows) || process == std::process::id().to_string())
 }
 
 fn restart_or_leave(restart: Option<&Restart>) -> ! {
@@ -47,7 +51,7 @@ fn restart_or_leave(restart: Option<&Restart>) -> ! {
     if let Some((program, arguments)) = restart.filter(|_| !is_repeated).and_then(|words| words.0.split_first()) {
         tracing::warn!("the graphics device was lost, so the window starts again");
         let failure =
-            Command::new(program).args(arguments).env(LAST_LOSS, format!("{} {now}", std::process::id())).exec();
+            replace_with(Command::new(program).args(arguments).env(LAST_LOSS, format!("{} {now}", std::process::id())));
         tracing::warn!("it could not: {failure}");
     }
     complain("the graphics device was lost. No recording is affected; try again, or run `agent-canvas doctor`");

@@ -4,6 +4,7 @@ mod report;
 
 use std::{
     path::PathBuf,
+    process::Stdio,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -14,7 +15,7 @@ use anyhow::{Result, ensure};
 use canvas_engine::Home;
 use canvas_eval::{Evaluation, Keep, Progress, Request, Seeds, Shard, Site};
 use canvas_runs::Summary;
-use tokio::signal::unix::{SignalKind, signal};
+use canvas_system::{processes::Apart, signals};
 
 pub(super) use self::meter::Meter;
 use super::{Told, complain, printable};
@@ -145,8 +146,9 @@ pub(super) fn site() -> Result<Site> {
 pub(super) fn stop_on_signals() -> Result<Arc<AtomicBool>> {
     let (stop, runtime) =
         (Arc::new(AtomicBool::new(false)), tokio::runtime::Builder::new_current_thread().enable_io().build()?);
-    let listen = |kind| runtime.block_on(async { signal(kind) });
-    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    let entered = runtime.enter();
+    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
+    drop(entered);
     let told = stop.clone();
     std::thread::spawn(move || {
         runtime.block_on(async {
@@ -164,8 +166,7 @@ pub(super) fn stop_on_signals() -> Result<Arc<AtomicBool>> {
 
 /// The window is a process of its own, so that closing it stops no run, and Ctrl+C closes no window.
 pub(super) fn show(folder: &std::path::Path) -> Result<()> {
-    use std::{os::unix::process::CommandExt, process::Stdio};
     let mut open = std::process::Command::new(std::env::current_exe()?);
-    open.arg("open").arg(folder).process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    open.arg("open").arg(folder).apart().stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     Ok(open.spawn().map(drop)?)
 }

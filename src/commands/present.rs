@@ -114,7 +114,7 @@ impl Present {
         if self.tethered {
             std::thread::spawn(|| {
                 std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
-                rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::TERM)
+                canvas_system::processes::ask(std::process::id(), canvas_system::Plea::End);
             });
         }
         // Every tile of a wall may be given the same files, and they are to be opened once.

@@ -15,8 +15,8 @@ use canvas_model::{Command, GraphOrder, Reply, Sight, Transport};
 use canvas_nodes::{Place, Reuse};
 use canvas_recording::WriterOptions;
 use canvas_runner::{FileOutput, Launch, Setting, Shelf, hook_commands, read_graph, title_of};
+use canvas_system::signals;
 use serde_json::{Map, Value as Json, json};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Told, branch::likeness, complain, printable, progress_bar, say, say_field};
 use crate::app;
@@ -157,8 +157,8 @@ pub(super) fn report(
 /// Ctrl+C and its kin stop the run, which then ends as it would by a button.
 #[tokio::main(flavor = "current_thread")]
 pub(super) async fn play(launch: Launch, label: String) -> Result<RunStatus> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut hangup = signal(SignalKind::hangup())?;
+    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
+    let mut hangup = signals::hangup()?;
     let _bar = progress_bar(label);
     let run = canvas_runner::Run::start(launch)?;
     run.steer(Transport::Play);

@@ -1,7 +1,6 @@
 use std::{
     fs::File,
     io::Write,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -10,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use canvas_engine::Home;
 use canvas_gateway::Client;
 use canvas_model::{BUILT_IN_WORKER, Command, Control, Event, Health, NODE_SET_ENDING, Worker, WorkerOrder};
+use canvas_system::files::identity;
 use canvas_workers::{Manifest, log_tail};
 use serde_json::{Value, json};
 
@@ -225,7 +225,10 @@ fn find_log(home: &Home, name: &str) -> Result<PathBuf> {
     }
     let of_node_set = home.worker_log(&format!("{name}{NODE_SET_ENDING}"));
     let path = Some(home.worker_log(name)).filter(|path| path.exists()).unwrap_or(of_node_set);
-    ensure!(!name.contains('/') && path.exists(), "{name} has no log; only a worker that the engine has started does");
+    ensure!(
+        !name.contains(std::path::is_separator) && path.exists(),
+        "{name} has no log; only a worker that the engine has started does"
+    );
     Ok(path)
 }
 
@@ -234,8 +237,8 @@ fn print_log(path: &Path, follow: bool) -> Result<()> {
     let mut out = std::io::stdout();
     loop {
         // Looked for first, so that the old file's last lines are printed.
-        let current = file.metadata()?.ino();
-        let newer = File::open(path).ok().filter(|other| other.metadata().is_ok_and(|other| other.ino() != current));
+        let current = identity(&file)?;
+        let newer = File::open(path).ok().filter(|other| identity(other).is_ok_and(|other| other != current));
         match std::io::copy(&mut file, &mut out).and_then(|_| out.flush()) {
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => return Ok(()),
             copied => copied.with_context(|| path.display().to_string())?,

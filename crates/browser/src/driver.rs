@@ -8,7 +8,6 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, select};
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::{
@@ -158,7 +157,7 @@ impl Driver<'_> {
     /// Stopped processes cost nothing, whatever the page's scripts do.
     fn pause_if_unseen(&mut self, orders: &Receiver<Order>, wanted: &Weak<Page>) -> Result<(), String> {
         if self.screencast.unseen_since.is_some_and(|since| since.elapsed() > PAUSE_AFTER) {
-            self.process.signal(Signal::STOP);
+            self.process.set_paused(true);
             self.shared.tell(|sight| sight.was_paused = true);
             let order = loop {
                 match orders.recv_timeout(PING_EVERY) {
@@ -166,7 +165,7 @@ impl Driver<'_> {
                     order => break order.or(Err(DROPPED))?,
                 }
             };
-            self.process.signal(Signal::CONT);
+            self.process.set_paused(false);
             self.ping.1 = Instant::now();
             self.screencast.unseen_since = Some(Instant::now());
             self.obey(order);

@@ -6,6 +6,7 @@
 mod devtools;
 mod driver;
 mod input;
+#[cfg_attr(windows, path = "no_process.rs")]
 mod process;
 mod screencast;
 mod session;

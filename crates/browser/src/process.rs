@@ -132,7 +132,11 @@ impl Process {
         Ok((process, commands, replies))
     }
 
-    pub fn signal(&self, signal: Signal) {
+    pub fn set_paused(&self, is_paused: bool) {
+        self.signal(if is_paused { Signal::STOP } else { Signal::CONT });
+    }
+
+    fn signal(&self, signal: Signal) {
         _ = kill_process_group(Pid::from_child(&self.browser), signal);
     }
 

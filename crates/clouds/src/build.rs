@@ -2,7 +2,6 @@
 
 use std::{
     fs::File,
-    os::unix::fs::FileExt,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicBool, AtomicU32, Ordering},
@@ -13,6 +12,7 @@ use anyhow::{Result, ensure};
 use canvas_model::{Bounds, Points};
 use canvas_recording::Sample;
 use canvas_spatial::cloud::{Batch, Cloud, Point};
+use canvas_system::files::FileExt;
 use crossbeam_channel::Sender;
 use glam::DVec3;
 use rayon::prelude::*;

@@ -4,13 +4,13 @@
 //! renamed. Nothing is synced: what a power cut damages fails its checksum, and is built again.
 
 use std::{
-    fs::{DirBuilder, File, TryLockError},
-    os::unix::fs::{DirBuilderExt, MetadataExt},
+    fs::{File, TryLockError},
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result, ensure};
+use canvas_system::files::{create_private_folder, identity, identity_at};
 
 use crate::Tree;
 
@@ -40,8 +40,7 @@ impl DiskCache {
     }
 
     fn create(&self) -> Result<()> {
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
-        created.with_context(|| self.folder.display().to_string())
+        create_private_folder(&self.folder).with_context(|| self.folder.display().to_string())
     }
 
     /// `None` if it is absent or damaged.
@@ -128,7 +127,7 @@ fn lock(path: &Path) -> std::io::Result<Option<File>> {
 }
 
 fn is_named(file: &File, path: &Path) -> bool {
-    matches!((file.metadata(), path.metadata()), (Ok(ours), Ok(named)) if ours.ino() == named.ino())
+    matches!((identity(file), identity_at(path)), (Ok(ours), Ok(named)) if ours == named)
 }
 
 pub(crate) struct Draft {

@@ -3,13 +3,13 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
-    os::unix::fs::FileExt,
 };
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use canvas_model::Bounds;
 use canvas_spatial::cloud::Point;
+use canvas_system::files::FileExt;
 use glam::DVec3;
 
 use crate::DiskCache;

@@ -2,7 +2,6 @@
 
 use std::{
     fs::File,
-    os::unix::fs::FileExt,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicU64, Ordering},
@@ -13,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use canvas_model::Bounds;
 use canvas_spatial::cloud::{Batch, Cloud, POINTS_PER_BATCH, Point};
+use canvas_system::files::FileExt;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 

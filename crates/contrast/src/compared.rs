@@ -78,7 +78,8 @@ impl Compared {
             let first = unpaired[side].iter().take(MOST_UNPAIRED_NAMED);
             first.map(|place| shortened(&runs[side].episodes[*place].episode_id)).collect()
         };
-        let (warnings_of_files, warnings) = warnings.into_iter().partition(|warning| warning.contains('/'));
+        let (warnings_of_files, warnings) =
+            warnings.into_iter().partition(|warning| warning.contains(std::path::is_separator));
         let head = Head {
             names: names(&folders),
             is_scored: metrics.iter().any(|metric| metric.name == "success"),

@@ -4,10 +4,10 @@
 //! lock, so the engine also makes a file that only one can make. Another machine's is never taken over: no wait can
 //! tell an engine that has died from one that is suspended, and will write again.
 
-use std::{fs::File, io::ErrorKind, os::unix::fs::MetadataExt, path::PathBuf, sync::LazyLock};
+use std::{fs::File, io::ErrorKind, path::PathBuf, sync::LazyLock};
 
 use anyhow::{Context, Error, Result, anyhow};
-use rustix::process::{Pid, test_kill_process};
+use canvas_system::{files, processes};
 use serde::{Deserialize, Serialize};
 
 use crate::Home;
@@ -27,11 +27,11 @@ struct Owner {
 impl Owner {
     fn here(home: &Home) -> Self {
         // Read once: a machine is renamed when it joins another network, and its engine is still the owner.
-        static HOST: LazyLock<String> = LazyLock::new(|| rustix::system::uname().nodename().to_string_lossy().into());
+        static HOST: LazyLock<String> = LazyLock::new(canvas_system::host_name);
         let host = HOST.clone();
         let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or(host.clone()).trim().into();
-        let device = home.path().metadata().map_or(0, |folder| folder.dev());
-        Self { host, boot, process: std::process::id(), device, is_local: canvas_files::is_local(home.path()) }
+        let device = files::identity_at(home.path()).map_or(0, |(device, _)| device);
+        Self { host, boot, process: std::process::id(), device, is_local: files::is_local(home.path()) }
     }
 
     fn of(home: &Home) -> Option<Self> {
@@ -46,9 +46,7 @@ impl Owner {
     fn is_beyond_locks(&self, we: &Self) -> bool {
         let is_same_boot = self.boot == we.boot;
         let shares_locks = self.is_local && we.is_local || is_same_boot && self.device == we.device;
-        let is_gone =
-            || Pid::from_raw(self.process as i32).map(test_kill_process) == Some(Err(rustix::io::Errno::SRCH));
-        !(shares_locks || self.host == we.host && (!is_same_boot || is_gone()))
+        !(shares_locks || self.host == we.host && (!is_same_boot || processes::is_gone(self.process)))
     }
 }
 

@@ -1,11 +1,11 @@
 use std::{
-    fs::{DirBuilder, File, TryLockError},
-    os::unix::fs::{DirBuilderExt, MetadataExt},
+    fs::{File, TryLockError},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail};
 use canvas_model::{World, WorldId};
+use canvas_system::files::{create_private_folder, identity_at};
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
@@ -29,7 +29,8 @@ impl Home {
     fn usual() -> Result<Self> {
         let platform = etcetera::base_strategy::choose_native_strategy()
             .context("there is no home folder; set AGENT_CANVAS_HOME")?;
-        Ok(Self(platform.data_dir().join("agent-canvas")))
+        // Windows copies its other data folder from machine to machine.
+        Ok(Self(if cfg!(windows) { platform.cache_dir() } else { platform.data_dir() }.join("agent-canvas")))
     }
 
     /// Each home has a service of its own. The home must exist.
@@ -50,7 +51,7 @@ impl Home {
     }
 
     pub fn create(&self) -> Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0).with_context(|| self.0.display().to_string())
+        create_private_folder(&self.0).with_context(|| self.0.display().to_string())
     }
 
     /// The lock that makes an engine this home's only one, unless another holds it.
@@ -92,8 +93,8 @@ impl Home {
     }
 
     fn lock_identity(&self) -> Result<String> {
-        let lock = self.0.join("engine.lock").metadata()?;
-        Ok(format!("{}:{}", lock.dev(), lock.ino()))
+        let (device, number) = identity_at(&self.0.join("engine.lock"))?;
+        Ok(format!("{device}:{number}"))
     }
 
     pub fn settings(&self) -> PathBuf {
@@ -106,7 +107,7 @@ impl Home {
         self.0.join("workspaces").join(if agent.trim_matches('.').is_empty() {
             format!("_{agent}")
         } else {
-            agent.replace('/', "_")
+            agent.replace(|letter| std::path::is_separator(letter) || cfg!(windows) && letter == ':', "_")
         })
     }
 

@@ -96,7 +96,8 @@ pub fn redact(card: &mut Component) {
         let data = std::sync::Arc::make_mut(&mut card.data);
         canvas_model::merge(data, &serde_json::json!({"head": {"folder": null, "problem": null, "warnings": null}}));
         let causes = data.get_mut("causes").and_then(Value::as_array_mut).into_iter().flatten();
-        let naming_files = causes.filter(|cause| cause.as_str().is_some_and(|cause| cause.contains('/')));
+        let naming_files =
+            causes.filter(|cause| cause.as_str().is_some_and(|cause| cause.contains(std::path::is_separator)));
         naming_files.for_each(|cause| *cause = "Its cause named a file, and was left out.".into());
     }
 }

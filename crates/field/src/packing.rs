@@ -149,7 +149,7 @@ impl Packer {
 fn notes(episode: &Episode) -> String {
     let details = episode.details.iter().filter_map(|(name, value)| match value {
         // A path would go into canvas files and shared pages.
-        Value::String(text) if !text.starts_with('/') => Some(format!("{name}: {text}")),
+        Value::String(text) if !std::path::Path::new(text).is_absolute() => Some(format!("{name}: {text}")),
         Value::Number(_) | Value::Bool(_) => Some(format!("{name}: {value}")),
         _ => None,
     });

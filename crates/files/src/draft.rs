@@ -1,11 +1,11 @@
 use std::{
-    fs::{File, Permissions},
+    fs::File,
     io,
-    os::unix::fs::{OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, ensure};
+use canvas_system::files;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::nameless;
@@ -39,16 +39,16 @@ impl Draft {
         }
         let folder = target.parent().context("this is not a file's name")?;
         std::fs::create_dir_all(folder)?;
-        let exact = mode.or(old.map(|old| old.permissions().mode() & 0o777));
+        let exact = mode.or(old.map(|old| files::mode(&old)));
         let mode = exact.unwrap_or(0o666);
-        let create = |path: &Path| File::options().read(true).write(true).create_new(true).mode(mode).open(path);
+        let create = |path: &Path| files::options(mode).read(true).write(true).create_new(true).open(path);
         let (file, hidden) = match nameless::create(folder, mode) {
             Some(file) => (file, None),
             None => hide_in(folder, create).map(NamedTempFile::into_parts).map(|(file, path)| (file, Some(path)))?,
         };
         // The umask may have taken some away. A memory stick has no permissions to set.
         if exact.is_some() {
-            file.set_permissions(Permissions::from_mode(mode)).ok();
+            files::set_mode(&file, mode).ok();
         }
         Ok(Self { file, hidden, target })
     }

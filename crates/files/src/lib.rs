@@ -4,7 +4,6 @@
 
 mod draft;
 mod nameless;
-mod place;
 
 use std::{
     fs::File,
@@ -14,7 +13,6 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use draft::Draft;
-pub use place::is_local;
 
 /// The file keeps its permissions.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {

@@ -1,6 +1,8 @@
 //! A stretch of a file that is read in any order, and need not fit in memory.
 
-use std::{borrow::Cow, fs::File, ops::Range, os::unix::fs::FileExt};
+use std::{borrow::Cow, fs::File, ops::Range};
+
+use canvas_system::files::FileExt;
 
 use crate::error::{Result, fault};
 

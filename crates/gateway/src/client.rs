@@ -1,6 +1,5 @@
 use std::{
     io::{BufRead, BufReader, Read, Write},
-    os::unix::{fs::MetadataExt, net::UnixStream, process::CommandExt},
     path::Path,
     process::{Child, Stdio},
     time::{Duration, Instant},
@@ -9,6 +8,11 @@ use std::{
 use anyhow::{Context, Error, Result, bail, ensure};
 use canvas_engine::{Connection, Home};
 use canvas_model::{Command, Event, Level, Message, Notice, PROTOCOL_VERSION, Reply, Request};
+use canvas_system::{
+    files::have_one_owner,
+    processes::Apart,
+    sockets::{self, Stream},
+};
 use crossbeam_channel::{Receiver, Sender, select};
 
 use crate::wire::{self, Purpose};
@@ -20,7 +24,7 @@ const LARGEST_LOG: u64 = 4 << 20;
 
 /// A blocking connection to a home's engine.
 pub struct Client {
-    stream: BufReader<UnixStream>,
+    stream: BufReader<Stream>,
     /// Events that arrived while [`Self::call`] waited.
     events: std::collections::VecDeque<Event>,
 }
@@ -126,13 +130,13 @@ impl std::fmt::Display for Gone {
 
 impl std::error::Error for Gone {}
 
-fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<UnixStream>, u32)> {
+fn greet(home: &Home, purpose: Purpose) -> Option<(BufReader<Stream>, u32)> {
     let socket = home.socket()?;
     // After a crash, another user could make a socket of the same name in the shared temporary folder.
-    if socket.parent()?.symlink_metadata().ok()?.uid() != home.address_file().metadata().ok()?.uid() {
+    if !have_one_owner(socket.parent()?, &home.address_file()) {
         return None;
     }
-    let mut stream = UnixStream::connect(socket).ok()?;
+    let mut stream = sockets::connect(&socket).ok()?;
     stream.set_read_timeout(Some(PATIENCE)).ok()?;
     stream.write_all(wire::greeting(purpose).as_bytes()).ok()?;
     let (mut stream, mut line) = (BufReader::new(stream), String::new());
@@ -170,7 +174,7 @@ fn spawn_engine(home: &Home, program: &Path) -> Result<Child> {
         .stdout(Stdio::null())
         .stderr(log.with_context(|| path.display().to_string())?)
         // Ctrl+C in the terminal that opened a window must not end a recording.
-        .process_group(0)
+        .apart()
         .spawn()
         .with_context(|| format!("could not start {}", program.display()))
 }

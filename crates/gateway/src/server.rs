@@ -1,7 +1,5 @@
 use std::{
-    fs::Permissions,
     net::{Ipv4Addr, SocketAddr, ToSocketAddrs},
-    os::unix::fs::{MetadataExt, PermissionsExt},
     path::PathBuf,
     sync::Arc,
     time::Duration,
@@ -10,11 +8,14 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use canvas_engine::{Delivery, Engine, Handle, Home, Options, Session};
 use canvas_model::{Command, Message, PROTOCOL_VERSION, Request, SharingOrder};
+use canvas_system::{
+    signals,
+    sockets::{self, AsyncListener, AsyncStream, OwnedReadHalf},
+};
 use canvas_workers::wire::{self as workers, token::Token};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    net::{TcpListener, TcpStream, UnixListener, UnixStream, unix::OwnedReadHalf},
-    signal::unix::{SignalKind, signal},
+    net::{TcpListener, TcpStream},
     sync::mpsc,
     task::{JoinSet, block_in_place},
 };
@@ -74,25 +75,22 @@ pub fn serve_all(home: &Home, mut options: Options, workers: Workers, web: Optio
 }
 
 struct Socket {
-    listener: UnixListener,
-    workers: UnixListener,
+    listener: AsyncListener,
+    workers: AsyncListener,
     path: PathBuf,
-    owner: u32,
     _folder: tempfile::TempDir,
 }
 
 impl Socket {
     fn open(home: &Home) -> Result<Self> {
-        let folder = private_folder().context("no folder for the engine's socket")?;
+        let folder = sockets::folder().context("no folder for the engine's socket")?;
         let path = folder.path().join(SOCKET_NAME);
-        let bind = |path: &PathBuf| -> Result<_> {
-            let listener = UnixListener::bind(path).with_context(|| path.display().to_string())?;
-            std::fs::set_permissions(path, Permissions::from_mode(0o600))?;
-            Ok(listener)
+        let bind = |path: &PathBuf| {
+            sockets::bind(path).and_then(AsyncListener::from_std).with_context(|| path.display().to_string())
         };
         let (listener, workers) = (bind(&path)?, bind(&path.with_file_name(workers::SOCKET_NAME))?);
         home.publish_socket(&path)?;
-        Ok(Self { listener, workers, owner: path.metadata()?.uid(), path, _folder: folder })
+        Ok(Self { listener, workers, path, _folder: folder })
     }
 
     fn exists(&self) -> bool {
@@ -114,8 +112,8 @@ async fn listen(
     let port = port.map(|port| port.set_nonblocking(true).and_then(|()| TcpListener::from_std(port))).transpose()?;
     remove_stale_socket(home);
     let mut socket = Socket::open(home)?;
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut hangup = signal(SignalKind::hangup())?;
+    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
+    let mut hangup = signals::hangup()?;
     let mut checks = tokio::time::interval(SOCKET_CHECK);
     tracing::info!("serving {}", home.path().display());
 
@@ -141,15 +139,14 @@ async fn listen(
                     Socket::open(home).map(|new| socket = new).unwrap_or_else(|error| tracing::error!("{error:#}"));
                 }
             }
-            Ok((stream, _)) = socket.workers.accept() => {
-                if stream.peer_cred().is_ok_and(|peer| peer.uid() == socket.owner) {
-                    router.accept(stream.into_std().map(workers::Socket::Ipc));
-                }
+            Ok(stream) = sockets::accept_async(&socket.workers) => {
+                stream.into_iter().for_each(|stream| router.accept(stream.into_std().map(workers::Socket::Ipc)));
             }
             Some(stream) = accept_remote(port.as_ref()) => router.accept(stream.into_std().map(workers::Socket::Tcp)),
-            Ok((stream, _)) = socket.listener.accept() => {
-                clients.spawn(converse(stream, socket.owner, handle.clone(), web.clone()));
-            }
+            Ok(stream) = sockets::accept_async(&socket.listener) => match stream {
+                Some(stream) => _ = clients.spawn(converse(stream, handle.clone(), web.clone())),
+                None => tracing::warn!("a client was dropped: it belongs to another user"),
+            },
             Some(Ok(Err(error))) = clients.join_next() => tracing::warn!("a client was dropped: {error:#}"),
         }
     };
@@ -161,12 +158,6 @@ async fn listen(
     Ok(())
 }
 
-fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    // A socket's whole path must fit 104 bytes. XDG_RUNTIME_DIR is not used: it goes at logout.
-    let parent = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() < 64).unwrap_or("/tmp".into());
-    tempfile::Builder::new().prefix("agent-canvas-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
-}
-
 /// Tidies up after an engine that was killed.
 fn remove_stale_socket(home: &Home) {
     if let Some(socket) = home.socket().filter(|socket| socket.ends_with(SOCKET_NAME)) {
@@ -176,8 +167,7 @@ fn remove_stale_socket(home: &Home) {
     }
 }
 
-async fn converse(stream: UnixStream, owner: u32, engine: Handle, web: Option<OpenSite>) -> Result<()> {
-    ensure!(stream.peer_cred()?.uid() == owner, "it belongs to another user");
+async fn converse(stream: AsyncStream, engine: Handle, web: Option<OpenSite>) -> Result<()> {
     let (reader, mut writer) = stream.into_split();
     let (mut reader, mut line) = (BufReader::new(reader), String::new());
     if (&mut reader).take(wire::LONGEST_GREETING).read_line(&mut line).await? == 0 {

@@ -4,7 +4,6 @@ use std::{
     collections::HashMap,
     fs::File,
     io,
-    os::unix::fs::FileExt,
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
@@ -16,6 +15,7 @@ use canvas_model::{
     Actor, Command, DemoOptions, Event, GraphOrder, Item, Message, PROTOCOL_VERSION, Request, SharingOrder, WorldId,
 };
 use canvas_recording::Scanner;
+use canvas_system::files::FileExt;
 use canvas_workers::wire::{Header, Link, Outgoing, Parcel, Reader};
 use crossbeam_channel::{Receiver, Sender, select};
 

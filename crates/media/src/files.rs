@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
-use rustix::fs::{CWD, Mode, OFlags, openat};
+use canvas_system::files::open_without_links;
 
 pub fn read(path: &Path, workspace: &Path, most_bytes: u64) -> Result<Vec<u8>, String> {
     let name = path.display();
@@ -37,17 +37,6 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-/// A resolved path holds no links, so any link met here was swapped in after the check.
-fn open_without_links(root: &Path, inside: &Path) -> Option<File> {
-    // Without NONBLOCK, opening a FIFO waits for a writer.
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let mut opened = openat(CWD, root, flags, Mode::empty()).ok()?;
-    for name in inside {
-        opened = openat(&opened, name, flags, Mode::empty()).ok()?;
-    }
-    Some(opened.into())
 }
 
 #[cfg(test)]

@@ -2,12 +2,12 @@
 
 use std::{
     collections::BTreeMap,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use anyhow::{Context, Result, ensure};
+use canvas_system::{files::identity_at, processes::PYTHON};
 use sha2::{Digest, Sha256};
 
 const MOST_ENTRIES: usize = 5000;
@@ -52,12 +52,12 @@ fn files(set: &Path) -> Vec<PathBuf> {
 
 /// What differs once a set has been saved.
 #[derive(Default, PartialEq)]
-pub(crate) struct Stamp(Vec<(PathBuf, Option<(u64, u64, i64, i64)>)>);
+pub(crate) struct Stamp(Vec<(PathBuf, Option<(Option<(u64, u64)>, u64, Option<std::time::SystemTime>)>)>);
 
 impl Stamp {
     pub fn of(set: &Path) -> Self {
         let stamped = |path: PathBuf| {
-            let facts = path.metadata().ok().map(|file| (file.ino(), file.len(), file.mtime(), file.mtime_nsec()));
+            let facts = path.metadata().ok().map(|file| (identity_at(&path).ok(), file.len(), file.modified().ok()));
             (path, facts)
         };
         Self(files(set).into_iter().map(stamped).collect())
@@ -111,7 +111,7 @@ impl Sources {
         let words = if canvas_workers::expand(line).is_file() { vec![line] } else { line.split_whitespace().collect() };
         let mut words = words.into_iter().map(|word| canvas_workers::expand(word).into_os_string());
         let usual = || std::env::var_os("AGENT_CANVAS_PYTHON").filter(|path| !path.is_empty());
-        let mut command = Command::new(words.next().or_else(usual).unwrap_or_else(|| "python3".into()));
+        let mut command = Command::new(words.next().or_else(usual).unwrap_or_else(|| PYTHON.into()));
         command.args(words);
         command
     }

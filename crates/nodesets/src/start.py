@@ -29,4 +29,4 @@ except ImportError:
     agent_canvas = sys.modules["agent_canvas"] = types.ModuleType("agent_canvas")
 # An installed package may be of another version than the program.
 agent_canvas.__path__ = [here, *getattr(agent_canvas, "__path__", [])]
-importlib.import_module("agent_canvas.nodes.serving").serve("ipc://" + os.path.join(here, "socket"))
+importlib.import_module("agent_canvas.nodes.serving").serve(os.environ.pop("AGENT_CANVAS_CALLER"))

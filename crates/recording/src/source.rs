@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io::Read,
-    os::unix::fs::{FileExt, MetadataExt},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -12,6 +11,7 @@ use std::{
 };
 
 use canvas_model::{LayerData, limits};
+use canvas_system::files::{FileExt, identity, identity_at};
 use mcap::records::{Record, op};
 
 use crate::{RecordingError, Result, records::parse};
@@ -66,8 +66,7 @@ impl Source {
 
     /// Another file now has its path.
     pub fn is_replaced(&self) -> bool {
-        let identity = |file: std::fs::Metadata| (file.dev(), file.ino());
-        matches!((self.file.metadata().map(identity), self.path.metadata().map(identity)), (Ok(a), Ok(b)) if a != b)
+        matches!((identity(&self.file), identity_at(&self.path)), (Ok(a), Ok(b)) if a != b)
     }
 
     pub fn damage(&self, offset: u64, cause: impl std::fmt::Display) -> RecordingError {

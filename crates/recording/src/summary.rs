@@ -4,9 +4,9 @@ use std::{
     collections::BTreeMap,
     fs::File,
     io::{self, BufWriter, Seek, SeekFrom, Write},
-    os::unix::fs::FileExt,
 };
 
+use canvas_system::files::FileExt;
 use mcap::records::op;
 
 use crate::{

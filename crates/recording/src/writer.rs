@@ -1,11 +1,11 @@
 use std::{
     collections::HashMap,
     fs::File,
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
 };
 
 use canvas_model::{Entry, LayerData, LayerKey, LayerKind, LayerSpec, Mode, Row, Style, Time, WorldInfo, limits};
+use canvas_system::files::FileExt;
 use mcap::records::{Record, op};
 
 use crate::{

@@ -2,16 +2,14 @@
 
 use std::{
     io::{Read, Seek, Write},
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::Command,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use canvas_graph::{FlatNode, Graph, Hook, Json, ScopedHook, Settings};
-use rustix::process::{Pid, Signal, kill_process_group};
+use canvas_system::processes::{Apart, kill_with_children, shell};
 use serde::Deserialize;
 
 const LONGEST: Duration = Duration::from_secs(600);
@@ -109,8 +107,8 @@ impl Hooks {
         // Files, so that a command which reads nothing, or leaves a child behind, blocks no pipe.
         let (mut stdin, mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(input.to_string().as_bytes()).and_then(|()| stdin.rewind())?;
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", "--", &hook.command]).current_dir(&self.folder).process_group(0);
+        let mut shell = shell(&hook.command);
+        shell.current_dir(&self.folder).apart();
         let mut child = shell.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
         let patience = Duration::from_millis(hook.timeout_ms).min(LONGEST);
         let deadline = Instant::now() + patience;
@@ -126,7 +124,7 @@ impl Hooks {
             }
         };
         let status = wait().inspect_err(|_| {
-            _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            kill_with_children(&child);
             _ = child.wait();
         });
         stderr.rewind().and_then(|()| canvas_workers::relay(&shell, stderr.take(ANSWER_BYTES)))?;

@@ -8,7 +8,7 @@ use crate::Attempt;
 pub(crate) fn open(path: &Path, migrations: &[M]) -> Attempt<Connection> {
     // A write-ahead log's index is usually a file that is mapped into memory, which no network keeps coherent.
     // `unix-excl` keeps it in this process, and locks all others out.
-    let is_local = path.parent().is_some_and(canvas_files::is_local);
+    let is_local = path.parent().is_some_and(canvas_system::files::is_local);
     let system = if is_local { "unix" } else { "unix-excl" };
     let mut connection = Connection::open_with_flags_and_vfs(path, OpenFlags::default(), system)?;
     require_known_version(&connection, path, migrations.len())?;

@@ -1,7 +1,6 @@
 //! One agent, as one process speaks for it.
 
 use std::{
-    os::unix::ffi::OsStrExt,
     path::PathBuf,
     sync::{Arc, Mutex, PoisonError, atomic::AtomicBool},
 };
@@ -53,7 +52,7 @@ pub struct Output {
 pub fn default_agent_name() -> String {
     let folder = std::env::current_dir().unwrap_or_default();
     // FNV-1a: boards are kept under this name, so the hash must never change.
-    let bytes = folder.as_os_str().as_bytes().iter();
+    let bytes = folder.as_os_str().as_encoded_bytes().iter();
     let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193));
     let name = folder.file_name().map_or("agent".into(), |name| name.to_string_lossy());
     let name: String = name.chars().filter(|c| !c.is_control()).take(30).collect();

@@ -2,7 +2,6 @@
 
 use std::{
     fs::File,
-    os::unix::process::CommandExt,
     process::{Command, Stdio},
     sync::atomic::Ordering,
     time::{Duration, Instant},
@@ -10,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use canvas_model::{Act, Board, Body};
+use canvas_system::processes::Apart;
 
 use crate::call::Call;
 
@@ -47,7 +47,7 @@ impl Call {
             .stdout(Stdio::null())
             .stderr(File::options().create(true).append(true).open(&log).with_context(|| log.display().to_string())?)
             // The window outlasts the agent, and Ctrl+C in its terminal.
-            .process_group(0)
+            .apart()
             .spawn()
             .with_context(|| format!("could not start {}", program.display()))?;
         let (reaper, deadline) = (std::thread::spawn(move || window.wait()), Instant::now() + PATIENCE);

@@ -4,7 +4,6 @@
 
 use std::{
     io::{self, ErrorKind},
-    os::unix::{fs::PermissionsExt, net::UnixListener},
     path::{Path, PathBuf},
     process::{Command, ExitStatus},
     sync::{
@@ -15,7 +14,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rustix::process::{Pid, Signal, kill_process};
+use canvas_system::{Plea, processes, sockets};
 use serde::{Serialize, de::DeserializeOwned};
 use tempfile::TempDir;
 
@@ -93,29 +92,28 @@ pub struct Callee {
 impl Callee {
     /// A private folder for one, and the socket in it to which that one is to connect.
     pub fn folder() -> Result<(TempDir, PathBuf)> {
-        let folder =
-            tempfile::Builder::new().prefix("agent-canvas-").permissions(PermissionsExt::from_mode(0o700)).tempdir()?;
+        let folder = sockets::folder()?;
         let socket = folder.path().join("socket");
         Ok((folder, socket))
     }
 
-    /// Waits until it has connected. `log` is as for [`Process::start_beside`], and `explain` says why it has ended.
+    /// Waits until it has connected to `AGENT_CANVAS_CALLER`. `log` is as for [`Process::start_beside`], and `explain` says why it has ended.
     pub fn start(
-        command: Command,
+        mut command: Command,
         socket: &Path,
         log: Option<&Path>,
         patience: Patience<'_>,
         explain: impl FnOnce(io::Result<ExitStatus>) -> String + Send + 'static,
     ) -> Result<Self> {
-        let listener = UnixListener::bind(socket).with_context(|| socket.display().to_string())?;
-        listener.set_nonblocking(true)?;
+        let listener = sockets::bind(socket).with_context(|| socket.display().to_string())?;
+        command.env("AGENT_CANVAS_CALLER", sockets::endpoint(socket)?);
         let ending = Arc::new(OnceLock::new());
         let told = ending.clone();
         let process = Process::start_beside(command, log, move |status| _ = told.set(explain(status)))?;
         let stream = loop {
-            match listener.accept() {
+            match sockets::accept(&listener) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(POLL),
-                accepted => break accepted?.0,
+                accepted => break accepted?,
             }
             ending.get().map_or(Ok(()), |cause| Err(anyhow!("{cause}")))?;
             patience.lasts("its interpreter was starting")?;
@@ -172,11 +170,11 @@ impl Callee {
         loop {
             if Instant::now() >= deadline {
                 // It prints where it is stuck.
-                self.signal(Signal::USR1);
+                self.ask(Plea::SayWhere);
                 return Err(self.end("its worker did not answer, and was ended"));
             }
             if !is_interrupted && (patience.is_cancelled)() {
-                self.signal(Signal::INT);
+                self.ask(Plea::Interrupt);
                 (deadline, is_interrupted) = (deadline.min(Instant::now() + GRACE), true);
             }
             let message = match messages.recv_timeout(POLL) {
@@ -205,9 +203,9 @@ impl Callee {
         self.end("its worker's connection was lost")
     }
 
-    fn signal(&self, signal: Signal) {
-        if let Some(process) = Pid::from_raw(self.id as i32).filter(|_| self.ending().is_none()) {
-            kill_process(process, signal).ok();
+    fn ask(&self, plea: Plea) {
+        if self.ending().is_none() {
+            processes::ask(self.id, plea);
         }
     }
 }

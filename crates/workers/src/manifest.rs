@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     io::Write,
-    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -99,7 +98,7 @@ impl Manifest {
         Self::parse(&text)?;
         ensure!(!path.exists(), "{} exists; edit it, or remove it first", path.display());
         std::fs::create_dir_all(folder)
-            .and_then(|()| std::fs::File::options().write(true).create_new(true).mode(0o600).open(&path))
+            .and_then(|()| canvas_system::files::options(0o600).write(true).create_new(true).open(&path))
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .with_context(|| path.display().to_string())?;
         Ok(path)
@@ -120,8 +119,11 @@ impl Manifest {
         let mut words = self.interpreter.iter().chain(&self.command);
         let program = words.next().context("`command` is empty")?;
         // Systems differ on what a relative program is relative to.
-        let mut command =
-            Command::new(if program.contains('/') { directory.join(expand(program)) } else { program.into() });
+        let mut command = Command::new(if program.contains(std::path::is_separator) {
+            directory.join(expand(program))
+        } else {
+            program.into()
+        });
         command
             .args(words)
             .current_dir(directory)

@@ -3,10 +3,11 @@
 use std::{
     fs::File,
     io::{self, Read, Write},
-    os::{fd::AsFd, unix::fs::FileExt},
     path::{Path, PathBuf},
     process::{Command, ExitStatus},
 };
+
+use canvas_system::files::{self, FileExt};
 
 use crate::secrets::Secrets;
 
@@ -36,7 +37,7 @@ impl Log {
     }
 
     pub fn standard_error() -> io::Result<Self> {
-        Ok(Self { path: None, file: io::stderr().as_fd().try_clone_to_owned()?.into(), length: 0 })
+        Ok(Self { path: None, file: files::standard_error()?, length: 0 })
     }
 
     /// Reads to the end even when the disk is full, or the worker would wait for ever to print.

@@ -3,7 +3,6 @@
 use std::{
     ffi::OsStr,
     io::{self, Read},
-    os::unix::ffi::OsStrExt,
     process::Command,
 };
 
@@ -19,7 +18,7 @@ impl Secrets {
     /// Those that it inherits, and those that it is given.
     pub fn of(command: &Command) -> Self {
         let secret = |name: &OsStr, value: &OsStr| {
-            let (name, value) = (name.to_str()?, value.as_bytes().trim_ascii());
+            let (name, value) = (name.to_str()?, value.as_encoded_bytes().trim_ascii());
             let is_marked = ENDINGS.contains(&&*name.rsplit('_').next()?.to_uppercase());
             (is_marked && value.len() >= SHORTEST).then(|| (value.to_vec(), format!("[{name}]").into_bytes()))
         };

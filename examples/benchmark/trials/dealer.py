@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 import zmq
 
-from agent_canvas.home import worker_socket
+from agent_canvas.home import worker_endpoint
 
 from .home import PATIENCE, Home, Refused
 
@@ -18,7 +18,7 @@ class Dealer:
         self.stream, self.seq = stream or secrets.token_hex(16), 0
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket.setsockopt(zmq.RCVTIMEO, PATIENCE * 1000)
-        self._socket.connect(f"ipc://{worker_socket(home.path)}")
+        self._socket.connect(worker_endpoint(home.path) or "")
 
     def __enter__(self) -> Dealer:  # noqa: PYI034
         return self

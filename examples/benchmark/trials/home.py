@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import socket
 import subprocess
 import time
 from collections import defaultdict
@@ -19,7 +18,7 @@ from mcap.exceptions import EndOfFile
 from mcap.records import Channel, Message
 from mcap.stream_reader import StreamReader
 
-from agent_canvas.home import worker_socket
+from agent_canvas.home import is_listening
 
 PROGRAM = os.environ.get("AGENT_CANVAS_PROGRAM", "agent-canvas")
 AGENT = "trial"
@@ -103,8 +102,7 @@ class Home:
         return json.loads(self.run("info", path, "--json"))
 
     def is_served(self) -> bool:
-        with socket.socket(socket.AF_UNIX) as probe:
-            return probe.connect_ex(worker_socket(self.path) or "") == 0
+        return is_listening(self.path)
 
     def serve(self) -> subprocess.Popen[str]:
         engine = self.start("serve", "--headless", stderr=subprocess.DEVNULL)

@@ -61,7 +61,8 @@ class _Server:
     def run(self) -> None:
         signal.signal(signal.SIGINT, self._interrupt)
         signal.signal(signal.SIGTERM, self._end)
-        faulthandler.register(signal.SIGUSR1, all_threads=False)
+        if sys.platform != "win32":
+            faulthandler.register(signal.SIGUSR1, all_threads=False)
         with contextlib.suppress(_Ending):
             while True:
                 request = self._receive()

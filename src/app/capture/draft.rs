@@ -3,45 +3,24 @@
 use std::{
     fs::File,
     io,
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::Command,
 };
 
 use anyhow::{Context, Result};
+use canvas_system::Janitor;
 use tempfile::TempDir;
-
-/// Removes a path once its input ends, as it does when this program ends in any way. It tries twice, since an ffmpeg
-/// that outlives this program may still create its file.
-const WATCHDOG: &str = r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$1"; sleep 2; rm -rf -- "$1""#;
-
-struct Watchdog(Child);
-
-impl Watchdog {
-    fn over(path: &Path) -> io::Result<Self> {
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", WATCHDOG, "canvas-draft-watchdog"]).arg(path).process_group(0);
-        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
-    }
-}
 
 /// A temporary folder.
 pub struct Scratch {
     folder: TempDir,
-    _watchdog: Watchdog,
+    _janitor: Janitor,
 }
 
 impl Scratch {
     pub fn new() -> Result<Self> {
         let folder = tempfile::tempdir().context("no temporary folder")?;
-        Ok(Self { _watchdog: Watchdog::over(folder.path()).context("could not start /bin/sh")?, folder })
+        Ok(Self { _janitor: Janitor::over(folder.path()).context("could not start /bin/sh")?, folder })
     }
 
     pub fn path(&self) -> &Path {
@@ -52,14 +31,14 @@ impl Scratch {
 /// A file that takes its name only once it is whole.
 pub struct Draft {
     draft: canvas_files::Draft,
-    _watchdog: Option<Watchdog>,
+    _janitor: Option<Janitor>,
 }
 
 impl Draft {
     pub fn new(target: &Path) -> Result<Self> {
         let draft = canvas_files::Draft::new(target)?;
-        let watchdog = draft.hidden_name().map(Watchdog::over).transpose().context("could not start /bin/sh")?;
-        Ok(Self { draft, _watchdog: watchdog })
+        let janitor = draft.hidden_name().map(Janitor::over).transpose().context("could not start /bin/sh")?;
+        Ok(Self { draft, _janitor: janitor })
     }
 
     pub fn file(&self) -> &File {

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use canvas_engine::Home;
 use canvas_model::*;
 use canvas_providers::Settings;
+use canvas_system::signals;
 use serde_json::{Value, json};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Chat, lend_keys};
 use crate::commands::{printable, say};
@@ -124,9 +124,10 @@ impl Chat {
 /// The turn runs in the engine, and would go on without this process. A second signal ends this at once.
 fn stop_on_signal(home: Home, id: ConversationId) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let listen = |kind| runtime.block_on(async { signal(kind) });
-    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-    let mut hangup = listen(SignalKind::hangup())?;
+    let entered = runtime.enter();
+    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
+    let mut hangup = signals::hangup()?;
+    drop(entered);
     std::thread::spawn(move || {
         let mut wait = || {
             runtime.block_on(async {

@@ -19,7 +19,7 @@ pub struct Ray {
     #[arg(long, value_name = "N", default_value_t = 3, requires = "ray")]
     ray_retries: u16,
     /// An interpreter that has the cluster's version of Ray
-    #[arg(long, value_name = "FILE", default_value = "python3", requires = "ray")]
+    #[arg(long, value_name = "FILE", default_value = canvas_system::processes::PYTHON, requires = "ray")]
     ray_python: PathBuf,
 }
 

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    os::unix::ffi::OsStrExt,
     path::Path,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -34,7 +33,7 @@ impl Database {
         // Immutable, it needs no files beside it. But what a killed recorder left in a write-ahead log counts too.
         let has_log = path.with_file_name(format!("{}-wal", path.file_name().unwrap_or_default().display())).metadata();
         let is_immutable = !has_log.is_ok_and(|log| log.len() > 0);
-        let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
+        let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection =
             Connection::open_with_flags(format!("file:{escaped}?immutable={}", u8::from(is_immutable)), flags)?;

@@ -2,7 +2,6 @@
 
 use std::{
     io::{BufRead, BufReader, Read},
-    os::unix::process::CommandExt,
     path::Path,
     process::{ChildStdin, ChildStdout, Command, Stdio},
     time::Duration,
@@ -10,8 +9,8 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 use canvas_providers::Settings;
+use canvas_system::processes::{Apart, kill_with_children};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
-use rustix::process::{Pid, Signal, kill_process_group};
 
 const LOOK: Duration = Duration::from_millis(15);
 
@@ -90,7 +89,7 @@ fn run(words: &[String], stop: &Receiver<()>, work: &mut (impl FnMut(ChildStdin,
     }
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.process_group(0).spawn()?;
+    let mut child = command.apart().spawn()?;
     let (pipes, log) = (child.stdin.take().zip(child.stdout.take()), child.stderr.take());
     std::thread::scope(|scope| {
         scope.spawn(|| pipes.map(|(input, output)| work(input, output)));
@@ -105,7 +104,7 @@ fn run(words: &[String], stop: &Receiver<()>, work: &mut (impl FnMut(ChildStdin,
             }
         };
         // With its children, since a script in the settings has some.
-        kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
+        kill_with_children(&child);
         child.wait()?;
         match ending?.filter(|status| !status.success()) {
             Some(status) => Err(anyhow!(complaint.join().ok().flatten().unwrap_or_else(|| status.to_string()))),

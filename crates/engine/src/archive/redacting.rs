@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
-use canvas_graph::GRAPH_KIND;
+use canvas_graph::board::GRAPH_KIND;
 use canvas_model::*;
 use canvas_nodes::script;
 use canvas_recording::{Sample, Scanner, Writer, WriterOptions};
@@ -34,10 +34,12 @@ pub(super) fn redact_board(placed: &mut PlacedBoard, with_prompts: bool) {
 pub(super) fn redact_world(world: &mut World) {
     match &mut world.status {
         WorldStatus::Live => world.status = WorldStatus::Stopped("the canvas was saved while it was recording".into()),
-        WorldStatus::Stopped(cause) if cause.contains('/') => *cause = "it could not be written".into(),
+        WorldStatus::Stopped(cause) if cause.contains(std::path::is_separator) => {
+            *cause = "it could not be written".into()
+        }
         _ => {}
     }
-    world.warnings.retain(|warning| !warning.contains('/'));
+    world.warnings.retain(|warning| !warning.contains(std::path::is_separator));
     for rival in world.contrast.iter_mut().flat_map(|contrast| &mut contrast.rivals) {
         (rival.recording, rival.fault) = (None, None);
     }
@@ -50,8 +52,8 @@ fn hide_image_paths(component: &mut Component) {
     // One path may be part of another.
     media.sort_by_key(|(key, _)| std::cmp::Reverse(key.len()));
     for (number, (mut key, image)) in media.into_iter().enumerate() {
-        if key.starts_with(['/', '~']) || key.starts_with("file:") {
-            let new = format!("packed-{number}-{}", key.rsplit('/').next().unwrap_or_default());
+        if Path::new(&key).is_absolute() || key.starts_with('~') || key.starts_with("file:") {
+            let new = format!("packed-{number}-{}", key.rsplit(std::path::is_separator).next().unwrap_or_default());
             if replace_text(Arc::make_mut(&mut component.data), &key, &new) {
                 key = new;
             }

@@ -2,9 +2,8 @@
 //! unchanged, is not read again.
 
 use std::{
-    os::unix::fs::MetadataExt,
     path::Path,
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result};
@@ -26,8 +25,7 @@ pub(super) struct Import<'a> {
 
 /// When it was last written or renamed. Unlike the time of modification, no program can set this.
 fn changed(path: &Path) -> std::io::Result<SystemTime> {
-    let file = path.metadata()?;
-    Ok(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32))
+    Ok(canvas_system::files::changed(&path.metadata()?))
 }
 
 impl Import<'_> {

@@ -12,6 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use canvas_runs::{Episode, Summary};
+use canvas_system::processes::Apart;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -56,11 +57,10 @@ struct Driver(Child);
 
 impl Driver {
     fn start(python: &Path, script: &Path, job: &Value) -> Result<(Self, Receiver<News>)> {
-        use std::os::unix::process::CommandExt;
         let mut command = Command::new(python);
 
         command.arg(script);
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn();
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).apart().spawn();
         let mut driver = Self(child.with_context(|| format!("could not start {}", python.display()))?);
         let ((tell, news), lines) = (crossbeam_channel::unbounded(), driver.0.stdout.take().map(BufReader::new));
         std::thread::spawn(move || {

@@ -1,10 +1,11 @@
 //! The rows of a cloud that memory is not to hold. They wait on disk, since only the file's end settles the scale of
 //! its colours, which of its fields are used, and its bounds.
 
-use std::{fs::File, io::Write, os::unix::fs::FileExt, path::PathBuf};
+use std::{fs::File, io::Write, path::PathBuf};
 
 use bytemuck::Pod;
 use canvas_model::Values;
+use canvas_system::files::FileExt;
 use glam::DVec3;
 
 use super::{Colors, Row, Used};

@@ -160,7 +160,7 @@ impl Mirror {
             self.scenes.insert(original.clone(), Replica::create(self.folder.path(), &original, 1)?);
         }
         self.scenes.entry(original.clone()).and_modify(|scene| scene.is_in_doubt = true);
-        std::os::unix::fs::symlink(&self.scenes[&original].path, beside)?;
+        canvas_system::files::link(&self.scenes[&original].path, beside)?;
         known.scene = Some(Some(original));
         Ok(())
     }

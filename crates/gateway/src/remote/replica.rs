@@ -1,14 +1,14 @@
 //! Local copies of an engine's files, and the folder that holds them.
 
 use std::{
-    fs::{File, Permissions},
+    fs::File,
     io,
-    os::unix::{
-        fs::{FileExt, PermissionsExt},
-        process::CommandExt,
-    },
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+};
+
+use canvas_system::{
+    Janitor,
+    files::{FileExt, private_scratch},
 };
 
 use super::messages::PIECE_BYTES;
@@ -19,29 +19,17 @@ const OVERLAP: u64 = 1024;
 /// Goes when this process does, however that ends.
 pub(super) struct Folder {
     folder: tempfile::TempDir,
-    janitor: Option<Child>,
+    _janitor: Option<Janitor>,
 }
 
 impl Folder {
     pub fn create(parent: &Path) -> io::Result<Self> {
-        let private = Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("agent-canvas-copies-").permissions(private).tempdir_in(parent)?;
-        // Its input ends with this process. It has a group of its own, so that Ctrl+C does not reach it.
-        let mut janitor = Command::new("sh");
-        janitor.args(["-c", r#"read -r _; rm -rf -- "$0""#]).arg(folder.path()).process_group(0);
-        let janitor = janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-        Ok(Self { folder, janitor })
+        let folder = private_scratch("agent-canvas-copies-", parent)?;
+        Ok(Self { _janitor: Janitor::over(folder.path()).ok(), folder })
     }
 
     pub fn path(&self) -> &Path {
         self.folder.path()
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        self.janitor.as_mut().map(Child::wait);
     }
 }
 

@@ -87,11 +87,11 @@ fn stand_in(name: &str) -> Result<Manifest> {
             let add = "agent-canvas worker add habitat --interpreter PYTHON -- -m agent_canvas.habitat";
             format!("name the Python that has Habitat: run `{add}`, or set {HABITAT_PYTHON}")
         })?,
-        GYMNASIUM => "python3".into(),
+        GYMNASIUM => canvas_system::processes::PYTHON.into(),
         _ => bail!("there is no simulator {name:?}: use builtin, habitat, gymnasium or a worker manifest's name"),
     };
     let mut manifest = Manifest::new(vec!["-m".into(), format!("agent_canvas.{name}")]);
-    let is_path = interpreter.contains('/') && !interpreter.starts_with('~');
+    let is_path = interpreter.contains(std::path::is_separator) && !interpreter.starts_with('~');
     manifest.interpreter =
         Some(if is_path { std::path::absolute(interpreter)?.display().to_string() } else { interpreter });
     Ok(manifest)

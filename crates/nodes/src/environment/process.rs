@@ -58,10 +58,9 @@ pub(super) fn open(settings: &mut Settings, host: &Host, patience: Patience) -> 
     Ok(Opening { simulation: Box::new(process), id, info, moment })
 }
 
-fn start(mut command: Command, patience: Patience) -> Result<Arc<Callee>> {
+fn start(command: Command, patience: Patience) -> Result<Arc<Callee>> {
     let (folder, socket) = Callee::folder()?;
     let log = folder.path().join("log");
-    command.env("AGENT_CANVAS_CALLER", format!("ipc://{}", socket.display()));
     let callee = Callee::start(command, &socket, Some(&log), patience, move |status| {
         let cause = status.map_or_else(|error| error.to_string(), |end| cause_of_exit(end, &folder.path().join("log")));
         match cause.contains("No module named") && cause.contains("agent_canvas") {

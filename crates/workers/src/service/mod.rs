@@ -27,6 +27,7 @@ pub struct Service {
 impl Service {
     /// For this system and this user.
     pub fn named(name: &str) -> Result<Self> {
+        anyhow::ensure!(cfg!(unix), "on Windows, have the Task Scheduler run `agent-canvas serve` at logon");
         let home = std::env::home_dir().context("there is no home folder")?;
         if cfg!(target_os = "macos") {
             let file = home.join("Library/LaunchAgents").join(format!("{name}.plist"));
@@ -112,5 +113,5 @@ impl Service {
 
 /// launchd's name for this user's login session.
 fn domain() -> String {
-    format!("gui/{}", rustix::process::getuid().as_raw())
+    format!("gui/{}", canvas_system::processes::user())
 }

@@ -6,10 +6,11 @@
 use std::{
     io::{self, BufReader, BufWriter, ErrorKind, Read, Write},
     net::{Shutdown, TcpStream},
-    os::unix::net::UnixStream,
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
+
+use canvas_system::sockets::Stream;
 
 use super::{Outgoing, VERSION};
 
@@ -25,7 +26,7 @@ const HEADER_START: u64 = 4096;
 const WRITE_PATIENCE: Duration = Duration::from_secs(10);
 
 pub enum Socket {
-    Ipc(UnixStream),
+    Ipc(Stream),
     Tcp(TcpStream),
 }
 

@@ -1,13 +1,12 @@
 //! The secret that a peer on TCP must show.
 
 use std::{
-    fs::{File, Permissions},
     io::{Read, Write},
-    os::unix::fs::{OpenOptionsExt, PermissionsExt},
     path::Path,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
+use canvas_system::files;
 use subtle::ConstantTimeEq;
 
 const SHORTEST: usize = 16;
@@ -18,10 +17,10 @@ impl Token {
     /// Reads the file, or makes it if it is absent or empty. Either way, only its owner can read it afterwards.
     pub fn keep_at(path: &Path) -> Result<Self> {
         let attempt = || {
-            let mut file = File::options().read(true).append(true).create(true).mode(0o600).open(path)?;
+            let mut file = files::options(0o600).read(true).append(true).create(true).open(path)?;
             // Engines that start at once would each add one.
             file.lock()?;
-            file.set_permissions(Permissions::from_mode(0o600))?;
+            files::set_mode(&file, 0o600)?;
             let mut text = String::new();
             if file.read_to_string(&mut text)? == 0 {
                 let mut random = [0; 32];

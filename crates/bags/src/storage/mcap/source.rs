@@ -3,9 +3,10 @@
 use std::{
     collections::VecDeque,
     fs::File,
-    os::unix::fs::FileExt,
     sync::{Arc, Mutex, PoisonError, Weak},
 };
+
+use canvas_system::files::FileExt;
 
 use crate::{Result, cursor::Cursor, storage::unpack};
 
