@@ -41,9 +41,31 @@ jobs:
           name: macos
           path: dist
 
+  windows:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/package --windows
+      - uses: actions/upload-artifact@v4
+        with:
+          name: windows
+          path: dist
+
+  try-windows:
+    needs: windows
+    runs-on: windows-2022
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: windows
+          path: dist
+      - run: scripts/try-install
+        shell: bash
+
   release:
     if: github.ref_type == 'tag'
-    needs: [linux, macos]
+    needs: [linux, macos, try-windows]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

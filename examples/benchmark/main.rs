@@ -29,7 +29,7 @@ mod steady;
 mod traces;
 mod window;
 
-const BENCHMARKS: [(&str, fn()); 22] = [
+const BENCHMARKS: [(&str, fn()); 23] = [
     ("scale", scale::run),
     ("points", points::run),
     ("clouds", clouds::run),

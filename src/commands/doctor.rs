@@ -58,7 +58,7 @@ impl Doctor {
             })
         };
         let mut programs =
-            if cfg!(target_os = "macos") { vec![chromium, ffmpeg] } else { vec![chromium, zenity, ffmpeg] };
+            if cfg!(target_os = "linux") { vec![chromium, zenity, ffmpeg] } else { vec![chromium, ffmpeg] };
         programs.extend([sound(Role::Recorder, "speaking to the assistant"), sound(Role::Player, "spoken replies")]);
         let report = json!({
             "version": env!("CARGO_PKG_VERSION"),

@@ -2,7 +2,6 @@
 
 use bevy::prelude::*;
 
-use canvas_cards::DiveWish;
 use canvas_reading::Output;
 use canvas_space::{Aspect, CameraMove};
 

@@ -16,6 +16,8 @@ pub(crate) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
 pub const NO_ADAPTER: &str = if cfg!(target_os = "macos") {
     "no graphics adapter was found: Agent Canvas needs a Mac with Metal"
+} else if cfg!(windows) {
+    "no graphics adapter was found: install your card's driver, for Vulkan or DirectX 12"
 } else {
     "no graphics adapter was found: install your card's Vulkan driver or, to draw in software, Mesa's \
      (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1; Fedora: dnf install mesa-vulkan-drivers)"

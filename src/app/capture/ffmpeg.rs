@@ -14,6 +14,8 @@ use super::{Scratch, draft::Draft};
 
 pub const INSTALL_HINT: &str = if cfg!(target_os = "macos") {
     "brew install ffmpeg"
+} else if cfg!(windows) {
+    "winget install ffmpeg"
 } else {
     "apt install ffmpeg, dnf install ffmpeg-free, or without root conda install -c conda-forge ffmpeg"
 };

@@ -80,7 +80,10 @@ impl Canvas {
                 let events = self.job_of(&site, &run).map(|job| job.events.clone());
                 std::thread::spawn(move || answer(events.and_then(|events| follow(&events, following))));
             }
-            EvalAct::Stop(run) => answer(self.job_of(&site, &run).map(|job| job.stop.store(true, Relaxed).into())),
+            EvalAct::Stop(run) => answer(self.job_of(&site, &run).map(|job| {
+                job.stop.store(true, Relaxed);
+                serde_json::Value::Null
+            })),
             EvalAct::Show { run, episode } => {
                 let showing = Showing { engine: self.handle.clone(), agent, site };
                 std::thread::spawn(move || answer(showing.run(run, episode)));

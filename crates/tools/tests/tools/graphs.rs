@@ -122,7 +122,7 @@ fn a_file_is_saved_whole_followed_and_never_silently_overwritten() {
     let write = |value: i64| {
         let mut graph = on_disk();
         graph["nodes"][2]["config"]["value"] = value.into();
-        canvas_runner::write_whole(&path, &graph.to_string()).unwrap();
+        canvas_runner::write_whole(&path, graph.to_string()).unwrap();
     };
 
     bench.order(id, GraphOrder::Edit(configure(2))).unwrap();

@@ -149,7 +149,8 @@ impl Viewer {
                 self.zoom(ui, if command == ZoomIn { 1.6 } else { 1.0 / 1.6 }, about, stage);
             }
             Back if menu.is_some() || self.chosen.take().is_some() => {}
-            Back => self.overlay.is_some().then(|| self.toggle_overlay()).unwrap_or_default(),
+            Back if self.overlay.is_some() => self.toggle_overlay(),
+            Back => {}
             ReturnTo(index) => {
                 self.chosen = self.arrangement.position_of(index).map(|_| index);
                 let most = (self.closest() * 0.6).max(self.fitting(self.room()).zoom);

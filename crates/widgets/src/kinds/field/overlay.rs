@@ -182,9 +182,10 @@ impl Viewer {
         let (palette, colouring) = (Palette::current(ui), self.colouring());
         let Some(drawing) = drawing else {
             let words = "These episodes have no positions, so there are no trails to overlay.";
-            return (!self.arrangement.groups.is_empty())
-                .then(|| parts::centred(ui, self.room(), "Nothing to map", words))
-                .unwrap_or_default();
+            if !self.arrangement.groups.is_empty() {
+                parts::centred(ui, self.room(), "Nothing to map", words);
+            }
+            return;
         };
         self.overlay
             .iter_mut()
