@@ -176,7 +176,7 @@ def main() -> None:
     arguments.pictures.mkdir(parents=True, exist_ok=True)
     print("| Work | Rerun | Agent Canvas | Times faster | Target |\n|---|---|---|---|---|")
     for case in arguments.case or CASES:
-        print(compare(case, arguments.side or SIDES, arguments.runs, arguments.pictures), flush=True)
+        print(compare(case, arguments.side or list(SIDES), arguments.runs, arguments.pictures), flush=True)
     print(f"\nBoth programs' pictures are in {arguments.pictures}.")
 
 
