@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use canvas_model::{Command, RunOrder};
 use canvas_runs::{Change, Comparison, Difference, Episode, Pair, Summary, is_lower_better};
+use canvas_widgets::text::difference;
 
 use super::{
     printable, progress_bar,
@@ -99,7 +100,7 @@ impl Compare {
 }
 
 fn metric(name: &str, found: &Difference, paired: usize) -> Vec<String> {
-    let signed = |value: f64| format!("{}{}", if value > 0.0 { "+" } else { "" }, figure(value));
+    let signed = |value| difference(value, 3, found.is_clear().then_some(found.delta)).replace('−', "-");
     let is_better = (found.delta < 0.0) == is_lower_better(name);
     let verdict = found.is_clear().then(|| if is_better { "better" } else { "worse" }.to_owned());
     let part = (found.pairs < paired).then(|| format!("over {}", counted(found.pairs, "pair")));

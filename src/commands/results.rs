@@ -28,7 +28,7 @@ pub fn figure(value: f64) -> String {
     number(value, Some(3)).replace('−', "-")
 }
 
-pub fn interval(ends: Option<[f64; 2]>, show: fn(f64) -> String) -> String {
+pub fn interval(ends: Option<[f64; 2]>, show: impl Fn(f64) -> String) -> String {
     ends.map(|ends| ends.map(show).join(" to ")).unwrap_or_default()
 }
 

@@ -138,7 +138,7 @@ pub(super) fn report(
         more.iter()
             .filter(|(_, value)| !value.is_null())
             .for_each(|(name, value)| say_field(&name.replace('_', " "), value));
-        for (name, value) in metrics {
+        for (name, value) in metrics.iter().filter(|(name, _)| *name != counted) {
             say_field(name, canvas_widgets::text::number(value.as_f64().unwrap_or(f64::NAN), None));
         }
         recording.iter().for_each(|path| say_field("recording", path.display()));

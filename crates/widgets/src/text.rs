@@ -32,6 +32,13 @@ pub fn number(value: f64, decimals: Option<usize>) -> String {
     text.replace('-', if rounds_to_zero { "" } else { "−" })
 }
 
+/// With its sign. Where the mean difference is `clear` of zero, it has the decimals that it takes to show that.
+pub fn difference(value: f64, decimals: usize, clear: Option<f64>) -> String {
+    let needed = clear.map_or(0, |mean| (-mean.abs().log10()).ceil() as usize);
+    let words = number(value, Some(decimals.max(needed)));
+    if value > 0.0 && words.contains(|digit| ('1'..='9').contains(&digit)) { format!("+{words}") } else { words }
+}
+
 /// A measured length, to the millimetre or finer.
 pub fn length(metres: f64) -> String {
     match metres.abs() {

@@ -17,6 +17,8 @@ pub(crate) use self::side::Side;
 
 /// From the camera to the parting, in metres, where the world is large enough.
 const VIEWING_DISTANCE: f64 = 14.0;
+/// In radians. Steep, so that no wall stands before the agents.
+const VIEWING_PITCH: f64 = 1.35;
 /// The scene stands back from the two trails.
 const SCENE_STRENGTH: f32 = 0.7;
 const ROWS_AT_ONCE: usize = 32;
@@ -189,7 +191,7 @@ impl Joining<'_> {
 /// An eye and its target, which show what lies around a place of the world.
 pub fn look_at(info: &WorldInfo, spot: DVec3) -> [DVec3; 2] {
     let distance = info.bounds.map_or(VIEWING_DISTANCE, |bounds| (1.5 * bounds.size().length()).min(VIEWING_DISTANCE));
-    [spot + info.up.to_y_up().inverse() * DVec3::new(0.0, OVERVIEW_PITCH.sin(), OVERVIEW_PITCH.cos()) * distance, spot]
+    [spot + info.up.to_y_up().inverse() * DVec3::new(0.0, VIEWING_PITCH.sin(), VIEWING_PITCH.cos()) * distance, spot]
 }
 
 /// A board would name layers that have moved.

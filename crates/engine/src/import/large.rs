@@ -1,10 +1,7 @@
 //! Opening a large cloud. A sketch of it stands on the canvas while the whole is read, and one that is there already,
 //! unchanged, is not read again.
 
-use std::{
-    path::Path,
-    time::SystemTime,
-};
+use std::{path::Path, time::SystemTime};
 
 use anyhow::{Context, Result};
 use canvas_model::*;

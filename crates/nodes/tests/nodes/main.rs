@@ -10,5 +10,6 @@ mod houses;
 mod language;
 mod navigator;
 mod playing;
+mod script;
 mod viewers;
 mod workers;

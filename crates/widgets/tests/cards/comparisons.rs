@@ -48,3 +48,11 @@ fn only_the_maps_in_sight_are_drawn_and_a_filtered_one_opens_its_episode() {
     let episode = EpisodeKey { scene: "hall.glb".into(), id: "9000".into() };
     assert_eq!(harness.state().state.intents, [Intent::Contrast(episode)]);
 }
+
+#[test]
+fn a_difference_that_is_clear_never_shows_as_zero() {
+    use canvas_widgets::text::difference;
+    assert_eq!(difference(-0.000_21, 3, Some(-0.000_21)), "−0.0002");
+    assert_eq!(difference(0.15, 3, Some(0.15)), "+0.150");
+    assert_eq!(difference(0.000_21, 3, None), "0.000");
+}

@@ -168,6 +168,13 @@ fn a_tile_holds_still_as_others_come_and_a_double_click_replays_it() {
 }
 
 #[test]
+fn the_heat_map_offers_no_storey_that_nobody_walked_on() {
+    let mut person = Person::at(&run(1));
+    person.presses(&[Key::H, Key::T]);
+    assert!(person.sees("Where episodes fail") && !person.sees("Storey"));
+}
+
+#[test]
 fn the_heat_map_shows_one_storey_at_a_time() {
     let mut person = Person::at(&run(10));
     person.presses(&[Key::H]);

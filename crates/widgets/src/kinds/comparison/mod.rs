@@ -67,14 +67,17 @@ fn read(data: &Value, _: &mut Reader) -> Result<Box<dyn Content>, String> {
 }
 
 /// As many decimals as suit the metric's size.
-fn figure(value: f64, metric: &MetricRow) -> String {
+fn decimals(metric: &MetricRow) -> usize {
     let size = metric.a.abs().max(metric.b.abs());
-    text::number(value, Some([100.0, 10.0, 1.5].into_iter().filter(|least| size < *least).count()))
+    [100.0, 10.0, 1.5].into_iter().filter(|least| size < *least).count()
+}
+
+fn figure(value: f64, metric: &MetricRow) -> String {
+    text::number(value, Some(decimals(metric)))
 }
 
 fn signed(value: f64, metric: &MetricRow) -> String {
-    let words = figure(value, metric);
-    if value > 0.0 && words.contains(|digit| ('1'..='9').contains(&digit)) { format!("+{words}") } else { words }
+    text::difference(value, decimals(metric), metric.is_better().map(|_| metric.b - metric.a))
 }
 
 fn interval(metric: &MetricRow) -> String {

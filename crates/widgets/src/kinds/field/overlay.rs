@@ -1,6 +1,7 @@
 //! All the trails of one scene on one storey, over a heat map of where they failed.
 
 use std::{
+    collections::BTreeSet,
     hash::{DefaultHasher, Hash, Hasher},
     sync::Arc,
 };
@@ -58,6 +59,8 @@ struct Drawing {
     spots: Vec<(usize, DVec3)>,
     /// By storey.
     failures: Vec<usize>,
+    /// The storeys that some episode is on. A navmesh also covers roofs.
+    walked: Vec<usize>,
     heat: Heat,
     /// The same for the same drawing, in any field.
     key: u64,
@@ -77,16 +80,21 @@ impl Drawing {
             failures[storey_of(*spot)] += usize::from(has_failed(*index));
             (index, field.tiles[*index].outcome, spot.to_array().map(f64::to_bits)).hash(&mut key);
         }
-        let worst = || (0..failures.len()).rev().max_by_key(|storey| failures[*storey]).unwrap_or(0);
-        let storey = storey.map_or_else(worst, |storey| storey % failures.len());
+        let tiles = || field.tiles.iter().filter(|tile| tile.scene == scene);
+        let walked = Vec::from_iter(BTreeSet::from_iter(tiles().flat_map(Tile::trail).map(storey_of)));
+        let storey = match storey {
+            Some(wanted) => walked.iter().find(|storey| **storey >= wanted).or(walked.first()),
+            None => walked.iter().rev().max_by_key(|storey| failures[**storey]),
+        };
+        let storey = storey.copied().unwrap_or(0);
         spots.retain(|(_, spot)| storey_of(*spot) == storey);
         // All of the scene, so that neither a filter nor a storey moves it.
         let floors = reading.floors[scene].iter().flatten().map(|floor| floor.bounds);
-        let trails = field.tiles.iter().filter(|tile| tile.scene == scene).filter_map(Tile::bounds);
+        let trails = tiles().filter_map(Tile::bounds);
         let bounds = floors.chain(trails).reduce(Bounds::union)?;
         let heat = Heat::new(bounds, spots.iter().filter(|(index, _)| has_failed(*index)).map(|(_, spot)| *spot));
         (&field.head.folder, storey, [bounds.min, bounds.max].map(|at| at.to_array().map(f64::to_bits))).hash(&mut key);
-        Some(Self { reading, scene, storey, members, spots, failures, heat, key: key.finish() })
+        Some(Self { reading, scene, storey, members, spots, failures, walked, heat, key: key.finish() })
     }
 
     fn heat_maker(self: Arc<Self>) -> Maker {
@@ -250,8 +258,8 @@ impl Viewer {
         } else {
             parts::quiet(ui, "None of these episodes failed here.");
         }
-        for (storey, (height, _)) in scene.storeys.iter().enumerate().rev().filter(|_| scene.storeys.len() > 1) {
-            let name = format!("Storey {}, at {} m", storey + 1, text::number(*height, Some(1)));
+        for &storey in drawing.walked.iter().rev().filter(|_| drawing.walked.len() > 1) {
+            let name = format!("Storey {}, at {} m", storey + 1, text::number(scene.storeys[storey].0, Some(1)));
             let (aside, is_on) = (rows::counted(drawing.failures[storey], "failure"), storey == drawing.storey);
             let symbol = (icon::STAIRS, if is_on { palette.accent } else { palette.muted });
             if parts::row(ui, symbol, &name, &aside, is_on, Sense::click()).clicked() {

@@ -244,7 +244,8 @@ impl Viewer {
         let Some((index, rect)) = self.hovered().and_then(|index| Some((index, self.rect_of(index)?))) else { return };
         let (field, tile) = (&self.reading.field, &self.reading.field.tiles[index]);
         if rect.width() < tiles::WORDED {
-            let facts = Vec::from_iter(look::facts(field, tile).take(4).map(|(name, value)| format!("{name} {value}")));
+            let unbroken = |(name, value)| format!("{name} {value}").replace(' ', "\u{a0}");
+            let facts = Vec::from_iter(look::facts(field, tile).take(4).map(unbroken));
             let (scene, cause) = (&field.scenes[tile.scene], field.cause(tile).map_or("", look::gist));
             let scene = if scene.name.is_empty() { "" } else { scene.title() };
             let lines = vec![scene.into(), facts.join(" · "), cause.into()];
