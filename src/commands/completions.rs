@@ -16,7 +16,8 @@ impl Completions {
         let mut command = clap::Command::new("agent-canvas").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "agent-canvas", &mut script);
-        say(String::from_utf8(script)?.trim_end());
+        // Bash's generator spells a name with a hyphen in two ways, and would then complete no option.
+        say(String::from_utf8(script)?.replace("agent__subcmd__canvas", "agent__canvas").trim_end());
         Ok(())
     }
 }

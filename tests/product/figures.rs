@@ -272,8 +272,8 @@ fn runs_episode_sets_logs_and_trajectories_give_what_they_have() {
     }
     assert!(figure(&sandbox, "ours -o out.svg").1.contains("choose one with --episode: hall, study"));
     for (line, expected) in [
-        ("ours baseline --episode study --over none", &["ours (", "baseline (", "SPL", "Shortest path", "step 4"][..]),
-        ("ours set.json --episode study --over none", &["Go to study.", "Reference path", "0.2 m radius"]),
+        ("ours baseline --episode study --over none", &["ours (", "baseline (", "SPL", "Reference path", "step 4"][..]),
+        ("ours set.json --episode study --over none", &["Go to study.", "Reference path", "3 m radius"]),
         ("ours --episode hall --over none", &["step 0", "step 1"]),
         ("set.json --episode hall --over none", &["Go to hall.", "Start", "3 m radius"]),
         (

@@ -43,7 +43,7 @@ fn orbit_select_drag_scrub_quit_and_reopen() {
 
     // Scrub to about the middle, then step back.
     let scrubbed =
-        playhead(&user.does("key Escape @900 693 mousedown 1 @800 693 sleep 0.3 @705 693 sleep 0.3 mouseup 1"))
+        playhead(&user.does("key Escape @900 693 mousedown 1 @800 693 sleep 0.3 @671 693 sleep 0.3 mouseup 1"))
             .unwrap();
     assert!((scrubbed / (recording.duration_nanos() as f64 / 1e9) - 0.5).abs() < 0.03, "{scrubbed}");
     assert_eq!(playhead(&user.does("key Left")), Some((scrubbed * 8.0).ceil() / 8.0 - 0.125));

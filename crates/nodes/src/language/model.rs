@@ -120,8 +120,12 @@ pub fn model_of(node: &NodeDef, home: &Path) -> Result<Option<String>> {
 impl Model {
     fn new(setup: &Setup) -> Result<Self> {
         let (settings, name) = (setup.settings()?, name_in(&setup.node.settings).unwrap_or_default().into());
-        let caller = caller(&setup.node.settings, &setup.services.need::<Host>()?.place().home);
-        Ok(Self { name, caller: caller.map_err(|why| format!("{why:#}")), settings })
+        let place = setup.services.need::<Host>()?.place();
+        let caller = match caller(&setup.node.settings, &place.home) {
+            Err(why) if place.replies.is_none() => return Err(why),
+            caller => caller.map_err(|why| format!("{why:#}")),
+        };
+        Ok(Self { name, caller, settings })
     }
 
     /// Also gives the layers at which its images are.

@@ -82,12 +82,11 @@ pub const KINDS: &[&Kind] = &[
     &html::KIND,
     &embed::KIND,
     &trace::KIND,
-    &comparison::KIND,
     &graph::KIND,
 ];
 
 /// Only the engine has their data, so agents are not told of them.
-const ENGINES_OWN: &[&Kind] = &[&field::KIND];
+const ENGINES_OWN: &[&Kind] = &[&comparison::KIND, &field::KIND];
 
 pub fn find(name: &str) -> Option<&'static Kind> {
     KINDS.iter().chain(ENGINES_OWN).copied().find(|kind| kind.name.eq_ignore_ascii_case(name.trim()))

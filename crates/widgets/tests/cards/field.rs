@@ -179,9 +179,9 @@ fn the_heat_map_shows_one_storey_at_a_time() {
     let mut person = Person::at(&run(10));
     person.presses(&[Key::H]);
     assert!(person.sees("Where episodes fail") && person.sees("Storey 2, at 3.0 m"));
-    // The heat is the last picture. Each storey's failures lie in the middle of the house.
+    // The heat is asked for before the trails. Each storey's failures lie in the middle of the house.
     let heat = |person: &Person| {
-        let heat = person.0.state().pictures.shown.last().unwrap().clone();
+        let heat = person.0.state().pictures.shown.iter().nth_back(1).unwrap().clone();
         [heat.width() / 2, heat.width() / 4].map(|x| heat.get_pixel(x, heat.height() / 2)[3] > 0)
     };
     assert_eq!(heat(&person), [true, false]);

@@ -22,7 +22,7 @@ use crate::{
 
 pub(super) const KIND: Kind = Kind {
     name: COMPARISON_KIND,
-    about: "Two runs compared, which eval_compare puts on a board of its own. Pushed as a card, it shows only the figures in head.",
+    about: "Two runs compared, which eval_compare puts on a board of its own.",
     example: r#"{"head":{"names":["old","new"],"counts":[3,1,2,24],"is_scored":true,"metrics":[{"name":"success","a":0.9,"b":0.83,"ci95":[-0.2,0.07],"is_lower_better":false}]}}"#,
     read,
     append: None,
