@@ -31,6 +31,8 @@ def blueprint(turn: int) -> Any:
 
 class Rerun:
     def __init__(self, folder: Path) -> None:
+        # Both sides keep Mesa's cache of compiled shaders.
+        os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
         os.environ.update(HOME=str(folder), XDG_CONFIG_HOME=str(folder), XDG_DATA_HOME=str(folder))
         os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         subprocess.run(["rerun", "analytics", "disable"], check=True, capture_output=True)

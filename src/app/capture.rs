@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Error, Result, ensure};
 use bevy::{
-    app::PluginsState, prelude::*, render::pipelined_rendering::PipelinedRenderingPlugin, window::ExitCondition,
-    winit::WinitPlugin,
+    app::PluginsState, core_pipeline::CorePipelinePlugin, prelude::*,
+    render::pipelined_rendering::PipelinedRenderingPlugin, window::ExitCondition, winit::WinitPlugin,
 };
 use canvas_engine::Connection;
 use canvas_link::{Directory, EngineState, Layers, Link, Notices, Pace, Playhead, Preferences, Waker, WorldState};
@@ -97,6 +97,8 @@ impl Viewer {
         let windowless = WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() };
         // Without pipelining, the picture is there when `update` returns.
         let bevy = DefaultPlugins.set(windowless).disable::<WinitPlugin>().disable::<PipelinedRenderingPlugin>();
+        // Only a window has a camera, and these would parse their shaders at every start.
+        let bevy = bevy.disable::<CorePipelinePlugin>();
         let mut app = super::assemble(bevy, link, waker, Viewport::new(aim::USUAL_SIZE.as_uvec2(), 1.0, true))?;
         super::run_systems_on_one_thread(&mut app);
         while app.plugins_state() == PluginsState::Adding {
@@ -146,7 +148,7 @@ impl Viewer {
             playhead.seek(wanted.unwrap_or(layers.time_range.unwrap_or_default().1));
         }
         // Twice: a world of unknown extent can be framed only once it has been drawn, and a board once it has narrowed.
-        for _ in 0..2 {
+        for _ in 0..if shot.look.is_some() { 1 } else { 2 } {
             aim::aim(self.ecs(), shot)?;
             self.settle()?;
         }

@@ -27,8 +27,8 @@ pub fn has_display() -> bool {
 }
 
 fn assemble(bevy: PluginGroupBuilder, link: Link, waker: Waker, viewport: Viewport) -> Result<App> {
-    // Bevy would panic.
-    canvas_render::Gpu::adapter().map_err(Error::msg)?;
+    // Without one, Bevy would panic. While it is held, its driver is not unloaded and loaded again.
+    let _adapter = canvas_render::Gpu::adapter().map_err(Error::msg)?;
     // A block stays until it is empty, so large ones keep what was only staged in them.
     let memory_hints = wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 8 << 20..16 << 20 };
     let render_creation = WgpuSettings { memory_hints, ..default() }.into();

@@ -179,19 +179,20 @@ impl Band<'_> {
             for (column, pixel) in columns.zip(pixels.unwrap_or_default()) {
                 let offset = Vec2::new(column as f32 - start.x, down);
                 let share = (offset.dot(along) * per_square).clamp(0.0, 1.0);
-                let alpha = reach - (offset - along * share).length();
+                let square = (offset - along * share).length_squared();
                 let depth = from.depth + (to.depth - from.depth) * share;
-                if !(alpha > 0.0 && depth > 0.0) {
+                let is_over = through == THROUGH || depth * slack.x + slack.y >= f32::from_bits(pixel.depth);
+                if !(square < reach * reach && depth > 0.0 && (is_over || pixel.color[3] < 255)) {
                     continue;
                 }
-                let color = from.color + (to.color - from.color) * share;
-                if through == THROUGH || depth * slack.x + slack.y >= f32::from_bits(pixel.depth) {
+                let (alpha, color) = (reach - square.sqrt(), from.color + (to.color - from.color) * share);
+                if is_over {
                     let under = unpack(pixel.color);
                     pixel.color = pack(under + (color - under) * alpha.min(1.0));
                     if alpha >= 0.5 || pixel.depth == 0 {
                         pixel.depth = depth.to_bits() & !THROUGH | through;
                     }
-                } else if pixel.color[3] < 255 {
+                } else {
                     let over = unpack(pixel.color);
                     pixel.color = pack(over + color * alpha.min(1.0) * (1.0 - over.w / 255.0));
                 }

@@ -14,7 +14,7 @@ mod probe;
 mod rivals;
 mod stage;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use canvas_link::{Layer, Worlds};
 use canvas_model::LayerKind;
 use canvas_render::SceneSystems;
@@ -93,6 +93,13 @@ fn in_order<'a, T>(
         (worlds.get(layer.world).map(|world| world.state.id), &layer.track.spec.key)
     });
     layers
+}
+
+/// For each world, the share of their usual size at which so many marks of one kind can still be told apart.
+fn room_for<T>(layers: &[(Entity, &Layer, T)], least: f32) -> EntityHashMap<f32> {
+    const UNCROWDED: f32 = 100.0;
+    let worlds = layers.chunk_by(|a, b| a.1.world == b.1.world);
+    worlds.map(|all| (all[0].1.world, (UNCROWDED / all.len() as f32).sqrt().clamp(least, 1.0))).collect()
 }
 
 /// Something built on the frame, and kept until what it was built from changes.

@@ -14,7 +14,7 @@ use canvas_space::{Annotations, Click};
 use canvas_spatial::{cloud::middle_range, colormap::Colormap, strokes::Segment};
 use canvas_widgets::{labels::Tag, text, theme::opaque};
 
-use crate::{Stage, in_order};
+use crate::{Stage, in_order, room_for};
 
 const WIDTH: f32 = 2.5;
 /// A line of more segments than this goes without a rim.
@@ -78,10 +78,12 @@ pub(crate) fn draw(
     (mut cache, mut scene, mut annotations): (ResMut<RowCache>, ResMut<Scene>, ResMut<Annotations>),
     preferences: Res<Preferences>,
 ) {
-    // A line that is coloured by a measure goes over the plain ones that it follows.
     let mut layers = in_order(layers.iter_mut(), &worlds);
+    let rooms = room_for(&layers, 0.5);
+    // A line that is coloured by a measure goes over the plain ones that it follows.
     layers.sort_by_key(|(_, layer, _)| matches!(layer.track.spec.style.color_by, ColorBy::Scalar(_)));
     for (entity, Layer { world, track }, mut layer) in layers {
+        let usual_width = WIDTH * rooms[world];
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let style = world.style(track);
         if style.hidden {
@@ -117,7 +119,7 @@ pub(crate) fn draw(
         let timeless = latest || world.layers.time_range.is_none() || line.times.first() == line.times.last();
         let past =
             if timeless { count } else { line.times.partition_point(|time| *time <= world.now()).saturating_sub(1) };
-        let (width, strength) = (style.size.unwrap_or(WIDTH), style.opacity.unwrap_or(1.0));
+        let (width, strength) = (style.size.unwrap_or(usual_width), style.opacity.unwrap_or(1.0));
         let mut show = |draw| scene.lines.push(Drawn { owner: Some(entity), to_canvas: world.place(track), draw });
         if !world.is_live() || world.playhead.motion != canvas_link::Motion::Live {
             let future = LinesDraw { range: past..count, ..LinesDraw::new(line.lines.clone(), (width * 0.5).max(1.5)) };

@@ -9,7 +9,7 @@ use canvas_model::{LayerKind, Pinhole};
 use canvas_render::{Drawn, Lines, LinesDraw, Scene};
 use canvas_widgets::theme::{Palette, opaque};
 
-use crate::{Memo, Stage, in_order};
+use crate::{Memo, Stage, in_order, room_for};
 
 /// In logical pixels.
 const MARKER_RADIUS: f32 = 11.0;
@@ -59,10 +59,12 @@ pub(crate) fn draw(
 ) {
     let palette = preferences.palette();
     let axes = shared_axes.get(opaque(palette.accent), || axes(palette));
-    // Markers go over the frustums that stand on them.
     let mut layers = in_order(layers.iter_mut(), &worlds);
+    let rooms = room_for(&layers, 0.25);
+    // Markers go over the frustums that stand on them.
     layers.sort_by_key(|(_, layer, _)| layer.track.spec.key.kind != LayerKind::Camera);
     for (entity, Layer { world, track }, mut layer) in layers {
+        let room = rooms[world];
         let (Some(world), Ok(stage)) = (worlds.get(*world), stages.get(*world)) else { continue };
         let (style, path) = (world.style(track), track.spec.key.path.as_str());
         if style.hidden || stage.seen_from_agent || track.until(world.now()).is_empty() {
@@ -109,7 +111,8 @@ pub(crate) fn draw(
                 part(1..lines.segments.len(), style.size.unwrap_or(2.0) * radius / MARKER_RADIUS),
             );
         } else if world.track(path, LayerKind::Camera).is_none() {
-            show(&mut scene, to_canvas, LinesDraw::new(axes.clone(), style.size.unwrap_or(2.5)));
+            let axes = LinesDraw::new(axes.clone(), style.size.unwrap_or(2.5 * room.sqrt()));
+            show(&mut scene, to_canvas * DAffine3::from_scale(DVec3::splat(room.into())), axes);
         }
     }
 }

@@ -10,7 +10,7 @@ use offset_allocator::{Allocation, Allocator};
 use crate::gpu::{Gpu, Resident};
 
 /// Later pages are larger, since each takes a dispatch of its own, and a small one leaves most of a GPU idle.
-const POINTS_PER_PAGE: Range<u64> = 1 << 21..1 << 26;
+const POINTS_PER_PAGE: Range<u64> = 1 << 20..1 << 26;
 /// The allocator also needs a node for each gap between runs.
 const RUNS_PER_PAGE: u32 = 16_384;
 const IDLE_FRAMES: u32 = 600;

@@ -186,7 +186,7 @@ impl LinesDraw {
 
     /// Drawn first, it parts these lines from whatever they run over.
     pub fn rim(&self) -> Self {
-        Self { width: self.width + 2.5, strength: RIM_STRENGTH, ..self.clone() }
+        Self { width: self.width + self.width.min(2.5), strength: RIM_STRENGTH, ..self.clone() }
     }
 
     pub fn new(lines: Arc<Lines>, width: f32) -> Self {

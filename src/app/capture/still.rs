@@ -25,9 +25,16 @@ impl Viewer {
     pub fn take(&mut self, shot: &Shot) -> Result<(RgbaImage, u32)> {
         let size = self.stage_still(shot)?;
         let height = shot.cut_at.filter(|_| shot.height.is_none()).unwrap_or(u32::MAX).min(size.y);
-        let mut whole = RgbaImage::new(size.x, height);
-        self.draw_strips(size.with_y(height), shot, &|_| {}, |top, strip| Ok(whole.copy_from(strip, 0, top)?))?;
-        Ok((whole, size.y))
+        let mut rows = Vec::new();
+        self.draw_strips(size.with_y(height), shot, &|_| {}, |strip| {
+            if rows.is_empty() {
+                rows = strip.into_raw();
+            } else {
+                rows.extend_from_slice(&strip);
+            }
+            Ok(())
+        })?;
+        Ok((RgbaImage::from_raw(size.x, height, rows).context("the picture lacks rows")?, size.y))
     }
 
     /// Only one row of tiles is ever in memory.
@@ -36,10 +43,11 @@ impl Viewer {
         let size = self.stage_still(shot)?;
         let mut encoder = png::Encoder::new(BufWriter::new(draft.file()), size.x, size.y);
         encoder.set_color(if shot.transparent { png::ColorType::Rgba } else { png::ColorType::Rgb });
+        encoder.set_compression(png::Compression::Fast);
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
         let mut file = encoder.write_header().with_context(name)?;
         let mut rows = file.stream_writer_with_size(1 << 16).with_context(name)?;
-        self.draw_strips(size, shot, progress, |_, strip| {
+        self.draw_strips(size, shot, progress, |strip| {
             let mut opaque = vec![[0; 3]; size.x as usize];
             let write = |row: &[u8]| {
                 if shot.transparent {
@@ -62,13 +70,13 @@ impl Viewer {
         Ok(size)
     }
 
-    /// Gives `each` the top `size` of the picture, a row of tiles at a time, with the number of its first row.
+    /// Gives `each` the top `size` of the picture, a row of tiles at a time.
     fn draw_strips(
         &mut self,
         size: UVec2,
         shot: &Shot,
         progress: Progress,
-        mut each: impl FnMut(u32, &RgbaImage) -> Result<()>,
+        mut each: impl FnMut(RgbaImage) -> Result<()>,
     ) -> Result<()> {
         let step = shot.tile.unwrap_or(TILE);
         let (count, mut done) = (size.x.div_ceil(step.x) * size.y.div_ceil(step.y), 0);
@@ -80,14 +88,17 @@ impl Viewer {
                 if std::mem::replace(&mut viewport.tile, tile) != tile {
                     self.settle()?;
                 }
-                strip.copy_from(&self.draw()?, left, 0)?;
+                match self.draw()? {
+                    drawn if drawn.width() == size.x => strip = drawn,
+                    drawn => strip.copy_from(&drawn, left, 0)?,
+                }
                 done += 1;
                 progress(f64::from(done) / f64::from(count));
             }
             if shot.transparent {
                 strip.as_chunks_mut().0.iter_mut().for_each(straighten);
             }
-            each(top, &strip)?;
+            each(strip)?;
         }
         self.report(shot)
     }
