@@ -22,8 +22,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     quieten_mesa();
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    give_back_large_blocks();
+    canvas_system::memory::give_back_large_blocks();
     // Each world keeps its recording open, and a Mac allows 256 open files unless asked.
     rlimit::increase_nofile_limit(u64::MAX).ok();
     let command = Arguments::parse().command.unwrap_or_default();
@@ -58,16 +57,5 @@ fn quieten_mesa() {
     if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
         // SAFETY: this is the first thing that `main` does, so there is no other thread.
         unsafe { std::env::set_var("XDG_RUNTIME_DIR", "/nonexistent") };
-    }
-}
-
-/// Once it has freed a large block, glibc keeps others up to that size for good, in each thread's own arena.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code)]
-fn give_back_large_blocks() {
-    // SAFETY: these only set thresholds, and there is no other thread yet.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
     }
 }

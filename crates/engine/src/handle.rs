@@ -191,7 +191,7 @@ impl Engine {
 }
 
 fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, reports: &Receiver<Report>) {
-    let mut last_needed = Instant::now();
+    let (mut last_needed, mut is_resting) = (Instant::now(), false);
     // Workers that are being stopped can still deliver their last rows.
     while !canvas.stopping
         || canvas.manager.has_processes()
@@ -199,13 +199,17 @@ fn run(mut canvas: Canvas, commands: &Receiver<(ClientId, Command, Respond)>, re
         || canvas.graphs.is_open()
         || canvas.evals.is_busy()
     {
+        let was_resting = std::mem::take(&mut is_resting);
         select_biased! {
             recv(reports) -> report => report.into_iter().for_each(|report| report(&mut canvas)),
             recv(commands) -> next => if let Ok((client, command, respond)) = next {
                 last_needed = Instant::now();
                 canvas.apply(client, command, respond);
             },
-            default(TICK) => {}
+            default(TICK) => is_resting = true,
+        }
+        if is_resting && !was_resting {
+            canvas_system::memory::give_back_the_rest();
         }
         canvas.catch_up_subscribers();
         canvas.serve_waiters();

@@ -1,5 +1,6 @@
 //! What differs between Unix and Windows. Both modules have the same items, and Unix's say what they are for.
 
+pub mod memory;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
