@@ -7,8 +7,11 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import importlib.metadata
 import io
 import json
+import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -162,6 +165,16 @@ def compare(case: str, sides: list[str], runs: int, pictures: Path) -> str:
     return f"| {CASES[case][0]} | {cells} | {each[0][0] / each[-1][0]:.1f} | {CASES[case][1]} |"
 
 
+def forget_programs() -> None:
+    """Linux maps a file that was just written in far larger pieces than one that it reads, and all count as resident."""
+    ours = shutil.which(os.environ.get("AGENT_CANVAS_PROGRAM", "agent-canvas"))
+    theirs = [Path(str(file.locate())) for file in importlib.metadata.files("rerun-sdk") or []]
+    for path in [Path(str(ours)), *theirs] if sys.platform == "linux" else []:
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=list(CASES), help="only this work")
@@ -173,6 +186,7 @@ def main() -> None:
     if arguments.one:
         side, case, folder, recording = arguments.one
         return do_one(side, case, Path(folder), Path(recording), arguments.pictures)
+    forget_programs()
     arguments.pictures.mkdir(parents=True, exist_ok=True)
     print("| Work | Rerun | Agent Canvas | Times faster | Target |\n|---|---|---|---|---|")
     for case in arguments.case or CASES:

@@ -119,6 +119,8 @@ impl Viewer {
         self.ecs().resource_mut::<Link>().paused = false;
         self.run_until(|ecs| {
             ecs.resource_mut::<Pace>().waiting = true;
+            // Or each world's last moment would be made ready first, for nothing.
+            shot.at.into_iter().for_each(|seconds| seek_all(ecs, seconds));
             let has_sketch = ecs.query::<&WorldState>().iter(ecs).any(|world| world.is_sketch);
             let engine = ecs.resource::<EngineState>();
             let is_importing = has_sketch && !engine.tasks.is_empty();
@@ -210,5 +212,11 @@ impl Viewer {
                 self.wakes.recv_timeout(Duration::from_millis(100)).ok();
             }
         }
+    }
+}
+
+fn seek_all(ecs: &mut World, seconds: f64) {
+    for (layers, mut playhead) in ecs.query::<(&Layers, &mut Playhead)>().iter_mut(ecs) {
+        playhead.seek(layers.nanos(seconds));
     }
 }

@@ -83,7 +83,7 @@ pub(crate) fn follow(
                     for layer in std::mem::take(&mut known.by_key).into_values() {
                         commands.entity(layer).despawn();
                     }
-                    (known.time_range, known.frames, known.warnings) = default();
+                    (known.time_range, known.by_path, known.frames, known.warnings) = default();
                 }
                 take_in(growth, world, (&mut known, &mut follower), &mut layers, &mut commands);
                 match read_until {
@@ -154,6 +154,7 @@ fn take_in(
         track.extend(samples);
         known.cover(track.time_range());
         let entity = commands.spawn((Layer { world, track }, ChildOf(world))).id();
+        known.by_path.entry(key.path.clone()).or_default().push((key.kind, entity));
         known.by_key.insert(key, entity);
         follower.offered.extend(is_offer.then_some(entity));
         follower.has_new_offers |= is_offer;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bevy::{ecs::system::SystemParam, math::DAffine3, prelude::*};
+use bevy::{ecs::system::SystemParam, math::DAffine3, platform::collections::HashMap, prelude::*};
 use canvas_model::{Contrast, LayerData, LayerKey, LayerKind, Mode, Pinhole, Style, World, WorldId, WorldStatus};
 use canvas_reading::{Tracks, frames};
 use canvas_recording::{Content, Track};
@@ -20,6 +20,8 @@ pub struct Layer {
 #[derive(Component, Default)]
 pub struct Layers {
     pub by_key: BTreeMap<LayerKey, Entity>,
+    /// The same, for the several look-ups that each layer needs in every frame.
+    pub(crate) by_path: HashMap<String, Vec<(LayerKind, Entity)>>,
     /// The frames that paths were declared to stand in.
     pub(crate) frames: BTreeMap<String, String>,
     pub time_range: Option<(u64, u64)>,
@@ -117,7 +119,8 @@ impl<'a> WorldRef<'a> {
     }
 
     pub fn track(&self, path: &str, kind: LayerKind) -> Option<&'a Track> {
-        Some(&self.all.get_inner(*self.layers.by_key.get(&LayerKey::new(path, kind))?).ok()?.track)
+        let (_, entity) = self.layers.by_path.get(path)?.iter().find(|(own, _)| *own == kind)?;
+        Some(&self.all.get_inner(*entity).ok()?.track)
     }
 
     pub fn style(&self, track: &'a Track) -> &'a Style {
