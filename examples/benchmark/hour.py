@@ -25,9 +25,9 @@ from trials.screen import Screen, screen
 import agent_canvas as ac
 
 # In the window: the timeline's ends, and its height.
-LEFT, RIGHT, TIMELINE = 233, 1110, 691
+LEFT, RIGHT, TIMELINE = 233, 1176, 691
 # A live timeline has room to grow into.
-LIVE_SHARE = 0.5
+LIVE_SHARE = 0.45
 SEEKS, STAGES = 20, 10
 SLOWEST_SEEK, MOST_GROWTH = 0.2, 0.1
 

@@ -40,7 +40,7 @@ impl Fusion {
                     return;
                 }
                 // Working through a backlog, frames would only compete for the processor.
-                if queue.len() % 32 == 0 {
+                if queue.len() % (QUEUE / 2) == 0 {
                     waker.wake();
                 }
             }
