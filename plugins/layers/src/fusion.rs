@@ -33,6 +33,8 @@ impl Fusion {
         let (frames, queue) = crossbeam_channel::bounded::<Sweep>(QUEUE);
         let (done, results) = crossbeam_channel::unbounded();
         std::thread::spawn(move || {
+            // Drawing in software needs the same cores, and a seek should not wait for this.
+            canvas_system::processes::let_other_threads_go_first();
             let mut joiner = Joiner::default();
             for frame in &queue {
                 let cloud = frame.points().map(|points| joiner.take(accumulator.add(&points, &frame.pose)));

@@ -7,9 +7,13 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use canvas_model::{Message, PROTOCOL_VERSION};
-use canvas_workers::wire::VERSION;
+use canvas_workers::wire::Parcel;
+use crossbeam_channel::RecvTimeoutError;
 
-use super::messages::{EVENT_WINDOW, FromViewer, HEARTBEAT, PIECE_BYTES, ToViewer};
+use super::{
+    dealer::Dealer,
+    messages::{EVENT_WINDOW, FromViewer, HEARTBEAT, ToViewer},
+};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(10);
 
@@ -20,7 +24,7 @@ pub(super) enum Arrival {
 }
 
 pub(super) struct Line {
-    socket: zmq::Socket,
+    dealer: Dealer,
     is_welcome: bool,
     heard: Instant,
     pinged: Instant,
@@ -32,29 +36,17 @@ pub(super) struct Line {
 
 impl Line {
     /// Does not wait for an answer.
-    pub fn open(context: &zmq::Context, address: SocketAddr, token: &str) -> Result<Self> {
-        let socket = context.socket(zmq::DEALER)?;
-        socket.set_ipv6(address.is_ipv6())?;
-        socket.set_linger(0)?;
-        socket.set_maxmsgsize(2 * PIECE_BYTES as i64)?;
-        socket.connect(&format!("tcp://{address}"))?;
-        let now = Instant::now();
+    pub fn open(address: SocketAddr, token: &str) -> Result<Self> {
+        let (dealer, now) = (Dealer::connect(address, LONGEST_SILENCE), Instant::now());
         let line =
-            Self { socket, is_welcome: false, heard: now, pinged: now, partial: Vec::new(), received: 0, taken: 0 };
+            Self { dealer, is_welcome: false, heard: now, pinged: now, partial: Vec::new(), received: 0, taken: 0 };
         let (token, name, stream) = (token.trim().into(), "window".into(), "0".repeat(32));
-        line.send(&FromViewer::Hello { viewer: true, protocol: PROTOCOL_VERSION, token, name, stream }, None)?;
+        line.send(FromViewer::Hello { viewer: true, protocol: PROTOCOL_VERSION, token, name, stream }, None)?;
         Ok(line)
     }
 
-    pub fn send(&self, header: &FromViewer, frame: Option<Vec<u8>>) -> Result<()> {
-        #[derive(serde::Serialize)]
-        struct Versioned<'a> {
-            v: u32,
-            #[serde(flatten)]
-            header: &'a FromViewer,
-        }
-        let frames = std::iter::once(rmp_serde::to_vec_named(&Versioned { v: VERSION, header })?).chain(frame);
-        self.socket.send_multipart(frames, zmq::DONTWAIT).context("the engine takes nothing")
+    pub fn send(&self, header: FromViewer, frame: Option<Vec<u8>>) -> Result<()> {
+        self.dealer.outgoing.try_send((header, frame)).ok().context("the engine takes nothing")
     }
 
     /// Keeps the heartbeat. The engine may send more events only once the viewer `has_taken` those so far.
@@ -62,23 +54,22 @@ impl Line {
         let is_due = self.pinged.elapsed() > HEARTBEAT || has_taken && self.received - self.taken > EVENT_WINDOW / 4;
         if self.is_welcome && is_due {
             (self.pinged, self.taken) = (Instant::now(), if has_taken { self.received } else { self.taken });
-            self.send(&FromViewer::Ping { taken: self.taken }, None)?;
+            self.send(FromViewer::Ping { taken: self.taken }, None)?;
         }
         Ok(())
     }
 
     /// An error ends the line.
     pub fn receive(&mut self, patience: Duration) -> Result<Option<Arrival>> {
-        match self.socket.poll(zmq::POLLIN, patience.as_millis() as i64) {
-            Ok(0) | Err(zmq::Error::EINTR) => {
+        let Parcel { header, frames, .. } = match self.dealer.incoming.recv_timeout(patience) {
+            Err(RecvTimeoutError::Timeout) => {
                 ensure!(self.heard.elapsed() < LONGEST_SILENCE, "it does not answer");
                 return Ok(None);
             }
-            polled => polled?,
+            parcel => parcel.ok().context("the connection broke")?,
         };
         self.heard = Instant::now();
-        let mut frames = self.socket.recv_multipart(0)?.into_iter();
-        let (header, frame) = (frames.next().unwrap_or_default(), frames.next().unwrap_or_default());
+        let frame = frames.into_iter().next().unwrap_or_default();
         Ok(match rmp_serde::from_slice(&header).context("it is not an Agent Canvas engine")? {
             ToViewer::Welcome => {
                 self.is_welcome = true;
@@ -86,9 +77,7 @@ impl Line {
             }
             ToViewer::Events => Some(Arrival::Messages(self.assemble(&frame)?)),
             ToViewer::Bytes { size, error } => Some(Arrival::Bytes(error.map_or(Ok((size, frame)), Err))),
-            // ZMQ has connected anew, and the engine does not know this connection.
-            ToViewer::Error { hello: Some(true), .. } => bail!("the connection broke"),
-            ToViewer::Error { error, .. } => bail!(Refused(error)),
+            ToViewer::Error { error } => bail!(Refused(error)),
             ToViewer::Pong | ToViewer::Unknown => None,
         })
     }
@@ -111,8 +100,8 @@ impl Line {
 
     /// Lets the engine know at once, if it can be reached.
     pub fn close(self) {
-        if self.is_welcome && self.send(&FromViewer::Bye, None).is_ok() {
-            self.socket.set_linger(200).ok();
+        if self.is_welcome && self.send(FromViewer::Bye, None).is_ok() {
+            self.dealer.close();
         }
     }
 }

@@ -43,7 +43,6 @@ pub(crate) enum ToViewer {
     },
     Error {
         error: String,
-        hello: Option<bool>,
     },
     Pong,
     #[serde(other)]

@@ -1,6 +1,7 @@
 //! A viewer's connection to an engine on another machine. It looks like a local one, because the recordings are copied.
 
 mod copying;
+mod dealer;
 mod line;
 pub(crate) mod messages;
 mod mirror;

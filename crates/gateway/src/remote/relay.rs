@@ -26,7 +26,6 @@ pub(super) struct Relay {
     address: String,
     endpoint: SocketAddr,
     token: String,
-    context: zmq::Context,
     line: Option<Line>,
     mirror: Mirror,
     /// Messages for which the viewer has no room yet.
@@ -43,13 +42,11 @@ pub(super) struct Relay {
 impl Relay {
     /// Returns once the engine has sent its snapshot.
     pub fn start(address: &str, endpoint: SocketAddr, token: &str, mirror: Mirror) -> Result<Connection> {
-        let context = zmq::Context::new();
         let mut relay = Self {
             address: address.into(),
             endpoint,
             token: token.into(),
-            line: Some(Line::open(&context, endpoint, token)?),
-            context,
+            line: Some(Line::open(endpoint, token)?),
             mirror,
             outbox: VecDeque::new(),
             number: 0,
@@ -75,7 +72,7 @@ impl Relay {
         if self.retried.elapsed() > HEARTBEAT {
             self.retried = Instant::now();
             self.mirror.retry();
-            self.line = self.line.take().or_else(|| Line::open(&self.context, self.endpoint, &self.token).ok());
+            self.line = self.line.take().or_else(|| Line::open(self.endpoint, &self.token).ok());
         }
         self.exchange().unwrap_or_else(|error| self.lose(&error));
         if self.outbox.is_empty() {
@@ -93,7 +90,7 @@ impl Relay {
         while self.mirror.is_connected
             && let Some(range) = self.mirror.next_read()
         {
-            line.send(&FromViewer::Read(range), None)?;
+            line.send(FromViewer::Read(range), None)?;
         }
         match line.receive(POLL)? {
             Some(Arrival::Messages(messages)) => messages.into_iter().try_for_each(|message| self.pass_on(message))?,
@@ -167,7 +164,7 @@ impl Relay {
             .line
             .as_ref()
             .filter(|_| self.mirror.is_connected)
-            .map(|line| line.send(&FromViewer::Request, Some(rmp_serde::to_vec_named(request)?)));
+            .map(|line| line.send(FromViewer::Request, Some(rmp_serde::to_vec_named(request)?)));
         match (sent, &request.command) {
             (Some(Ok(())), Command::OpenFile { path, .. }) => {
                 _ = self.unanswered.insert(request.id, Some(path.clone()))

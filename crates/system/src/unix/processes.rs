@@ -53,3 +53,10 @@ pub fn replace_with(command: &mut Command) -> io::Error {
 pub fn user() -> u32 {
     rustix::process::getuid().as_raw()
 }
+
+/// Lowers the calling thread's priority. Only Linux keeps one for each thread.
+pub fn let_other_threads_go_first() {
+    if cfg!(target_os = "linux") {
+        rustix::process::nice(6).ok();
+    }
+}

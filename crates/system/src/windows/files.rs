@@ -89,6 +89,7 @@ pub fn open_without_links(root: &Path, inside: &Path) -> Option<File> {
 
 /// A mapped drive resolves to its server's name.
 pub fn is_local(path: &Path) -> bool {
-    let is_disk = |part| matches!(part, Component::Prefix(prefix) if matches!(prefix.kind(), Prefix::VerbatimDisk(_)));
+    let is_disk =
+        |part: Component| matches!(part, Component::Prefix(prefix) if matches!(prefix.kind(), Prefix::VerbatimDisk(_)));
     path.canonicalize().is_ok_and(|real| real.components().next().is_some_and(is_disk))
 }

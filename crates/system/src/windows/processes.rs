@@ -65,6 +65,8 @@ pub fn user() -> u32 {
     0
 }
 
+pub fn let_other_threads_go_first() {}
+
 fn open(process: u32) -> io::Result<OwnedHandle> {
     // SAFETY: the handle is new.
     unsafe { owned(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, process)) }

@@ -1,4 +1,4 @@
-//! One connection of a ZMQ ROUTER, in ZMTP 3.0 (<https://rfc.zeromq.org/spec/23/>).
+//! One connection of a ZMQ ROUTER or DEALER, in ZMTP 3.0 (<https://rfc.zeromq.org/spec/23/>).
 //!
 //! libzmq's own ROUTER holds a multipart message whole, however long, before its owner can look at who sent it, and
 //! cannot slow one peer alone. Here each peer has a socket and a thread, and is read only as far as it is trusted.
@@ -17,7 +17,7 @@ use super::{Outgoing, VERSION};
 const MORE: u8 = 1;
 const LONG: u8 = 2;
 const COMMAND: u8 = 4;
-const READY: &[u8] = b"\x05READY\x0bSocket-Type\0\0\0\x06ROUTER";
+const READY: &[u8] = b"\x05READY\x0bSocket-Type\0\0\0\x06";
 const LONGEST_COMMAND: u64 = 4096;
 const MOST_FRAMES: usize = 1 << 16;
 /// Enough of an oversized header to find its `seq`.
@@ -145,11 +145,23 @@ impl Read for Listening {
 }
 
 /// The receiving side.
-pub struct Reader(BufReader<Listening>);
+pub struct Reader {
+    input: BufReader<Listening>,
+    /// Only a worker needs to hear that its long message is arriving.
+    reassures: bool,
+}
 
 impl Reader {
     /// Exchanges greetings. The peer's READY is passed over later, as any command is.
     pub fn greet(link: &Arc<Link>) -> io::Result<Self> {
+        Ok(Self { input: Self::greet_as(link, b"ROUTER")?, reassures: true })
+    }
+
+    pub fn greet_as_dealer(link: &Arc<Link>) -> io::Result<Self> {
+        Ok(Self { input: Self::greet_as(link, b"DEALER")?, reassures: false })
+    }
+
+    fn greet_as(link: &Arc<Link>, role: &[u8; 6]) -> io::Result<BufReader<Listening>> {
         let mut greeting = [0; 64];
         (greeting[0], greeting[9], greeting[10]) = (0xff, 0x7f, 3);
         greeting[12..16].copy_from_slice(b"NULL");
@@ -159,8 +171,8 @@ impl Reader {
         if greeting[0] != 0xff || greeting[10] < 3 || !greeting[12..].starts_with(b"NULL\0") {
             return Err(io::Error::new(ErrorKind::InvalidData, "it is not a ZMQ 4 socket without encryption"));
         }
-        link.write_frames([(COMMAND, READY)])?;
-        Ok(Self(input))
+        link.write_frames([(COMMAND, [READY, role].concat().as_slice())])?;
+        Ok(input)
     }
 
     /// Waits for a message, and keeps about `limit` bytes of it at most.
@@ -170,11 +182,13 @@ impl Reader {
             let (flags, length) = self.frame_head()?;
             if flags & COMMAND != 0 {
                 if let Some([_, _, context @ ..]) = self.frame(length, LONGEST_COMMAND)?.strip_prefix(b"\x04PING") {
-                    self.0.get_ref().0.write_frames([(COMMAND, [b"\x04PONG", context].concat().as_slice())])?;
+                    self.input.get_ref().0.write_frames([(COMMAND, [b"\x04PONG", context].concat().as_slice())])?;
                 }
                 continue;
             }
-            self.0.get_mut().1.get_or_insert_with(Instant::now);
+            if self.reassures {
+                self.input.get_mut().1.get_or_insert_with(Instant::now);
+            }
             parcel.oversized |= length > room || parcel.frames.len() >= MOST_FRAMES.min(limit / size_of::<Vec<u8>>());
             room = room.saturating_sub(length);
             match (std::mem::take(&mut is_header), parcel.oversized) {
@@ -188,7 +202,7 @@ impl Reader {
                 }
             }
             if flags & MORE == 0 {
-                self.0.get_mut().1 = None;
+                self.input.get_mut().1 = None;
                 return Ok(parcel);
             }
         }
@@ -196,8 +210,8 @@ impl Reader {
 
     fn frame_head(&mut self) -> io::Result<(u8, u64)> {
         let (mut flags, mut length) = ([0], [0; 8]);
-        self.0.read_exact(&mut flags)?;
-        self.0.read_exact(&mut length[if flags[0] & LONG == 0 { 7 } else { 0 }..])?;
+        self.input.read_exact(&mut flags)?;
+        self.input.read_exact(&mut length[if flags[0] & LONG == 0 { 7 } else { 0 }..])?;
         Ok((flags[0], u64::from_be_bytes(length)))
     }
 
@@ -205,8 +219,8 @@ impl Reader {
     fn frame(&mut self, length: u64, kept: u64) -> io::Result<Vec<u8>> {
         let kept = kept.min(length);
         let mut bytes = vec![0; kept as usize];
-        self.0.read_exact(&mut bytes)?;
-        if kept < length && io::copy(&mut (&mut self.0).take(length - kept), &mut io::sink())? < length - kept {
+        self.input.read_exact(&mut bytes)?;
+        if kept < length && io::copy(&mut (&mut self.input).take(length - kept), &mut io::sink())? < length - kept {
             return Err(ErrorKind::UnexpectedEof.into());
         }
         Ok(bytes)
