@@ -7,10 +7,16 @@ use crate::Attempt;
 
 pub(crate) fn open(path: &Path, migrations: &[M]) -> Attempt<Connection> {
     // A write-ahead log's index is usually a file that is mapped into memory, which no network keeps coherent.
-    // `unix-excl` keeps it in this process, and locks all others out.
+    // `unix-excl` keeps it in this process, and locks all others out. So does the exclusive mode.
     let is_local = path.parent().is_some_and(canvas_system::files::is_local);
-    let system = if is_local { "unix" } else { "unix-excl" };
-    let mut connection = Connection::open_with_flags_and_vfs(path, OpenFlags::default(), system)?;
+    let mut connection = if is_local || cfg!(windows) {
+        Connection::open(path)?
+    } else {
+        Connection::open_with_flags_and_vfs(path, OpenFlags::default(), "unix-excl")?
+    };
+    if !is_local && cfg!(windows) {
+        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    }
     require_known_version(&connection, path, migrations.len())?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     // With a write-ahead log, this survives a killed process and stays whole through a power cut.
