@@ -12,7 +12,7 @@ if sys.platform == "win32":
     def lock(file: BinaryIO, waits: bool = False) -> None:
         try:
             msvcrt.locking(file.fileno(), msvcrt.LK_LOCK if waits else msvcrt.LK_NBLCK, 1)
-        except PermissionError:
+        except OSError:
             raise BlockingIOError(errno.EAGAIN, "it is locked") from None
 
 else:
