@@ -36,9 +36,11 @@ class Cluster:
         on_nodes = folder / "program"
         on_nodes.write_text(NODE_PROGRAM.format(folder=shlex.quote(str(folder)), program=shlex.quote(program)))
         on_nodes.chmod(0o755)
+        # A policy runs in the first `python3`.
+        self.env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         self.process = subprocess.Popen(
             [sys.executable, Path(__file__).with_name("ray_cluster.py"), folder],
-            env={**os.environ, "AGENT_CANVAS_PROGRAM": str(on_nodes)},
+            env={**self.env, "AGENT_CANVAS_PROGRAM": str(on_nodes)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -55,7 +57,7 @@ class Cluster:
     def spawn(self, command):
         # The cluster's token is in its home.
         settings = {"HOME": str(self.folder), "RAY_AUTH_MODE": "token", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        return subprocess.Popen(command, env={**os.environ, **settings}, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(command, env={**self.env, **settings}, stdout=subprocess.PIPE, text=True)
 
     def play(self, *arguments, **options):
         return finish(self.start(*arguments, **options))
