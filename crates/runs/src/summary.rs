@@ -45,7 +45,14 @@ pub fn is_run(path: &Path) -> bool {
     let folder = folder_of(path);
     let has_summary = || opening(&folder.join(SUMMARY)).is_some_and(|text| version_in(&text).is_some());
     let has_notes = || crate::follower::notes_in(&folder).is_ok_and(|notes| !notes.is_empty());
-    has_summary() || has_notes() || folder.join(CLAIM).is_file() && folder.join(WRITERS).is_dir()
+    let has_claim = || folder.join(CLAIM).is_file() && folder.join(WRITERS).is_dir();
+    has_summary() || has_notes() || has_claim() || is_reordered_summary(&folder.join(SUMMARY))
+}
+
+/// A program that rewrites the file may sort its keys.
+fn is_reordered_summary(path: &Path) -> bool {
+    let keys = read_bytes(path).and_then(|text| parse::<BTreeMap<String, serde::de::IgnoredAny>>(&text));
+    keys.is_ok_and(|keys| ["version", "episodes", "recordings"].iter().all(|key| keys.contains_key(*key)))
 }
 
 pub(crate) fn folder_of(path: &Path) -> PathBuf {

@@ -50,6 +50,11 @@ fn shards_that_claim_at_once_write_one_run_whose_summary_stands_alone() {
     assert_eq!((whole.planned, whole.scenes.len(), &whole.settings), (Some(24), 1, &json!({"seed": 1})));
     std::fs::rename(folder.join("summary.json"), parent.path().join("summary.json")).unwrap();
     assert_eq!(Summary::read(&parent.path().join("summary.json")).unwrap(), whole);
+    let text = std::fs::read(parent.path().join("summary.json")).unwrap();
+    let sorted: std::collections::BTreeMap<String, serde_json::Value> = serde_json::from_slice(&text).unwrap();
+    std::fs::write(parent.path().join("summary.json"), serde_json::to_vec(&sorted).unwrap()).unwrap();
+    assert!(canvas_runs::is_run(parent.path()));
+    assert_eq!(Summary::read(parent.path()).unwrap(), whole);
 }
 
 #[test]
