@@ -33,7 +33,10 @@ fn main() -> ExitCode {
     let filter =
         ["genai=off", "rmcp::transport=off"].iter().flat_map(|off| off.parse()).fold(filter, EnvFilter::add_directive);
     let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let log = log.with_ansi(std::io::stderr().is_terminal()).with_filter(filter);
+    let log = log.with_ansi(std::io::stderr().is_terminal());
+    // A person who is watching a command knows the time.
+    let is_watched = std::io::stderr().is_terminal() && !matches!(command, Subcommand::Serve(_));
+    let log = if is_watched { log.without_time().boxed() } else { log.boxed() }.with_filter(filter);
     let export = if command.makes_spans() { canvas_otlp::export::start() } else { Ok(None) };
     let (export, unstarted) = export.map_or_else(|error| (None, Some(error)), |layer| (layer, None));
     tracing_subscriber::registry().with(export).with(log).init();

@@ -35,7 +35,7 @@ PATIENCE_SECONDS = 120
 
 class Result(NamedTuple):
     seconds: float
-    picture: bytes | None = None
+    pictures: tuple[bytes, ...] = ()
 
 
 def shows_data(png: bytes) -> bool:
@@ -55,9 +55,7 @@ def shots(viewer: Viewer, change: Callable[[int], None] = lambda _: None) -> Res
         aimed = time.perf_counter()
         pictures.append(viewer.screenshot())
         times.append(changed - began + time.perf_counter() - aimed)
-    if not all(map(shows_data, pictures[1:])) or len(set(pictures[1:])) < SHOTS:
-        raise SystemExit("a picture is empty, or the same as another")
-    return Result(statistics.median(times[1:]), pictures[-1])
+    return Result(statistics.median(times[1:]), tuple(pictures[1:]))
 
 
 def points(viewer: Viewer, _: Path) -> Result:
@@ -101,7 +99,7 @@ def launch(viewer: Viewer, recording: Path) -> Result:
     while time.perf_counter() < began + PATIENCE_SECONDS:
         picture, seconds = viewer.screenshot(), time.perf_counter() - began
         if shows_data(picture):
-            return Result(seconds, picture)
+            return Result(seconds, (picture,))
     raise SystemExit("the recording never showed")
 
 
@@ -132,9 +130,12 @@ def do_one(side: str, case: str, folder: Path, recording: Path, pictures: Path) 
         viewer.record(work.frames(RECORDED_FRAMES)).rename(recording)
         return
     with contextlib.closing(viewer):
-        seconds, picture = CASES[case][2](viewer, recording)
-    if picture:
-        (pictures / f"{case}-{side}.png").write_bytes(picture)
+        seconds, taken = CASES[case][2](viewer, recording)
+    # Once the viewer has gone, so that decoding them does not count as its memory.
+    if not all(map(shows_data, taken)) or len(set(taken)) < len(taken):
+        raise SystemExit("a picture is empty, or the same as another")
+    if taken:
+        (pictures / f"{case}-{side}.png").write_bytes(taken[-1])
     (folder / "seconds.json").write_text(json.dumps(seconds))
 
 

@@ -18,7 +18,7 @@ import threading
 from pathlib import Path
 from typing import IO, Any
 
-INSTALL = "pip install 'agent-canvas[ray]'"
+INSTALL = "pip install ray"
 
 
 def play(order: str, portion: dict[str, Any], usual_program: str) -> dict[str, bytes]:

@@ -143,4 +143,4 @@ def test_an_interpreter_without_ray_says_what_to_install(program, tmp_path):
     ended = subprocess.run(
         [*command, "--ray", "127.0.0.1:1", "--ray-python", bare], capture_output=True, text=True, check=False
     )
-    assert ended.returncode == 1 and "pip install 'agent-canvas[ray]'" in ended.stderr
+    assert ended.returncode == 1 and "pip install ray" in ended.stderr

@@ -22,7 +22,9 @@ impl fmt::Display for ReadError {
         let place = self.place.map(|(line, column)| format!("line {line}, column {column}"));
         let path = (!self.path.is_empty()).then(|| format!("at {}", self.path));
         let parts: Vec<_> = place.into_iter().chain(path).collect();
-        if parts.is_empty() { f.write_str(&self.cause) } else { write!(f, "{}: {}", parts.join(", "), self.cause) }
+        let words = if parts.is_empty() { self.cause.clone() } else { format!("{}: {}", parts.join(", "), self.cause) };
+        // Both quote the file.
+        f.write_str(&words.replace(char::is_control, "\u{fffd}"))
     }
 }
 

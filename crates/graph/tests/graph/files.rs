@@ -54,6 +54,7 @@ fn an_error_names_the_place_and_the_cause() {
             "at nodes[1].position: a position must be within",
         ),
         (r#"{"nodes": 3, "agent_canvas_version": 2}"#.into(), "has version 2, and this program reads up to 1"),
+        (node(r#""id": "b", "config": {"a\nb": }"#), "at nodes[1].config.a\u{fffd}b: expected value"),
         (r#"{"episodes": []}"#.into(), "this is not a graph"),
         (String::new(), "line 1, column 1: EOF"),
         (nested(limits::DEPTH + 1), "nested at most 32 deep"),
