@@ -70,8 +70,10 @@ impl Claim {
     pub(crate) fn make(home: &Home, lock: File) -> Result<Self> {
         let (we, path) = (Owner::here(home), home.claim_file());
         let text = serde_json::to_vec(&we)?;
+        // SFTP has no word for a name that is taken, so sshfs denies whoever loses the race.
+        let is_taken = |kind| kind == ErrorKind::AlreadyExists || kind == ErrorKind::PermissionDenied && path.exists();
         match canvas_files::begin(&path, &text) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => match Owner::of(home) {
+            Err(error) if is_taken(error.kind()) => match Owner::of(home) {
                 Some(owner) if owner.is_beyond_locks(&we) => return Err(in_use(home, Some(&owner))),
                 // It is being written. On a local disk, a power cut has emptied it.
                 None if !we.is_local => return Err(in_use(home, None)),
