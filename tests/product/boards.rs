@@ -12,13 +12,15 @@ use crate::{
     user::User,
 };
 
-/// The middle of the confirmation's buttons, when it shows this many lines.
-fn dialog_button(confirm: bool, lines: u32) -> String {
-    format!("@{} {} click 1", if confirm { 818 } else { 732 }, 389 + lines * 9)
-}
+/// The buttons of a confirmation of four lines.
+const CANCEL: [f32; 2] = [732.0, 425.0];
+const CONFIRM: [f32; 2] = [818.0, 425.0];
 
+/// Waits until there is one.
 fn events(sandbox: &Sandbox) -> Vec<Value> {
-    call(sandbox, "canvas_events", json!({}))["events"].as_array().unwrap().clone()
+    let events = call(sandbox, "canvas_events", json!({"wait_seconds": 60}))["events"].as_array().unwrap().clone();
+    assert!(!events.is_empty(), "the agent heard nothing");
+    events
 }
 
 fn with_board(blocks: Value, test: impl FnOnce(User)) {
@@ -87,10 +89,13 @@ fn a_person_types_ticks_and_confirms_and_the_agent_hears_of_it() {
         assert_eq!(events(sandbox)[0]["values"], json!({"branch": "wasdft2"}));
 
         user.clicks(1, "Deploy");
-        user.does(&format!("sleep 0.6 {}", dialog_button(false, 4)));
+        user.waits_for_button(CONFIRM);
+        user.clicks_after_a_rest(CANCEL);
         user.clicks(1, "Deploy");
-        assert_eq!(events(sandbox), [] as [Value; 0], "nothing goes out before it is confirmed");
-        user.does(&format!("sleep 0.6 {}", dialog_button(true, 4)));
+        user.waits_for_button(CONFIRM);
+        let early = call(sandbox, "canvas_events", json!({}));
+        assert_eq!(early["events"], json!([]), "nothing goes out before it is confirmed");
+        user.clicks_after_a_rest(CONFIRM);
         let heard = events(sandbox);
         assert_eq!((heard.len(), &heard[0]["tool"], &heard[0]["args"]), (1, &action["tool"], &action["args"]));
 
@@ -106,7 +111,7 @@ fn a_person_types_ticks_and_confirms_and_the_agent_hears_of_it() {
         assert_eq!(events(sandbox)[0]["value"], json!(["One", "Three"]));
 
         assert_eq!(user.quits(), Some(0));
-        assert_eq!(call(sandbox, "canvas_events", json!({"wait_seconds": 60}))["events"][0]["wmClose"], true);
+        assert_eq!(events(sandbox)[0]["wmClose"], true);
     });
 }
 

@@ -3,7 +3,10 @@
 use bevy::math::{DVec3, UVec2, Vec2};
 use canvas_model::{BoardLayout, Component, PlacedBoard, Sizes, Snapshot, Theme, View};
 use canvas_render::{Lens, Projection};
-use canvas_widgets::cards::{Blind, Card, CardState, Ruler, Stage};
+use canvas_widgets::{
+    cards::{Blind, Card, CardState, Ruler, Stage},
+    theme::Palette,
+};
 use egui_kittest::{Harness, kittest::Queryable};
 
 use crate::desktop::{Sandbox, Window, wait_for};
@@ -100,6 +103,19 @@ impl User<'_> {
 
     pub fn clicks(&self, card: usize, label: &str) -> Snapshot {
         self.does(&format!("{} click 1", self.sees_on_board(self.finds(card, label), Vec2::ZERO)))
+    }
+
+    /// As a hand does it: the window has gone to sleep by the press, and draws again before the release.
+    pub fn clicks_after_a_rest(&self, [x, y]: [f32; 2]) -> Snapshot {
+        self.does(&format!("@{x} {y}"));
+        self.window.fall_asleep();
+        self.does("mousedown 1 sleep 0.1 mouseup 1")
+    }
+
+    /// Waits until the filled button with its middle here can be pressed, which shows in its colour.
+    pub fn waits_for_button(&self, [x, y]: [f32; 2]) {
+        let accent = Palette::of(Theme::Dark).accent.to_array();
+        wait_for("the button to be enabled", || (self.window.color_at([x + 27.0, y]) == accent[..3]).then_some(()));
     }
 
     pub fn quits(mut self) -> Option<i32> {

@@ -12,7 +12,7 @@ pub fn plugin(app: &mut App) {
     app.add_plugins(EguiPlugin { bindless_mode_array_size: None })
         .add_systems(
             PreUpdate,
-            (drop_repeated_modifiers, crate::card_keys::lend)
+            (tell_the_time, drop_repeated_modifiers, crate::card_keys::lend)
                 .chain()
                 .after(EguiPreUpdateSet::ProcessInput)
                 .before(EguiPreUpdateSet::BeginPass),
@@ -21,6 +21,12 @@ pub fn plugin(app: &mut App) {
             PostUpdate,
             take_painting.after(EguiPostUpdateSet::ProcessOutput).before(EguiPostUpdateSet::PostProcessOutput),
         );
+}
+
+/// Bevy's clock stands at the end of the last frame. A press that wakes the window would seem to have lasted the whole
+/// sleep, which is too long for a click.
+fn tell_the_time(mut input: Single<&mut EguiInput>, time: Res<Time<Real>>) {
+    input.time = Some(time.startup().elapsed().as_secs_f64());
 }
 
 /// bevy_egui reports the modifiers on every frame, and egui answers any event with another frame: the window would never sleep.

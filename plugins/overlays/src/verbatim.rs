@@ -12,11 +12,11 @@ const TALLEST: f32 = 200.0;
 
 /// Whether a question that appeared at this time can be answered yet.
 pub(crate) fn is_armed(context: &egui::Context, appeared: f64, waker: &Waker) -> bool {
-    let is_armed = context.time() - appeared > DEAF_FOR.as_secs_f64();
-    if !is_armed {
-        waker.wake_after(DEAF_FOR / 4);
+    let left = DEAF_FOR.saturating_sub(Duration::from_secs_f64((context.time() - appeared).max(0.0)));
+    if !left.is_zero() {
+        waker.wake_after(left);
     }
-    is_armed
+    left.is_zero()
 }
 
 pub(crate) struct Verbatim(Vec<String>);
