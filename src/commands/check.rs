@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use canvas_engine::Home;
 use canvas_runner::{Shelf, read_graph};
+use canvas_widgets::text::counted;
 use serde_json::json;
 
 use super::{Told, printable, say};
@@ -14,10 +15,6 @@ pub struct Check {
     /// Print one JSON value
     #[arg(long)]
     json: bool,
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Check {

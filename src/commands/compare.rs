@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use canvas_model::{Command, RunOrder};
 use canvas_runs::{Change, Comparison, Difference, Episode, Pair, Summary, is_lower_better};
+use canvas_widgets::text::counted;
 use canvas_widgets::text::difference;
 
 use super::{
@@ -123,8 +124,4 @@ fn title(episode: &Episode) -> String {
 
 fn named(scene: &str, id: &str) -> String {
     if scene.is_empty() { id.into() } else { format!("{id} in {scene}") }
-}
-
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }

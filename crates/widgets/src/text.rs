@@ -10,6 +10,15 @@ use egui::{
 
 use crate::fonts;
 
+/// 1204 reads "1,204".
+pub fn grouped(count: usize) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
 /// With `decimals`, or else about four significant figures.
 pub fn number(value: f64, decimals: Option<usize>) -> String {
     let size = value.abs();

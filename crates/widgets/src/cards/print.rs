@@ -6,7 +6,11 @@ use egui::{Color32, Context, FontId, Id, PaintCallback, Rect, Ui, UiBuilder, pos
 use resvg::usvg;
 
 use super::{Card, PADDING, Stage, TITLE_SHARE};
-use crate::{kinds::rows, text, theme::Palette};
+use crate::{
+    kinds::rows,
+    text::{self, counted},
+    theme::Palette,
+};
 
 /// A card may be this many points tall for each row that it may have.
 const ROOM_PER_ROW: f32 = 60.0;
@@ -80,7 +84,7 @@ impl Card {
         let foot = Rect::from_min_size(pos2(rect.left(), limit.bottom()), vec2(rect.width(), 2.0 * NOTE_HEIGHT));
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(foot.shrink2(vec2(PADDING.x, 0.0))));
         ui.set_clip_rect(foot);
-        let lines = rows::counted(((bottom - limit.bottom()) / rows::LINE).ceil() as usize, "more line");
+        let lines = counted(((bottom - limit.bottom()) / rows::LINE).ceil() as usize, "more line");
         note(ui, foot.top(), &format!("About {lines} left out")) + PADDING.y - rect.top()
     }
 }

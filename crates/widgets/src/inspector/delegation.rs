@@ -6,8 +6,7 @@ use egui::{Align2, Color32, CursorIcon, Rect, Sense, Shape, StrokeKind, Ui, epai
 use super::look::{self, SMALL};
 use crate::{
     cards::{Stage, escaped},
-    kinds::rows::counted,
-    text,
+    text::{self, counted},
     theme::Palette,
 };
 

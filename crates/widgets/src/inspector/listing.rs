@@ -12,7 +12,7 @@ use super::{
 use crate::{
     cards::{Stage, escaped, print},
     kinds::rows::{self, LINE, Row, Scroll, code, plain},
-    text,
+    text::{self, counted},
     theme::Palette,
 };
 
@@ -106,7 +106,7 @@ impl<'a> Listing<'a> {
             }));
         }
         if self.count > MOST_WRITTEN {
-            page += &format!("\n*{} left out.*\n", rows::counted(self.count - MOST_WRITTEN, "more line"));
+            page += &format!("\n*{} left out.*\n", counted(self.count - MOST_WRITTEN, "more line"));
         }
         page.trim_start().into()
     }

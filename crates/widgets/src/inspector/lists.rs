@@ -8,7 +8,7 @@ use super::{
     listing::{Line, Listing, Text},
     look,
 };
-use crate::kinds::rows::counted;
+use crate::text::counted;
 
 pub fn of<'a>(section: Section, glance: Glance<'a>) -> Option<Listing<'a>> {
     let (digest, team) = (glance.digest, &glance.digest.team);

@@ -4,7 +4,12 @@ use canvas_digest::Glance;
 use egui::{FontId, Rect, StrokeKind, Ui, vec2};
 
 use super::look::{self, SMALL};
-use crate::{cards::escaped, kinds::rows, text, theme::Palette};
+use crate::{
+    cards::escaped,
+    kinds::rows,
+    text::{self, grouped},
+    theme::Palette,
+};
 
 const MOST_CHIPS: usize = 80;
 const PITCH: f32 = 24.0;
@@ -19,7 +24,7 @@ fn chips(glance: &Glance, most: usize) -> Vec<(String, bool)> {
         let name = super::listing::excerpt(name, 80).into();
         (look::joined([Some(name), late]), call.is_some_and(|call| call < glance.begun))
     };
-    let more = (offered.len() > most).then(|| (format!("{} more", rows::grouped(offered.len() - most)), false));
+    let more = (offered.len() > most).then(|| (format!("{} more", grouped(offered.len() - most)), false));
     offered.iter().take(most).map(|tool| chip(&tool.name)).chain(more).collect()
 }
 

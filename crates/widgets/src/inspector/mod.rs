@@ -23,7 +23,7 @@ pub use self::{
 };
 use crate::{
     cards::{Feed, FeedData, Host, Stage, Texture},
-    kinds::rows::grouped,
+    text::grouped,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

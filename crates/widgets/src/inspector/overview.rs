@@ -12,8 +12,8 @@ use super::{
 use crate::{
     cards::{Stage, escaped, markdown_table},
     fonts,
-    kinds::rows::{self, counted, grouped},
-    text,
+    kinds::rows::{self},
+    text::{self, counted, grouped},
     theme::Palette,
 };
 

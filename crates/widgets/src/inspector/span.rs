@@ -19,7 +19,7 @@ use crate::{
         self,
         rows::{self, Row, code, plain},
     },
-    text,
+    text::{self, grouped},
     theme::Palette,
 };
 
@@ -129,8 +129,7 @@ impl Reading {
         let mut free =
             row.with_min_x(text::paint_line(ui.painter(), row, title, fonts::strong(11.5), ink).right() + 6.0);
         if count > 1 {
-            free.min.x =
-                text::paint_line(ui.painter(), free, &rows::grouped(count), SMALL, palette.muted).right() + 5.0;
+            free.min.x = text::paint_line(ui.painter(), free, &grouped(count), SMALL, palette.muted).right() + 5.0;
         }
         if !is_printed {
             let caret = if is_open { icons::CARET_DOWN } else { icons::CARET_RIGHT };

@@ -5,14 +5,14 @@ use serde_json::Value;
 use super::{
     Kind,
     rows::{
-        self, Row, grouped,
+        self, Row,
         items::{Item, List, Status, flag},
         plain,
     },
 };
 use crate::{
     cards::{Content, Feed, Headline, Reader, Stage, escaped},
-    text,
+    text::{self, grouped},
     theme::Palette,
 };
 

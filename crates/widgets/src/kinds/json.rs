@@ -4,11 +4,14 @@ use serde_json::Value;
 use super::{
     Kind,
     rows::{
-        self, Texts, code, counted,
+        self, Texts, code,
         outline::{Node, Outline},
     },
 };
-use crate::cards::{Content, Reader, Stage, fenced};
+use crate::{
+    cards::{Content, Reader, Stage, fenced},
+    text::counted,
+};
 
 pub(super) const KIND: Kind = Kind {
     name: "json",

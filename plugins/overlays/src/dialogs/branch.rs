@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use canvas_branch::{Offer, Prompt};
 use canvas_link::{Link, WorldRef};
 use canvas_model::{Branching, Command, Contrast, Onward, Reply, RunOrder};
-use canvas_widgets::theme::Palette;
+use canvas_widgets::{text, theme::Palette};
 use egui::{Key, Modifiers, RichText, ScrollArea, TextEdit, Ui, vec2};
 use egui_phosphor::regular as icon;
 
-use super::{Desk, Dialog, Inquiry, counted, decision, field, head};
+use super::{Desk, Dialog, Inquiry, decision, field, head};
 use crate::{
     actions::Action,
     controls::{hinted_row, tick_box},
@@ -88,7 +88,7 @@ impl Brancher {
             tick_box(ui, &mut self.reuses_replies, "Reuse a recorded reply where the prompt is the same");
         }
         if let Some(worker) = &offer.worker {
-            let actions = counted(offer.step as usize, "action");
+            let actions = text::counted(offer.step as usize, "action");
             let words = format!("This starts your worker “{worker}”, and repeats {actions} there.");
             ui.colored_label(Palette::current(ui).warning, words);
         }
@@ -128,7 +128,7 @@ impl Brancher {
 
 fn prompt(ui: &mut Ui, now: &mut Prompt, then: &Prompt) {
     ui.horizontal(|ui| {
-        ui.weak(format!("{} of {}", canvas_widgets::text::caption(&now.key), now.node));
+        ui.weak(format!("{} of {}", text::caption(&now.key), now.node));
         (now != then).then(|| ui.colored_label(Palette::current(ui).accent, "edited"));
     });
     let text = TextEdit::multiline(&mut now.text).margin(vec2(8.0, 6.0)).desired_rows(2).desired_width(f32::INFINITY);

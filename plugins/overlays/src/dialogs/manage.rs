@@ -8,7 +8,7 @@ use canvas_widgets::{text, theme::Palette};
 use egui::{Align, Button, FontId, Key, Layout, Modifiers, Rect, ScrollArea, Sense, Ui, vec2};
 use egui_phosphor::regular as icon;
 
-use super::{Desk, Dialog, Inquiry, age, counted, head};
+use super::{Desk, Dialog, Inquiry, age, head};
 use crate::{
     Shell,
     actions::Action,
@@ -54,7 +54,7 @@ impl Dialog for Manage {
         let shell = desk.shell;
         let all: Vec<_> =
             shell.items.boards().map(|(_, board)| board).filter(|board| board.form != Form::Note).collect();
-        head(ui, &format!("Manage {}", counted(all.len(), "board")));
+        head(ui, &format!("Manage {}", text::counted(all.len(), "board")));
         quotas(ui, shell, &all);
         ui.spacing_mut().item_spacing.y = 4.0;
         // Before the field, which would take it for its own.
@@ -164,12 +164,12 @@ impl Manage {
             let pinned =
                 shown.iter().filter(|board| board.keeping.pinned && self.ticked.contains(&board.board.id)).count();
             let of_them = if pinned > 0 { format!(", {pinned} of them pinned") } else { String::new() };
-            ui.strong(format!("Delete {}{of_them}?", counted(count, "board")));
+            ui.strong(format!("Delete {}{of_them}?", text::counted(count, "board")));
         } else if ui.add(plain(if count < shown.len().max(1) { "Select all" } else { "Select none" })).clicked() {
             self.ticked = shown.iter().filter(|_| count < shown.len()).map(|board| board.board.id.clone()).collect();
         }
         if let Some(gone) = self.undoable.filter(|_| !self.is_confirming) {
-            ui.label(format!("Deleted {}", counted(gone, "board")));
+            ui.label(format!("Deleted {}", text::counted(gone, "board")));
             ui.add(plain("Undo")).clicked().then(|| (desk.asked.push(Action::Undo), self.undoable.take()));
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

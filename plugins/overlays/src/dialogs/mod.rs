@@ -237,7 +237,3 @@ fn age(time: i64) -> String {
         minutes => format!("{} days ago", minutes / 1440),
     }
 }
-
-fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}

@@ -6,7 +6,7 @@ use canvas_widgets::text;
 use egui::{Margin, Panel, ScrollArea, Ui};
 use egui_phosphor::regular as icon;
 
-use super::{Desk, Inquiry, counted, head};
+use super::{Desk, Inquiry, head};
 use crate::{
     Shell,
     actions::Action,
@@ -71,7 +71,7 @@ impl Versions {
                 link.preview(None);
             }
             for version in versions {
-                let (time, cards) = (text::moment(version.updated / 1000), counted(version.components, "card"));
+                let (time, cards) = (text::moment(version.updated / 1000), text::counted(version.components, "card"));
                 let row = hinted_row(ui, self.chosen == Some(version.number), [icon::CLOCK, &time, &cards], 0.0);
                 if row.on_hover_text(&version.title).clicked() {
                     self.chosen = Some(version.number);

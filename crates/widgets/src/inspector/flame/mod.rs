@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     cards::{Stage, escaped, print},
-    kinds::rows::counted,
+    text::counted,
     theme::Palette,
 };
 

@@ -7,7 +7,8 @@ use egui_phosphor::regular as icons;
 use crate::{
     cards::Stage,
     inspector::look::{self, SMALL},
-    kinds::{Controls, rows::grouped},
+    kinds::Controls,
+    text::grouped,
     theme::Palette,
 };
 

@@ -8,9 +8,9 @@ use crate::{
     fonts,
     kinds::{
         controls::paragraph,
-        rows::{self, counted, grouped},
+        rows::{self},
     },
-    text,
+    text::{self, counted, grouped},
     theme::Palette,
 };
 

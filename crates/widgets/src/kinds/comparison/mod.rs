@@ -9,14 +9,11 @@ use canvas_runs::Outcome;
 use egui::{Align, Layout, Rect, ScrollArea, Ui, UiBuilder, vec2};
 use serde_json::Value;
 
-use super::{
-    Kind,
-    rows::{counted, grouped},
-};
+use super::Kind;
 use crate::{
     cards::{Content, Feed, Headline, Reader, Stage, escaped, markdown_table},
     maps::Floor,
-    text,
+    text::{self, counted, grouped},
     theme::Palette,
 };
 

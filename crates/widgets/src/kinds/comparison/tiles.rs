@@ -12,9 +12,9 @@ use super::{Comparison, Filter, scene_name};
 use crate::{
     cards::{Intent, Stage, print},
     fonts,
-    kinds::rows::{self, grouped},
+    kinds::rows::{self},
     maps::{Frame, Maps},
-    text,
+    text::{self, grouped},
     theme::{Palette, RADIUS},
 };
 

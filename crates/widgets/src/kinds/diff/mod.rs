@@ -6,11 +6,12 @@ use egui_phosphor::regular as icons;
 use self::patch::{Patch, Sort};
 use super::{
     Kind,
-    rows::{self, CODE_WIDTH, LINE, Row, Scroll, code, grouped},
+    rows::{self, CODE_WIDTH, LINE, Row, Scroll, code},
 };
 use crate::{
     cards::{Content, Stage, escaped, fenced},
-    fonts, text,
+    fonts,
+    text::{self, grouped},
     theme::Palette,
 };
 

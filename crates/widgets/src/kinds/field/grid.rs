@@ -12,7 +12,7 @@ use crate::{
     cards::Stage,
     fonts,
     kinds::{graph::View, rows},
-    text,
+    text::{self, grouped},
     theme::Palette,
 };
 
@@ -91,7 +91,7 @@ impl Grid<'_> {
             }
             // It stays in sight for as long as its group's width does.
             row.min.x = row.left().max(room.left() + 8.0);
-            let (count, mut words) = (group.members.len(), rows::grouped(group.members.len()));
+            let (count, mut words) = (group.members.len(), grouped(group.members.len()));
             let is_mixed =
                 || self.arrangement.groups.iter().any(|other| (1..other.members.len()).contains(&other.successes));
             if is_telling && is_mixed() {

@@ -8,7 +8,7 @@ use super::look;
 use crate::{
     fonts,
     kinds::{readout, rows},
-    text,
+    text::{self, counted, grouped},
     theme::Palette,
 };
 
@@ -21,8 +21,8 @@ const MEAN: f32 = 128.0;
 
 pub fn progress(head: &Head) -> String {
     match head.planned.filter(|planned| *planned > head.ended) {
-        Some(planned) => format!("{} of {}", rows::grouped(head.ended), rows::counted(planned, "episode")),
-        None => rows::counted(head.ended, "episode"),
+        Some(planned) => format!("{} of {}", grouped(head.ended), counted(planned, "episode")),
+        None => counted(head.ended, "episode"),
     }
 }
 
@@ -36,8 +36,8 @@ pub fn alerts(head: &Head) -> Vec<(&'static str, String)> {
     let more = if head.warnings.len() > 1 { format!(" (and {} more)", head.warnings.len() - 1) } else { String::new() };
     let warning = head.warnings.first().map(|warning| (icon::WARNING, format!("{warning}{more}")));
     let most = canvas_field::MOST_TILES;
-    let crowd = (head.ended > most)
-        .then(|| (icon::INFO, format!("Only the first {} episodes have tiles.", rows::grouped(most))));
+    let crowd =
+        (head.ended > most).then(|| (icon::INFO, format!("Only the first {} episodes have tiles.", grouped(most))));
     problem.chain(truth).chain(warning).chain(crowd).collect()
 }
 

@@ -7,10 +7,8 @@ use egui_phosphor::regular as icon;
 use super::{Command, look, viewer::Viewer};
 use crate::{
     cards::Stage,
-    kinds::{
-        graph::parts::{self, ROW},
-        rows,
-    },
+    kinds::graph::parts::{self, ROW},
+    text::grouped,
     theme::Palette,
 };
 
@@ -92,7 +90,7 @@ impl Viewer {
                 let each = scenes.into_iter().map(|scene| (scene.title(), scene.episodes, Some(scene.name.clone())));
                 let entry = |(name, count, scene): (&str, _, _)| Entry {
                     name: name.into(),
-                    aside: rows::grouped(count),
+                    aside: grouped(count),
                     pick: Pick::Scene(scene),
                 };
                 (all.into_iter().chain(each).map(entry).collect(), Pick::Scene(self.choice.scene.clone()))

@@ -21,12 +21,9 @@ use super::{
 };
 use crate::{
     cards::{Maker, Stage},
-    kinds::{
-        graph::{View, parts},
-        rows,
-    },
+    kinds::graph::{View, parts},
     maps::{Frame, Maps, Raster},
-    text,
+    text::{self, counted},
     theme::Palette,
 };
 
@@ -260,7 +257,7 @@ impl Viewer {
         }
         for &storey in drawing.walked.iter().rev().filter(|_| drawing.walked.len() > 1) {
             let name = format!("Storey {}, at {} m", storey + 1, text::number(scene.storeys[storey].0, Some(1)));
-            let (aside, is_on) = (rows::counted(drawing.failures[storey], "failure"), storey == drawing.storey);
+            let (aside, is_on) = (counted(drawing.failures[storey], "failure"), storey == drawing.storey);
             let symbol = (icon::STAIRS, if is_on { palette.accent } else { palette.muted });
             if parts::row(ui, symbol, &name, &aside, is_on, Sense::click()).clicked() {
                 (overlay.storey, overlay.drawing) = (Some(storey), None);

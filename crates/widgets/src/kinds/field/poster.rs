@@ -15,7 +15,7 @@ use crate::{
     cards::{Stage, escaped, markdown_table},
     fonts,
     kinds::{graph::View, readout, rows},
-    text,
+    text::{self, counted, grouped},
     theme::Palette,
 };
 
@@ -49,13 +49,8 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, reading: &Arc<Reading>, stage: &mu
     for (outcome, count) in &field.counts {
         if legend.width() > 110.0 {
             legend.min.x = side::verdict(ui, legend, *outcome).right() + 6.0;
-            let count = text::paint_line(
-                ui.painter(),
-                legend,
-                &rows::grouped(*count),
-                FontId::proportional(12.5),
-                palette.muted,
-            );
+            let count =
+                text::paint_line(ui.painter(), legend, &grouped(*count), FontId::proportional(12.5), palette.muted);
             legend.min.x = count.right() + 18.0;
         }
     }
@@ -82,6 +77,6 @@ pub fn markdown(field: &Field) -> String {
     });
     parts.extend((rows.len() > 0).then(|| markdown_table(&["Failed episode", "Scene", "Outcome", "Cause"], rows)));
     let more = failures.len().saturating_sub(MOST_FAILURES);
-    parts.extend((more > 0).then(|| format!("*{} left out.*", rows::counted(more, "more failure"))));
+    parts.extend((more > 0).then(|| format!("*{} left out.*", counted(more, "more failure"))));
     Vec::from_iter(parts.iter().map(|part| part.trim_end())).join("\n\n")
 }

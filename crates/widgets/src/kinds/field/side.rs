@@ -13,7 +13,7 @@ use crate::{
         graph::parts,
         readout, rows,
     },
-    text,
+    text::{self, grouped},
     theme::Palette,
 };
 
@@ -121,7 +121,7 @@ fn outcomes(ui: &mut Ui, viewer: &mut Viewer) {
         };
         let share = 100.0 * count as f32 / reading.field.tiles.len() as f32;
         figure(top.right_center(), &if share < 1.0 { "<1%".into() } else { format!("{share:.0}%") }, palette.muted);
-        figure(top.right_center() - vec2(44.0, 0.0), &rows::grouped(count), palette.text);
+        figure(top.right_center() - vec2(44.0, 0.0), &grouped(count), palette.text);
         ui.painter().galley(top.left_bottom() + vec2(25.0, -1.0), rule, palette.muted);
         if response.clicked() && !viewer.choice.outcomes.remove(&outcome) {
             viewer.choice.outcomes.insert(outcome);

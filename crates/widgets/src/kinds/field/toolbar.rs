@@ -11,7 +11,8 @@ use super::{
 };
 use crate::{
     cards::Stage,
-    kinds::{controls::TextField, graph::parts::Tool, rows},
+    kinds::{controls::TextField, graph::parts::Tool},
+    text::grouped,
 };
 
 pub const HEIGHT: f32 = 44.0;
@@ -73,14 +74,14 @@ pub fn show(ui: &mut Ui, bar: Rect, viewer: &mut Viewer, stage: &mut Stage) {
             left,
             Command::Resort,
             icon::ARROWS_CLOCKWISE,
-            &format!("Sort in {} new", rows::grouped(arrangement.unsorted)),
+            &format!("Sort in {} new", grouped(arrangement.unsorted)),
             true,
         );
     }
     press(right, Command::Fit, icon::CORNERS_OUT, "", false);
     press(right, Command::Overlay, icon::FIRE, "Heat map", !is_grid);
     if !choice.query.is_empty() || !choice.outcomes.is_empty() || choice.scene.is_some() && is_grid {
-        let [shown, all] = [arrangement.order.len(), field.tiles.len()].map(rows::grouped);
+        let [shown, all] = [arrangement.order.len(), field.tiles.len()].map(grouped);
         press(right, Command::All, icon::FUNNEL_X, &format!("{shown} of {all}"), true);
     }
 }

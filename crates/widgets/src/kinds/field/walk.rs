@@ -12,7 +12,7 @@ use super::{
     tiles::{self, Tiles},
     viewer::Viewer,
 };
-use crate::{cards::Stage, kinds::rows, maps::Frame};
+use crate::{cards::Stage, maps::Frame, text::grouped};
 
 #[derive(Clone)]
 pub struct Walk {
@@ -50,7 +50,7 @@ impl Walk {
 
     /// Its outcome, and its place among the others.
     pub fn standing(&self) -> String {
-        let [place, count] = [self.position + 1, self.arrangement.order.len()].map(rows::grouped);
+        let [place, count] = [self.position + 1, self.arrangement.order.len()].map(grouped);
         format!("{} · {place} of {count}", self.tile_at(self.position).outcome.label())
     }
 

@@ -10,7 +10,7 @@ use canvas_model::Level;
 use egui::{Color32, Painter, Pos2, Shape, Ui, Vec2, vec2};
 use egui_phosphor::regular as icon;
 
-use crate::{kinds::rows::counted, theme::Palette};
+use crate::{text::counted, theme::Palette};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Hue {

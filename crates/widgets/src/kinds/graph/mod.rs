@@ -26,8 +26,11 @@ use serde_json::Value;
 
 use self::{editor::Editor, entries::Entry, plan::Plan, replay::Index};
 pub(super) use self::{panels::parts, view::View};
-use super::{Kind, rows::counted};
-use crate::cards::{Content, Feed, Headline, Reader, Stage, print};
+use super::Kind;
+use crate::{
+    cards::{Content, Feed, Headline, Reader, Stage, print},
+    text::counted,
+};
 
 pub(super) const KIND: Kind = Kind {
     name: GRAPH_KIND,

@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use crate::{
     cards::{Maker, Stage},
-    kinds::{image::decode, rows::counted},
-    text,
+    kinds::image::decode,
+    text::{self, counted},
 };
 
 const LONGEST: usize = 1200;

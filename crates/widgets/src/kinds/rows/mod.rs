@@ -10,7 +10,7 @@ use egui::{Align2, FontId, Rect, Sense, Ui, UiBuilder, WidgetInfo, WidgetType, v
 pub use self::{row::*, scroll::Scroll};
 use crate::{
     cards::{Stage, print},
-    text,
+    text::{self, counted},
     theme::Palette,
 };
 
@@ -93,15 +93,6 @@ pub fn clipped(ui: &mut Ui, area: Rect) -> Ui {
     let mut child = ui.new_child(UiBuilder::new().id_salt("rows").max_rect(area));
     child.shrink_clip_rect(area.expand2(vec2(BLEED, 0.0)));
     child
-}
-
-/// 1204 reads "1,204".
-pub fn grouped(count: usize) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// About how wide the start of `words` is in the interface's typeface at 12.5 points. Reading has no fonts to ask.

@@ -7,10 +7,10 @@ use egui::{
     WidgetType, pos2, text::LayoutJob, vec2,
 };
 
-use super::grouped;
 use crate::{
     cards::print::{self, Inset},
-    fonts, text,
+    fonts,
+    text::{self, grouped},
     theme::Palette,
 };
 

@@ -20,11 +20,11 @@ use self::{
 };
 use super::{
     Kind,
-    rows::{self, Scroll, counted, grouped, items::flag},
+    rows::{self, Scroll, items::flag},
 };
 use crate::{
     cards::{Content, Intent, Mark, Reader, Stage, markdown_table},
-    text,
+    text::{self, counted, grouped},
     theme::Palette,
 };
 

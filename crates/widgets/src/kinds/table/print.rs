@@ -9,7 +9,8 @@ use super::{
 use crate::{
     cards::print::{self, Inset},
     fonts,
-    kinds::rows::{self, counted},
+    kinds::rows::{self},
+    text::counted,
     theme::Palette,
 };
 

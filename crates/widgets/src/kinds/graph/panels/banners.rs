@@ -10,8 +10,8 @@ use crate::{
     kinds::{
         graph::editor::{Editor, Tab},
         readout,
-        rows::counted,
     },
+    text::counted,
     theme::Palette,
 };
 

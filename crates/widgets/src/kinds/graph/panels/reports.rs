@@ -16,9 +16,8 @@ use crate::{
             replay::Moment,
             values::{self, Thumbnail},
         },
-        rows::counted,
     },
-    text,
+    text::{self, counted},
     theme::Palette,
 };
 

@@ -20,8 +20,8 @@ use crate::{
             plan::Block,
             replay::Moment,
         },
-        rows::counted,
     },
+    text::counted,
     theme::Palette,
 };
 
