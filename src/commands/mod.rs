@@ -26,6 +26,7 @@ mod run;
 mod search;
 mod serve;
 mod sharing;
+mod stopping;
 mod usage;
 mod worker;
 

@@ -15,7 +15,7 @@ use canvas_model::{Command, GraphOrder, Reply, Sight, Transport};
 use canvas_nodes::{Place, Reuse};
 use canvas_recording::WriterOptions;
 use canvas_runner::{FileOutput, Launch, Setting, Shelf, hook_commands, read_graph, title_of};
-use canvas_system::signals;
+use canvas_system::Stops;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Told, branch::likeness, complain, printable, progress_bar, say, say_field};
@@ -157,19 +157,14 @@ pub(super) fn report(
 /// Ctrl+C and its kin stop the run, which then ends as it would by a button.
 #[tokio::main(flavor = "current_thread")]
 pub(super) async fn play(launch: Launch, label: String) -> Result<RunStatus> {
-    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
-    let mut hangup = signals::hangup()?;
+    let mut stops = Stops::listen()?;
     let _bar = progress_bar(label);
     let run = canvas_runner::Run::start(launch)?;
     run.steer(Transport::Play);
     while !run.has_ended() {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
-            () = tokio::time::sleep(POLL) => continue,
+        if tokio::time::timeout(POLL, stops.next()).await.is_ok() {
+            run.steer(Transport::Stop);
         }
-        run.steer(Transport::Stop);
     }
     run.wait()
 }

@@ -1,14 +1,15 @@
 use std::{path::PathBuf, sync::atomic::Ordering};
 
 use anyhow::{Result, ensure};
-use canvas_eval::{Keep, Progress, Request, Seeds};
+use canvas_eval::{Keep, Progress};
 use canvas_search::{Fate, Order, Ranked, Record, Source, figure, folder::WINNER};
 use canvas_traces::{word_dollars, word_seconds};
 
 use super::{
     Told, complain,
-    eval::{Meter, show, site, stop_on_signals},
+    eval::{Meter, Setting, show, site},
     printable, say,
+    stopping::stop_flag,
 };
 use crate::app;
 
@@ -18,33 +19,14 @@ const LISTED: usize = 12;
 pub struct Search {
     /// A TOML file that names a graph, and the choices that vary it
     space: PathBuf,
-    /// Habitat episodes, as .json or .json.gz [default: the graph's]
-    #[arg(long, value_name = "FILE")]
-    episodes: Option<PathBuf>,
-    /// In place of a file, an episode for each seed: a count, or a range such as 100..200
-    #[arg(long, value_name = "N", conflicts_with = "episodes")]
-    seeds: Option<Seeds>,
+    #[command(flatten)]
+    setting: Setting,
     /// The search's folder. The same command resumes it
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Where the scenes are, if not beside the episodes
-    #[arg(long, value_name = "DIR")]
-    scenes: Option<PathBuf>,
-    /// builtin, habitat, gymnasium or a worker manifest's name [default: the graph's]
-    #[arg(long, alias = "env", value_name = "NAME")]
-    simulator: Option<String>,
-    /// Use only so many episodes, spread evenly over the scenes
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-    /// Fail an episode that takes longer
-    #[arg(long, value_name = "SECONDS")]
-    time_limit: Option<f64>,
     /// What the recordings hold: full, small, failures, poses or none
     #[arg(long, value_name = "WHAT", default_value = "poses")]
     keep: Keep,
-    /// Episodes at once [default: as in eval]
-    #[arg(long, value_name = "N")]
-    workers: Option<usize>,
     /// Leave the held-out episodes alone, because more variants will be proposed
     #[arg(long)]
     no_confirm: bool,
@@ -58,12 +40,11 @@ pub struct Search {
 
 impl Search {
     pub fn run(self) -> Result<()> {
-        let Self { space, episodes, seeds, out, scenes, simulator, limit, time_limit, keep, workers, .. } = self;
         ensure!(!self.watch || app::has_display(), "there is no display to open a window on; leave out --watch");
-        let request =
-            Request { out, episodes, seeds, scenes, simulator, limit, time_limit, keep, workers, ..Request::default() };
-        let order = Order::Begin { space: Source::File(space), request: request.into(), confirms: !self.no_confirm };
-        let ((mut search, _), stop) = (order.prepare(&site()?)?, stop_on_signals()?);
+        let request = self.setting.request(self.out, self.keep);
+        let order =
+            Order::Begin { space: Source::File(self.space), request: request.into(), confirms: !self.no_confirm };
+        let ((mut search, _), stop) = (order.prepare(&site()?)?, stop_flag()?);
         if self.watch {
             show(search.folder())?;
         }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use canvas_engine::{Delivery, Engine, Handle, Home, Options, Session};
 use canvas_model::{Command, Message, PROTOCOL_VERSION, Request, SharingOrder};
 use canvas_system::{
-    signals,
+    Stops,
     sockets::{self, AsyncListener, AsyncStream, OwnedReadHalf},
 };
 use canvas_workers::wire::{self as workers, token::Token};
@@ -112,8 +112,7 @@ async fn listen(
     let port = port.map(|port| port.set_nonblocking(true).and_then(|()| TcpListener::from_std(port))).transpose()?;
     remove_stale_socket(home);
     let mut socket = Socket::open(home)?;
-    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
-    let mut hangup = signals::hangup()?;
+    let mut stops = Stops::listen()?;
     let mut checks = tokio::time::interval(SOCKET_CHECK);
     tracing::info!("serving {}", home.path().display());
 
@@ -124,9 +123,7 @@ async fn listen(
     let _claim = loop {
         tokio::select! {
             claim = &mut stopped => break claim??,
-            _ = interrupt.recv() => stop(),
-            _ = terminate.recv() => stop(),
-            _ = hangup.recv() => stop(),
+            _ = stops.next() => stop(),
             _ = checks.tick() => {
                 if home.is_claimed_by_another() {
                     // To stop in order would write to its stores, and all that was acknowledged is safe.

@@ -8,7 +8,6 @@ use anyhow::{Context, Result, anyhow, bail};
 use canvas_engine::Home;
 use canvas_model::*;
 use canvas_providers::Settings;
-use canvas_system::signals;
 use serde_json::{Value, json};
 
 use super::{Chat, lend_keys};
@@ -64,7 +63,11 @@ impl Ask {
             chat.order(ChatOrder::Choose { conversation: id, model })?;
         }
         let (earlier, before) = chat.read(id, 0, 0)?;
-        stop_on_signal(home.clone(), id)?;
+        // The turn runs in the engine, and would go on without this process.
+        let own = home.clone();
+        crate::commands::stopping::on_stop(move || {
+            _ = Chat::open(&own).and_then(|mut chat| chat.order(ChatOrder::Stop(Some(id))))
+        })?;
         chat.order(saying(id, about))?;
 
         let mut terminal =
@@ -119,27 +122,6 @@ impl Chat {
             _ => bail!("the engine gave no lines"),
         }
     }
-}
-
-/// The turn runs in the engine, and would go on without this process. A second signal ends this at once.
-fn stop_on_signal(home: Home, id: ConversationId) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let entered = runtime.enter();
-    let (mut interrupt, mut terminate) = (signals::interrupt()?, signals::terminate()?);
-    let mut hangup = signals::hangup()?;
-    drop(entered);
-    std::thread::spawn(move || {
-        let mut wait = || {
-            runtime.block_on(async {
-                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-            })
-        };
-        wait();
-        std::thread::spawn(move || Chat::open(&home)?.order(ChatOrder::Stop(Some(id))));
-        wait();
-        std::process::exit(1)
-    });
-    Ok(())
 }
 
 /// Answers go to standard output, and all else to standard error.

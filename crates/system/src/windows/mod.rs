@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod processes;
+mod signals;
 pub mod sockets;
 mod watch;
 
@@ -10,11 +11,8 @@ use std::{
     os::windows::io::{FromRawHandle, OwnedHandle, RawHandle},
 };
 
+pub use signals::Stops;
 pub use watch::{Janitor, Watchdog};
-
-pub mod signals {
-    pub use tokio::signal::windows::{ctrl_break as terminate, ctrl_c as interrupt, ctrl_close as hangup};
-}
 
 pub fn host_name() -> String {
     std::env::var("COMPUTERNAME").unwrap_or_default()
