@@ -1,7 +1,4 @@
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Error, Result, ensure};
 use canvas_engine::Home;
@@ -9,8 +6,6 @@ use canvas_model::{Address, Command, Reply, Sight};
 
 use super::{Remote, Up};
 use crate::app;
-
-const MOST_WORLDS: usize = 12;
 
 #[derive(clap::Args, Default)]
 pub struct Open {
@@ -86,20 +81,6 @@ impl Open {
                 reading: self.reading.clone(),
             })
         };
-        let files: Vec<_> = self.files.iter().flat_map(|path| worlds_of(path).unwrap_or(vec![path.clone()])).collect();
-        files.iter().map(open).collect()
+        self.files.iter().map(open).collect()
     }
-}
-
-/// The recordings in a folder of a few worlds with no scores, of which a field would say nothing.
-fn worlds_of(path: &Path) -> Option<Vec<PathBuf>> {
-    let is_episode = |name: &str| name.starts_with("episode-") && name.ends_with(".mcap");
-    let entries = path.read_dir().ok()?.flatten().filter(|entry| is_episode(&entry.file_name().to_string_lossy()));
-    let mut worlds: Vec<_> = entries.map(|entry| entry.path()).collect();
-    worlds.sort();
-    let is_scored = |run: canvas_runs::Summary| {
-        run.planned.is_some() || run.episodes.iter().any(|episode| !episode.metrics.is_empty())
-    };
-    let has_field = || canvas_runs::is_run(path) && canvas_runs::Summary::read(path).map_or(true, is_scored);
-    ((1..=MOST_WORLDS).contains(&worlds.len()) && !has_field()).then_some(worlds)
 }

@@ -220,3 +220,39 @@ fn an_episode_that_is_cut_short_says_so_and_its_path_can_be_used_again() {
     assert!(sandbox.snapshot().worlds.iter().map(|known| known.id != world).eq([true]));
     assert!(sandbox.client().call(Step::ReopenWorld(world).into()).is_err(), "it would show the new episode");
 }
+
+#[test]
+fn a_closed_terminal_stops_an_engine_unless_it_runs_under_nohup() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let sandbox = sandbox();
+    let mut plain = serve(&sandbox, &[]);
+    kill_process(Pid::from_child(&plain.0), Signal::HUP).unwrap();
+    assert!(wait_for("the engine to stop", || plain.0.try_wait().unwrap()).success());
+
+    let mut nohup = std::process::Command::new("nohup");
+    nohup.args([env!("CARGO_BIN_EXE_agent-canvas"), "serve"]).env("AGENT_CANVAS_HOME", sandbox.home().path());
+    let mut kept = Process(nohup.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    wait_for("the engine", || canvas_gateway::is_running(&sandbox.home()).then_some(()));
+    kill_process(Pid::from_child(&kept.0), Signal::HUP).unwrap();
+    std::thread::sleep(Duration::from_secs(1));
+    assert!(canvas_gateway::is_running(&sandbox.home()) && kept.0.try_wait().unwrap().is_none());
+}
+
+#[test]
+fn a_folder_of_a_few_recordings_opens_as_its_worlds_in_order_despite_a_damaged_one() {
+    let sandbox = sandbox();
+    let (mut client, folder) = (sandbox.client(), sandbox.path("few"));
+    std::fs::create_dir(&folder).unwrap();
+    for name in ["c", "a"] {
+        let world = log_world(&mut client, named(name), vec![reward(0)]);
+        client.call(Command::FinishWorld(world)).unwrap();
+    }
+    for world in sandbox.snapshot().worlds {
+        std::fs::copy(world.recording, folder.join(format!("episode-{}.mcap", world.info.name))).unwrap();
+    }
+    std::fs::write(folder.join("episode-b.mcap"), "no recording").unwrap();
+    let refusal = client.call(Command::OpenFile { path: folder, up: None, reading: None }).unwrap_err();
+    assert!(refusal.to_string().contains("episode-b.mcap"), "{refusal}");
+    let names: Vec<_> = sandbox.snapshot().worlds.into_iter().map(|world| world.info.name).collect();
+    assert_eq!(names, ["c", "a", "a", "c"]);
+}

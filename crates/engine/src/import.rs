@@ -1,5 +1,6 @@
 //! Opening a file. Recordings and logs are read in place; any other file becomes a recording in the home.
 
+mod folder;
 mod large;
 
 use std::path::{Path, PathBuf};
@@ -51,6 +52,12 @@ pub(crate) fn start(canvas: &mut Canvas, path: PathBuf, up: Option<UpAxis>, read
                     .report(move |canvas| canvas.edit_tasks(|tasks| tasks.get_mut(&task).into_iter().for_each(update)));
             }
         };
+        if let Some(worlds) = folder::worlds_of(&path) {
+            return engine.report(move |canvas| {
+                folder::open_each(canvas, worlds, up, respond);
+                canvas.end_task(task);
+            });
+        }
         let is_search = canvas_search::folder::is_search(&path);
         if is_search || crate::fields::is_run(&path) {
             let board = if is_search { crate::evals::open_search } else { crate::fields::open }(&engine, &path);
