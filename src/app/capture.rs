@@ -7,7 +7,7 @@ mod film;
 mod sieve;
 mod still;
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context, Error, Result, ensure};
 use bevy::{
@@ -120,7 +120,9 @@ impl Viewer {
         self.run_until(|ecs| {
             ecs.resource_mut::<Pace>().waiting = true;
             // Or each world's last moment would be made ready first, for nothing.
-            shot.at.into_iter().for_each(|seconds| seek_all(ecs, seconds));
+            if shot.at.is_some() {
+                place_playheads(ecs, shot.at, &default());
+            }
             let has_sketch = ecs.query::<&WorldState>().iter(ecs).any(|world| world.is_sketch);
             let engine = ecs.resource::<EngineState>();
             let is_importing = has_sketch && !engine.tasks.is_empty();
@@ -145,10 +147,7 @@ impl Viewer {
         }
         preferences.thoughts_shown = shot.thoughts || is_windows && preferences.thoughts_shown;
         let left_at = if is_windows { preferences.playheads.clone() } else { default() };
-        for (world, layers, mut playhead) in ecs.query::<(&WorldState, &Layers, &mut Playhead)>().iter_mut(ecs) {
-            let wanted = shot.at.map(|seconds| layers.nanos(seconds)).or(left_at.get(&world.id.0).copied());
-            playhead.seek(wanted.unwrap_or(layers.time_range.unwrap_or_default().1));
-        }
+        place_playheads(ecs, shot.at, &left_at);
         // Twice: a world of unknown extent can be framed only once it has been drawn, and a board once it has narrowed.
         for _ in 0..if shot.look.is_some() { 1 } else { 2 } {
             aim::aim(self.ecs(), shot)?;
@@ -215,8 +214,10 @@ impl Viewer {
     }
 }
 
-fn seek_all(ecs: &mut World, seconds: f64) {
-    for (layers, mut playhead) in ecs.query::<(&Layers, &mut Playhead)>().iter_mut(ecs) {
-        playhead.seek(layers.nanos(seconds));
+/// To `seconds` from each world's start, else to where it was left, else to its end.
+fn place_playheads(ecs: &mut World, seconds: Option<f64>, left_at: &BTreeMap<u32, u64>) {
+    for (world, layers, mut playhead) in ecs.query::<(&WorldState, &Layers, &mut Playhead)>().iter_mut(ecs) {
+        let wanted = seconds.map(|seconds| layers.nanos(seconds)).or(left_at.get(&world.id.0).copied());
+        playhead.seek(wanted.unwrap_or(layers.time_range.unwrap_or_default().1));
     }
 }

@@ -228,3 +228,29 @@ fn a_slice_and_a_box_cut_meshes_and_points_alike() {
         assert!((part as f64 / whole as f64 - 0.25).abs() < 0.02, "{part} of {whole}");
     }
 }
+
+#[test]
+fn a_crowd_of_trajectories_is_drawn_finer_but_for_those_with_a_size() {
+    let line = |path: &str, z: f64, color, size| {
+        let positions = vec![DVec3::new(-4.0, 0.0, z), DVec3::new(4.0, 0.0, z)];
+        let style = Style { color_by: ColorBy::Solid, color: Some(color), size, ..Default::default() };
+        Entry::fixed(
+            path,
+            LayerData::Trajectory(Trajectory { positions: positions.into(), ..Default::default() }),
+            style,
+        )
+    };
+    let [alone, crowded] = [0, 400].map(|others| {
+        let sandbox = sandbox();
+        let crowd = (0..others).map(|index| line(&format!("other/{index}"), 4.0, BLUE, None));
+        let all = crowd.chain([line("usual", -2.0, RED, None), line("sized", 0.0, GREEN, Some(4.0))]);
+        log_world(&mut sandbox.client(), info(1.0), all.flatten().collect());
+        let picture = plan(&sandbox, 0);
+        let ink = |own: usize| -> u32 {
+            (0..400).map(|y| u32::from(picture[(200, y)][own].saturating_sub(picture[(200, y)][2]))).sum()
+        };
+        [ink(0), ink(1)]
+    });
+    assert!(crowded[0] > alone[0] / 4 && crowded[0] < alone[0] * 2 / 3, "{alone:?} became {crowded:?}");
+    assert_eq!(crowded[1], alone[1]);
+}
