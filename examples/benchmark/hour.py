@@ -28,6 +28,8 @@ import agent_canvas as ac
 LEFT, RIGHT, TIMELINE = 233, 1176, 691
 # A live timeline has room to grow into.
 LIVE_SHARE = 0.45
+# Seconds before a click. They vary, so that some clicks meet a frame that is under way.
+PAUSE = (0.3, 1.5)
 SEEKS, STAGES = 20, 10
 SLOWEST_SEEK, MOST_GROWTH = 0.2, 0.1
 
@@ -56,12 +58,19 @@ class Window:
         self.display.xdotool("key Home")
         return None
 
+    def _frame_at_end(self, band: Band) -> int:
+        self.display.xdotool("key End sleep 0.3")
+        return frame_shown(self.display.pixels, band)
+
     def seeks(self, share: float, frames: int | None = None) -> list[float]:
         """With the recording's number of `frames`, each must also land where it was aimed."""
         band = wait_for("the first frame", self._band_at_start, 0.3)
+        if frames:
+            # The timeline grows while the recording's index is read.
+            wait_for("the last frame", lambda: self._frame_at_end(band) == frames - 1, 0.3)
 
         def seek(x: int) -> float:
-            self.display.xdotool(f"mousemove --window {self.id} {x} {TIMELINE} sleep 0.3")
+            self.display.xdotool(f"mousemove --window {self.id} {x} {TIMELINE} sleep {self._dice.uniform(*PAUSE):.2f}")
             before, began = frame_shown(self.display.pixels, band), time.monotonic()
             # `click` would sleep between the two.
             self.display.xdotool("mousedown 1 mouseup 1")

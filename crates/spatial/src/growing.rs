@@ -51,6 +51,11 @@ impl Growing {
         self.runs.extend(run);
     }
 
+    /// The time of the last row that added anything.
+    pub fn end(&self) -> u64 {
+        self.times.last().copied().unwrap_or_default()
+    }
+
     pub fn until(&mut self, nanos: u64) -> &[Arc<Cloud>] {
         let count = self.times.partition_point(|time| *time <= nanos);
         if count != self.shown.1 {

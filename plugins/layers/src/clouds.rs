@@ -111,14 +111,14 @@ pub(crate) fn draw(
             let fusion = layer.fusion.get_or_insert_with(|| Fusion::new(&world, waker.clone()));
             fusion.update(&world, track, &waker).into_iter().for_each(|cause| notices.tell(Level::Error, cause));
             let fused = fusion.rows(track);
-            if fusion.is_busy() && fused < rows.len() {
-                pace.waiting = true;
-                // A live world is always a row or two behind.
-                if rows.len() - fused > 8 {
-                    stage.preparing = Some(Some(fused as f32 / rows.len() as f32));
-                }
+            let behind = if fusion.is_busy() { rows.len().saturating_sub(fused) } else { 0 };
+            pace.waiting |= behind > 0;
+            // A live world is always a row or two behind.
+            let has_backlog = behind > 8;
+            if has_backlog {
+                stage.preparing = Some(Some(fused as f32 / rows.len() as f32));
             }
-            (fusion.until(world.now()), DAffine3::IDENTITY)
+            (fusion.until(world.now(), has_backlog), DAffine3::IDENTITY)
         } else {
             let attribute = if let ColorBy::Scalar(name) = &style.color_by { Some(name.as_str()) } else { None };
             let is_static = track.spec.mode == Mode::Static;

@@ -1,6 +1,9 @@
 //! Accumulates a layer's rows into a growing cloud, on a thread.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use canvas_link::{Waker, WorldRef};
 use canvas_model::Mode;
@@ -14,12 +17,22 @@ use canvas_spatial::{
 use crossbeam_channel::{Receiver, Sender};
 
 const QUEUE: usize = 256;
+/// How often a cloud grows while a backlog is fused. Each step draws all of it again, which a seek would wait behind.
+const GROWTH_STEP: Duration = Duration::from_secs(1);
+
+struct Shown {
+    playhead: u64,
+    /// The time of the last row that is in the cloud.
+    reach: u64,
+    since: Instant,
+}
 
 pub(crate) struct Fusion {
     frames: Sender<Sweep>,
     results: Receiver<(u64, Result<Option<Addition>, String>)>,
     /// What the rows added, in the world's frame.
     added: Growing,
+    shown: Option<Shown>,
     /// These count the rows that the track has been thinned of, so thinning what was fused undoes nothing.
     sent: usize,
     done: usize,
@@ -47,7 +60,7 @@ impl Fusion {
                 }
             }
         });
-        Self { frames, results, added: Growing::default(), sent: 0, done: 0, basis: (0, 0) }
+        Self { frames, results, added: Growing::default(), shown: None, sent: 0, done: 0, basis: (0, 0) }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -59,8 +72,10 @@ impl Fusion {
         self.done.saturating_sub(track.thinned())
     }
 
-    pub fn until(&mut self, nanos: u64) -> &[Arc<Cloud>] {
-        self.added.until(nanos)
+    pub fn until(&mut self, playhead: u64, has_backlog: bool) -> &[Arc<Cloud>] {
+        self.shown.take_if(|shown| !has_backlog || shown.playhead != playhead || shown.since.elapsed() > GROWTH_STEP);
+        let reach = playhead.min(self.added.end());
+        self.added.until(self.shown.get_or_insert(Shown { playhead, reach, since: Instant::now() }).reach)
     }
 
     /// Takes in what is done, and sends on new rows. Returns a failure, if there was one.

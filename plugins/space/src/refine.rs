@@ -73,12 +73,14 @@ pub(crate) fn choose_quality(
     };
     // Other frames may be copied in part, and say nothing of what a moving one costs.
     scene.is_timed = governor.is_some() && (moves || scene.detail != before.detail);
-    scene.refined = !is_software || picture_left.is_zero() && scene.detail == Detail::FULL;
+    // A picture that is still being filled in is not worth smoothing.
+    let is_final = picture_left.is_zero() && (before.refined || !pace.waiting);
+    scene.refined = !is_software || is_final && scene.detail == Detail::FULL;
     scene.unchanged = same && (scene.refined, scene.detail) == (before.refined, before.detail);
     if scene.detail != Detail::FULL {
         waker.wake_after(if moves { rest / 4 } else { camera_left });
     } else if !scene.refined {
-        waker.wake_after(if same { picture_left } else { rest / 2 });
+        waker.wake_after(if same && !picture_left.is_zero() { picture_left } else { rest / 2 });
     }
 
     // A capture draws every point by itself.
