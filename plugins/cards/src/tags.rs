@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use canvas_link::{Pace, Preferences};
 use canvas_model::Theme;
 use canvas_render::{Face, Quad, Scene};
-use canvas_space::{Annotations, Rig, Viewport};
+use canvas_space::{Annotations, Label, Rig, Viewport};
 use canvas_widgets::{
     fonts,
     labels::{THOUGHT_FOOT, Tag},
@@ -16,6 +16,8 @@ use crate::painter::{Job, Painter};
 
 /// In logical pixels.
 const GAP: f32 = 10.0;
+/// Less than the gap, so that a label is clear of its own mark.
+const MARK_RADIUS: f32 = 8.0;
 const WIDEST_CAPTION: f32 = 760.0;
 /// A caption leaves this free on each side, unless it would then be narrower than the next.
 const LEGEND_ROOM: f32 = 176.0;
@@ -30,6 +32,17 @@ pub(crate) struct Painted {
     look: (Theme, u32, f32),
     /// Each tag's face and size in pixels, and whether this frame used it.
     tags: HashMap<Tag, (Face, Vec2, bool)>,
+}
+
+/// Where a label that hides another's mark can slide to, if it hides none there.
+fn clear_of(label: Rect, marks: &[Vec2], radius: f32) -> Option<Rect> {
+    let hidden_by = |rect: Rect| marks.iter().find(move |mark| rect.inflate(radius).contains(**mark));
+    let mark = hidden_by(label)?;
+    // With room for an agent that stands on the mark.
+    let room = 2.0 * radius;
+    let shift = if mark.x < label.center().x { mark.x + room - label.min.x } else { mark.x - room - label.max.x };
+    let shift = Vec2::X * shift.round();
+    Some(Rect { min: label.min + shift, max: label.max + shift }).filter(|aside| hidden_by(*aside).is_none())
 }
 
 pub(crate) fn draw(
@@ -81,8 +94,9 @@ pub(crate) fn draw(
         scene.overlays.push(Quad { face, ..Quad::new(corner - 1.0, size + 2.0) });
     };
     let gap = GAP * lens.scale;
-    for label in labels.iter() {
-        let Some(pixel) = lens.project(label.anchor).filter(|pixel| viewport.free.contains(*pixel)) else { continue };
+    let in_sight = |label: &Label| lens.project(label.anchor).filter(|pixel| viewport.free.contains(*pixel));
+    let (shown, marked): (Vec<_>, Vec<_>) = labels.iter().filter_map(|label| Some((label, in_sight(label)?))).unzip();
+    for (label, &pixel) in shown.into_iter().zip(&marked) {
         let Some((face, size)) = face_of(&mut scene, &label.tag) else { continue };
         let lift = if matches!(label.tag, Tag::Thought { .. }) { -THOUGHT_FOOT * lens.scale } else { gap };
         let corner = (pixel - Vec2::new(size.x / 2.0, size.y + lift)).max(viewport.free.min + gap / 2.0).round();
@@ -90,9 +104,17 @@ pub(crate) fn draw(
         let behind_board = || {
             scene.board_at(rect.center()).is_some_and(|distance| distance < lens.pose.position.distance(label.anchor))
         };
-        if placed.iter().all(|(other, _)| other.intersect(rect).is_empty()) && !behind_board() {
+        let is_free = |rect: &Rect| placed.iter().all(|(other, _)| other.intersect(*rect).is_empty());
+        if is_free(&rect) && !behind_board() {
+            // A thought's tail points at its agent, so it stays.
+            let aside =
+                matches!(label.tag, Tag::Note { .. }).then(|| clear_of(rect, &marked, MARK_RADIUS * lens.scale));
+            let rect = aside
+                .flatten()
+                .filter(|aside| is_free(aside) && viewport.free.union(*aside) == viewport.free)
+                .unwrap_or(rect);
             placed.push((rect, label.owner));
-            put(&mut scene, face, corner, size);
+            put(&mut scene, face, rect.min, size);
         }
     }
     let first_legend = scene.overlays.len();
@@ -120,5 +142,20 @@ pub(crate) fn draw(
         scene.overlays[first_legend..].iter_mut().filter(is_under).for_each(|legend| legend.opacity = 1.0 - opacity);
         put(&mut scene, face, corner, size);
         scene.overlays.last_mut().into_iter().for_each(|quad| quad.opacity = opacity);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_slides_the_short_way_off_a_mark_unless_it_would_hide_another() {
+        let (label, own) = (Rect::new(0.0, 0.0, 100.0, 20.0), Vec2::new(50.0, 30.0));
+        let left_edge = |others: &[f32]| {
+            let marks: Vec<_> = others.iter().map(|x| Vec2::new(*x, 10.0)).chain([own]).collect();
+            clear_of(label, &marks, MARK_RADIUS).map(|aside| aside.min.x)
+        };
+        assert_eq!([&[][..], &[90.0], &[10.0], &[10.0, 90.0]].map(left_edge), [None, Some(-26.0), Some(26.0), None]);
     }
 }
