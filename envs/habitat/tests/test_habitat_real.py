@@ -207,6 +207,24 @@ def test_runs_of_a_class_and_of_both_simulators_pair_and_agree(program, python, 
         assert all(one["goals"] and summary["scenes"][one["scene"]] for one in summary["episodes"])
 
 
+def test_a_graph_is_evaluated_alike_by_any_number_of_workers_and_branched(
+    program, habitat_environment, house, tmp_path
+):
+    def command(*words):
+        return json.loads(subprocess.check_output([program, *words, "--json"], env=habitat_environment, cwd=tmp_path))
+
+    inputs = REPOSITORY / "examples/graphs/pointnav.json", "--episodes", house / "episodes.json.gz", "--only", "2,3,4"
+    for workers in "12":
+        scored = command("eval", *inputs, "--simulator", "habitat", "--workers", workers, "--out", workers)
+        assert (scored["metrics"]["success"], scored["ground_truth"]) == (1, [])
+    report = command("compare", "1", "2")
+    assert (report["paired"], report["diverged"]) == (3, [])
+    (recording,) = tmp_path.glob("2/episode-*-3.mcap")
+    assert command("branch", recording, "--step", "10")["reproduced"]
+    turned = command("branch", recording, "--step", "10", "--actions", "turn_left,turn_left,move_forward")
+    assert (turned["parted_at"], turned["metrics"]["success"]) == (10, 1)
+
+
 def test_a_wrapped_loop_goes_on_without_an_engine(python, house, tmp_path):
     done = python(LOOPS, "engineless", house, tmp_path, AGENT_CANVAS_PROGRAM=str(tmp_path / "absent"))
     assert "success 1.0" in done.stdout and done.stderr.count("CanvasWarning:") == 1
