@@ -197,7 +197,7 @@ impl std::fmt::Display for Told {
 impl std::error::Error for Told {}
 
 pub fn complain(cause: &str) {
-    eprintln!("error: {}", printable(cause));
+    remark(format!("error: {}", printable(cause)));
 }
 
 /// Names come from files, and must not steer the terminal or break the line.
@@ -212,6 +212,11 @@ fn warn_of(file: &std::path::Path, warnings: &[String]) {
 /// Prints a line. A reader that has left, as `head` does, is no failure.
 fn say(line: impl std::fmt::Display) {
     writeln!(std::io::stdout(), "{line}").ok();
+}
+
+/// As [`say`], on standard error. Long work may outlive its terminal.
+fn remark(line: impl std::fmt::Display) {
+    writeln!(std::io::stderr(), "{line}").ok();
 }
 
 fn say_field(name: &str, value: impl std::fmt::Display) {

@@ -188,7 +188,7 @@ impl Terminal<'_> {
 
     fn remark(&mut self, text: String) {
         self.end_line();
-        eprintln!("{text}");
+        crate::commands::remark(text);
     }
 
     /// Another thread reads the answer, since a window may give it first, or the turn be stopped.
