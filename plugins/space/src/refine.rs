@@ -79,8 +79,8 @@ pub(crate) fn choose_quality(
     scene.unchanged = same && (scene.refined, scene.detail) == (before.refined, before.detail);
     if scene.detail != Detail::FULL {
         waker.wake_after(if moves { rest / 4 } else { camera_left });
-    } else if !scene.refined {
-        waker.wake_after(if same && !picture_left.is_zero() { picture_left } else { rest / 2 });
+    } else if !scene.refined && !picture_left.is_zero() {
+        waker.wake_after(if same { picture_left } else { rest / 2 });
     }
 
     // A capture draws every point by itself.
