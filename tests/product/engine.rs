@@ -225,15 +225,21 @@ fn an_episode_that_is_cut_short_says_so_and_its_path_can_be_used_again() {
 fn a_closed_terminal_stops_an_engine_unless_it_runs_under_nohup() {
     use rustix::process::{Pid, Signal, kill_process};
     let sandbox = sandbox();
-    let mut plain = serve(&sandbox, &[]);
-    kill_process(Pid::from_child(&plain.0), Signal::HUP).unwrap();
+    let hung_up = |wrapper: &[&str]| {
+        // These tests may run under nohup themselves.
+        let afresh = "import os, signal, sys; signal.signal(signal.SIGHUP, signal.SIG_DFL); os.execvp(sys.argv[1], sys.argv[1:])";
+        let mut command = std::process::Command::new("python3");
+        command.args(["-c", afresh]).args(wrapper).args([env!("CARGO_BIN_EXE_agent-canvas"), "serve"]);
+        command.env("AGENT_CANVAS_HOME", sandbox.home().path()).stdout(Stdio::null()).stderr(Stdio::null());
+        let engine = Process(command.spawn().unwrap());
+        wait_for("the engine", || canvas_gateway::is_running(&sandbox.home()).then_some(()));
+        kill_process(Pid::from_child(&engine.0), Signal::HUP).unwrap();
+        engine
+    };
+    let mut plain = hung_up(&[]);
     assert!(wait_for("the engine to stop", || plain.0.try_wait().unwrap()).success());
 
-    let mut nohup = std::process::Command::new("nohup");
-    nohup.args([env!("CARGO_BIN_EXE_agent-canvas"), "serve"]).env("AGENT_CANVAS_HOME", sandbox.home().path());
-    let mut kept = Process(nohup.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    wait_for("the engine", || canvas_gateway::is_running(&sandbox.home()).then_some(()));
-    kill_process(Pid::from_child(&kept.0), Signal::HUP).unwrap();
+    let mut kept = hung_up(&["nohup"]);
     std::thread::sleep(Duration::from_secs(1));
     assert!(canvas_gateway::is_running(&sandbox.home()) && kept.0.try_wait().unwrap().is_none());
 }

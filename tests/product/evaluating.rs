@@ -64,3 +64,12 @@ fn the_navigator_does_well_in_habitats_house_without_ground_truth() {
     let [success, spl] = ["success", "spl"].map(|name| result["metrics"][name].as_f64().unwrap());
     assert!(success >= 0.9 && spl >= 0.7 && result["ground_truth"] == json!([]), "{result}");
 }
+
+#[test]
+fn a_run_goes_on_when_nobody_reads_its_progress() {
+    let (sandbox, graph) = (sandbox(), repository().join("examples/graphs/pointnav.json"));
+    let asked = ["eval", graph.to_str().unwrap(), "--seeds", "2", "--set", "environment.width=32", "--out", "run"];
+    let (_, unread) = std::io::pipe().unwrap();
+    assert!(sandbox.command(&asked).stderr(unread).output().unwrap().status.success());
+    assert_eq!(results(&sandbox.path("run")).len(), 2);
+}
