@@ -37,7 +37,7 @@ impl Meter {
         let text = Vec::from_iter(parts.chain(left.map(|left| format!("{} left", HumanDuration(left))))).join(", ");
         let is_due = |(at, then): (Instant, usize)| *done > then && (done == total || at.elapsed() > LINE_INTERVAL);
         if self.bar.is_hidden() && self.last_line.is_none_or(is_due) {
-            crate::commands::remark(text);
+            crate::commands::remark(&text);
             self.last_line = Some((Instant::now(), *done));
         }
         if self.bar.length().is_none()
