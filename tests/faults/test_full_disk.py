@@ -1,6 +1,7 @@
 """A real disk that fills, by another program's doing."""
 
 import contextlib
+import errno
 import os
 import shutil
 import subprocess
@@ -34,7 +35,13 @@ def home(tmp_path, monkeypatch):
 def filled(home, left):
     ballast = home.path.with_name("ballast")
     with ballast.open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(home.path).free - left)
+        while (spare := shutil.disk_usage(home.path).free - left) > 0:
+            try:
+                os.posix_fallocate(file.fileno(), ballast.stat().st_size, spare)
+            except OSError as error:
+                # The engine may have taken some meanwhile.
+                if error.errno != errno.ENOSPC:
+                    raise
     yield
     ballast.unlink()
 
