@@ -13,7 +13,7 @@ use bevy::{
     winit::{EventLoopProxyWrapper, UpdateMode, WinitSettings, WinitUserEvent},
 };
 use canvas_engine::{Connection, Home};
-use canvas_link::{Link, Solo, Waker, only_for_window};
+use canvas_link::{EngineState, Link, Solo, Waker, only_for_window};
 use canvas_model::{Command, DemoOptions, Event, Geometry, Invitation, Message, Request, Sight};
 use canvas_overlays::{ChatHome, FIRST_SEED, Orphaned, OverlaysPlugin, PopOutCommand};
 use canvas_space::Viewport;
@@ -109,6 +109,7 @@ pub fn run_on(remote: &Remote, mut commands: Vec<Command>, sight: Option<Sight>)
     let waker = Waker::default();
     let link = Link::new(requests, messages, sent, waker.clone(), true);
     let mut app = build(link, waker, remote, window_at(geometry, SMALLEST))?;
+    app.world_mut().resource_mut::<EngineState>().is_first_launch = is_new;
     // Its files and its demo are on the canvas by now.
     app.insert_resource(Restart(remote.command_line("open")?));
     ensure!(app.run().is_success(), "the window failed");

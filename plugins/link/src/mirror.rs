@@ -198,8 +198,6 @@ fn replace_all(ecs: &mut Ecs, snapshot: Snapshot) {
     ecs.insert_resource(MarksState(marks));
     ecs.insert_resource(TabsState(tabs));
     if !ecs.resource::<EngineState>().known {
-        ecs.resource_mut::<EngineState>().is_first_launch =
-            view.is_none() && worlds.is_empty() && ecs.resource::<Directory>().0.is_empty();
         ecs.resource_mut::<Preferences>().0 = view.unwrap_or_default();
     } else {
         // What an engine that has gone was asked will never be answered.

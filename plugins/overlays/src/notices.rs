@@ -50,8 +50,9 @@ pub(crate) fn show(
         waker.wake_after(BRIEF);
     }
     let answered = Id::new("answered the offer of a tour");
+    // It would cover the corner of a board that is being read.
     let offers_tour = shell.engine.is_first_launch
-        && shell.solo.0.is_none()
+        && shell.rig.faced().is_none()
         && context.data(|data| data.get_temp::<()>(answered).is_none());
     let suggests = |(_, board): &(_, &canvas_link::BoardState)| board.keeping.pin_suggested && !board.keeping.pinned;
     let suggested = shell.items.boards().find(suggests).map(|(_, board)| board).filter(|_| shell.solo.0.is_none());
