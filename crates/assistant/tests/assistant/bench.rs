@@ -120,7 +120,9 @@ impl Bench {
     /// Once it is no longer busy, when it must be in this state.
     #[track_caller]
     pub fn lines(&self, id: ConversationId, state: ChatState) -> Vec<Said> {
-        let (lines, conversation) = until(|| Some(self.read(id)).filter(|(_, one)| one.state != ChatState::Busy));
+        // A turn that waits on a question does so until its stop has reached it.
+        let is_passing = |now| now == ChatState::Busy || (now, state) == (ChatState::Blocked, ChatState::Interrupted);
+        let (lines, conversation) = until(|| Some(self.read(id)).filter(|(_, one)| !is_passing(one.state)));
         assert_eq!(conversation.state, state, "{lines:#?}");
         lines
     }
