@@ -42,7 +42,7 @@ fn the_ruler_snaps_in_a_survey_and_the_box_is_dragged_by_its_faces() {
         // Both clicks are beside their points, and a line between the clicks would pass below the middle.
         let beside = Vec2::new(0.0, 4.0);
         // The first launch's offer of a tour lies over the far corner until it is declined.
-        user.does("@1046 103 sleep 0.3 click 1");
+        user.declines_the_tour();
         user.does("key x");
         user.does(&format!("{} click 1 {} click 1", near(corners[2], beside), near(corners[3], beside)));
         wait_for("the ruler", || is_ruler(corners[2].lerp(corners[3], 0.25)).then_some(()));

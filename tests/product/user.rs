@@ -118,6 +118,14 @@ impl User<'_> {
         wait_for("the button to be enabled", || (self.window.color_at([x + 27.0, y]) == accent[..3]).then_some(()));
     }
 
+    /// The first launch must be offering it.
+    pub fn declines_the_tour(&self) {
+        let offer = || self.window.color_at([1240.0, 103.0]);
+        let shown = offer();
+        self.does("@1046 103 sleep 0.3 click 1");
+        wait_for("the offer to be declined", || (offer() != shown).then_some(()));
+    }
+
     pub fn quits(mut self) -> Option<i32> {
         self.window.desktop.xdotool("key ctrl+q");
         wait_for("the window to close", || self.window.process.0.try_wait().unwrap()).code()

@@ -24,10 +24,7 @@ fn orbit_select_drag_scrub_quit_and_reopen() {
     });
     user.window.settle();
     // The offer of a tour, which would lie over the board's header.
-    let offer = || user.window.color_at([1240.0, 103.0]);
-    let shown = offer();
-    user.does("@1046 103 sleep 0.3 click 1");
-    wait_for("the offer to be declined", || (offer() != shown).then_some(()));
+    user.declines_the_tour();
     let playhead = |snapshot: &Snapshot| {
         snapshot.view.as_ref().unwrap().playheads.get(&world.id.0).map(|nanos| *nanos as f64 / 1e9)
     };
